@@ -1,0 +1,22 @@
+"""What the greedy loop needs from a forward pass."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from greedyq.problems.arrays import Features, Reals
+from greedyq.problems.process import Observation
+
+
+class Scores(NamedTuple):
+    """A dueling Q-function on one state. Choosing an action needs only the advantages."""
+
+    value: float
+    advantages: Features  # [actions]
+
+    @property
+    def q_values(self) -> Reals:
+        return self.value + (self.advantages - self.advantages.max()).astype(float)
+
+
+class Scorer(Protocol):
+    def __call__(self, observations: Sequence[Observation]) -> list[Scores]: ...

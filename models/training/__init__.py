@@ -1,0 +1,1 @@
+"""N-step Q-learning. Needs the `torch` extra."""

@@ -1,0 +1,92 @@
+"""The gradient step of n-step Q-learning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import huber_loss
+from torch_geometric.utils import scatter
+
+from greedyq.models.compiled import CompiledScorer
+from greedyq.models.network import QNetwork, collate
+from greedyq.models.training.config import Config
+from greedyq.models.training.experience import Transition
+from greedyq.models.weights import Architecture, Weights
+
+_HUBER_DELTA = 2.0
+_NEGLIGIBLE = 1e-3  # in a process's unit of reward
+
+
+class Learner:
+    """A network in training, and its target network: a running average that acts, bootstraps and is kept."""
+
+    def __init__(self, config: Config, architecture: Architecture, device: str) -> None:
+        torch.manual_seed(config.seed)
+        self._config, self._device = config, torch.device(device)
+        self._network = QNetwork(architecture).to(self._device)
+        self._optimizer = torch.optim.Adam(self._network.parameters(), betas=(0.9, 0.99), fused=True)
+        self.target = CompiledScorer(self._network.export())
+
+    def step(self, transitions: Sequence[Transition], learning_rate: float) -> float:
+        loss = self._loss(transitions)
+        self._optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+        self._optimizer.param_groups[0]["lr"] = learning_rate
+        self._optimizer.step()
+        for name, array in self._network.export().items():
+            self.target.weights[name] += self._config.target_rate * (array - self.target.weights[name])
+        return loss.item()
+
+    def _loss(self, transitions: Sequence[Transition]) -> torch.Tensor:
+        """The greedy action's Q-value against its n-step return, and rivals' Q-values against each other.
+
+        V errs in proportion to the graph's size, and a choice turns on far smaller differences. Rivals' returns
+        share that error, so centring them removes it.
+        """
+        batch = collate([transition.state for transition in transitions], self._device)
+        values, advantages = self._network(batch)
+        counts = np.array([len(transition.state.moves) for transition in transitions])
+        actions = np.stack([transition.actions for transition in transitions]) + (counts.cumsum() - counts)[:, None]
+        chosen = torch.as_tensor(actions, device=self._device)
+
+        best = scatter(advantages.detach(), batch.action_graph, dim_size=len(transitions), reduce="max")
+        q_values = values + advantages[chosen[:, 0]].detach() - best
+        spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(transitions)).sqrt() + _NEGLIGIBLE
+        value_errors = (q_values - self._tensor([self._n_step_return(t) for t in transitions])) / spread
+
+        returns = self._tensor([transition.returns - transition.returns[0] for transition in transitions])
+        errors = advantages[chosen] - returns
+        scale = batch.action_scale[chosen]
+        trust = 2 / (scale + scale.median(dim=1, keepdim=True).values + _NEGLIGIBLE)
+        center = (errors * trust**2).sum(1, keepdim=True) / (trust**2).sum(1, keepdim=True)
+        return self._config.value_weight * _huber(value_errors) + _huber((errors - center) * trust)
+
+    def _n_step_return(self, transition: Transition) -> float:
+        if transition.successor is None:
+            return transition.reward
+        return transition.reward + self.target([transition.successor])[0].value
+
+    def _tensor(self, values: object) -> torch.Tensor:
+        return torch.as_tensor(np.array(values, np.float32), device=self._device)
+
+    def state(self) -> Weights:
+        """Both networks and the optimizer's moments, as flat arrays."""
+        arrays = {f"target/{name}": array for name, array in self.target.weights.items()}
+        arrays |= {f"trained/{name}": array for name, array in self._network.export().items()}
+        for name, parameter in self._network.p.items():
+            arrays |= {f"{key}/{name}": value.cpu().numpy() for key, value in self._optimizer.state[parameter].items()}
+        return arrays
+
+    def restore(self, arrays: Weights) -> None:
+        names = list(self._network.p)
+        self._network.restore({name: arrays[f"trained/{name}"] for name in names})
+        self.target = CompiledScorer({name: arrays[f"target/{name}"] for name in names})
+        for name, parameter in self._network.p.items():
+            self._optimizer.state[parameter] = {
+                key: self._tensor(arrays[f"{key}/{name}"]) for key in ("step", "exp_avg", "exp_avg_sq")
+            }
+
+
+def _huber(errors: torch.Tensor) -> torch.Tensor:
+    return huber_loss(errors, torch.zeros_like(errors), delta=_HUBER_DELTA)

@@ -1,0 +1,38 @@
+"""The Q-network's size and parameters, as plain arrays that need no torch."""
+
+from dataclasses import dataclass
+
+from greedyq.problems.arrays import Features
+from greedyq.problems.process import Signature
+
+Weights = dict[str, Features]
+
+LANES = 16  # floats in a cache line; the compiled scorer needs a width that is a multiple of it
+
+
+@dataclass(frozen=True)
+class Architecture:
+    signature: Signature
+    width: int
+    rounds: int
+
+    def __post_init__(self) -> None:
+        if self.width < LANES or self.width % LANES:
+            raise ValueError(f"width must be a multiple of {LANES}, not {self.width}")
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Every parameter's name and shape. A matrix is [inputs, outputs]."""
+        width, rounds, signature = self.width, self.rounds, self.signature
+        return {
+            "embed": (signature.node_features, width),
+            "embed_bias": (width,),
+            "mix": (rounds, (1 + signature.channels) * width, width),
+            "mix_bias": (rounds, width),
+            "value_hidden": (width, width),
+            "value_bias": (width,),
+            "value_out": (width,),
+            "action_node": (width, width),
+            "action_hidden": (signature.action_features, width),
+            "action_bias": (width,),
+            "action_out": (width,),
+        }

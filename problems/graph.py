@@ -1,0 +1,93 @@
+"""The undirected graph that vertex cover and max cut are posed on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel, reals
+
+
+class Adjacency(NamedTuple):
+    """Both directions of every edge but the self-loops, in compressed sparse rows."""
+
+    offsets: Indices  # [nodes + 1]
+    neighbors: Indices  # [arcs]
+    edge_ids: Indices  # [arcs], the row of the edge list that an arc came from
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Nodes are 0..size-1, and no pair of them has more than one edge."""
+
+    edges: Indices  # [edges, 2]
+    weights: Reals  # [edges]
+    node_weights: Reals  # [nodes]
+
+    @classmethod
+    def of(cls, size: int, edges: object, weights: object = None, node_weights: object = None) -> "Graph":
+        """Weights that are left out are 1."""
+        pairs = indices(edges).reshape(-1, 2)
+        return cls(
+            pairs,
+            np.ones(len(pairs)) if weights is None else reals(weights),
+            np.ones(size) if node_weights is None else reals(node_weights),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.node_weights)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.edges)
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(*adjacency_of(self.size, self.edges))
+
+
+@kernel
+def adjacency_of(size: int, edges: Indices) -> tuple[Indices, Indices, Indices]:
+    """The fields of an `Adjacency`, by counting sort in O(nodes + edges)."""
+    offsets = np.zeros(size + 1, np.int32)
+    for edge in range(len(edges)):
+        if edges[edge, 0] != edges[edge, 1]:
+            offsets[edges[edge, 0] + 1] += 1
+            offsets[edges[edge, 1] + 1] += 1
+    for node in range(size):
+        offsets[node + 1] += offsets[node]
+    cursor = offsets.copy()
+    neighbors = np.empty(offsets[size], np.int32)
+    edge_ids = np.empty(offsets[size], np.int32)
+    for edge in range(len(edges)):
+        if edges[edge, 0] != edges[edge, 1]:
+            for end in range(2):
+                node = edges[edge, end]
+                neighbors[cursor[node]] = edges[edge, 1 - end]
+                edge_ids[cursor[node]] = edge
+                cursor[node] += 1
+    return offsets, neighbors, edge_ids
+
+
+@kernel
+def induce(adjacency: Adjacency, keep: Flags) -> tuple[Indices, Adjacency]:
+    """The kept nodes, and the graph among them renumbered from 0. O(nodes + the kept nodes' arcs)."""
+    nodes = np.flatnonzero(keep).astype(np.int32)
+    position = np.full(len(keep), -1, np.int32)
+    capacity = 0
+    for row, node in enumerate(nodes):
+        position[node] = row
+        capacity += adjacency.offsets[node + 1] - adjacency.offsets[node]
+    offsets = np.zeros(len(nodes) + 1, np.int32)
+    neighbors = np.empty(capacity, np.int32)
+    edge_ids = np.empty(capacity, np.int32)
+    count = 0
+    for row, node in enumerate(nodes):
+        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            neighbors[count] = position[adjacency.neighbors[arc]]
+            edge_ids[count] = adjacency.edge_ids[arc]
+            count += neighbors[count] >= 0
+        offsets[row + 1] = count
+    return nodes, Adjacency(offsets, neighbors[:count], edge_ids[:count])

@@ -1,0 +1,74 @@
+"""What a greedy construction looks like to the Q-network, whatever the problem."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, Self
+
+from greedyq.problems.arrays import Features, Indices
+
+
+class Signature(NamedTuple):
+    """The shape and meaning of a process's observations. A checkpoint fits exactly one signature."""
+
+    version: int  # raised whenever a feature changes its meaning
+    node_features: int
+    channels: int
+    action_features: int
+
+
+class Observation(NamedTuple):
+    """What is left of an instance, as a sparse graph with the actions open on it.
+
+    Features carry no unit. The scales turn the network's outputs back into the process's unit of reward.
+    Every arc has its reverse. A node's channel 0 is non-negative and sums to at most 1: it is the share of
+    the node's attention that each neighbour has.
+    """
+
+    node_features: Features  # [nodes, node_features]
+    node_scale: Features  # [nodes]
+    offsets: Indices  # [nodes + 1]; node i hears arcs offsets[i] up to offsets[i + 1]
+    neighbors: Indices  # [arcs]
+    couplings: Features  # [arcs, channels]
+    action_nodes: Indices  # [actions, 2], the same node twice where an action concerns one
+    action_features: Features  # [actions, action_features]
+    action_scale: Features  # [actions]
+    moves: Indices  # [actions, 2], each action as `Process.apply` takes it
+    base_value: float  # a hand-made estimate of the reward to come, which the network corrects
+
+
+class Process(ABC):
+    """A greedy construction as a deterministic Markov decision process.
+
+    Rewards add up to the objective, apart from its sign, a constant and a positive factor. Higher is better.
+    """
+
+    signature: ClassVar[Signature]
+    mutable: ClassVar[tuple[str, ...]]  # the arrays that a step changes in place
+
+    @property
+    @abstractmethod
+    def done(self) -> bool:
+        """Whether the solution is complete."""
+
+    @abstractmethod
+    def observe(self) -> Observation:
+        """The current state, with at least one action. Not for a process that is done."""
+
+    @abstractmethod
+    def apply(self, moves: Indices) -> float:
+        """Make the moves in order, passing over any that an earlier one ruled out. Returns the reward."""
+
+    @abstractmethod
+    def complete(self) -> None:
+        """Finish by the problem's best simple hand-made rule, in near-linear time."""
+
+    @abstractmethod
+    def solution(self) -> Indices:
+        """The nodes of the finished solution."""
+
+    def fork(self) -> Self:
+        """An independent process in the same state."""
+        twin = copy.copy(self)
+        for name in self.mutable:
+            setattr(twin, name, getattr(self, name).copy())
+        return twin

@@ -1,0 +1,160 @@
+"""The cities of a tour, and the cost of going between them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from greedyq.problems.arrays import Indices, Reals, indices, kernel
+
+EARTH_RADIUS_KM = 6371.0088
+
+
+class Metric(IntEnum):
+    """How a table gives costs. Those from EUC on are TSPLIB's, and give whole numbers."""
+
+    MATRIX = 0
+    EUCLIDEAN = 1
+    MANHATTAN = 2
+    HAVERSINE = 3
+    EUC = 4
+    CEIL = 5
+    ATT = 6
+    MAN = 7
+    MAX = 8
+    GEO = 9
+    XRAY1 = 10
+    XRAY2 = 11
+
+
+@dataclass(frozen=True)
+class Cities:
+    metric: str  # a `Metric`'s name in lower case
+    table: Reals  # [from, to] costs with a zero diagonal for "matrix", otherwise [cities, 2 or 3] coordinates
+    start: int | None = None
+    end: int | None = None  # only on a path
+    closed: bool = True
+
+    @property
+    def size(self) -> int:
+        return len(self.table)
+
+    @property
+    def edge_count(self) -> int:
+        return self.size * (self.size - 1) // (2 if self.symmetric else 1)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        return self.code != Metric.MATRIX or bool((self.table == self.table.T).all())
+
+    @property
+    def code(self) -> int:
+        """The metric as `cost` takes it."""
+        return Metric[self.metric.upper()].value
+
+    def costs(self, pairs: Indices) -> Reals:
+        """The cost of each [from, to] row."""
+        return _pair_costs(self.code, self.table, pairs)
+
+    def legs(self, tour: Indices) -> Indices:
+        """The [from, to] rows that a tour or path travels."""
+        legs = indices(np.column_stack([tour, np.roll(tour, -1)]))
+        return legs if self.closed else legs[:-1]
+
+    def from_start(self, tour: Indices) -> Indices:
+        """A round trip turned to begin at `start`, or else at city 0."""
+        return np.roll(tour, -int(np.argmax(tour == (self.start or 0))))
+
+    def matrix(self, cities: Indices) -> Reals:
+        """The costs among some cities. Quadratic: for few cities, or where the table is a matrix already."""
+        if self.code == Metric.MATRIX:
+            return self.table[np.ix_(cities, cities)]
+        return _matrix(self.code, self.table, cities)
+
+    def positions(self) -> Reals | None:
+        """Points in which straight-line neighbours are cheap to reach, or None for a matrix."""
+        if self.code == Metric.MATRIX:
+            return None
+        if self.code not in (Metric.GEO, Metric.HAVERSINE):
+            return self.table
+        latitude, longitude = (_geo_radians if self.code == Metric.GEO else np.radians)(self.table).T
+        ring = np.cos(latitude)
+        return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+@kernel
+def _geo_radians(value: Reals) -> Reals:
+    """From TSPLIB's degrees.minutes, with its value of pi."""
+    degrees = np.trunc(value)
+    return 3.141592 * (degrees + 5.0 * (value - degrees) / 3.0) / 180.0
+
+
+@kernel
+def cost(metric: int, table: Reals, a: int, b: int) -> float:
+    """From city a to another city b."""
+    if metric == Metric.MATRIX:
+        return table[a, b]
+    dx, dy = abs(table[a, 0] - table[b, 0]), abs(table[a, 1] - table[b, 1])
+    dz = abs(table[a, 2] - table[b, 2]) if table.shape[1] == 3 else 0.0
+    if metric == Metric.EUCLIDEAN:
+        return np.sqrt(dx * dx + dy * dy + dz * dz)
+    if metric == Metric.MANHATTAN:
+        return dx + dy + dz
+    if metric == Metric.HAVERSINE:
+        return _haversine(table[a, 0], table[b, 0], dy)
+    if metric == Metric.GEO:
+        return _geo(table[a, 0], table[a, 1], table[b, 0], table[b, 1])
+    return _rounded(metric, dx, dy, dz)
+
+
+@kernel
+def _haversine(latitude_a: float, latitude_b: float, across: float) -> float:
+    north, east = np.sin(np.radians(latitude_a - latitude_b) / 2), np.sin(np.radians(across) / 2)
+    chord = north**2 + np.cos(np.radians(latitude_a)) * np.cos(np.radians(latitude_b)) * east**2
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(min(1.0, chord)))
+
+
+@kernel
+def _geo(latitude_a: Reals, longitude_a: Reals, latitude_b: Reals, longitude_b: Reals) -> float:
+    across = np.cos(_geo_radians(longitude_a) - _geo_radians(longitude_b))
+    apart = np.cos(_geo_radians(latitude_a) - _geo_radians(latitude_b))
+    summed = np.cos(_geo_radians(latitude_a) + _geo_radians(latitude_b))
+    cosine = 0.5 * ((1.0 + across) * apart - (1.0 - across) * summed)
+    return np.floor(6378.388 * np.arccos(max(-1.0, min(1.0, cosine))) + 1.0)
+
+
+@kernel
+def _rounded(metric: int, dx: float, dy: float, dz: float) -> float:
+    if metric == Metric.EUC:
+        return np.floor(np.sqrt(dx * dx + dy * dy + dz * dz) + 0.5)
+    if metric == Metric.CEIL:
+        return np.ceil(np.sqrt(dx * dx + dy * dy))
+    if metric == Metric.ATT:
+        return np.ceil(np.sqrt((dx * dx + dy * dy) / 10.0))
+    if metric == Metric.MAN:
+        return np.floor(dx + dy + dz + 0.5)
+    if metric == Metric.MAX:
+        return np.floor(max(dx, dy, dz) + 0.5)
+    turn = min(dx, abs(dx - 360.0))
+    if metric == Metric.XRAY1:
+        return np.floor(100.0 * max(turn, dy, dz) + 0.5)
+    return np.floor(100.0 * max(turn / 1.25, dy / 1.5, dz / 1.15) + 0.5)
+
+
+@kernel
+def _pair_costs(metric: int, table: Reals, pairs: Indices) -> Reals:
+    costs = np.zeros(len(pairs))
+    for row in range(len(pairs)):
+        if pairs[row, 0] != pairs[row, 1]:
+            costs[row] = cost(metric, table, pairs[row, 0], pairs[row, 1])
+    return costs
+
+
+@kernel
+def _matrix(metric: int, table: Reals, cities: Indices) -> Reals:
+    matrix = np.zeros((len(cities), len(cities)))
+    for row in range(len(cities)):
+        for column in range(row):
+            matrix[row, column] = matrix[column, row] = cost(metric, table, cities[row], cities[column])
+    return matrix

@@ -1,0 +1,104 @@
+"""The TSP as a decision process on the ends of paths."""
+
+import numpy as np
+
+from greedyq.problems.arrays import Indices, indices, kernel
+from greedyq.problems.process import Observation, Process
+from greedyq.problems.tsp.circuit import Circuit
+from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.features import SIGNATURE, describe, local_scale, with_paths
+from greedyq.problems.tsp.held_karp import relax
+
+# Subgradient steps, and their first and last length: from no penalties, and from those of the pass before.
+_COLD = 60, 0.4, 0.02
+_WARM = 20, 0.3, 0.04
+_MATCHING_NEIGHBORS = 10
+
+
+class TourProcess(Process):
+    """State: disjoint paths, at first one for each city of a `Circuit`, and Held-Karp penalties on their ends.
+
+    Actions: join the ends of two paths. Inner cities vanish from view, and the last path closes itself.
+    Reward: minus the cost of the join.
+    """
+
+    signature = SIGNATURE
+    mutable = ("links", "mate", "penalty")
+
+    def __init__(self, cities: Cities) -> None:
+        self.circuit = circuit = Circuit(cities)
+        self.links = np.full((circuit.size, 2), -1, np.int32)  # each node's neighbours so far
+        self.mate = indices(np.arange(circuit.size))  # for the end of a path, its other end
+        self.penalty = np.zeros(circuit.size)
+        self.paths = circuit.size - len(_join(self.links, self.mate, circuit.forced))
+        self._schedule = _COLD
+
+    @property
+    def done(self) -> bool:
+        return self.paths <= 1
+
+    def observe(self) -> Observation:
+        circuit, ends = self.circuit, self._ends()
+        position = np.empty(circuit.size, np.int32)
+        position[ends] = np.arange(len(ends))
+        mate = position[self.mate[ends]]
+        candidates = circuit.candidates(ends)
+        edges, costs = with_paths(candidates, circuit.costs(ends[candidates]), mate)
+        scale, penalty = local_scale(edges, costs, ends >= circuit.real), self.penalty[ends]
+        relaxed = relax(edges, costs, scale, penalty, *self._schedule)
+        self.penalty[ends], self._schedule = penalty, _WARM
+        path_gap = circuit.costs(np.column_stack([ends, self.mate[ends]]))
+        seen = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
+        return Observation(*seen, moves=ends[seen[5]], base_value=-relaxed.value)
+
+    def apply(self, moves: Indices) -> float:
+        made = _join(self.links, self.mate, moves)
+        self.paths -= len(made)
+        if len(made) and self.done:
+            made = np.concatenate([made, self._ends()[None]])
+        return -float(self.circuit.costs(made).sum())
+
+    def complete(self) -> None:
+        """Greedy edge matching: the cheapest joins first, among near ends, in rounds. An open path's ends come last."""
+        while not self.done:
+            ends, paths = self._ends(), self.paths
+            moves = self.circuit.nearest(ends, _MATCHING_NEIGHBORS)
+            self.apply(moves[np.argsort(self.circuit.costs(moves))])
+            if self.paths == paths:
+                self.apply(ends[self.circuit.candidates(ends)])
+
+    def solution(self) -> Indices:
+        return self.circuit.decode(_walk(self.links, self._ends()[0]))
+
+    def _ends(self) -> Indices:
+        order = self.circuit.order
+        return order[self.links[order, 1] < 0]
+
+
+@kernel
+def _join(links: Indices, mate: Indices, moves: Indices) -> Indices:
+    """Make the moves that join the ends of two different paths, and return them."""
+    made = np.empty_like(moves)
+    count = 0
+    for move in range(len(moves)):
+        one, other = moves[move, 0], moves[move, 1]
+        if links[one, 1] >= 0 or links[other, 1] >= 0 or mate[one] == other:
+            continue
+        links[one, int(links[one, 0] >= 0)] = other
+        links[other, int(links[other, 0] >= 0)] = one
+        first, last = mate[one], mate[other]
+        mate[first], mate[last] = last, first
+        made[count, 0], made[count, 1] = one, other
+        count += 1
+    return made[:count]
+
+
+@kernel
+def _walk(links: Indices, end: int) -> Indices:
+    """The cities along the only path, from one of its ends."""
+    tour = np.empty(len(links), np.int32)
+    previous, city = -1, end
+    for step in range(len(links)):
+        tour[step] = city
+        previous, city = city, links[city, 1] if links[city, 0] == previous else links[city, 0]
+    return tour

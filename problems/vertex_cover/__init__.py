@@ -1,0 +1,1 @@
+"""Minimum vertex cover."""

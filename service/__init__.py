@@ -1,0 +1,1 @@
+"""The HTTP API, the job queue, the workers and the command line."""

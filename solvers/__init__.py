@@ -1,0 +1,1 @@
+"""The learned policy, the baselines, and the comparison between them."""

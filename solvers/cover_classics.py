@@ -1,0 +1,66 @@
+"""The textbook greedy rules for vertex cover."""
+
+import heapq
+
+import numpy as np
+
+from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.vertex_cover.process import CoverProcess, take
+from greedyq.solvers.solver import Answer, SkippedError, Task
+
+
+def edge_greedy(task: Task[Graph]) -> Answer:
+    """The baseline of Le Song's talk: both ends of the uncovered edge of largest total degree."""
+    graph = task.instance
+    if np.ptp(graph.node_weights):
+        raise SkippedError("the rule takes no account of node weights")
+    process = CoverProcess(graph)
+    edges = indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
+    _heaviest_edge_rule(graph.adjacency, edges, process.taken, process.degree)
+    return Answer(process.solution())
+
+
+def node_greedy(task: Task[Graph]) -> Answer:
+    """The node that covers the most uncovered edges for its weight (Chvatal, 1979)."""
+    process = CoverProcess(task.instance)
+    _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree)
+    return Answer(process.solution())
+
+
+@kernel
+def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices) -> None:
+    """Edges wait in buckets by total degree. Totals only fall, so a stale edge moves down when its turn comes."""
+    first = np.full(2 * degree.max() + 1, -1, np.int32)
+    following = np.empty(len(edges), np.int32)
+    for edge in range(len(edges) - 1, -1, -1):
+        total = degree[edges[edge, 0]] + degree[edges[edge, 1]]
+        following[edge], first[total] = first[total], edge
+    for bucket in range(len(first) - 1, 1, -1):
+        while first[bucket] >= 0:
+            edge = first[bucket]
+            first[bucket] = following[edge]
+            one, other = edges[edge, 0], edges[edge, 1]
+            total = degree[one] + degree[other]
+            if taken[one] or taken[other]:
+                continue
+            if total < bucket:
+                following[edge], first[total] = first[total], edge
+            else:
+                take(adjacency, taken, degree, one)
+                take(adjacency, taken, degree, other)
+
+
+@kernel
+def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices) -> None:
+    """Keys only worsen, so a stale node goes back on the heap when it surfaces. O(edges log nodes)."""
+    heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
+    heapq.heapify(heap)
+    while heap:
+        key, node = heapq.heappop(heap)
+        if degree[node] == 0:
+            continue
+        if key < cost[node] / degree[node]:
+            heapq.heappush(heap, (cost[node] / degree[node], node))
+        else:
+            take(adjacency, taken, degree, node)

@@ -1,0 +1,33 @@
+"""The textbook local search for max cut."""
+
+import numpy as np
+
+from greedyq.problems.arrays import Flags, Reals, indices, kernel
+from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.problem import membership
+from greedyq.solvers import greedy
+from greedyq.solvers.solver import Answer, Task
+
+
+def single_flip(task: Task[Graph]) -> Answer:
+    graph = task.instance
+    side = membership(graph.size, greedy.solve(task).solution)
+    improving = True
+    while improving and task.remaining > 0:
+        improving = _sweep(graph.adjacency, graph.weights, side)
+    return Answer(indices(np.flatnonzero(side)), cut_short=improving)
+
+
+@kernel
+def _sweep(adjacency: Adjacency, weights: Reals, side: Flags) -> bool:
+    """Move each node in turn if that gains more than rounding could explain, and say whether any moved. O(arcs)."""
+    moved = False
+    for node in range(len(side)):
+        gain = total = 0.0
+        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            weight = weights[adjacency.edge_ids[arc]]
+            gain += weight if side[adjacency.neighbors[arc]] == side[node] else -weight
+            total += abs(weight)
+        if gain > 1e-12 * total:
+            side[node], moved = not side[node], True
+    return moved

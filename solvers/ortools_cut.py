@@ -1,0 +1,34 @@
+"""`ortools` for max cut."""
+
+import numpy as np
+
+from greedyq.problems.arrays import indices
+from greedyq.problems.graph import Graph
+from greedyq.problems.problem import membership
+from greedyq.solvers import cp_sat
+from greedyq.solvers.cut_classics import single_flip
+from greedyq.solvers.solver import Answer, Task
+
+
+def solve(task: Task[Graph]) -> Answer:
+    """A Boolean for each node's side and for each edge being cut. An edge needs only the two clauses that
+    stop it taking the value that its weight would like.
+    """
+    graph = task.instance
+    counted = graph.weights != 0
+    (one, other), weights = graph.edges[counted].T, graph.weights[counted]
+    cp_sat.require_room(task, 2 * len(weights))
+    side = membership(graph.size, single_flip(task).solution)
+
+    model = cp_sat.new_model(graph.size + len(weights))
+    cut = graph.size + np.arange(len(weights))
+    unhappy, opposite = np.where(weights > 0, ~cut, cut), np.where(weights > 0, other, ~other)
+    cp_sat.add_clauses(model, np.column_stack([unhappy, one, opposite]).tolist())
+    cp_sat.add_clauses(model, np.column_stack([unhappy, ~one, ~opposite]).tolist())
+    anchor = int(np.diff(graph.adjacency.offsets).argmax())  # a cut equals its mirror image
+    cp_sat.add_clauses(model, [[anchor if side[anchor] else ~anchor]])
+
+    objective, hint = np.concatenate([np.zeros(graph.size), -weights]), np.concatenate([side, side[one] != side[other]])
+    outcome = cp_sat.minimize(task, model, objective, hint, task.remaining)
+    bound = None if outcome.bound is None else 0.0 - outcome.bound
+    return Answer(indices(np.flatnonzero(outcome.values[: graph.size])), bound, outcome.cut_short)
