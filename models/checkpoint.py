@@ -13,9 +13,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from greedyq.models.weights import Architecture, Weights
+from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
 
 FORMAT_VERSION = 1
+_FAR = {"nodes": 100}  # times the greatest in training; the policy is local, so size matters least
 _CARD_FIELDS = ("problem", "feature_version", "config", "command", "training_range", "validation")
 
 
@@ -37,6 +39,15 @@ class Checkpoint:
     def share(self) -> float:
         """Of the remaining nodes, how many the policy may pick in one pass."""
         return float(self.card["config"]["share"])
+
+    def unfamiliar(self, instance: Instance) -> list[str]:
+        """A warning for each trait that is far beyond those of the training instances."""
+        return [
+            f"The instance is far outside the model's training range ({name.replace('_', ' ')}: {value:,.0f}, against "
+            f"at most {most:,.0f}). `learned` is still valid, but compare it with the baselines."
+            for name, value in instance.traits().items()
+            if value > _FAR.get(name, 5) * (most := self.card["training_range"][name][1])
+        ]
 
 
 def write_arrays(path: Path, arrays: Weights, card: dict[str, Any]) -> None:

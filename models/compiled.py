@@ -170,6 +170,7 @@ def _forward(net: _Parameters, state: Observation, workspace: Features) -> tuple
                 _add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 1] * width + lane)
         _activate(hidden, biases)
         np.dot(hidden, net.action_out, advantages[first : first + _BLOCK])
-    for action, output in enumerate(advantages):
-        advantages[action] = -(max(output, _ZERO) + np.log1p(np.exp(-abs(output)))) * state.action_scale[action]
+    for action in range(len(advantages)):
+        doubt = state.action_doubt[action] + advantages[action]
+        advantages[action] = -(max(doubt, _ZERO) + np.log1p(np.exp(-abs(doubt)))) * state.action_scale[action]
     return value, advantages

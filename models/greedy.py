@@ -60,6 +60,11 @@ def construct(processes: Sequence[Process], scorer: Scorer, share: float, deadli
     return True
 
 
+def hand_made(observations: Sequence[Observation]) -> list[Scores]:
+    """The scorer that the network corrects: it prefers the action least in doubt."""
+    return [Scores(observation.base_value, -observation.action_doubt) for observation in observations]
+
+
 def pick(observation: Observation, advantages: Features, share: float) -> Indices:
     """The best actions, best first, less those that the better ones would disturb."""
     nodes = len(observation.node_scale)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+from torch.nn.functional import softplus
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter
 
@@ -27,6 +28,7 @@ class Batch(NamedTuple):
     action_nodes: Tensor  # [actions, 2]
     action_features: Tensor  # [actions, action_features]
     action_scale: Tensor  # [actions]
+    action_doubt: Tensor  # [actions]
     action_graph: Tensor  # [actions]
     base_value: Tensor  # [graphs]
 
@@ -63,6 +65,7 @@ def collate(observations: Sequence[Observation], device: torch.device) -> Batch:
         tensor(joined("action_nodes").astype(np.int64) + starts[action_graph, None]),
         tensor(joined("action_features")),
         tensor(joined("action_scale")),
+        tensor(joined("action_doubt")),
         tensor(action_graph),
         tensor(np.array([state.base_value for state in observations], np.float32)),
     )
@@ -101,7 +104,7 @@ class QNetwork(torch.nn.Module):
     """A dueling Q-function on structure2vec embeddings: Q(S, a) = V(S) + A(a) - max A.
 
         V(S) = base + sum_v scale_v * MLP(mu_v)
-        A(a) = -scale_a * softplus(MLP(mu_u + mu_v, features_a)),  for an action on nodes u and v
+        A(a) = -scale_a * softplus(doubt_a + MLP(mu_u + mu_v, features_a)),  for an action on nodes u and v
 
     V grows with the graph as the true value does. A is local, and reads as minus the action's expected regret.
     """
@@ -114,8 +117,8 @@ class QNetwork(torch.nn.Module):
             spread = 0.0 if name.endswith("_bias") else 0.02 if name.endswith("_out") else 0.6 * shape[-2] ** -0.5
             self.p[name] = torch.nn.Parameter(spread * torch.randn(shape))
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Values [graphs] and advantages [actions]."""
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """Values [graphs], advantages [actions], and the corrections to the doubts [actions]."""
         p = self.p
         mu = torch.addmm(p["embed_bias"], batch.node_features, p["embed"]).relu()
         for weight, bias in zip(p["mix"], p["mix_bias"], strict=True):
@@ -126,7 +129,8 @@ class QNetwork(torch.nn.Module):
         hidden = torch.addmm(p["action_bias"], batch.action_features, p["action_hidden"])
         for end in batch.action_nodes.unbind(1):
             hidden = hidden + projected.index_select(0, end)
-        return values, -torch.nn.functional.softplus(hidden.relu() @ p["action_out"]) * batch.action_scale
+        corrections = hidden.relu() @ p["action_out"]
+        return values, -softplus(batch.action_doubt + corrections) * batch.action_scale, corrections
 
     def export(self) -> Weights:
         return {name: parameter.detach().cpu().numpy().copy() for name, parameter in self.p.items()}
@@ -146,6 +150,6 @@ class TorchScorer:
 
     @torch.no_grad()
     def __call__(self, observations: Sequence[Observation]) -> list[Scores]:
-        values, advantages = self._network(collate(observations, self._device))
+        values, advantages, _ = self._network(collate(observations, self._device))
         ends = np.cumsum([len(state.action_scale) for state in observations])
         return list(map(Scores, values.tolist(), np.split(advantages.cpu().numpy(), ends[:-1])))

@@ -43,6 +43,9 @@ class Graph:
     def edge_count(self) -> int:
         return len(self.edges)
 
+    def traits(self) -> dict[str, float]:
+        return {"nodes": self.size, "mean_degree": 2 * self.edge_count / self.size}
+
     @cached_property
     def adjacency(self) -> Adjacency:
         return Adjacency(*adjacency_of(self.size, self.edges))
@@ -91,3 +94,16 @@ def induce(adjacency: Adjacency, keep: Flags) -> tuple[Indices, Adjacency]:
             count += neighbors[count] >= 0
         offsets[row + 1] = count
     return nodes, Adjacency(offsets, neighbors[:count], edge_ids[:count])
+
+
+@kernel
+def reverse_arcs(adjacency: Adjacency) -> Indices:
+    """For each arc, the arc of the same edge in the other direction. O(arcs + the largest edge id)."""
+    edge_ids = adjacency.edge_ids
+    both = np.zeros(edge_ids.max() + 1 if len(edge_ids) else 0, np.int32)
+    for arc in range(len(edge_ids)):
+        both[edge_ids[arc]] ^= arc
+    reverse = np.empty_like(edge_ids)
+    for arc in range(len(edge_ids)):
+        reverse[arc] = both[edge_ids[arc]] ^ arc
+    return reverse

@@ -1,18 +1,21 @@
 """What every problem provides."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.arrays import Flags, Indices
-from greedyq.problems.errors import InfeasibleError
+from greedyq.problems.errors import InfeasibleError, InputError
+from greedyq.problems.limits import Limits
 from greedyq.problems.process import Process
+from greedyq.problems.source import Source
 
 
 class Instance(Protocol):
-    """A dataclass of arrays and strings, whose nodes are 0..size-1."""
+    """A dataclass of arrays and JSON values, whose nodes are 0..size-1."""
 
     @property
     def size(self) -> int: ...
@@ -20,15 +23,39 @@ class Instance(Protocol):
     @property
     def edge_count(self) -> int: ...
 
+    def traits(self) -> dict[str, float]:
+        """Figures that say whether it is like the instances that a policy was trained on."""
+
 
 InstanceT = TypeVar("InstanceT", bound=Instance)
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a tour begins and ends. None is for what the user left out."""
+
+    start: int | None = None
+    end: int | None = None
+    closed: bool | None = None
+
+    def refuse(self, problem: str) -> None:
+        if given := [name for name, value in vars(self).items() if value is not None]:
+            raise InputError(f"`{given[0]}` is an option of tsp, not of {problem}")
 
 
 class Problem(ABC, Generic[InstanceT]):
     name: ClassVar[str]
     sense: ClassVar[Literal["min", "max"]]
+    instance_type: ClassVar[type]
     process: ClassVar[type[Process]]
     families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
+    takes_edge_weights: ClassVar[bool] = True
+    takes_node_weights: ClassVar[bool] = False
+    takes_places: ClassVar[bool] = False  # points and matrices, as well as edges
+
+    @abstractmethod
+    def pose(self, source: Source, route: Route, limits: Limits) -> InstanceT:
+        """The instance that an input means. Raises InputError, and adds to the source's warnings."""
 
     @abstractmethod
     def objective(self, instance: InstanceT, solution: Indices) -> float:
@@ -38,13 +65,20 @@ class Problem(ABC, Generic[InstanceT]):
     def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
         """A random instance of about that many nodes."""
 
+    def samples(self, rng: Generator) -> list[InstanceT]:
+        """Small instances that between them reach every kernel."""
+        return [self.generate(rng, self.families[0], 60)]
+
+    def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
+        """Every node passed through, where that is more than the solution lists."""
+        return None
+
 
 def membership(size: int, solution: Indices) -> Flags:
     """Which nodes a solution lists. Raises InfeasibleError unless they are distinct nodes of the instance."""
     if len(solution) and not 0 <= solution.min() <= solution.max() < size:
         raise InfeasibleError("the solution names a node that does not exist")
-    listed = np.zeros(size, np.bool_)
-    listed[solution] = True
-    if listed.sum() != len(solution):
-        raise InfeasibleError("the solution repeats a node")
-    return listed
+    counts = np.bincount(solution, minlength=size)
+    if counts.max() > 1:
+        raise InfeasibleError("the solution repeats {}", int(counts.argmax()))
+    return counts > 0

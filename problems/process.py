@@ -32,6 +32,7 @@ class Observation(NamedTuple):
     action_nodes: Indices  # [actions, 2], the same node twice where an action concerns one
     action_features: Features  # [actions, action_features]
     action_scale: Features  # [actions]
+    action_doubt: Features  # [actions], hand-made log-odds that the action is a mistake, which the network corrects
     moves: Indices  # [actions, 2], each action as `Process.apply` takes it
     base_value: float  # a hand-made estimate of the reward to come, which the network corrects
 
@@ -43,6 +44,7 @@ class Process(ABC):
     """
 
     signature: ClassVar[Signature]
+    restraint: ClassVar[float]  # how firmly training holds the network to the hand-made doubts
     mutable: ClassVar[tuple[str, ...]]  # the arrays that a step changes in place
 
     @property

@@ -4,7 +4,8 @@ from functools import cache
 from typing import Any
 
 from greedyq.models.checkpoint import shipped
-from greedyq.models.policy import Device, Policy
+from greedyq.models.device import Device
+from greedyq.models.policy import Policy
 from greedyq.solvers.solver import Answer, Task
 
 

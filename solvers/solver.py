@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
-from greedyq.models.policy import Device
+from greedyq.models.device import Device
 from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import InstanceT, Problem
 

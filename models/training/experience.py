@@ -10,7 +10,8 @@ from greedyq.models.greedy import Turn, passes
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
 from greedyq.problems.arrays import Indices, Reals, indices
-from greedyq.problems.process import Observation, Process
+from greedyq.problems.problem import Instance
+from greedyq.problems.process import Observation
 from greedyq.problems.registry import PROBLEMS
 
 
@@ -22,40 +23,37 @@ class Transition(NamedTuple):
     successor: Observation | None  # the state after those steps, unless the episode ended
 
 
+def training_instance(config: Config, rng: Generator) -> Instance:
+    problem = PROBLEMS[config.problem]
+    size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
+    return problem.generate(rng, rng.choice(problem.families), size)
+
+
 def experience(config: Config, scorer: Scorer, rng: Generator) -> Iterator[Transition]:
     """One transition for each pass of an endless series of episodes."""
-    problem = PROBLEMS[config.problem]
     while True:
-        size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
-        instance = problem.generate(rng, rng.choice(problem.families), size)
-        for (turn,) in passes([problem.process(instance)], scorer, config.collection_share):
-            transition = _look_ahead(turn, _contenders(turn, config.rivals, rng), scorer, config.n_step)
+        process = PROBLEMS[config.problem].process(training_instance(config, rng))
+        for (turn,) in passes([process], scorer, config.collection_share):
+            actions = _contenders(turn, config.rivals, rng)
+            greedy_return, reward, successor = _follow(turn, actions[0], scorer, config.n_step)
+            returns = [greedy_return, *(_follow(turn, rival, scorer, 1)[0] for rival in actions[1:])]
             if rng.random() < config.exploration:
-                turn.picks[-1] = rng.choice(transition.actions[1:])
-            yield transition
+                turn.picks[-1] = rng.choice(actions[1:])
+            yield Transition(turn.observation, actions, np.array(returns), reward, successor)
 
 
 def _contenders(turn: Turn, rivals: int, rng: Generator) -> Indices:
     """The best action, and others whose ranks are uniform in the logarithm: the top is where order matters."""
     ranking = np.argsort(-turn.scores.advantages, kind="stable")
-    count = len(ranking)
-    odds = 1 / (np.arange(1, count) + 2)
-    ranks = 1 + rng.choice(count - 1, rivals, replace=count <= rivals, p=odds / odds.sum()) if count > 1 else [0] * rivals
-    return indices(ranking[[0, *ranks]])
+    others = ranking[1:] if len(ranking) > 1 else ranking
+    odds = 1 / (np.arange(len(others)) + 3)
+    return indices([ranking[0], *rng.choice(others, rivals, replace=len(others) < rivals, p=odds / odds.sum())])
 
 
-def _look_ahead(turn: Turn, actions: Indices, scorer: Scorer, n_step: int) -> Transition:
-    branches = [turn.process.fork() for _ in actions]
-    outcomes = [
-        _follow(branch, turn.observation.moves[[action]], scorer, n_step if rank == 0 else 1)
-        for rank, (branch, action) in enumerate(zip(branches, actions, strict=True))
-    ]
-    return Transition(turn.observation, actions, np.array([o[0] for o in outcomes]), *outcomes[0][1:])
-
-
-def _follow(process: Process, move: Indices, scorer: Scorer, steps: int) -> tuple[float, float, Observation | None]:
-    """Make a move and `steps - 1` greedy ones: the one-step return, the whole reward, and the state reached."""
-    reward = one_step = process.apply(move)
+def _follow(turn: Turn, action: int, scorer: Scorer, steps: int) -> tuple[float, float, Observation | None]:
+    """Try an action and `steps - 1` greedy ones: the one-step return, the whole reward, and the state reached."""
+    process = turn.process.fork()
+    reward = one_step = process.apply(turn.observation.moves[[action]])
     for step in range(1, steps + 1):
         if process.done:
             return one_step, reward, None

@@ -45,11 +45,12 @@ class Learner:
         share that error, so centring them removes it.
         """
         batch = collate([transition.state for transition in transitions], self._device)
-        values, advantages = self._network(batch)
+        values, advantages, corrections = self._network(batch)
         counts = np.array([len(transition.state.moves) for transition in transitions])
         actions = np.stack([transition.actions for transition in transitions]) + (counts.cumsum() - counts)[:, None]
         chosen = torch.as_tensor(actions, device=self._device)
 
+        # Only V answers for the n-step error: the level of A is arbitrary, and its differences have their own term.
         best = scatter(advantages.detach(), batch.action_graph, dim_size=len(transitions), reduce="max")
         q_values = values + advantages[chosen[:, 0]].detach() - best
         spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(transitions)).sqrt() + _NEGLIGIBLE
@@ -60,7 +61,8 @@ class Learner:
         scale = batch.action_scale[chosen]
         trust = 2 / (scale + scale.median(dim=1, keepdim=True).values + _NEGLIGIBLE)
         center = (errors * trust**2).sum(1, keepdim=True) / (trust**2).sum(1, keepdim=True)
-        return self._config.value_weight * _huber(value_errors) + _huber((errors - center) * trust)
+        restraint = self._config.restraint * corrections[chosen].square().mean()
+        return _huber(value_errors) + _huber((errors - center) * trust) + restraint
 
     def _n_step_return(self, transition: Transition) -> float:
         if transition.successor is None:

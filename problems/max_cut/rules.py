@@ -9,14 +9,23 @@ from greedyq.problems.arrays import Indices
 from greedyq.problems.generators import GRAPHS, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.max_cut.process import CutProcess
-from greedyq.problems.problem import Problem, membership
+from greedyq.problems.edge_rules import simple_edges
+from greedyq.problems.limits import Limits
+from greedyq.problems.source import Source
+from greedyq.problems.problem import Problem, Route, membership
 
 
 class MaxCut(Problem[Graph]):
     name = "max_cut"
     sense = "max"
+    instance_type = Graph
     process = CutProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
+        route.refuse(self.name)
+        edges, weights = simple_edges(source, self.name, np.add, "add up their weights", "never count in a cut")
+        return Graph.of(len(source.labels), edges, weights)
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         side = membership(instance.size, solution)

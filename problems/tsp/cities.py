@@ -35,6 +35,7 @@ class Cities:
     start: int | None = None
     end: int | None = None  # only on a path
     closed: bool = True
+    via: Indices | None = None  # see `roads.cost_matrix`
 
     @property
     def size(self) -> int:
@@ -43,6 +44,9 @@ class Cities:
     @property
     def edge_count(self) -> int:
         return self.size * (self.size - 1) // (2 if self.symmetric else 1)
+
+    def traits(self) -> dict[str, float]:
+        return {"nodes": self.size}
 
     @cached_property
     def symmetric(self) -> bool:
@@ -98,7 +102,8 @@ def cost(metric: int, table: Reals, a: int, b: int) -> float:
     dx, dy = abs(table[a, 0] - table[b, 0]), abs(table[a, 1] - table[b, 1])
     dz = abs(table[a, 2] - table[b, 2]) if table.shape[1] == 3 else 0.0
     if metric == Metric.EUCLIDEAN:
-        return np.sqrt(dx * dx + dy * dy + dz * dz)
+        squared = dx * dx + dy * dy + dz * dz
+        return np.sqrt(squared) if squared > 1e-290 else np.hypot(np.hypot(dx, dy), dz)
     if metric == Metric.MANHATTAN:
         return dx + dy + dz
     if metric == Metric.HAVERSINE:

@@ -9,7 +9,6 @@ from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
 _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 10, 3, 9
 SIGNATURE = Signature(1, _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES)
-USAGE, ALPHA, MARGINS = 0, 1, slice(5, 7)  # columns of the action features
 
 _CHOICES = 5  # joins offered at each end
 _SCALE_NEIGHBORS = 4
@@ -77,8 +76,8 @@ def _squash(ratio: float) -> float:
 @kernel
 def describe(
     edges: Indices, costs: Reals, mate: Indices, path_gap: Reals, scale: Reals, penalty: Reals, relaxed: Relaxation
-) -> tuple[Features, Features, Indices, Indices, Features, Indices, Features, Features]:
-    """An observation's fields from `node_features` to `action_scale`. O(edges).
+) -> tuple[Features, Features, Indices, Indices, Features, Indices, Features, Features, Features]:
+    """An observation's fields from `node_features` to `action_doubt`. O(edges).
 
     A join is offered if it is among the best few of either end, by alpha and usage.
     """
@@ -94,12 +93,12 @@ def describe(
     features, fallback = _describe_ends(edges, costs, mate, path_gap, scale, penalty, relaxed, best)
     offsets, neighbors, couplings = _couple(size, edges, costs, offered, edge_scale, relaxed)
     joins = np.flatnonzero(offered)
-    action_features = np.empty((len(joins), _ACTION_FEATURES), np.float32)
+    action_features, doubt = np.empty((len(joins), _ACTION_FEATURES), np.float32), np.empty(len(joins), np.float32)
     for action, edge in enumerate(joins):
         one, other, unit = edges[edge, 0], edges[edge, 1], edge_scale[edge]
         alpha, usage = relaxed.alpha[edge], relaxed.usage[edge]
-        action_features[action, USAGE] = 2.0 * usage
-        action_features[action, ALPHA] = 2.0 * _squash(4.0 * alpha / unit)
+        action_features[action, 0] = 2.0 * usage
+        action_features[action, 1] = 2.0 * _squash(4.0 * alpha / unit)
         action_features[action, 2] = min(alpha / unit, 4.0)
         action_features[action, 3] = usage > 0.999
         action_features[action, 4] = 2.0 * (costs[edge] / unit - 1.0)
@@ -107,8 +106,10 @@ def describe(
         action_features[action, 6] = 2.0 * _squash(3.0 * (max(fallback[one], fallback[other]) - alpha) / unit)
         action_features[action, 7] = 2.0 * abs(scale[one] - scale[other]) / (scale[one] + scale[other])
         action_features[action, 8] = 2.0 * _squash(abs(penalty[one] - penalty[other]) / unit)
+        margins = action_features[action, 5] + action_features[action, 6]
+        doubt[action] = action_features[action, 1] - action_features[action, 0] - 0.3 * margins - 0.5
     node_scale, action_scale = scale.astype(np.float32), edge_scale[joins].astype(np.float32)
-    return features, node_scale, offsets, neighbors, couplings, edges[joins], action_features, action_scale
+    return features, node_scale, offsets, neighbors, couplings, edges[joins], action_features, action_scale, doubt
 
 
 @kernel

@@ -23,6 +23,7 @@ class TourProcess(Process):
     """
 
     signature = SIGNATURE
+    restraint = 0.0002
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:

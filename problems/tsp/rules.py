@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.arrays import Indices, indices, reals
-from greedyq.problems.errors import InfeasibleError
+from greedyq.problems.arrays import Indices, Reals, indices, reals
+from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
-from greedyq.problems.problem import Problem, membership
+from greedyq.problems.limits import Limits
+from greedyq.problems.source import Source
+from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.tsp import roads
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.process import TourProcess
 
@@ -17,16 +20,39 @@ from greedyq.problems.tsp.process import TourProcess
 class Tsp(Problem[Cities]):
     name = "tsp"
     sense = "min"
+    instance_type = Cities
     process = TourProcess
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
+    takes_places = True
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Cities:
+        if route.end is not None and route.closed:
+            raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
+        if route.end is not None and route.end == route.start and len(source.labels) > 1:
+            raise InputError("`end` is the same city as `start`: leave `end` out for a round trip")
+        metric, table, via = "matrix", source.matrix, None
+        if source.points is not None:
+            _check_points(source, source.points)
+            metric, table = source.metric, source.points
+        elif table is not None:
+            np.fill_diagonal(table, 0)
+        else:
+            table, via = roads.cost_matrix(source, limits)
+        return Cities(metric, reals(table), route.start, route.end, route.end is None and route.closed is not False, via)
+
+    def samples(self, rng: Generator) -> list[Cities]:
+        return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2)))]
+
+    def walk(self, instance: Cities, solution: Indices) -> Indices | None:
+        return None if instance.via is None else roads.expand(instance.via, instance.legs(solution))
 
     def objective(self, instance: Cities, solution: Indices) -> float:
-        if not membership(instance.size, solution).all():
-            raise InfeasibleError("the tour misses a city")
-        if instance.start not in (None, solution[0]):
-            raise InfeasibleError("the tour does not begin at `start`")
-        if instance.end not in (None, solution[-1]):
-            raise InfeasibleError("the path does not finish at `end`")
+        if not (visited := membership(instance.size, solution)).all():
+            raise InfeasibleError("the tour misses {}", int(visited.argmin()))
+        if instance.start is not None and solution[0] != instance.start:
+            raise InfeasibleError("the tour does not begin at {}", instance.start)
+        if instance.end is not None and solution[-1] != instance.end:
+            raise InfeasibleError("the path does not finish at {}", instance.end)
         return math.fsum(instance.costs(instance.legs(solution)))
 
     def generate(self, rng: Generator, family: str, size: int) -> Cities:
@@ -39,3 +65,17 @@ class Tsp(Problem[Cities]):
         detours = rng.lognormal(0, rng.choice([0.05, 0.2, 1.0]), (size, size))
         costs = cities.matrix(indices(np.arange(size))) ** rng.choice([1.0, 1.0, 0.3]) * detours
         return Cities("matrix", costs if family == "one_way" else costs + costs.T)
+
+
+def _check_points(source: Source, points: Reals) -> None:
+    if source.metric != "haversine":
+        return
+    if points.shape[1] != 2:
+        raise InputError("haversine needs points of two coordinates, [latitude, longitude]")
+    for axis, (name, limit) in enumerate((("latitude", 90), ("longitude", 360))):
+        if (outside := np.abs(points[:, axis]) > limit).any():
+            city = int(outside.argmax())
+            raise InputError(
+                f"city {quoted(source.label(city))} has {name} {points[city, axis]:g}, beyond ±{limit} degrees: "
+                "are latitude and longitude swapped?"
+            )

@@ -6,23 +6,44 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.arrays import Indices
-from greedyq.problems.errors import InfeasibleError
+from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import GRAPHS, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.problem import Problem, membership
+from greedyq.problems.edge_rules import simple_edges
+from greedyq.problems.limits import Limits
+from greedyq.problems.source import Source
+from greedyq.problems.problem import Problem, Route, membership
 from greedyq.problems.vertex_cover.process import CoverProcess
 
 
 class VertexCover(Problem[Graph]):
     name = "vertex_cover"
     sense = "min"
+    instance_type = Graph
     process = CoverProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "preferential")
+    takes_edge_weights = False
+    takes_node_weights = True
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
+        route.refuse(self.name)
+        edges, _ = simple_edges(
+            source, self.name, np.minimum, "count once", "force their nodes into the cover", keep_loops=True
+        )
+        if source.weights is not None and (source.weights != 1).any():
+            source.warnings.append("Edge weights were ignored: a cover must touch every edge.")
+        if source.node_weights is not None and source.node_weights.min() < 0:
+            raise InputError(f"node {quoted(source.label(int(source.node_weights.argmin())))} has a negative weight")
+        return Graph.of(len(source.labels), edges, node_weights=source.node_weights)
+
+    def samples(self, rng: Generator) -> list[Graph]:
+        return [Graph.of(*random_edges(rng, "sparse", 60))]
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         chosen = membership(instance.size, solution)
-        if not (chosen[instance.edges[:, 0]] | chosen[instance.edges[:, 1]]).all():
-            raise InfeasibleError("an edge is not covered")
+        covered = chosen[instance.edges[:, 0]] | chosen[instance.edges[:, 1]]
+        if not covered.all():
+            raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
         return math.fsum(instance.node_weights[chosen])
 
     def generate(self, rng: Generator, family: str, size: int) -> Graph:

@@ -1,0 +1,37 @@
+"""Where the Q-network runs. Run as a program, this fails with the reason if CUDA cannot be used."""
+
+import sys
+from importlib.util import find_spec
+from typing import Literal
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class DeviceError(RuntimeError):
+    """The device that was asked for cannot be used."""
+
+
+def has_torch() -> bool:
+    return find_spec("torch") is not None and find_spec("torch_geometric") is not None
+
+
+def resolve_device(device: Device) -> Literal["cpu", "cuda"]:
+    if device == "cpu":
+        return "cpu"
+    lacking = "the `torch` extra is not installed"
+    if has_torch():
+        import torch
+
+        if torch.cuda.is_available():
+            return "cuda"
+        lacking = "torch finds no CUDA GPU"
+    if device == "cuda":
+        raise DeviceError(f"--device cuda cannot be used: {lacking}")
+    return "cpu"
+
+
+if __name__ == "__main__":
+    try:
+        resolve_device("cuda")
+    except DeviceError as error:
+        sys.exit(str(error))

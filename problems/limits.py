@@ -1,0 +1,31 @@
+"""How large an input may be."""
+
+from dataclasses import dataclass
+
+from greedyq.problems.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limits:
+    unpacked_bytes: int = 2 * 2**30
+    nodes: int = 10_000_000
+    edges: int = 50_000_000  # a matrix counts each of its entries
+    nesting: int = 32
+
+    def check(self, nodes: int = 0, edges: int = 0) -> None:
+        """Call this with what a header claims, before allocating for it."""
+        for count, limit, noun in ((nodes, self.nodes, "nodes"), (edges, self.edges, "edges")):
+            if count > limit:
+                raise InputError(f"{count:,} {noun} is over the limit of {limit:,} (--max-{noun})")
+
+    def check_matrix(self, size: int, entries: str = "a matrix") -> None:
+        self.check(nodes=size)
+        if size * size > self.edges:
+            raise InputError(
+                f"{entries} for {size:,} cities has {size * size:,} entries, "
+                f"over the limit of {self.edges:,} (--max-edges)"
+            )
+
+    def check_nesting(self, depth: int) -> None:
+        if depth > self.nesting:
+            raise InputError(f"the input is nested deeper than the limit of {self.nesting} levels (--max-nesting)")

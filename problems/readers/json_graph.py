@@ -1,0 +1,100 @@
+"""The `graph` object of a JSON request."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from greedyq.problems.arrays import Indices, indices
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.source import Labels, Source, numbered
+
+FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix")
+METRICS = ("euclidean", "manhattan", "haversine")
+
+
+def read_graph(graph: Any, options: ReadOptions) -> Source:
+    require_types([graph], {dict}, "an object", lambda _: "graph")
+    if unknown := [name for name in graph if name not in FIELDS]:
+        raise InputError(f"graph: unknown field {quoted(unknown[0])}; the fields are {', '.join(FIELDS)}")
+    graph = {name: value for name, value in graph.items() if value is not None}
+    if len(given := [name for name in ("edges", "points", "matrix") if name in graph]) != 1:
+        raise InputError(f"graph: give exactly one of edges, points and matrix, not {' and '.join(given) or 'none'}")
+    if "metric" in graph and (given != ["points"] or graph["metric"] not in METRICS):
+        raise InputError(f"graph.metric: it goes with points, and is one of {', '.join(METRICS)}")
+    rows, nodes = as_list(graph[given[0]], f"graph.{given[0]}"), as_list(graph.get("nodes", []), "graph.nodes")
+
+    if given == ["edges"]:
+        options.limits.check(len(nodes), len(rows))
+        source = _from_edges(rows, nodes)
+    else:
+        source = _from_rows(given[0], rows, options)
+        source.metric = graph.get("metric", "euclidean")
+        if "nodes" in graph:
+            if len(nodes) != len(rows):
+                raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(rows):,} rows of {given[0]}")
+            source.labels = number_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
+
+    if "node_weights" in graph:
+        weights = as_list(graph["node_weights"], "graph.node_weights")
+        if not options.problem.takes_node_weights:
+            raise InputError(f"graph.node_weights: {options.problem.name} has no use for node weights")
+        if len(weights) != len(nodes):
+            raise InputError(f"graph.node_weights: {len(weights):,} weights for the {len(nodes):,} in graph.nodes")
+        if len(source.labels) > len(nodes):
+            raise InputError(f"graph.nodes: {quoted(source.label(len(nodes)))} is missing, so it has no weight")
+        source.node_weights = as_numbers(weights, lambda at: f"graph.node_weights[{at}]")
+    return source
+
+
+def number_labels(values: list[Any], declared: int, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """A node for each value, and the nodes' labels. The first `declared` values must all differ."""
+    kinds = require_types(values, {int, str}, "a label, which is a string or an integer", place)
+    try:
+        nodes, labels = pd.factorize(np.array(values, np.int64 if kinds == {int} else object))
+    except OverflowError:
+        nodes, labels = pd.factorize(np.array(values, object))
+    if str in kinds and (labels[nodes] != np.array(values, object)).any():  # pandas compares text up to a NUL
+        raise InputError("a label holds a NUL character")
+    if (repeats := nodes[:declared] != np.arange(declared)).any():
+        at = int(repeats.argmax())
+        raise InputError(f"{place(at)}: the label {quoted(values[at])} is used twice")
+    return indices(nodes), labels
+
+
+def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
+    lengths = row_lengths(edges, "graph.edges", {2, 3}, "[u, v] or [u, v, weight]")
+    notes = []
+    if len(lengths) > 1:
+        notes.append("Only some edges have a weight; the others weigh 1.")
+        edges = [[*edge, 1][:3] for edge in edges]
+    cells, weights = list(chain.from_iterable(edges)), None
+    if 3 in lengths:
+        weights = as_numbers(cells[2::3], lambda at: f"graph.edges[{at}][2]")
+        del cells[2::3]
+
+    def place(at: int) -> str:
+        return f"graph.nodes[{at}]" if at < len(nodes) else f"graph.edges[{(at - len(nodes)) // 2}]"
+
+    ends, labels = number_labels(nodes + cells if nodes else cells, len(nodes), place)
+    if labels.dtype == object and len(set(map(str, labels))) < len(labels):
+        notes.append('Some labels differ only in being text or a number, as "7" and 7; they are different nodes.')
+    return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=notes)
+
+
+def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
+    size = len(rows)
+    if name == "points":
+        options.limits.check(nodes=size)
+        width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2
+        return Source(numbered(size, 0), points=as_table(rows, "graph.points", width, f"{width} coordinates"))
+    options.limits.check_matrix(size)
+    expected = f"a row of {size} numbers, as the matrix must be square"
+    row_lengths(rows, "graph.matrix", {size}, expected)
+    for at, row in enumerate(rows):
+        row[at] = 0
+    return Source(numbered(size, 0), matrix=as_table(rows, "graph.matrix", size, expected))

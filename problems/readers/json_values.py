@@ -1,0 +1,90 @@
+"""JSON text, and long JSON lists turned into arrays without a Python loop over their items."""
+
+import gc
+import json
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from greedyq.problems.arrays import Reals
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import numbers
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+
+
+def load(data: bytes, limits: Limits) -> Any:
+    _check_structure(data, limits)
+    collecting = gc.isenabled()
+    gc.disable()  # it would walk millions of new lists again and again
+    try:
+        return json.loads(data, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from error
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from error
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _check_structure(data: bytes, limits: Limits) -> None:
+    """Depth and the number of lists, from the brackets outside strings, before any of them is built."""
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(data.translate(None, _NOT_STRUCTURE), np.uint8)
+    quotes = marks == ord('"')
+    opens = (marks[~quotes & ~np.logical_xor.accumulate(quotes)] | 0x20) == ord("{")
+    if (lists := int(opens.sum())) > limits.edges + limits.nodes + 100:
+        limits.check(edges=lists)
+    limits.check_nesting(int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0)))
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        name = next(name for (name, _), kept in zip(pairs, [*members, None], strict=False) if name != kept)
+        raise InputError(f"the field {quoted(name)} appears twice in one JSON object")
+    return members
+
+
+def require_types(values: list[Any], types: set[type], expected: str, place: Callable[[int], str]) -> set[type]:
+    """The types present, all of which must be among those given. A Boolean is not a number."""
+    present = set(map(type, values))
+    if not present <= types:
+        at = next(at for at, value in enumerate(values) if type(value) not in types)
+        raise InputError(f"{place(at)}: expected {expected}, not {quoted(values[at])}")
+    return present
+
+
+def as_list(value: Any, name: str) -> list[Any]:
+    require_types([value], {list}, "a list", lambda _: name)
+    return value
+
+
+def as_numbers(values: list[Any], place: Callable[[int], str]) -> Reals:
+    require_types(values, {int, float}, "a number", place)
+    try:
+        return numbers.checked(np.array(values, np.float64), place)
+    except OverflowError:
+        raise InputError(f"{place(values.index(max(values, key=abs)))}: the number is too large") from None
+
+
+def row_lengths(rows: list[Any], name: str, allowed: set[int], expected: str) -> set[int]:
+    require_types(rows, {list}, expected, lambda at: f"{name}[{at}]")
+    lengths = set(map(len, rows))
+    if not lengths <= allowed:
+        at = next(at for at, row in enumerate(rows) if len(row) not in allowed)
+        raise InputError(f"{name}[{at}]: expected {expected}, but it has {len(rows[at])} items")
+    return lengths
+
+
+def as_table(rows: list[Any], name: str, width: int, expected: str) -> Reals:
+    row_lengths(rows, name, {width}, expected)
+    cells = as_numbers(list(chain.from_iterable(rows)), lambda at: f"{name}[{at // width}][{at % width}]")
+    return cells.reshape(len(rows), width)

@@ -1,0 +1,41 @@
+"""From the labels in a file to node numbers."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from greedyq.problems.arrays import Indices, indices
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.source import Labels
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def typed(texts: list[str]) -> Labels:
+    """Integers if every label is plainly one (`7`, not `007`), and otherwise all text."""
+    if all(map(_PLAIN_INTEGER.fullmatch, texts)):
+        return np.array(list(map(int, texts)), np.int64)
+    return np.array(texts, object)
+
+
+def number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """A node for each cell, in order of first mention, and the nodes' labels. Cells are integers or text."""
+    nodes, labels = pd.factorize(cells)
+    if cells.dtype != object:
+        return indices(nodes), labels
+    merged, labels = pd.factorize(np.array([label.strip() for label in labels], object))
+    nodes = merged[nodes]
+    if (empty := labels == "").any():
+        raise InputError(f"{place(int(np.argmax(nodes == empty.argmax())))}: a label is missing")
+    return indices(nodes), typed(labels.tolist())
+
+
+def distinct_labels(cells: np.ndarray, place: Callable[[int], str]) -> Labels:
+    """The labels of cells that each introduce a node."""
+    nodes, labels = number_cells(cells, place)
+    if len(labels) < len(nodes):
+        row = int(np.argmax(nodes != np.arange(len(nodes))))
+        raise InputError(f"{place(row)}: the label {quoted(labels.item(nodes[row]))} is used twice")
+    return labels

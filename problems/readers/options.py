@@ -1,0 +1,39 @@
+"""What a user can say about a file, where its content does not settle something."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from greedyq.problems.limits import Limits
+from greedyq.problems.problem import Problem
+
+Format = Literal[
+    "tsplib",
+    "dimacs",
+    "pace",
+    "metis",
+    "matrix_market",
+    "gset",
+    "graphml",
+    "gml",
+    "json",
+    "node_link",
+    "csv",
+    "tsv",
+    "xlsx",
+    "edge_list",
+    "points",
+    "matrix",
+]
+ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    problem: Problem[Any]
+    limits: Limits = field(default_factory=Limits)
+    format: Format | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # from a role to the column or attribute that plays it
+    header: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    sheet: str | None = None
+    metric: str | None = None

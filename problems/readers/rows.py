@@ -1,0 +1,144 @@
+"""Rows of cells, split by pandas, with errors that name the line."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from greedyq.problems.arrays import Indices, Reals, indices
+from greedyq.problems.errors import InputError
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import numbers
+from greedyq.problems.readers.labels import distinct_labels, number_cells
+from greedyq.problems.source import Labels
+
+SPACE = " "  # as a delimiter: any run of spaces and tabs
+
+
+def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row that has content: the numbers of its first and last lines, and its stripped cells."""
+    text = (line.decode() for line in io.BytesIO(data))
+    if delimiter == SPACE:
+        text = (line.replace("\t", " ").strip() + "\n" for line in text)
+    reader, before = csv.reader(text, delimiter=delimiter, skipinitialspace=True), 0
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield first_line + before, first_line + reader.line_num - 1, cells
+            before = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {first_line + before}: {error}") from error
+
+
+class Rows:
+    """The data rows of a table of `width` columns. Short rows are padded, and a row with more is an error."""
+
+    def __init__(
+        self, data: bytes, first_line: int, delimiter: str, width: int, limits: Limits, text: Sequence[int] = ()
+    ) -> None:
+        """`text` lists columns to leave unconverted. Any column can be asked for in any way."""
+        if data.count(b"\n") > limits.edges:
+            limits.check(edges=sum(not line.isspace() for line in io.BytesIO(data)))
+        if delimiter != SPACE:
+            separator = re.escape(delimiter.encode())
+            data = re.sub(rb"\n[ \"" + separator + rb"]+(?=\n|\Z)", b"\n", b"\n" + data)[1:]
+        self._data, self._first_line, self._delimiter, self._width = data, first_line, delimiter, width
+        self._frame = self._read(text)
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def place(self, row: int) -> str:
+        found = next(islice(split(self._data, self._delimiter, self._first_line), row, None), None)
+        return f"line {found[0]}" if found else f"row {row + 1}"
+
+    def texts(self, columns: Sequence[int]) -> np.ndarray:
+        """[rows, columns], as they were written."""
+        if any(self._frame[column].dtype != object for column in columns):
+            self._frame = self._read([c for c in self._frame if c in columns or self._frame[c].dtype == object])
+        return self._frame[list(columns)].to_numpy()
+
+    def numbers(self, columns: Sequence[int], decimal: str | None = "point", ignored: Indices | None = None) -> Reals:
+        """[rows, columns]. Without `decimal`, the numbers themselves say which mark they use.
+
+        The cells at the flat positions `ignored` read as 0, whatever they hold.
+        """
+        ignored = indices([]) if ignored is None else ignored
+
+        def place(cell: int) -> str:
+            return self.place(cell // len(columns))
+
+        likely = decimal or ("comma" if self._delimiter == ";" else "point")
+        if all(self._frame[column].dtype.kind in ("if" if likely == "point" else "i") for column in columns):
+            values = self._frame[list(columns)].to_numpy(np.float64).flatten()
+            values[ignored] = 0
+            numbers.checked(values, place)
+        else:
+            cells = self.texts(columns).flatten()
+            cells[ignored] = "0"
+            texts = cells.tolist()
+            values = numbers.parse(texts, place, decimal or numbers.decimal_mark(texts, likely, place))
+        return values.reshape(len(self), len(columns))
+
+    def node_numbers(self, columns: Sequence[int], size: int) -> Indices:
+        """[rows, columns] of nodes that the file counts from 1 to `size`."""
+        whole = all(self._frame[column].dtype.kind == "i" for column in columns)
+        values = self._frame[list(columns)].to_numpy() if whole else self.numbers(columns)
+        wrong = (values < 1) | (values > size) | (not whole and values % 1 != 0)
+        if wrong.any():
+            row = int(wrong.any(axis=1).argmax())
+            node = values[row, wrong[row].argmax()]
+            raise InputError(f"{self.place(row)}: node {node:.15g} is not among the header's nodes, 1 to {size}")
+        return indices(values - 1)
+
+    def edges(self, source: int, target: int) -> tuple[Indices, Labels]:
+        nodes, labels = number_cells(self._label_cells([source, target]), lambda cell: self.place(cell // 2))
+        return nodes.reshape(-1, 2), labels
+
+    def names(self, column: int) -> Labels:
+        return distinct_labels(self._label_cells([column]), self.place)
+
+    def _label_cells(self, columns: Sequence[int]) -> np.ndarray:
+        if all(self._frame[column].dtype.kind == "i" for column in columns) and not _has_padded_integer(self._data):
+            return np.column_stack([self._frame[column] for column in columns]).ravel()
+        return self.texts(columns).ravel()
+
+    def _read(self, text: Sequence[int]) -> pd.DataFrame:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop cells
+                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+                frame = pd.read_csv(
+                    io.BytesIO(self._data),
+                    sep=r"\s+" if self._delimiter == SPACE else self._delimiter,
+                    names=range(self._width),
+                    dtype=dict.fromkeys(text, object),
+                    index_col=False,
+                    na_filter=False,
+                    skipinitialspace=True,
+                    float_precision="round_trip",
+                )
+        except OverflowError:
+            return self._read(range(self._width))
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            for line, _, cells in split(self._data, self._delimiter, self._first_line):
+                if len(cells) > self._width:
+                    raise InputError(f"line {line}: {len(cells)} fields where {self._width} were expected") from error
+            raise InputError("a quotation mark is never closed: the file may be truncated") from error
+        # Only the columns asked for as text are sure to be text throughout.
+        if mixed := [c for c in frame if c not in text and frame[c].dtype == object and len(frame)]:
+            return self._read([*text, *mixed])
+        return frame
+
+
+def _has_padded_integer(data: bytes) -> bool:
+    """Whether something like `007`, `+7` or `-0` might be there, which a conversion to integers would change."""
+    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    zeros = np.flatnonzero((codes[1:] == ord("0")) & (codes[:-1] - ord(".") > ord("9") - ord("."))) + 1
+    padded = (codes[zeros + 1] - ord("0") < 10) | ((codes[zeros - 1] == ord("-")) & (codes[zeros + 1] != ord(".")))
+    return bool(padded.any()) or (b"+" in data and re.search(rb"(?<![eE])\+\d", data) is not None)

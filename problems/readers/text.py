@@ -1,0 +1,66 @@
+"""From the bytes that were sent to plain UTF-8 lines."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+
+from bs4.dammit import UnicodeDammit
+
+from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.problems.limits import Limits
+
+_CHUNK = 2**24
+
+
+def unpack(data: bytes, limits: Limits) -> bytes:
+    """The content of a gzip file, or the bytes as they are."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            size = 0
+            while chunk := file.read(_CHUNK):  # measured first, so that nothing over the limit is ever held
+                check_unpacked(size := size + len(chunk), limits)
+            file.seek(0)
+            return file.read()
+    except (EOFError, OSError, zlib.error) as error:
+        raise InputError(f"the gzip data is truncated or damaged: {error}") from error
+
+
+def check_unpacked(size: int, limits: Limits) -> None:
+    if size > limits.unpacked_bytes:
+        raise TooLargeError(f"the file unpacks to over the limit of {limits.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
+
+
+def as_utf8(data: bytes, warnings: list[str]) -> bytes:
+    """Without a byte-order mark, and with every line ending in a line feed."""
+    if not data.isascii():
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+            raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
+        if not str(decoded.original_encoding).startswith("utf"):
+            warnings.append(f"The file is not UTF-8, and was read as {decoded.original_encoding}.")
+        data = decoded.unicode_markup.encode()
+    if b"\0" in data:
+        raise InputError("the file is binary, or UTF-16 without a byte-order mark: save it as UTF-8 text")
+    if b"\r" in data:
+        data = data.translate(None, b"\r") if b"\n" in data else data.replace(b"\r", b"\n")
+    if not re.search(rb"\S", data):
+        raise InputError("the file is empty")
+    return data
+
+
+def lines(data: bytes) -> Iterator[tuple[int, int, str]]:
+    """Each line that is not blank: its number, the offset of its first byte, and its text."""
+    offset = 0
+    for number, line in enumerate(io.BytesIO(data), 1):
+        if not line.isspace():
+            yield number, offset, line.decode().rstrip("\n")
+        offset += len(line)
+
+
+def blank_out(data: bytes, start: bytes) -> bytes:
+    """Empty the lines that begin with a pattern. The other lines keep their numbers."""
+    return re.sub(rb"\n" + start + rb"[^\n]*", b"\n", b"\n" + data)[1:]

@@ -1,0 +1,123 @@
+"""TSPLIB95 (Reinelt): symmetric and asymmetric instances, in every distance type and matrix layout."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from greedyq.problems.arrays import Reals
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.readers import numbers
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.rows import SPACE, Rows
+from greedyq.problems.source import Source, numbered
+
+_KEYWORD = re.compile(rb"\n[ \t]*(?!(?i:nan|inf)\b)([A-Za-z]\w*)[ \t]*:?")
+
+_COORDINATE_TYPES = {
+    "EUC_2D": ("euc", 2),
+    "EUC_3D": ("euc", 3),
+    "CEIL_2D": ("ceil", 2),
+    "ATT": ("att", 2),
+    "MAN_2D": ("man", 2),
+    "MAN_3D": ("man", 3),
+    "MAX_2D": ("max", 2),
+    "MAX_3D": ("max", 3),
+    "GEO": ("geo", 2),
+    "XRAY1": ("xray1", 3),
+    "XRAY2": ("xray2", 3),
+}
+_TRIANGLE = re.compile(r"(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
+_HARMLESS_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    line: int
+    content: bytes  # all up to the next keyword
+
+
+def read_tsplib(data: bytes, options: ReadOptions) -> Source:
+    entries = _entries(data)
+    if (kind := _word(entries, "TYPE", "TSP")) not in ("TSP", "ATSP"):
+        raise InputError(f"TSPLIB TYPE {quoted(kind)} is not supported: only TSP and ATSP are")
+    for name, entry in entries.items():
+        if name.endswith("_SECTION") and name not in _HARMLESS_SECTIONS and entry.content.split() not in ([], [b"-1"]):
+            raise InputError(f"line {entry.line}: {name} is not supported, and ignoring it would change the problem")
+    size = numbers.count(_word(entries, "DIMENSION"), "DIMENSION")
+    options.limits.check(nodes=size)
+    distance = _word(entries, "EDGE_WEIGHT_TYPE")
+    if distance == "EXPLICIT":
+        options.limits.check_matrix(size)
+        matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), _word(entries, "EDGE_WEIGHT_FORMAT"), size)
+        source = Source(numbered(size, 1), matrix=matrix, format="tsplib")
+        if kind == "TSP" and (matrix != matrix.T).any():
+            source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
+        return source
+    if distance not in _COORDINATE_TYPES:
+        known = ", ".join(["EXPLICIT", *_COORDINATE_TYPES])
+        raise InputError(f"EDGE_WEIGHT_TYPE {quoted(distance)} is not supported: use one of {known}")
+    metric, axes = _COORDINATE_TYPES[distance]
+    points = _points(_entry(entries, "NODE_COORD_SECTION"), size, axes, options)
+    return Source(numbered(size, 1), points=points, metric=metric, format="tsplib")
+
+
+def _entries(data: bytes) -> dict[str, _Entry]:
+    before, *parts = _KEYWORD.split(b"\n" + data)
+    entries, line = {}, 1 + before.count(b"\n")
+    for keyword, content in zip(parts[::2], parts[1::2], strict=True):
+        name = keyword.decode().upper()
+        if name == "EOF":
+            break
+        if name in entries and name != "COMMENT":
+            raise InputError(f"line {line}: {name} appears twice")
+        entries[name] = _Entry(line, content)
+        line += 1 + content.count(b"\n")
+    return entries
+
+
+def _entry(entries: dict[str, _Entry], name: str) -> _Entry:
+    if name not in entries:
+        raise InputError(f"the TSPLIB file has no {name}")
+    return entries[name]
+
+
+def _word(entries: dict[str, _Entry], name: str, default: str | None = None) -> str:
+    if default is not None and name not in entries:
+        return default
+    return b"".join(_entry(entries, name).content.split(maxsplit=1)[:1]).decode().upper()
+
+
+def _points(section: _Entry, size: int, axes: int, options: ReadOptions) -> Reals:
+    rows = Rows(section.content, section.line, SPACE, 1 + axes, options.limits)
+    if len(rows) != size:
+        raise InputError(f"DIMENSION is {size:,}, but NODE_COORD_SECTION has {len(rows):,} cities")
+    cities = rows.node_numbers([0], size).ravel()
+    if len(missing := np.flatnonzero(np.bincount(cities, minlength=size) == 0)):
+        raise InputError(f"NODE_COORD_SECTION repeats a city, and has no city {missing[0] + 1}")
+    return rows.numbers(range(1, 1 + axes))[np.argsort(cities)]
+
+
+def _matrix(section: _Entry, layout: str, size: int) -> Reals:
+    triangle = _TRIANGLE.fullmatch(layout)
+    if not triangle and layout != "FULL_MATRIX":
+        raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")
+    skip = int(not triangle or not triangle[2])
+    expected = size * (size + 1 - 2 * skip) // 2 if triangle else size * size
+    text = section.content.decode()
+
+    def place(token: int) -> str:
+        ends = np.cumsum([len(line.split()) for line in text.split("\n")])
+        return f"line {section.line + np.searchsorted(ends, token, side='right')}"
+
+    values = numbers.parse(text.split(), place)
+    if len(values) != expected:
+        raise InputError(f"DIMENSION {size:,} as {layout} needs {expected:,} weights, but there are {len(values):,}")
+    if not triangle:
+        return values.reshape(size, size)
+    # The upper triangle by columns lists the same pairs as the lower triangle by rows.
+    upper_rows = (triangle[1] == "UPPER") == (triangle[3] == "ROW")
+    rows, columns = np.triu_indices(size, skip) if upper_rows else np.tril_indices(size, -skip)
+    matrix = np.zeros((size, size))
+    matrix[rows, columns] = matrix[columns, rows] = values
+    return matrix

@@ -1,0 +1,60 @@
+"""The OpenAPI description of the routes that take either a JSON request or a file, and so read their own bodies."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from greedyq.service.schemas import FileOptions, ProblemDocument
+
+_TRIANGLE_WITH_TAIL = [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]
+
+SOLVE_EXAMPLES = {
+    "vertex_cover": {"problem": "vertex_cover", "graph": {"edges": _TRIANGLE_WITH_TAIL}},
+    "max_cut": {"problem": "max_cut", "graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"},
+    "tsp": {
+        "problem": "tsp",
+        "graph": {
+            "nodes": ["Paris", "Rome", "Berlin", "Madrid"],
+            "points": [[48.86, 2.35], [41.9, 12.5], [52.52, 13.4], [40.42, -3.7]],
+            "metric": "haversine",
+        },
+        "start": "Rome",
+        "solvers": ["learned", "ortools"],
+    },
+}
+EVALUATE_EXAMPLES = {"vertex_cover": {**SOLVE_EXAMPLES["vertex_cover"], "solution": ["a", "c"]}}
+
+
+def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {"application/problem+json": {"schema": ProblemDocument.model_json_schema()}}
+    return {status: {"content": content} for status in statuses}
+
+
+def request_or_file(request: type[BaseModel], examples: dict[str, Any]) -> dict[str, Any]:
+    schema = request.model_json_schema()
+    schema["properties"]["graph"] = schema.pop("$defs")["Graph"]
+    options = schema["properties"] | FileOptions.model_json_schema()["properties"]
+    file = {"type": "string", "format": "binary"}
+    return {
+        "parameters": [
+            {
+                "name": name,
+                "in": "query",
+                "description": f"With a file only. {option.get('description', '')}".strip(),
+                "explode": False,
+                # Without the default, which Swagger UI would send beside a JSON request.
+                "schema": {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
+                | ({"type": "string"} if name in ("start", "end") else {}),
+            }
+            for name, option in options.items()
+            if name != "graph"
+        ],
+        "requestBody": {
+            "required": True,
+            "content": {
+                "application/json": {"schema": schema, "examples": {n: {"value": v} for n, v in examples.items()}},
+                "application/octet-stream": {"schema": file},
+                "multipart/form-data": {"schema": {"type": "object", "properties": {"file": file}}},
+            },
+        },
+    }

@@ -1,0 +1,99 @@
+"""A request's body and query string, taken apart into an input and checked options."""
+
+import io
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import json_values
+from greedyq.problems.readers.text import as_utf8, unpack
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Upload:
+    body: bytes
+    content_type: str
+    query: list[tuple[str, str]]
+
+
+def as_file(upload: Upload) -> tuple[bytes, dict[str, str]] | None:
+    """The file and its options, or None for a JSON request. A form's other fields count as query parameters."""
+    body, pairs = upload.body, upload.query
+    kind, parameters = parse_options_header(upload.content_type)
+    is_form = kind.lower() == b"multipart/form-data" and b"boundary" in parameters
+    if is_form:
+        body, fields = _split_form(body, parameters[b"boundary"])
+        pairs = pairs + fields
+    options: dict[str, str] = {}
+    for name, value in pairs:
+        if name in options and name != "solvers":
+            raise InputError(f"{quoted(name)} is given twice")
+        options[name] = f"{options[name]},{value}" if name in options else value
+    if "problem" in options:
+        return body, options
+    if is_form or options:
+        raise InputError("problem: a file needs it in the query string; a JSON request has all its options in the body")
+    return None
+
+
+def as_json(body: bytes, limits: Limits) -> dict[str, Any]:
+    hint = "send a JSON object, or a file with `problem` in the query string"
+    if not body:
+        raise InputError(f"the body is empty: {hint}")
+    data = as_utf8(unpack(body, limits), [])
+    if not data[:1000].lstrip().startswith(b"{") and data[:1000].strip():
+        raise InputError(f"the body is not a JSON object: {hint}")
+    document = json_values.load(data, limits)
+    json_values.require_types([document], {dict}, "an object", lambda _: "the body")
+    return document
+
+
+def validated(model: type[Model], values: dict[str, Any], strict: bool) -> Model:
+    try:
+        return model.model_validate(values, strict=strict)
+    except ValidationError as error:
+        raise InputError(describe_errors(error.errors())) from error
+
+
+def describe_errors(errors: Any) -> str:
+    causes: dict[str, str] = {}
+    for error in errors[:5]:
+        field = str(error["loc"][0])[:60] if error["loc"] else "the request"
+        causes.setdefault(field, "unknown field" if error["type"] == "extra_forbidden" else error["msg"].lower())
+    return "; ".join(f"{field}: {cause}" for field, cause in causes.items())
+
+
+def _split_form(body: bytes, boundary: bytes) -> tuple[bytes, list[tuple[str, str]]]:
+    parts: list[tuple[io.BytesIO, io.BytesIO]] = []  # each one's header values, a line each, and content
+    ended = []
+    callbacks: Any = {
+        "on_part_begin": lambda: parts.append((io.BytesIO(), io.BytesIO())),
+        "on_header_value": lambda data, start, end: parts[-1][0].write(data[start:end]),
+        "on_header_end": lambda: parts[-1][0].write(b"\n"),
+        "on_part_data": lambda data, start, end: parts[-1][1].write(data[start:end]),
+        "on_end": lambda: ended.append(True),
+    }
+    try:
+        MultipartParser(boundary, callbacks).write(body)
+    except FormParserError as error:
+        raise InputError(f"the multipart body is malformed: {error}") from error
+    if not ended:
+        raise InputError("the multipart body is truncated")
+    files, fields = [], []
+    for headers, content in parts:
+        disposition = dict(map(parse_options_header, headers.getvalue().splitlines())).get(b"form-data", {})
+        name = disposition.get(b"name", b"").decode(errors="replace")
+        if name != "solution" and (name == "file" or b"filename" in disposition):
+            files.append(content.getvalue())
+        else:
+            fields.append((name, content.getvalue().decode(errors="replace")))
+    if len(files) != 1:
+        raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
+    return files[0], fields
