@@ -91,7 +91,7 @@ def load(path: Path, problem: str) -> Checkpoint:
         raise CheckpointError(f"{path}: its configuration is not valid ({error})") from error
     if shapes != {name: array.shape for name, array in weights.items()}:
         raise CheckpointError(f"{path}: its weights do not have the shapes that its configuration gives")
-    if not all(np.isfinite(array).all() for array in (share, *weights.values())):
+    if not np.isfinite(share) or not all(np.isfinite(array).all() for array in weights.values()):
         raise CheckpointError(f"{path}: it holds numbers that are not finite")
     return checkpoint
 

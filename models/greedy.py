@@ -15,7 +15,7 @@ from greedyq.problems.process import Observation, Process
 _DISTURBED = 0.06
 # No pass looks at more than this share of the open actions.
 _SHORTLIST = 0.1
-# Past this many nodes the share of picks grows with the logarithm of the size.
+# Past this many nodes both shares grow with the logarithm of the size.
 _LARGE = 2000
 
 
@@ -68,8 +68,8 @@ def hand_made(observations: Sequence[Observation]) -> list[Scores]:
 def pick(observation: Observation, advantages: Features, share: float) -> Indices:
     """The best actions, best first, less those that the better ones would disturb."""
     nodes = len(observation.node_scale)
-    share *= 1 + math.log10(max(1, nodes / _LARGE))
-    quota = round(min(share * nodes, _SHORTLIST * len(advantages)))
+    haste = min(1 + 1.5 * math.log10(max(1, nodes / _LARGE)), 4)
+    quota = round(haste * min(share * nodes, _SHORTLIST * len(advantages)))
     if quota <= 1:
         return np.array([advantages.argmax()], np.int32)
     best = np.argpartition(-advantages, quota)[:quota]

@@ -42,8 +42,8 @@ def collate(observations: Sequence[Observation], device: torch.device) -> Batch:
 
     def sparse(matrix: csr_array) -> Tensor:
         with warnings.catch_warnings(action="ignore"):  # torch calls its sparse layouts beta
-            parts = map(tensor, (matrix.indptr, matrix.indices, matrix.data))
-            return torch.sparse_csr_tensor(*parts, size=matrix.shape, check_invariants=False)  # type: ignore[call-overload]
+            offsets, columns, values = map(tensor, (matrix.indptr, matrix.indices, matrix.data))
+            return torch.sparse_csr_tensor(offsets, columns, values, matrix.shape, check_invariants=False)
 
     sizes = np.array([len(state.node_scale) for state in observations], np.int32)
     starts = np.cumsum(sizes, dtype=np.int32) - sizes

@@ -134,7 +134,8 @@ def _grid(rng: Generator, size: int) -> Reals:
 
 def _rows(rng: Generator, size: int) -> Reals:
     """Evenly spaced runs along the axes, like the holes of a circuit board."""
-    side, runs = int(np.sqrt(size) * rng.uniform(2, 6)), []
+    side = int(np.sqrt(size) * rng.uniform(2, 6))
+    runs: list[Reals] = []
     while sum(map(len, runs)) < size:
         step = np.eye(2)[rng.integers(2)] * rng.choice([1, 1, 2])
         runs.append(rng.integers(side, size=2) + np.arange(int(_spread(rng, 1, 20)))[:, None] * step)

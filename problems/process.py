@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from greedyq.problems.arrays import Features, Indices
 
@@ -46,6 +46,10 @@ class Process(ABC):
     signature: ClassVar[Signature]
     restraint: ClassVar[float]  # how firmly training holds the network to the hand-made doubts
     mutable: ClassVar[tuple[str, ...]]  # the arrays that a step changes in place
+
+    @abstractmethod
+    def __init__(self, instance: Any) -> None:
+        """The state before any choice."""
 
     @property
     @abstractmethod

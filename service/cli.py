@@ -51,7 +51,9 @@ def serve(
     max_edges: Annotated[int, _setting("MAX_EDGES", "Or matrix entries.", min=1, max=10**9)] = Limits.edges,
     max_nesting: Annotated[int, _setting("MAX_NESTING", "Of JSON, XML and GML.", min=4, max=200)] = Limits.nesting,
     max_time_limit: Annotated[float, _setting("MAX_TIME_LIMIT", "For a solver.", min=0)] = RequestLimits.time_limit,
-    max_read_seconds: Annotated[float, _setting("MAX_READ_SECONDS", "For an input.", min=0)] = RequestLimits.read_seconds,
+    max_read_seconds: Annotated[
+        float, _setting("MAX_READ_SECONDS", "For an input.", min=0)
+    ] = RequestLimits.read_seconds,
 ) -> None:
     """Run the API, with local workers."""
     import uvicorn

@@ -45,7 +45,9 @@ class Readers:
                 return await asyncio.wait_for(child.call(function, upload, self._limits), self._limits.read_seconds)
             except TimeoutError:
                 seconds = self._limits.read_seconds
-                raise InputError(f"reading the input took over the limit of {seconds:g} s (--max-read-seconds)") from None
+                raise InputError(
+                    f"reading the input took over the limit of {seconds:g} s (--max-read-seconds)"
+                ) from None
             except ChildDiedError as error:
                 raise TooLargeError(f"the input could not be read: {error}") from error
             finally:

@@ -15,7 +15,7 @@ async def report(store: Store, state: JobState) -> Job:
         shown = SolverResult(
             solver=result.solver,
             status=result.status,
-            objective=number(result.objective),
+            objective=None if result.objective is None else number(result.objective),
             gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,
             seconds=round(result.seconds, 6),
             reason=result.reason,
@@ -26,7 +26,7 @@ async def report(store: Store, state: JobState) -> Job:
     if verdict:
         winner, *others = (result.solver for result in verdict.winners)
         solution = await store.solution(state.id, winner)
-        job.bound = number(verdict.bound)
+        job.bound = None if verdict.bound is None else number(verdict.bound)
         job.best = Best(
             solver=winner,
             tied_with=others,

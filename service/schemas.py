@@ -179,6 +179,6 @@ class ProblemDocument(BaseModel):
     detail: str
 
 
-def number(value: float | None) -> Number | None:
+def number(value: float) -> Number:
     """A whole number is written as one."""
-    return int(value) if value is not None and value.is_integer() and abs(value) < 2**53 else value
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value

@@ -63,4 +63,4 @@ def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree
         if key < cost[node] / degree[node]:
             heapq.heappush(heap, (cost[node] / degree[node], node))
         else:
-            take(adjacency, taken, degree, node)
+            take(adjacency, taken, degree, int(node))

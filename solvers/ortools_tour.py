@@ -56,7 +56,9 @@ def _prove(task: Task[Cities], matrix: Reals, cycle: Indices) -> tuple[Indices, 
     circuit.literals.extend(range(len(tails)))
     successor = np.empty_like(cycle)
     successor[cycle] = np.roll(cycle, -1)
-    outcome = cp_sat.minimize(task, model, matrix[tails, heads], successor[tails] == heads, _PROOF_SHARE * task.remaining)
+    outcome = cp_sat.minimize(
+        task, model, matrix[tails, heads], successor[tails] == heads, _PROOF_SHARE * task.remaining
+    )
     successor[tails[outcome.values]] = heads[outcome.values]
     for step in range(1, len(cycle)):
         cycle[step] = successor[cycle[step - 1]]
@@ -87,7 +89,7 @@ def _route(task: Task[Cities], matrix: Reals, cycle: Indices, guided: bool) -> I
 
 
 def _whole_costs(matrix: Reals, cycle: Indices) -> np.ndarray:
-    """The library truncates fractions. A leg that costs more than the whole of a known cycle is as good as forbidden."""
+    """The library truncates fractions. A leg dearer than a whole known cycle is as good as forbidden."""
     shifted = matrix - matrix.min()
     length = shifted[cycle, np.roll(cycle, -1)].sum() or 1.0
     return np.rint(np.minimum(shifted, 2 * length) / length * 2**32).astype(np.int64)

@@ -71,7 +71,7 @@ def _insert(metric: int, table: Reals, tour: Indices, legs: Reals, distance: Rea
     The cities before `first` form a round trip, and `legs[i]` is the cost of leaving its i-th. `distance` is
     each other city's from that trip, leaving out the city inserted last, which is marked by minus infinity.
     """
-    newest = tour[0] if first == 1 else np.int32(np.argmin(distance))
+    newest = int(tour[0] if first == 1 else np.argmin(distance))
     for count in range(first, last):
         distance[newest] = 0.0
         farthest = count

@@ -4,13 +4,13 @@ import heapq
 
 import numpy as np
 
-from greedyq.problems.arrays import Features, Flags, Indices, Reals, indices, kernel
-from greedyq.problems.graph import Adjacency, Graph, induce, reverse_arcs
-from greedyq.problems.process import Observation, Process, Signature
+from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.graph import Adjacency, Graph, induce
+from greedyq.problems.max_cut import features
+from greedyq.problems.process import Observation, Process
 
-_NODE_FEATURES, _CHANNELS = 12, 2
-_TINY = 1e-30
-_SWEEPS, _COLDNESS = 8, 1.5
+_NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
+_LEAST_RADIUS = 6
 
 
 class CutProcess(Process):
@@ -20,9 +20,11 @@ class CutProcess(Process):
     Reward: weight cut minus weight left uncut among the edges that this settles, in units of the largest weight.
 
     A cut equals its mirror image, so the heaviest node of each component is placed at the start, at no loss.
+    The placed region grows by a hop in a few passes, so a large, long graph gets more such anchors when it is
+    first observed.
     """
 
-    signature = Signature(version=1, node_features=_NODE_FEATURES, channels=_CHANNELS, action_features=2)
+    signature = features.SIGNATURE
     restraint = 0.003
     mutable = ("side", "field", "reached")
 
@@ -34,6 +36,7 @@ class CutProcess(Process):
         self.reached = np.zeros(graph.size, np.bool_)  # whether a neighbour is placed
         self._strength = np.bincount(graph.edges.ravel(), np.abs(self.weights).repeat(2), graph.size)
         self._anchor(radius=graph.size)
+        self._radius = max(_NODE_HOPS // graph.size, _LEAST_RADIUS)
 
     def _anchor(self, radius: int) -> None:
         order = indices(np.argsort(-self._strength, kind="stable"))
@@ -44,23 +47,11 @@ class CutProcess(Process):
         return bool(self.side.all())
 
     def observe(self) -> Observation:
+        if self._radius < len(self.side):
+            self._anchor(self._radius)
+            self._radius = len(self.side)
         nodes, rest = induce(self.adjacency, self.side == 0)
-        field = self.field[nodes]
-        features, couplings, scale, felt = _describe(rest, reverse_arcs(rest), self.weights, field, _SWEEPS, _COLDNESS)
-        action_nodes, action_features, action_scale, doubt, moves = _list_actions(nodes, self.reached, felt, scale)
-        return Observation(
-            features,
-            scale,
-            rest.offsets,
-            rest.neighbors,
-            couplings,
-            action_nodes,
-            action_features,
-            action_scale,
-            doubt,
-            moves,
-            base_value=0.7 * float(scale.sum()),
-        )
+        return features.observe(nodes, rest, self.weights[rest.edge_ids], self.field[nodes], self.reached[nodes])
 
     def apply(self, moves: Indices) -> float:
         return _apply(self.adjacency, self.weights, self.side, self.field, self.reached, moves)
@@ -127,99 +118,3 @@ def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, fie
             if side[other] == 0:
                 field[other] -= side[node] * weights[adjacency.edge_ids[arc]]
                 heapq.heappush(heap, (-abs(field[other]), np.int64(other)))
-
-
-@kernel
-def _cavity_fields(
-    rest: Adjacency, reverse: Indices, weight: Reals, field: Reals, scale: Reals, sweeps: int, coldness: float
-) -> Reals:
-    """Each node's field with its free neighbours' influence, after a few damped sweeps of the cavity equations.
-
-    A node's temperature is in proportion to its scale. O(sweeps * arcs).
-    """
-    offsets = rest.offsets
-    influence = np.zeros(len(reverse), np.float32)  # on a node, of the neighbour's leaning in that node's absence
-    total = np.empty(len(field))
-    for _ in range(sweeps):
-        for node in range(len(field)):
-            felt, softness = field[node], (scale[node] / coldness) ** 2
-            for arc in range(offsets[node], offsets[node + 1]):
-                felt += influence[arc]
-            total[node] = felt
-            for arc in range(offsets[node], offsets[node + 1]):
-                back, cavity = np.uint32(reverse[arc]), felt - influence[arc]
-                influence[back] = 0.3 * influence[back] - 0.7 * weight[arc] * cavity / np.sqrt(softness + cavity**2)
-    return total
-
-
-@kernel
-def _describe(
-    rest: Adjacency, reverse: Indices, weights: Reals, field: Reals, sweeps: int, coldness: float
-) -> tuple[Features, Features, Features, Indices]:
-    """Node features, couplings, scales, and the side that each node leans to. O(arcs).
-
-    Everything is relative to the leanings, so mirroring the placed nodes changes nothing.
-    """
-    offsets, neighbors = rest.offsets, rest.neighbors
-    size = len(field)
-    weight = weights[rest.edge_ids]
-    squares = np.zeros(size)
-    for node in range(size):
-        for arc in range(offsets[node], offsets[node + 1]):
-            squares[node] += weight[arc] ** 2
-    scale = np.sqrt(squares + field**2) + _TINY
-    bias = field / scale
-    felt = _cavity_fields(rest, reverse, weight, field, scale, sweeps, coldness)
-    leaning = np.empty(size, np.int32)
-    pull = np.zeros(size)
-    for node in range(size):
-        for arc in range(offsets[node], offsets[node + 1]):
-            pull[node] -= weight[arc] * bias[neighbors[arc]]
-        leaning[node] = 1 if felt[node] >= 0 else -1
-    features = np.empty((size, _NODE_FEATURES), np.float32)
-    couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
-    for node in range(size):
-        total, largest, relative = _TINY, 0.0, 0.0
-        for arc in range(offsets[node], offsets[node + 1]):
-            other = neighbors[arc]
-            total += abs(weight[arc])
-            largest = max(largest, abs(weight[arc]))
-            relative += (weight[arc] / scale[other]) ** 2
-            couplings[arc, 0] = (weight[arc] / scale[node]) ** 2
-            couplings[arc, 1] = -weight[arc] * leaning[node] * leaning[other] / scale[node]
-        strength = abs(field[node])
-        features[node, 0] = 2.0 * leaning[node] * bias[node]
-        features[node, 1] = 2.0 * np.sqrt(squares[node]) / scale[node] - 1.0
-        features[node, 2] = 2.0 * strength / (strength + total)
-        features[node, 3] = strength >= total
-        features[node, 4] = strength == 0
-        features[node, 5] = 2.0 * largest / scale[node]
-        features[node, 6] = 2.0 * np.sqrt(squares[node]) / total
-        features[node, 7] = np.arcsinh(2.0 * leaning[node] * pull[node] / scale[node])
-        features[node, 8] = 4.0 * relative / (1.0 + relative) - 2.0
-        features[node, 9] = 2.0 * np.arcsinh(abs(felt[node]) / scale[node]) - 1.0
-        features[node, 11] = 2.0 * (felt[node] + field[node]) * felt[node] / np.hypot(scale[node] / coldness, felt[node]) / scale[node] / 2 - 1.5
-        features[node, 10] = 2.0 * scale[node] / (scale[node] + 4.0 * abs(felt[node]))
-    return features, couplings, scale.astype(np.float32), felt
-
-
-@kernel
-def _list_actions(
-    nodes: Indices, reached: Flags, felt: Reals, scale: Features
-) -> tuple[Indices, Features, Features, Features, Indices]:
-    """With its leaning and against it, for each node that has a placed neighbour."""
-    rows = np.flatnonzero(reached[nodes])
-    count = 2 * len(rows)
-    action_nodes = np.empty((count, 2), np.int32)
-    features = np.zeros((count, 2), np.float32)
-    action_scale, doubt = np.empty(count, np.float32), np.empty(count, np.float32)
-    moves = np.empty((count, 2), np.int32)
-    for action in range(count):
-        row, against = rows[action // 2], action % 2
-        action_nodes[action, 0] = action_nodes[action, 1] = row
-        features[action, against] = 1.0
-        action_scale[action] = scale[row]
-        side = (1 if felt[row] >= 0 else -1) * (1 - 2 * against)
-        doubt[action] = -2.5 * side * felt[row] / scale[row]
-        moves[action, 0], moves[action, 1] = nodes[row], side
-    return action_nodes, features, action_scale, doubt, moves

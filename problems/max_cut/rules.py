@@ -6,13 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.arrays import Indices
+from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.max_cut.process import CutProcess
-from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.limits import Limits
-from greedyq.problems.source import Source
+from greedyq.problems.max_cut.process import CutProcess
 from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.source import Source
 
 
 class MaxCut(Problem[Graph]):

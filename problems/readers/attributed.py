@@ -132,11 +132,11 @@ def _source(
         return f"node {quoted(source.label(at))}"
 
     problem = options.problem
-    if problem.takes_places and (not edges or {"x", "latitude"} & set(options.columns)):
-        if axes := columns.coordinates(node_keys, options):
-            values = [_values(source, role, node_keys[at], node_data, node_place, None) for role, at in axes.items()]
-            source.points, source.metric = np.column_stack(values), "haversine" if "latitude" in axes else "euclidean"
-            return source
+    wants_places = problem.takes_places and (not edges or {"x", "latitude"} & set(options.columns))
+    if wants_places and (axes := columns.coordinates(node_keys, options)):
+        values = [_values(source, role, node_keys[at], node_data, node_place, None) for role, at in axes.items()]
+        source.points, source.metric = np.column_stack(values), "haversine" if "latitude" in axes else "euclidean"
+        return source
 
     position = {node: at for at, node in enumerate(nodes)}
     source.edges = indices([(position[u], position[v]) for u, v, _ in edges]).reshape(-1, 2)
@@ -145,7 +145,9 @@ def _source(
         source.weights = _values(source, "weight", keys[at], edge_data, lambda e: f"edge {quoted(edges[e][:2])}", 1)
     if problem.takes_node_weights and (at := columns.find(node_keys, "node_weight", options)) is not None:
         source.node_weights = _values(source, "node_weight", node_keys[at], node_data, node_place, 1)
-    source.columns |= {role: options.columns[role] for role in ("source", "target") if role in options.columns and name == "node_link"}
+    source.columns |= {
+        role: options.columns[role] for role in ("source", "target") if role in options.columns and name == "node_link"
+    }
     if directed:
         source.warnings.append("The graph is directed, and the direction of its edges was ignored.")
     return source

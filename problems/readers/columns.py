@@ -76,7 +76,9 @@ def coordinates(names: Sequence[str], options: ReadOptions) -> dict[str, int] | 
     globe = None if "x" in options.columns else _all(names, options, latitude=(), longitude=())
     plane = None if "latitude" in options.columns else _all(names, options, x=(), y=())
     if globe and plane:
-        raise InputError("there are both x, y and latitude, longitude; choose with x= and y=, or latitude= and longitude=")
+        raise InputError(
+            "there are both x, y and latitude, longitude; choose with x= and y=, or latitude= and longitude="
+        )
     return globe or (plane and plane | _optional(names, options, "z"))
 
 
@@ -87,9 +89,9 @@ def named_layout(header: Row, options: ReadOptions) -> Layout | None:
             if ends := _all(header, options, source=[source], target=[target]):
                 weight = _optional(header, options, "weight") if options.problem.takes_edge_weights else {}
                 return Layout("edge_list", ends | weight, header)
-    if options.format not in ("edge_list", "matrix") and options.problem.takes_places:
-        if axes := coordinates(header, options):
-            return Layout("points", _optional(header, options, "label") | axes, header)
+    wants_points = options.format not in ("edge_list", "matrix") and options.problem.takes_places
+    if wants_points and (axes := coordinates(header, options)):
+        return Layout("points", _optional(header, options, "label") | axes, header)
     return None
 
 
@@ -109,7 +111,9 @@ def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
         labelled = options.header or not numeric[0]
         return Layout("matrix", header=first if labelled else None)
     if hollow and all(numeric) and len(first) == len(rows) and options.format is None:
-        raise InputError("these few numbers could be several things; set format=matrix, format=points or format=edge_list")
+        raise InputError(
+            "these few numbers could be several things; set format=matrix, format=points or format=edge_list"
+        )
     return None
 
 
@@ -121,7 +125,9 @@ def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> La
     kind = options.format if options.format in ("edge_list", "points") else _kind(body, width, options)
     if kind == "points":
         if width not in (2, 3):
-            raise InputError(f"no columns are named x and y, or latitude and longitude; set x= and y= among {_list(rows[0])}")
+            raise InputError(
+                f"no columns are named x and y, or latitude and longitude; set x= and y= among {_list(rows[0])}"
+            )
         layout = Layout("points", dict(zip(("label", "x", "y")[3 - width :], range(width), strict=True)), header)
         layout.notes.append("No column is named as a coordinate, so the last two were read as x and y on a plane.")
         return layout
@@ -158,7 +164,9 @@ def _kind(body: list[Row], width: int, options: ReadOptions) -> Kind:
         return "points"
     if len({row[0] for row in body}) < len(body):
         return "edge_list"
-    raise InputError("three numbers in a row could be `id x y` or `from to cost`; set format=points or format=edge_list")
+    raise InputError(
+        "three numbers in a row could be `id x y` or `from to cost`; set format=points or format=edge_list"
+    )
 
 
 def _list(row: Row) -> str:

@@ -38,7 +38,8 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
         source = read_xlsx(data, options)
     else:
         data = as_utf8(data, notes)
-        name = options.format or next((name for name, sign in _SIGNS if re.search(sign, data[:65536])), None)
+        marked = (name for name, sign in _SIGNS if re.search(sign, data[:65536]))
+        name: str = options.format or next(marked, "")
         source = _READERS.get(name, read_table)(data, options) if name else _read_unmarked(data, options)
     source.warnings[:0] = notes
     _apply_options(source, options)
@@ -112,7 +113,7 @@ def _check_first_row(source: Source, largest: int, others: int, header: list[str
         )
     if count > others and count > largest:
         source.warnings.append(
-            f"The first line, `{size} {count}`, was read as an edge. If it counts nodes and edges, the file is truncated."
+            f"The first line, `{size} {count}`, was read as an edge. If it is a header, the file is truncated."
         )
 
 

@@ -47,7 +47,7 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     forward, heads = tails < heads, heads.astype(np.int64)
     keys = np.minimum(tails, heads) * size + np.maximum(tails, heads)
     sides = [np.sort(keys[side] + 1j * weights[side] if has_weights else keys[side]) for side in (forward, ~forward)]
-    if not np.array_equal(*sides):
+    if not np.array_equal(sides[0], sides[1]):
         raise InputError("a METIS file lists each edge alike at both of its ends, and this one does not")
     source.edges = indices(np.column_stack([tails[forward], heads[forward]]))
     source.weights = weights[forward].astype(float) if has_weights else None

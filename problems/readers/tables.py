@@ -50,7 +50,9 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
         line = head.first_lines[first]
     body = b"".join(data.split(b"\n", line - 1)[line - 1 :])
     named = len(layout.header or head.rows[first]) + (layout.kind == "matrix" and "label" in layout.columns)
-    width = max([named, *(w for w, row in zip(head.widths[first:], head.rows[first:], strict=True) if len(row) <= named)])
+    width = max(
+        [named, *(w for w, row in zip(head.widths[first:], head.rows[first:], strict=True) if len(row) <= named)]
+    )
     labels = [at for role, at in layout.columns.items() if role in ("source", "target", "label")]
     textual = any(not row[at].isdigit() for row in head.rows[first:] for at in labels if at < len(row))
     rows = Rows(body, line, head.delimiter, width, options.limits, text=labels if textual else ())
@@ -118,10 +120,9 @@ def _locate(heads: list[_Head], options: ReadOptions) -> tuple[_Head, int, Layou
     for first, row in enumerate(head.rows[:_PREAMBLE]):
         below = head.rows[first + 1 : first + 2]
         prose = head.delimiter == SPACE and any(len(other) != len(row) for other in below)
-        if options.header is not False and not prose and (layout := columns.named_layout(row, options)):
-            if not any(len(above) >= len(row) and any(map(numbers.looks_numeric, above)) for above in head.rows[:first]):
-                if _is_header(row, head.rows[:first], head.rows[first + 1 :], options):
-                    return head, first, _with_weight_note(layout, below, options)
+        layout = None if prose or options.header is False else columns.named_layout(row, options)
+        if layout and _is_header(row, head.rows[:first], head.rows[first + 1 :], options):
+            return head, first, _with_weight_note(layout, below, options)
     if options.columns:
         wanted = ", ".join(f"{role}={quoted(name)}" for role, name in options.columns.items())
         raise InputError(f"no header has all the columns that are needed, given {wanted}")
@@ -136,11 +137,15 @@ def _locate(heads: list[_Head], options: ReadOptions) -> tuple[_Head, int, Layou
 
 
 def _is_header(row: Row, above: list[Row], below: list[Row], options: ReadOptions) -> bool:
-    """`u v` or `start end` can be an edge too: it is one if those labels are used in other rows."""
+    """`u v` or `start end` can be an edge too. It is one if it follows data, or if those labels come again."""
+    if any(len(other) >= len(row) and any(map(numbers.looks_numeric, other)) for other in above):
+        return False
     if options.header or options.columns:
         return True
-    used = {cell for other in above + below if other != row for cell in other[:2]}
-    return not used & set(row[:2]) or not any(name.casefold() in ("u", "i", "x", "start", "tail") for name in row[:2])
+    if any(map(numbers.looks_numeric, row)):
+        return False
+    used = {cell for other in above + below for cell in other[:2]}
+    return not used & set(row[:2]) - {""}
 
 
 def _is_title(row: Row, usual_width: int, delimiter: str) -> bool:

@@ -31,7 +31,9 @@ def unpack(data: bytes, limits: Limits) -> bytes:
 
 def check_unpacked(size: int, limits: Limits) -> None:
     if size > limits.unpacked_bytes:
-        raise TooLargeError(f"the file unpacks to over the limit of {limits.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
+        raise TooLargeError(
+            f"the file unpacks to over the limit of {limits.unpacked_bytes:,} bytes (--max-unpacked-bytes)"
+        )
 
 
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:

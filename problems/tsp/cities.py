@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from greedyq.problems.arrays import Indices, Reals, indices, kernel
 
 EARTH_RADIUS_KM = 6371.0088
+
+_Angle = TypeVar("_Angle", float, Reals)
 
 
 class Metric(IntEnum):
@@ -88,7 +91,7 @@ class Cities:
 
 
 @kernel
-def _geo_radians(value: Reals) -> Reals:
+def _geo_radians(value: _Angle) -> _Angle:
     """From TSPLIB's degrees.minutes, with its value of pi."""
     degrees = np.trunc(value)
     return 3.141592 * (degrees + 5.0 * (value - degrees) / 3.0) / 180.0
@@ -121,7 +124,7 @@ def _haversine(latitude_a: float, latitude_b: float, across: float) -> float:
 
 
 @kernel
-def _geo(latitude_a: Reals, longitude_a: Reals, latitude_b: Reals, longitude_b: Reals) -> float:
+def _geo(latitude_a: float, longitude_a: float, latitude_b: float, longitude_b: float) -> float:
     across = np.cos(_geo_radians(longitude_a) - _geo_radians(longitude_b))
     apart = np.cos(_geo_radians(latitude_a) - _geo_radians(latitude_b))
     summed = np.cos(_geo_radians(latitude_a) + _geo_radians(latitude_b))

@@ -87,14 +87,15 @@ def describe(
         edge_scale[edge] = (scale[edges[edge, 0]] + scale[edges[edge, 1]] + max(costs[edge], 0.0)) / 3.0
     best = _least_at_nodes(size, edges, costs, relaxed.alpha - (0.3 * relaxed.usage + 1e-3) * edge_scale, _CHOICES)
     offered = np.zeros(len(edges), np.bool_)
-    for edge in best.ravel():
-        if edge >= 0:
-            offered[edge] = True
+    for choice in best.ravel():
+        if choice >= 0:
+            offered[choice] = True
     features, fallback = _describe_ends(edges, costs, mate, path_gap, scale, penalty, relaxed, best)
     offsets, neighbors, couplings = _couple(size, edges, costs, offered, edge_scale, relaxed)
     joins = np.flatnonzero(offered)
     action_features, doubt = np.empty((len(joins), _ACTION_FEATURES), np.float32), np.empty(len(joins), np.float32)
-    for action, edge in enumerate(joins):
+    for action in range(len(joins)):
+        edge = joins[action]
         one, other, unit = edges[edge, 0], edges[edge, 1], edge_scale[edge]
         alpha, usage = relaxed.alpha[edge], relaxed.usage[edge]
         action_features[action, 0] = 2.0 * usage

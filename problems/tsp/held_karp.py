@@ -30,7 +30,7 @@ def relax(
     Edges come with those at node 0 first. A node's step is in proportion to its `scale`.
     """
     size = len(penalty)
-    special = np.searchsorted(edges[:, 0], 1)
+    special = int(np.searchsorted(edges[:, 0], 1))
     usage, weights = np.zeros(len(edges)), np.empty(len(edges))
     excess, momentum = np.zeros(size), np.zeros(size)
     tree = np.empty(0, np.int32)
@@ -47,11 +47,11 @@ def relax(
         total_say += say
         excess[:] = -2.0
         value = 0.0
-        for edge in tree:
-            usage[edge] += say
-            excess[edges[edge, 0]] += 1.0
-            excess[edges[edge, 1]] += 1.0
-            value += 0.0 if costs[edge] == FORCED else costs[edge]
+        for held in tree:
+            usage[held] += say
+            excess[edges[held, 0]] += 1.0
+            excess[edges[held, 1]] += 1.0
+            value += 0.0 if costs[held] == FORCED else costs[held]
     value += (penalty * excess).sum()
     return Relaxation(value, usage / total_say, _alpha(size, edges, weights, special, tree), excess)
 

@@ -10,8 +10,8 @@ from greedyq.problems.arrays import Indices, Reals, indices, reals
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
 from greedyq.problems.limits import Limits
-from greedyq.problems.source import Source
 from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.source import Source
 from greedyq.problems.tsp import roads
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.process import TourProcess
@@ -38,7 +38,9 @@ class Tsp(Problem[Cities]):
             np.fill_diagonal(table, 0)
         else:
             table, via = roads.cost_matrix(source, limits)
-        return Cities(metric, reals(table), route.start, route.end, route.end is None and route.closed is not False, via)
+        return Cities(
+            metric, reals(table), route.start, route.end, route.end is None and route.closed is not False, via
+        )
 
     def samples(self, rng: Generator) -> list[Cities]:
         return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2)))]

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.arrays import Indices
+from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import GRAPHS, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.limits import Limits
-from greedyq.problems.source import Source
 from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover.process import CoverProcess
 
 

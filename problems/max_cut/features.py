@@ -1,0 +1,122 @@
+"""What the policy sees of the nodes that have no side yet."""
+
+import numpy as np
+
+from greedyq.problems.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.graph import Adjacency, reverse_arcs
+from greedyq.problems.process import Observation, Signature
+
+_NODE_FEATURES, _CHANNELS = 12, 2
+SIGNATURE = Signature(version=1, node_features=_NODE_FEATURES, channels=_CHANNELS, action_features=2)
+
+_SWEEPS = 8
+_COLDNESS = 1.5  # a node's inverse temperature times its scale; the glassy phase begins near 1
+_TINY = 1e-30
+
+
+def observe(nodes: Indices, rest: Adjacency, weight: Reals, field: Reals, reached: Flags) -> Observation:
+    """`rest` is the graph among `nodes`. `weight` is for each of its arcs, and the other arrays for each node."""
+    squares = _sums_of_squares(rest, weight)
+    scale = np.sqrt(squares + field**2) + _TINY
+    felt = _cavity_fields(rest, reverse_arcs(rest), weight, field, scale)
+    features, couplings = _describe(rest, weight, field, felt, squares, scale)
+    return Observation(
+        features,
+        scale.astype(np.float32),
+        rest.offsets,
+        rest.neighbors,
+        couplings,
+        *_list_actions(nodes, reached, felt, scale),
+        base_value=0.7 * float(scale.sum()),  # about a spin glass's ground state
+    )
+
+
+@kernel
+def _sums_of_squares(rest: Adjacency, weight: Reals) -> Reals:
+    squares = np.zeros(len(rest.offsets) - 1)
+    for node in range(len(squares)):
+        for arc in range(rest.offsets[node], rest.offsets[node + 1]):
+            squares[node] += weight[arc] ** 2
+    return squares
+
+
+@kernel
+def _cavity_fields(rest: Adjacency, reverse: Indices, weight: Reals, field: Reals, scale: Reals) -> Reals:
+    """Each node's field plus its free neighbours' influence, after a few damped sweeps of the cavity equations.
+
+    They start from nothing on every pass, so the result depends on the state alone. O(sweeps * arcs).
+    """
+    offsets = rest.offsets
+    influence = np.zeros(len(reverse), np.float32)  # on a node, of the neighbour's leaning in that node's absence
+    felt = np.empty(len(field))
+    for _ in range(_SWEEPS):
+        for node in range(len(field)):
+            total, softness = field[node], (scale[node] / _COLDNESS) ** 2
+            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+                total += influence[arc]
+            felt[node] = total
+            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+                back, cavity = np.uint32(reverse[arc]), total - influence[arc]
+                influence[back] = 0.3 * influence[back] - 0.7 * weight[arc] * cavity / np.sqrt(softness + cavity**2)
+    return felt
+
+
+@kernel
+def _describe(
+    rest: Adjacency, weight: Reals, field: Reals, felt: Reals, squares: Reals, scale: Reals
+) -> tuple[Features, Features]:
+    """Node features, and couplings by squared and by signed weight. O(arcs).
+
+    Everything is relative to the side that each node leans to, so mirroring the placed nodes changes nothing.
+    """
+    offsets, neighbors = rest.offsets, rest.neighbors
+    seen = np.empty((len(field), 3), np.float32)  # together, since an arc reads all three of a distant node
+    for node in range(len(field)):
+        seen[node, 0], seen[node, 1] = 1.0 if felt[node] >= 0 else -1.0, field[node] / scale[node]
+        seen[node, 2] = 1.0 / scale[node]
+    features = np.empty((len(field), _NODE_FEATURES), np.float32)
+    couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
+    for node in range(len(field)):
+        leaning, unit, strength, belief = seen[node, 0], scale[node], abs(field[node]), abs(felt[node])
+        total, largest, relative, pull = _TINY, 0.0, 0.0, 0.0
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            other, share = np.uint32(neighbors[arc]), weight[arc] / unit
+            total += abs(weight[arc])
+            largest = max(largest, abs(share))
+            pull -= share * seen[other, 1]
+            relative += (weight[arc] * seen[other, 2]) ** 2
+            couplings[arc, 0], couplings[arc, 1] = share**2, -share * leaning * seen[other, 0]
+        features[node, 0] = 2.0 * leaning * field[node] / unit
+        features[node, 1] = 2.0 * np.sqrt(squares[node]) / unit - 1.0
+        features[node, 2] = 2.0 * strength / (strength + total)
+        features[node, 3] = strength >= total
+        features[node, 4] = strength == 0
+        features[node, 5] = 2.0 * largest
+        features[node, 6] = 2.0 * np.sqrt(squares[node]) / total
+        features[node, 7] = np.arcsinh(2.0 * leaning * pull)
+        features[node, 8] = 4.0 * relative / (1.0 + relative) - 2.0
+        features[node, 9] = 2.0 * np.arcsinh(belief / unit) - 1.0
+        features[node, 10] = 2.0 * unit / (unit + 4.0 * belief)
+        magnetization = felt[node] / np.sqrt((unit / _COLDNESS) ** 2 + belief**2)
+        features[node, 11] = (felt[node] + field[node]) * magnetization / unit - 1.5
+    return features, couplings
+
+
+@kernel
+def _list_actions(
+    nodes: Indices, reached: Flags, felt: Reals, scale: Reals
+) -> tuple[Indices, Features, Features, Features, Indices]:
+    """With its leaning and against it, for each node that has a placed neighbour."""
+    rows = np.flatnonzero(reached)
+    count = 2 * len(rows)
+    action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
+    features = np.zeros((count, 2), np.float32)
+    action_scale, doubt = np.empty(count, np.float32), np.empty(count, np.float32)
+    for action in range(count):
+        row, against = rows[action // 2], action % 2
+        side = (1 if felt[row] >= 0 else -1) * (1 - 2 * against)
+        action_nodes[action, 0] = action_nodes[action, 1] = row
+        features[action, against] = 1.0
+        action_scale[action], doubt[action] = scale[row], -4.0 * side * felt[row] / scale[row]
+        moves[action, 0], moves[action, 1] = nodes[row], side
+    return action_nodes, features, action_scale, doubt, moves

@@ -1,0 +1,119 @@
+"""What the policy sees of the uncovered edges."""
+
+import numpy as np
+
+from greedyq.problems.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.graph import Adjacency, reverse_arcs
+from greedyq.problems.process import Observation, Signature
+
+TAKE, LEAVE = 0, 1
+
+_NODE_FEATURES, _CHANNELS = 12, 2
+SIGNATURE = Signature(version=1, node_features=_NODE_FEATURES, channels=_CHANNELS, action_features=2)
+
+_SWEEPS = 8
+_COLDNESS = 3.0  # the log-odds of leaving out a lone node of mean weight
+
+
+def observe(nodes: Indices, rest: Adjacency, cost: Reals) -> Observation:
+    """`rest` is the graph among `nodes`, and `cost` their weights."""
+    odds, covered = _cavity_odds(rest, reverse_arcs(rest), cost)
+    log_odds = np.log(odds)
+    features, couplings = _describe(rest, cost, odds, log_odds, covered)
+    return Observation(
+        features,
+        cost.astype(np.float32),
+        rest.offsets,
+        rest.neighbors,
+        couplings,
+        *_list_actions(nodes, cost, log_odds),
+        base_value=-float(cost.sum()),
+    )
+
+
+@kernel
+def _cavity_odds(rest: Adjacency, reverse: Indices, cost: Reals) -> tuple[Reals, Features]:
+    """A few damped sweeps of the hard-core model's cavity equations, begun afresh on every pass. O(sweeps * arcs).
+
+    Returns each node's odds of being left out, and for each arc the chance that the neighbour is in the cover
+    in this node's absence.
+    """
+    offsets = rest.offsets
+    fugacity = np.exp(_COLDNESS * np.minimum(cost / cost.mean(), 5.0))
+    odds, covered = np.empty(len(cost)), np.empty(len(reverse), np.float32)
+    for node in range(len(cost)):
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            covered[np.uint32(reverse[arc])] = 1.0 - 2.0 / (3.0 + offsets[node + 1] - offsets[node])
+    for _ in range(_SWEEPS):
+        for node in range(len(cost)):
+            product = fugacity[node]
+            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+                product *= covered[arc]
+            odds[node] = product = max(product, 1e-30)
+            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+                back = np.uint32(reverse[arc])
+                covered[back] = 0.4 * covered[back] + 0.6 * covered[arc] / (covered[arc] + product)
+    return odds, covered
+
+
+@kernel
+def _describe(
+    rest: Adjacency, cost: Reals, odds: Reals, log_odds: Reals, covered: Features
+) -> tuple[Features, Features]:
+    """Node features, and couplings that are even and by the neighbour's wish to stay out. O(arcs).
+
+    `chance` is a node's share of the weight of its closed neighbourhood: the probability that it is left
+    out when nodes are visited in a random order (Caro and Wei).
+    """
+    offsets, neighbors = rest.offsets, rest.neighbors
+    around, heaviest = np.zeros(len(cost)), np.zeros(len(cost))
+    for node in range(len(cost)):
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            around[node] += cost[np.uint32(neighbors[arc])]
+            heaviest[node] = max(heaviest[node], cost[np.uint32(neighbors[arc])])
+    chance = cost / (cost + around)
+    features = np.empty((len(cost), _NODE_FEATURES), np.float32)
+    couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
+    for node in range(len(cost)):
+        degree = offsets[node + 1] - offsets[node]
+        pressure = likeliest = rivalry = 0.0
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            pressure += chance[np.uint32(neighbors[arc])]
+            likeliest = max(likeliest, chance[np.uint32(neighbors[arc])])
+            rivalry += 1.0 - covered[arc]
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            couplings[arc, 0], couplings[arc, 1] = 1.0 / degree, 2.0 * (1.0 - covered[arc]) / (1.0 + rivalry)
+        contrast = np.log(chance[node] * degree / pressure)
+        features[node, 0] = min(np.log(degree), 5.0) / 2.0 - 1.0
+        features[node, 1] = 2.0 / degree
+        features[node, 2] = degree == 1
+        features[node, 3] = 3.0 * chance[node]
+        features[node, 4] = cost[node] >= around[node]
+        features[node, 5] = 4.0 * pressure / (1.0 + pressure) - 2.0
+        features[node, 6] = 3.0 * likeliest
+        features[node, 7] = 2.0 * contrast / (1.0 + abs(contrast))
+        features[node, 8] = 3.0 * contrast / (1.0 / np.sqrt(degree) + abs(contrast))
+        features[node, 9] = 2.0 * (cost[node] - heaviest[node]) / (cost[node] + heaviest[node])
+        features[node, 10] = 4.0 * odds[node] / (1.0 + odds[node]) - 1.0
+        features[node, 11] = np.arcsinh(max(log_odds[node], -12.0) / 2.0)
+    return features, couplings
+
+
+@kernel
+def _list_actions(
+    nodes: Indices, cost: Reals, log_odds: Reals
+) -> tuple[Indices, Features, Features, Features, Indices]:
+    """TAKE and LEAVE for each node. A belief counts half for TAKE, which settles less."""
+    count = 2 * len(nodes)
+    action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
+    features = np.zeros((count, 2), np.float32)
+    scale, doubt = np.empty(count, np.float32), np.empty(count, np.float32)
+    for row in range(len(nodes)):
+        belief = 4.0 * np.arcsinh(log_odds[row] / 2.0)
+        for choice in (TAKE, LEAVE):
+            action = 2 * row + choice
+            action_nodes[action, 0] = action_nodes[action, 1] = row
+            features[action, choice] = 1.0
+            scale[action], doubt[action] = cost[row], 0.5 * belief if choice == TAKE else -belief
+            moves[action, 0], moves[action, 1] = nodes[row], choice
+    return action_nodes, features, scale, doubt, moves
