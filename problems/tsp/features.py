@@ -107,10 +107,16 @@ def describe(
         action_features[action, 6] = 2.0 * _squash(3.0 * (max(fallback[one], fallback[other]) - alpha) / unit)
         action_features[action, 7] = 2.0 * abs(scale[one] - scale[other]) / (scale[one] + scale[other])
         action_features[action, 8] = 2.0 * _squash(abs(penalty[one] - penalty[other]) / unit)
-        margins = action_features[action, 5] + action_features[action, 6]
-        doubt[action] = action_features[action, 1] - action_features[action, 0] - 0.3 * margins - 0.5
+        doubt[action] = _doubt(action_features[action], features[one, 9] + features[other, 9])
     node_scale, action_scale = scale.astype(np.float32), edge_scale[joins].astype(np.float32)
     return features, node_scale, offsets, neighbors, couplings, edges[joins], action_features, action_scale, doubt
+
+
+@kernel
+def _doubt(join: Features, path_gaps: float) -> float:
+    """Trust a join that the 1-trees use, that is short, whose ends lack alternatives, and whose paths lead away."""
+    usage, alpha, length, margins = join[0], join[1], join[4], 0.2 * join[5] + 0.6 * join[6]
+    return 0.5 - 0.9 * usage + 0.6 * alpha + 1.5 * length - margins - 0.3 * path_gaps
 
 
 @kernel

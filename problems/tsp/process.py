@@ -11,7 +11,7 @@ from greedyq.problems.tsp.held_karp import relax
 
 # Subgradient steps, and their first and last length: from no penalties, and from those of the pass before.
 _COLD = 60, 0.4, 0.02
-_WARM = 20, 0.3, 0.04
+_WARM = 25, 0.25, 0.015
 _MATCHING_NEIGHBORS = 10
 
 
@@ -23,7 +23,7 @@ class TourProcess(Process):
     """
 
     signature = SIGNATURE
-    restraint = 0.0002
+    restraint = 0.002
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:

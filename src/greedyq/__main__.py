@@ -1,0 +1,5 @@
+"""`python -m greedyq`."""
+
+from greedyq.service.cli import main
+
+main()

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from servers import RedisServer, Server, redis_program
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a skip is a failure under CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def real_redis():
+    if redis_program() is None:
+        pytest.skip("needs redis-server or valkey-server on PATH")
+
+
+@pytest.fixture
+def redis_server(real_redis, tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    """A client of `greedyq serve` as a user starts it, apart from two small limits."""
+    folder = tmp_path_factory.mktemp("api")
+    limits = {"GREEDYQ_MAX_BODY_BYTES": "5000000", "GREEDYQ_MAX_UNPACKED_BYTES": "20000000"}
+    with Server(folder, "--data-dir", folder, env=limits) as server:
+        yield server.ready()

@@ -1,0 +1,43 @@
+"""Reads inputs as the API does, without a server."""
+
+import json
+
+import pytest
+
+from greedyq.problems.errors import InputError
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service import intake
+from greedyq.service.settings import RequestLimits
+from greedyq.service.stored import unpack_instance
+from greedyq.service.upload import Upload
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
+
+
+class Read:
+    """A dict is a JSON request, and text or bytes are a file with the keywords as its query string."""
+
+    def __init__(self, body, limits=None, **query):
+        body = json.dumps(body) if isinstance(body, dict) else body
+        upload = Upload(body.encode() if isinstance(body, str) else body, "", list(query.items()))
+        self.spec, packed = intake.submission(upload, limits or RequestLimits())
+        self.instance, labels = unpack_instance(packed)
+        self.labels, self.input = labels.tolist(), self.spec.reading.input
+        self.warnings = " ".join(self.spec.reading.warnings).lower()
+
+    @property
+    def edges(self):
+        """Each edge's weight, by its labels in order."""
+        pairs = zip(self.instance.edges.tolist(), self.instance.weights.tolist(), strict=True)
+        return {tuple(sorted(self.labels[node] for node in edge)): weight for edge, weight in pairs}
+
+    def optimum(self):
+        (result,) = compare(PROBLEMS[self.spec.reading.problem], self.instance, ["ortools"], Options(120))
+        assert result.status == "optimal"
+        return result.objective
+
+
+def refusal(body, limits=None, **query):
+    with pytest.raises(InputError) as caught:
+        Read(body, limits, **query)
+    return str(caught.value)

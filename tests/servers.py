@@ -1,0 +1,94 @@
+"""Real processes on loopback, for tests."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import psutil
+import redis
+
+GREEDYQ = [sys.executable, "-m", "greedyq"]
+
+
+def redis_program():
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=240):
+    """The condition's first true value. The first start compiles every kernel, hence the patience."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(httpx.TransportError, redis.ConnectionError):
+            if value := condition():
+                return value
+        time.sleep(0.05)
+    raise TimeoutError
+
+
+class Running:
+    def __init__(self, folder, *command, env=None):
+        self.log = folder / f"{time.monotonic_ns()}.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                list(map(str, command)), stdout=log, stderr=log, env=os.environ | (env or {})
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        print(self.log.read_text()[-3000:])
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            self.process.wait(20)
+        finally:
+            self.process.kill()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+
+class RedisServer(Running):
+    def __init__(self, folder, port=None):
+        self.port = port or free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        settings = "--bind", "127.0.0.1", "--port", self.port, "--dir", folder, "--appendonly", "yes", "--save", ""
+        super().__init__(folder, redis_program(), *settings)
+        self.client = redis.Redis.from_url(self.url)
+        eventually(self.client.ping)
+
+
+class Server(Running):
+    def __init__(self, folder, *flags, env=None):
+        port = free_port()
+        super().__init__(folder, *GREEDYQ, "serve", "--port", port, *flags, env=env)
+        self.client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
+
+    def alive(self):
+        return self._once("/healthz")
+
+    def ready(self):
+        return self._once("/readyz")
+
+    def _once(self, path):
+        eventually(lambda: self.process.poll() is not None or self.client.get(path).is_success)
+        assert self.process.poll() is None, self.log.read_text()
+        return self.client
+
+
+def worker(folder, url, *flags):
+    return Running(folder, *GREEDYQ, "worker", "--redis-url", url, "--device", "cpu", *flags)

@@ -1,0 +1,130 @@
+"""The ways to run the service, with real processes and a real Redis."""
+
+import subprocess
+import sys
+
+import psutil
+import pytest
+from servers import GREEDYQ, RedisServer, Server, eventually, worker
+from test_api import LONG, PATH
+
+from greedyq.service.stored import Outcome, Solution, Spec
+
+CPU = "--device", "cpu"
+
+
+def gone(processes):
+    def ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return eventually(lambda: all(map(ended, processes)), 20)
+
+
+def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
+    with Server(tmp_path, *CPU, env={"PATH": str(tmp_path)}) as server:
+        assert server.ready().post("/v1/solve", json=PATH).json()["best"]["optimal"]
+        assert "will not outlive" in server.log.read_text()
+        children = server.children()
+        server.process.kill()
+        assert gone(children)
+
+
+def test_the_embedded_redis_keeps_jobs_across_a_restart(real_redis, tmp_path):
+    with Server(tmp_path, "--data-dir", tmp_path, *CPU) as first:
+        location = first.alive().post("/v1/jobs", json=PATH).headers["location"]
+        rival = subprocess.run([*GREEDYQ, "serve", "--data-dir", tmp_path], capture_output=True, text=True)
+        assert "another server is using" in rival.stderr
+        children = first.children()
+    assert gone(children)
+    with Server(tmp_path, "--data-dir", tmp_path, *CPU) as second:
+        assert second.ready().get(location, params={"wait": 60}).json()["best"]["solution"] == ["b"]
+
+
+def test_separate_workers_serve_their_own_queues(redis_server, tmp_path):
+    with Server(tmp_path, "--workers", 0, env={"GREEDYQ_REDIS_URL": redis_server.url}) as server:
+        api = server.alive()
+        assert "policy, baselines" in api.get("/readyz").json()["detail"]
+        job = api.post("/v1/jobs", json=PATH).json()["id"]
+        with worker(tmp_path, redis_server.url, "--queue", "policy"):
+            results = eventually(lambda: api.get(f"/v1/jobs/{job}").json()["results"])
+            assert [result["solver"] for result in results] == ["learned"]
+            assert api.get("/readyz").json()["detail"].endswith("queues: baselines")
+            with worker(tmp_path, redis_server.url, "--queue", "baselines"):
+                assert server.ready().get(f"/v1/jobs/{job}?wait=60").json()["best"]["optimal"]
+
+    stored = redis_server.client.hgetall(f"greedyq:job:{job}")
+    for field, form in ((b"spec", Spec), (b"outcome:learned", Outcome), (b"solution:learned", Solution)):
+        assert b'"format_version":1' in stored[field]
+        form.model_validate_json(stored[field])
+    assert redis_server.client.ttl(f"greedyq:job:{job}") > 0
+    assert not redis_server.client.exists(f"greedyq:instance:{job}")
+
+
+def test_jobs_outlast_a_solver_a_worker_and_redis(redis_server, tmp_path):
+    url = redis_server.url
+    with Server(tmp_path, "--workers", 0, "--redis-url", url) as server:
+        api = server.alive()
+
+        def begin(solvers, time_limit):
+            job = api.post("/v1/jobs", json=LONG | {"solvers": solvers, "time_limit": time_limit}).json()["id"]
+            eventually(lambda: api.get(f"/v1/jobs/{job}").json()["status"] == "running")
+            return f"/v1/jobs/{job}?wait=60"
+
+        with worker(tmp_path, url, "--queue", "baselines") as doomed:
+            job = begin(["ortools", "greedy"], 100)
+            doomed.children()[0].kill()
+            killed, spared = api.get(job).json()["results"]
+            assert (killed["status"], spared["status"]) == ("failed", "ok")
+            assert "code -9" in killed["reason"]
+
+            job, children = begin(["ortools"], 2), doomed.children()
+            doomed.process.kill()
+            assert gone(children)
+
+        with worker(tmp_path, url, "--queue", "baselines"):
+            assert api.get(job).json()["status"] == "done"
+            job = begin(["ortools"], 2)
+            redis_server.stop()
+            refused = api.post("/v1/jobs", json=PATH)
+            assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
+            with RedisServer(tmp_path, redis_server.port):
+                assert eventually(lambda: api.get(job).json()["status"] == "done")
+
+
+def test_a_slow_reading_is_stopped_and_the_next_one_works(tmp_path):
+    with Server(tmp_path, "--workers", 0, "--redis-url", "memory://", "--max-read-seconds", 0.5) as server:
+        ring = "".join(f"{n} {(n + 1) % 7000}\n{n} {n * 37 % 7000}\n" for n in range(7000))
+        slow = server.alive().post("/v1/evaluate?problem=tsp&format=edge_list", content=ring)
+        assert "--max-read-seconds" in slow.json()["detail"]
+        assert [server.client.post("/v1/evaluate", json=PATH).status_code for _ in range(4)] == [200] * 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["serve", "--workers", "0"], "needs --redis-url"),
+        (["worker", "--redis-url", "unix:///nonexistent/redis.sock"], "--redis-url cannot be used"),
+        (["worker", "--redis-url", "memory://", "--device", "cuda"], "--device cuda cannot be used"),
+    ],
+)
+def test_a_start_that_cannot_work_says_why(monkeypatch, arguments, cause):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    ended = subprocess.run([*GREEDYQ, *arguments], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
+    assert cause in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"),
+    [
+        ("greedyq.service.app", {"torch", "ortools"}),
+        ("greedyq.service.cli", {"torch", "ortools", "numba"}),
+        ("greedyq.models.training.run", {"pydantic", "redis", "ortools", "pandas", "fastapi"}),
+    ],
+)
+def test_heavy_libraries_stay_where_they_are_needed(module, absent):
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {module}; print('imported')"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "imported\n"

@@ -1,0 +1,110 @@
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from greedyq.models.checkpoint import shipped
+from greedyq.models.compiled import CompiledScorer
+from greedyq.models.device import DeviceError, resolve_device
+from greedyq.models.greedy import construct, passes
+from greedyq.models.network import QNetwork, TorchScorer, collate
+from greedyq.models.policy import Policy
+from greedyq.models.weights import Architecture
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.tsp.cities import Cities
+
+every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+
+
+def unseen(problem, size, each=1):
+    rng = np.random.default_rng(987)
+    return [problem.generate(rng, family, size) for family in dict.fromkeys(problem.families) for _ in range(each)]
+
+
+def objectives(problem, instances, finish):
+    processes = [problem.process(instance) for instance in instances]
+    finish(processes)
+    return np.array([problem.objective(i, p.solution()) for i, p in zip(instances, processes, strict=True)])
+
+
+@every_problem
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("trained", [True, False])
+def test_both_scorers_give_the_same_q_values_along_one_trajectory(problem, device, trained):
+    architecture, weights = shipped(problem.name).architecture, shipped(problem.name).weights
+    if not trained:
+        architecture, rng = Architecture(problem.process.signature, 48, 2), np.random.default_rng(0)
+        weights = {name: rng.normal(0, 0.1, shape).astype("f4") for name, shape in architecture.shapes().items()}
+    batched = TorchScorer(architecture, weights, device)
+    for turns in passes([problem.process(instance) for instance in unseen(problem, 90)], CompiledScorer(weights), 0.1):
+        for turn, scores in zip(turns, batched([turn.observation for turn in turns]), strict=True):
+            np.testing.assert_allclose(scores.advantages, turn.scores.advantages, rtol=1e-3, atol=1e-6)
+            np.testing.assert_allclose(scores.q_values, turn.scores.q_values, rtol=1e-4, atol=1e-3)
+
+
+def test_the_sparse_backward_pass_matches_torch():
+    problem = PROBLEMS["max_cut"]
+    batch = collate([problem.process(instance).observe() for instance in unseen(problem, 20)], torch.device("cpu"))
+    layer = QNetwork(Architecture(problem.process.signature, 16, 1)).mean_field
+    mu = torch.randn(len(batch.node_scale), 16, requires_grad=True)
+    (ours,) = torch.autograd.grad(layer.message_and_aggregate(batch.couplings, mu, batch).square().sum(), mu)
+    (theirs,) = torch.autograd.grad((batch.couplings.to_dense() @ mu).square().sum(), mu)
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "margin"), [("vertex_cover", 0.005), ("max_cut", 0.02), ("tsp", 0.08)])
+def test_the_shipped_policy_beats_greedy_on_larger_unseen_instances(name, margin):
+    problem = PROBLEMS[name]
+    instances = unseen(problem, 300, each=2)
+    learned = objectives(problem, instances, Policy(shipped(name)).construct)
+    greedy = objectives(problem, instances, lambda processes: [process.complete() for process in processes])
+    assert np.mean(learned / greedy if problem.sense == "min" else greedy / learned) < 1 - margin
+
+
+@every_problem
+def test_a_batch_gives_the_answers_that_its_members_get_alone(problem):
+    policy, instances = Policy(shipped(problem.name)), unseen(problem, 40)
+    alone = objectives(problem, instances, lambda processes: [policy.construct([process]) for process in processes])
+    assert objectives(problem, instances, policy.construct).tolist() == alone.tolist()
+
+
+@every_problem
+def test_the_unit_does_not_matter(problem):
+    instance = unseen(problem, 80)[0]
+    field = {"vertex_cover": "node_weights", "max_cut": "weights", "tsp": "table"}[problem.name]
+    scaled = [replace(instance, **{field: getattr(instance, field) * 2.0**power}) for power in (0, -200, 200)]
+    plain, small, large = objectives(problem, scaled, Policy(shipped(problem.name)).construct)
+    assert plain == small * 2.0**200 == large / 2.0**200
+
+
+@every_problem
+def test_passes_grow_far_slower_than_the_graph(problem):
+    policy = Policy(shipped(problem.name))
+    instances = [problem.generate(np.random.default_rng(0), problem.families[0], size) for size in (300, 3000)]
+    few, many = (sum(1 for _ in passes([problem.process(i)], policy.scorer, policy.share)) for i in instances)
+    assert many < 3 * few
+
+
+@every_problem
+def test_a_missed_deadline_still_gives_a_solution(problem):
+    (instance, *_), policy = unseen(problem, 200), Policy(shipped(problem.name))
+    process = problem.process(instance)
+    assert not construct([process], policy.scorer, policy.share, time.perf_counter())
+    assert np.isfinite(problem.objective(instance, process.solution()))
+
+
+def test_points_in_convex_position_are_toured_in_order():
+    angles = np.sort(np.random.default_rng(0).uniform(0, 2 * np.pi, 40))
+    process = PROBLEMS["tsp"].process(Cities("euclidean", np.column_stack([np.cos(angles), np.sin(angles)])))
+    Policy(shipped("tsp")).construct([process])
+    assert process.solution().tolist() in ([*range(40)], [0, *range(39, 0, -1)])
+
+
+def test_cuda_without_a_gpu_is_an_error_and_auto_falls_back(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert resolve_device("auto") == "cpu"
+    with pytest.raises(DeviceError, match="no CUDA GPU"):
+        resolve_device("cuda")

@@ -1,0 +1,75 @@
+"""Seeded properties of reading as a whole."""
+
+import contextlib
+import math
+from itertools import combinations
+
+import numpy as np
+import pytest
+from instances import optimum
+from reading import Read
+from samples import files, tsplib
+
+from greedyq.problems.errors import InputError
+from greedyq.problems.graph import Graph
+from greedyq.problems.limits import Limits
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service.settings import RequestLimits
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("seed", range(4))
+def test_relabelling_reordering_scaling_and_the_format_keep_the_optimum(problem, seed):
+    rng, size = np.random.default_rng(seed), 6
+    pairs = [(u, v) for u, v in combinations(range(size), 2) if v == u + 1 or rng.random() < 0.5]
+    weights = rng.integers(1, 9, len(pairs)).tolist()
+    plain = Read({"problem": problem, "graph": {"edges": [[*p, w] for p, w in zip(pairs, weights, strict=True)]}})
+    expected = optimum(problem, plain.instance if problem == "tsp" else Graph.of(size, pairs, weights))
+
+    names, factor = (1 + rng.permutation(size)).tolist(), float(10.0 ** rng.integers(-9, 10))
+    shuffled = {
+        tuple(names[node] for node in rng.permutation(pairs[at])): weights[at] * factor
+        for at in rng.permutation(len(pairs))
+    }
+    for name, data in files(size, shuffled).items():
+        found = Read(data, problem=problem).optimum()
+        assert found == pytest.approx(expected * (1 if problem == "vertex_cover" else factor), rel=1e-9), name
+
+
+SEEDS = files() | {
+    "tsplib": tsplib("EUC_2D", "1 0 0\n2 1 5\n3 4 2").encode(),
+    "explicit": tsplib("EXPLICIT", "1 2 3", extra="EDGE_WEIGHT_FORMAT: UPPER_ROW\n").encode(),
+    "places": b"Stops\nname;lat;lon\na;1,5;2\nb;3;4\nc;5;6\n",
+    "distances": b",a,b,c\na,0,3,5\nb,3,0,4\nc,5,4,0\n",
+    "bare": b"1 2\n2 3\n3 1\n4 1\n",
+    "weighed": b"p edge 2 1\nn 1 5\nn 2 3\ne 1 2\n",
+}
+TOKENS = [*(bytes([c]) for c in b"\n\r\t ,;\"'#%-.0[]{}<>\\\xff\x0c"), b"", b"nan", b"1e999", b"9" * 25, b"null", b"\xc2\xa0"]
+
+
+def mutate(data, rng):
+    for _ in range(rng.integers(1, 4)):
+        at, token = rng.integers(len(data) + 1), TOKENS[rng.integers(len(TOKENS))]
+        lines = data.splitlines(keepends=True) or [b""]
+        data = [
+            data[:at],
+            data[:at] + token + data[at:],
+            data[:at] + token + data[at + rng.integers(1, 6) :],
+            b"".join(lines[row] for row in np.sort(rng.integers(len(lines), size=len(lines)))),
+        ][rng.integers(4)]
+    return data
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name, rounds=120, seed=0):
+    rng, limits = np.random.default_rng(seed), RequestLimits(input=Limits(nodes=1000))
+    for _ in range(rounds):
+        data, problem = mutate(SEEDS[name], rng), str(rng.choice(list(PROBLEMS)))
+        print(problem, data)
+        with contextlib.suppress(InputError):
+            instance = Read(data, limits, problem=problem).instance
+            for result in compare(PROBLEMS[problem], instance, ["learned", "greedy"], Options(120)):
+                assert result.reason is None
+                assert math.isfinite(result.objective)
