@@ -118,7 +118,7 @@ class QNetwork(torch.nn.Module):
             self.p[name] = torch.nn.Parameter(spread * torch.randn(shape))
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """Values [graphs], advantages [actions], and the corrections to the doubts [actions]."""
+        """Values [graphs], advantages [actions], and the corrected doubts [actions]."""
         p = self.p
         mu = torch.addmm(p["embed_bias"], batch.node_features, p["embed"]).relu()
         for weight, bias in zip(p["mix"], p["mix_bias"], strict=True):
@@ -129,8 +129,8 @@ class QNetwork(torch.nn.Module):
         hidden = torch.addmm(p["action_bias"], batch.action_features, p["action_hidden"])
         for end in batch.action_nodes.unbind(1):
             hidden = hidden + projected.index_select(0, end)
-        corrections = hidden.relu() @ p["action_out"]
-        return values, -softplus(batch.action_doubt + corrections) * batch.action_scale, corrections
+        doubts = batch.action_doubt + hidden.relu() @ p["action_out"]
+        return values, -softplus(doubts) * batch.action_scale, doubts
 
     def export(self) -> Weights:
         return {name: parameter.detach().cpu().numpy().copy() for name, parameter in self.p.items()}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -49,6 +49,7 @@ class Problem(ABC, Generic[InstanceT]):
     instance_type: ClassVar[type]
     process: ClassVar[type[Process]]
     families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
+    training: ClassVar[dict[str, Any]] = {}  # where its training differs from the default configuration
     takes_edge_weights: ClassVar[bool] = True
     takes_node_weights: ClassVar[bool] = False
     takes_places: ClassVar[bool] = False  # points and matrices, as well as edges

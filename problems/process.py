@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Self
 
-from greedyq.problems.arrays import Features, Indices
+from greedyq.problems.arrays import Features, Flags, Indices
 
 
 class Signature(NamedTuple):
@@ -44,7 +44,6 @@ class Process(ABC):
     """
 
     signature: ClassVar[Signature]
-    restraint: ClassVar[float]  # how firmly training holds the network to the hand-made doubts
     mutable: ClassVar[tuple[str, ...]]  # the arrays that a step changes in place
 
     @abstractmethod
@@ -71,6 +70,10 @@ class Process(ABC):
     @abstractmethod
     def solution(self) -> Indices:
         """The nodes of the finished solution."""
+
+    @abstractmethod
+    def agrees(self, moves: Indices) -> Flags:
+        """For each move, whether the finished solution could have been built with it."""
 
     def fork(self) -> Self:
         """An independent process in the same state."""

@@ -102,7 +102,9 @@ def worker(
 def train(
     problem: Annotated[str, typer.Option(help="vertex_cover, max_cut or tsp.")],
     out: Annotated[Path, typer.Option(help="The checkpoint to write. The same command resumes an interrupted run.")],
-    steps: Annotated[int | None, typer.Option(help="Gradient steps. Default: 40000.", min=1)] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Gradient steps. Default: as for the shipped policy.", min=1)
+    ] = None,
     minutes: Annotated[float | None, typer.Option(help="Train for this long instead.", min=0.001)] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     device: Annotated[Device, typer.Option(help="Where gradient steps run.")] = "cpu",
@@ -121,7 +123,7 @@ def train(
         _fail("give --steps or --minutes, not both")
     if out.is_dir() or not out.parent.is_dir():
         _fail(f"--out must be a file in a folder that exists, not {out}")
-    config = Config(problem, PROBLEMS[problem].process.restraint, seed, steps or Config.steps, minutes)
+    config = Config(problem, seed, minutes=minutes, **PROBLEMS[problem].training | ({"steps": steps} if steps else {}))
     length = ["--steps", str(config.steps)] if minutes is None else ["--minutes", f"{minutes:g}"]
     command = shlex.join(["greedyq", "train", "--problem", problem, *length, "--seed", str(seed), "--out", out.name])
     try:

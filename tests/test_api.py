@@ -104,7 +104,9 @@ def test_files_come_raw_gzipped_or_in_a_form(api):
         api.post("/v1/solve", params=query, files={"upload": ("graph.txt", data)}),
         api.post("/v1/solve", data=query, files={"file": ("graph.gz", gzip.compress(data))}),
     ]
-    assert [(reply.json()["best"]["objective"], reply.json()["input"]["format"]) for reply in replies] == [(13, "gset")] * 4
+    assert [(reply.json()["best"]["objective"], reply.json()["input"]["format"]) for reply in replies] == [
+        (13, "gset")
+    ] * 4
 
 
 def test_a_tsplib_tour_counts_from_one_and_begins_at_the_start(api):

@@ -61,8 +61,11 @@ def test_declared_isolated_nodes_are_kept(name):
         ("0 1 {}\n1 2 {}\n", {(0, 1): 1, (1, 2): 1}),
         ("a b {'color': 'red', 'weight': 2}\nb c {}\n", {("a", "b"): 2, ("b", "c"): 1}),
         ("index src dst hits\n0 a.org b.org 9\n", {("a.org", "b.org"): 1}),
-        ('{"nodes": [{"name": "x"}, {"name": "y"}], "links": [{"source": 0, "target": 1, "value": 4}]}', {("x", "y"): 4}),
-        ('graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] edge [ source 1 target 2 ] ]', {(1, 2): 2}),
+        (
+            '{"nodes": [{"name": "x"}, {"name": "y"}], "links": [{"source": 0, "target": 1, "value": 4}]}',
+            {("x", "y"): 4},
+        ),
+        ("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] edge [ source 1 target 2 ] ]", {(1, 2): 2}),
     ],
 )
 def test_dialects(text, edges):

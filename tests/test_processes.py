@@ -78,7 +78,9 @@ def test_observations_keep_their_contract(problem):
             assert state.action_features.shape == (actions, signature.action_features)
             assert all(np.isfinite(field).all() for field in state)
             listeners = np.arange(nodes).repeat(np.diff(state.offsets))
-            assert set(zip(listeners, state.neighbors, strict=True)) == set(zip(state.neighbors, listeners, strict=True))
+            assert set(zip(listeners, state.neighbors, strict=True)) == set(
+                zip(state.neighbors, listeners, strict=True)
+            )
             assert (np.bincount(listeners, state.couplings[:, 0], nodes) <= 1.0001).all()
 
 

@@ -46,7 +46,15 @@ SEEDS = files() | {
     "bare": b"1 2\n2 3\n3 1\n4 1\n",
     "weighed": b"p edge 2 1\nn 1 5\nn 2 3\ne 1 2\n",
 }
-TOKENS = [*(bytes([c]) for c in b"\n\r\t ,;\"'#%-.0[]{}<>\\\xff\x0c"), b"", b"nan", b"1e999", b"9" * 25, b"null", b"\xc2\xa0"]
+TOKENS = [
+    *(bytes([c]) for c in b"\n\r\t ,;\"'#%-.0[]{}<>\\\xff\x0c"),
+    b"",
+    b"nan",
+    b"1e999",
+    b"9" * 25,
+    b"null",
+    b"\xc2\xa0",
+]
 
 
 def mutate(data, rng):

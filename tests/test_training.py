@@ -16,7 +16,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
 
 SMALL = Config(
-    "max_cut", 0.003, steps=30, epoch=10, width=16, rounds=2, largest=25, replay=80, batch=8, validation_sizes=(20,)
+    "max_cut", steps=30, epoch=10, width=16, rounds=2, largest=25, replay=80, batch=8, validation_sizes=(20,)
 )
 
 

@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.models.greedy import Turn, passes
+from greedyq.models.greedy import Turn, pick
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
-from greedyq.problems.arrays import Indices, Reals, indices
+from greedyq.problems.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.problem import Instance
-from greedyq.problems.process import Observation
+from greedyq.problems.process import Observation, Process
 from greedyq.problems.registry import PROBLEMS
 
 
 class Transition(NamedTuple):
     state: Observation
+    agreeing: Flags  # for each of its actions, whether the best attempt bears it out
     actions: Indices  # the greedy action, then its rivals
     returns: Reals  # for each action, its reward plus the value of the state that it led to
     reward: float  # of the greedy action and the n - 1 greedy steps after it
@@ -30,16 +31,49 @@ def training_instance(config: Config, rng: Generator) -> Instance:
 
 
 def experience(config: Config, scorer: Scorer, rng: Generator) -> Iterator[Transition]:
-    """One transition for each pass of an endless series of episodes."""
+    """For each of an endless series of graphs, one transition for each pass on the way to its best attempt."""
     while True:
-        process = PROBLEMS[config.problem].process(training_instance(config, rng))
-        for (turn,) in passes([process], scorer, config.collection_share):
+        start = PROBLEMS[config.problem].process(training_instance(config, rng))
+        best = _best_attempt(start, config, scorer, rng)
+        while not start.done:
+            state = start.observe()
+            (scores,), agreeing = scorer([state]), best.agrees(state.moves)
+            if not agreeing.any():
+                break
+            turn = Turn(start, state, scores, pick(state, np.where(agreeing, scores.advantages, -np.inf), config.share))
             actions = _contenders(turn, config.rivals, rng)
             greedy_return, reward, successor = _follow(turn, actions[0], scorer, config.n_step)
             returns = [greedy_return, *(_follow(turn, rival, scorer, 1)[0] for rival in actions[1:])]
-            if rng.random() < config.exploration:
-                turn.picks[-1] = rng.choice(actions[1:])
-            yield Transition(turn.observation, actions, np.array(returns), reward, successor)
+            yield Transition(state, agreeing, actions, np.array(returns), reward, successor)
+            start.apply(state.moves[turn.picks[agreeing[turn.picks]]])
+
+
+class _Attempt(NamedTuple):
+    reward: float
+    process: Process
+    moves: Indices
+
+
+def _best_attempt(start: Process, config: Config, scorer: Scorer, rng: Generator) -> Process:
+    """The best of some noisy episodes. Every second one keeps the moves that the one before shares with the best."""
+    nothing = indices([]).reshape(0, 2)
+    best = _attempt(start, nothing, config, scorer, rng)
+    for _ in range(config.attempts):
+        fresh = _attempt(start, nothing, config, scorer, rng)
+        crossed = _attempt(start, fresh.moves[best.process.agrees(fresh.moves)], config, scorer, rng)
+        best = max(best, fresh, crossed, key=lambda attempt: attempt.reward)
+    return best.process
+
+
+def _attempt(start: Process, opening: Indices, config: Config, scorer: Scorer, rng: Generator) -> _Attempt:
+    process, moves = start.fork(), [opening]
+    reward = process.apply(opening)
+    while not process.done:
+        state = process.observe()
+        noisy = scorer([state])[0].advantages * rng.lognormal(0, config.exploration, len(state.moves))
+        moves.append(state.moves[pick(state, noisy, config.attempt_share)])
+        reward += process.apply(moves[-1])
+    return _Attempt(reward, process, np.concatenate(moves))
 
 
 def _contenders(turn: Turn, rivals: int, rng: Generator) -> Indices:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch.nn.functional import huber_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss
 from torch_geometric.utils import scatter
 
 from greedyq.models.compiled import CompiledScorer
@@ -39,30 +39,34 @@ class Learner:
         return loss.item()
 
     def _loss(self, transitions: Sequence[Transition]) -> torch.Tensor:
-        """The greedy action's Q-value against its n-step return, and rivals' Q-values against each other.
-
-        V errs in proportion to the graph's size, and a choice turns on far smaller differences. Rivals' returns
-        share that error, so centring them removes it.
-        """
         batch = collate([transition.state for transition in transitions], self._device)
-        values, advantages, corrections = self._network(batch)
+        values, advantages, doubts = self._network(batch)
         counts = np.array([len(transition.state.moves) for transition in transitions])
         actions = np.stack([transition.actions for transition in transitions]) + (counts.cumsum() - counts)[:, None]
         chosen = torch.as_tensor(actions, device=self._device)
 
-        # Only V answers for the n-step error: the level of A is arbitrary, and its differences have their own term.
+        # The greedy action's Q-value against its n-step return. Only V answers for this error, as the level
+        # of A is arbitrary.
         best = scatter(advantages.detach(), batch.action_graph, dim_size=len(transitions), reduce="max")
         q_values = values + advantages[chosen[:, 0]].detach() - best
         spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(transitions)).sqrt() + _NEGLIGIBLE
-        value_errors = (q_values - self._tensor([self._n_step_return(t) for t in transitions])) / spread
+        n_step = _huber((q_values - self._tensor([self._n_step_return(t) for t in transitions])) / spread)
 
-        returns = self._tensor([transition.returns - transition.returns[0] for transition in transitions])
-        errors = advantages[chosen] - returns
+        # Rivals' Q-values against each other. V errs in proportion to the graph's size, and a choice turns on
+        # far smaller differences. The rivals' returns share that error, so centring them removes it.
+        errors = advantages[chosen] - self._tensor([t.returns - t.returns[0] for t in transitions])
         scale = batch.action_scale[chosen]
         trust = 2 / (scale + scale.median(dim=1, keepdim=True).values + _NEGLIGIBLE)
         center = (errors * trust**2).sum(1, keepdim=True) / (trust**2).sum(1, keepdim=True)
-        restraint = self._config.restraint * corrections[chosen].square().mean()
-        return _huber(value_errors) + _huber((errors - center) * trust) + restraint
+        rivalry = _huber((errors - center) * trust)
+
+        # An action that the best attempt bears out has no regret. This speaks of every action at once.
+        mistaken = self._tensor(~np.concatenate([transition.agreeing for transition in transitions]))
+        surprise = binary_cross_entropy_with_logits(doubts, mistaken, reduction="none")
+        imitation = scatter(surprise, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
+
+        restraint = (doubts - batch.action_doubt)[chosen].square().mean()
+        return n_step + rivalry + self._config.imitation * imitation + self._config.restraint * restraint
 
     def _n_step_return(self, transition: Transition) -> float:
         if transition.successor is None:

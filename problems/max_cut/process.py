@@ -25,7 +25,6 @@ class CutProcess(Process):
     """
 
     signature = features.SIGNATURE
-    restraint = 0.003
     mutable = ("side", "field", "reached")
 
     def __init__(self, graph: Graph) -> None:
@@ -61,6 +60,9 @@ class CutProcess(Process):
 
     def solution(self) -> Indices:
         return indices(np.flatnonzero(self.side > 0))
+
+    def agrees(self, moves: Indices) -> Flags:
+        return self.side[moves[:, 0]] == moves[:, 1]
 
 
 @kernel

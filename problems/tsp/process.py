@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, indices, kernel
+from greedyq.problems.arrays import Flags, Indices, indices, kernel
 from greedyq.problems.process import Observation, Process
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
@@ -23,7 +23,6 @@ class TourProcess(Process):
     """
 
     signature = SIGNATURE
-    restraint = 0.002
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:
@@ -70,6 +69,10 @@ class TourProcess(Process):
 
     def solution(self) -> Indices:
         return self.circuit.decode(_walk(self.links, self._ends()[0]))
+
+    def agrees(self, moves: Indices) -> Flags:
+        closed = np.where(self.links < 0, self.mate[:, None], self.links)
+        return (closed[moves[:, 0]] == moves[:, 1:]).any(axis=1)
 
     def _ends(self) -> Indices:
         order = self.circuit.order

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +24,8 @@ class Tsp(Problem[Cities]):
     instance_type = Cities
     process = TourProcess
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
+    # The hand-made doubts are far weaker here than for cover and cut, so the network is held to them less.
+    training: ClassVar = {"steps": 24_000, "rivals": 1, "imitation": 15.0, "restraint": 0.0, "learning_rate": 4e-3}
     takes_places = True
 
     def pose(self, source: Source, route: Route, limits: Limits) -> Cities:

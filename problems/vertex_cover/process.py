@@ -21,7 +21,6 @@ class CoverProcess(Process):
     """
 
     signature = features.SIGNATURE
-    restraint = 0.01
     mutable = ("taken", "degree")
 
     def __init__(self, graph: Graph) -> None:
@@ -49,6 +48,9 @@ class CoverProcess(Process):
 
     def solution(self) -> Indices:
         return indices(np.flatnonzero(self.taken))
+
+    def agrees(self, moves: Indices) -> Flags:
+        return self.taken[moves[:, 0]] == (moves[:, 1] == TAKE)
 
 
 @kernel

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The release that the shipped checkpoints were trained with.
+TORCH ?= torch==2.13.0
+
+.PHONY: run test lint redis clean
+
+run: $(VENV)/.run
+	$(BIN)/greedyq serve $(ARGS)
+
+test: $(VENV)/.test redis
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=src $(BIN)/lint-imports
+
+# Installs a Redis server where that needs no password. Without one, the tests that need it say so and skip.
+redis:
+	@command -v redis-server >/dev/null || command -v valkey-server >/dev/null \
+	|| { command -v brew >/dev/null && brew install redis; } \
+	|| { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
+	     && $$as_root apt-get update -qq && $$as_root apt-get install -qq -y redis-server; } \
+	|| echo "Could not install redis-server: the tests that need it will be skipped, and listed at the end."
+
+# Drops the compiled kernels.
+clean:
+	find problems models solvers -name '*.nb[ic]' -delete
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("greedyq needs Python 3.11 or later: set PYTHON=")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e .
+	@touch $@
+
+$(VENV)/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install '$(TORCH)' -e '.[test]'
+	@touch $@ $(VENV)/.run
+
+$(VENV)/.lint: $(VENV)/.test
+	$(BIN)/pip install -e '.[lint]'
+	@touch $@

@@ -1,0 +1,29 @@
+"""What the network adds to the hand-made rule that it corrects, on generated instances that it has not seen.
+
+python benchmarks/learning.py
+"""
+
+import numpy as np
+
+from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.compare import compare
+from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.solver import Options
+
+
+def main() -> None:
+    print("| Problem | Nodes | Instances | Gain over `greedy` | Gain over the uncorrected rule |")
+    for problem in PROBLEMS.values():
+        (rule,) = (name for name, solver in solvers_for(problem.name).items() if solver.function == "unlearned:solve")
+        rng, sign = np.random.default_rng(2026), 1 if problem.sense == "min" else -1
+        for size, each in ((100, 40), (1000, 6)):
+            instances = [problem.generate(rng, f, size) for f in dict.fromkeys(problem.families) for _ in range(each)]
+            runs = (compare(problem, i, ["learned", "greedy", rule], Options(time_limit=600)) for i in instances)
+            objectives = np.array([[result.objective for result in results] for results in runs], float)
+            gains = 100 * sign * (1 - objectives[:, :1] / objectives[:, 1:])
+            cells = (f"{gain.mean():+.2f}% ± {1.96 * gain.std() / len(gain) ** 0.5:.2f}" for gain in gains.T)
+            print(f"| {problem.name} | {size} | {len(instances)} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""The time to read a million edges into a checked instance, beside the bare parser on the same bytes.
+
+python benchmarks/reading.py
+"""
+
+import io
+import json
+import timeit
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from greedyq.service import intake
+from greedyq.service.settings import RequestLimits
+from greedyq.service.upload import Upload
+
+
+def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
+    rng, size = np.random.default_rng(2026), count // 4
+    pairs = np.unique(np.sort(rng.integers(1, size + 1, (count, 2))), axis=0)
+    pairs = rng.permutation(pairs[pairs[:, 0] != pairs[:, 1]]).tolist()
+    rows = [[*pair, weight] for pair, weight in zip(pairs, rng.random(count).round(4).tolist(), strict=False)]
+    around: list[list[str]] = [[] for _ in range(size)]
+    for u, v in pairs:
+        around[u - 1].append(str(v))
+        around[v - 1].append(str(u))
+
+    def text(header: str, row: str) -> bytes:
+        return (header + "".join(row.format(*cells) for cells in rows)).encode()
+
+    def table(**options: object) -> Callable[[bytes], object]:
+        return lambda data: pd.read_csv(io.BytesIO(data), **options)
+
+    def request(edges: object) -> bytes:
+        return json.dumps({"problem": "max_cut", "graph": {"edges": edges}}).encode()
+
+    counts, spaced = f"{size} {len(rows)}\n", table(sep=r"\s+", skiprows=1, header=None)
+    return {
+        "JSON": (request(rows), json.loads),
+        "JSON, text labels": (request([[f"n{u}", f"n{v}"] for u, v in pairs]), json.loads),
+        "CSV": (text("source,target,weight\n", "{},{},{}\n"), table()),
+        "CSV, text labels": (text("source,target,weight\n", "n{},n{},{}\n"), table()),
+        "SNAP": (text("# a graph\n", "{}\t{}\n"), spaced),
+        "DIMACS": (text(f"p edge {counts}", "e {} {}\n"), spaced),
+        "Gset": (text(counts, "{} {} {}\n"), spaced),
+        "Matrix Market": (
+            text(f"%%MatrixMarket matrix coordinate real general\n{size} {counts}", "{} {} {}\n"),
+            table(sep=r"\s+", skiprows=2, header=None),
+        ),
+        "METIS": (
+            (counts + "".join(" ".join(row) + "\n" for row in around)).encode(),
+            table(sep=r"\s+", names=range(max(map(len, around)))),
+        ),
+    }
+
+
+def _seconds(function: Callable[[], object]) -> float:
+    return min(timeit.repeat(function, "import gc; gc.enable()", repeat=3, number=1))
+
+
+def _ours(data: bytes) -> float:
+    upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", "max_cut")])
+    return _seconds(partial(intake.submission, upload, RequestLimits()))
+
+
+def main() -> None:
+    print("| Input | Ours, s | Bare parser, s | Ratio | Against a tenth of the size |")
+    tenths = _inputs(100_000)
+    for name, (data, parse) in _inputs(1_000_000).items():
+        ours, bare, tenth = _ours(data), _seconds(partial(parse, data)), _ours(tenths[name][0])
+        print(f"| {name} | {ours:.2f} | {bare:.2f} | {ours / bare:.1f}x | {ours / tenth:.0f}x |")
+
+
+if __name__ == "__main__":
+    main()
