@@ -67,8 +67,7 @@ class Child:
             length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
             error, value = pickle.loads(await process.stdout.readexactly(length))
         except (asyncio.IncompleteReadError, ConnectionError) as lost:
-            await self.stop()
-            raise ChildDiedError(f"its process ended with code {process.returncode}, perhaps out of memory") from lost
+            raise ChildDiedError(f"its process ended with code {await process.wait()}, perhaps out of memory") from lost
         except BaseException:
             await self.stop()
             raise

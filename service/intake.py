@@ -107,8 +107,17 @@ def _take(upload: Upload, model: type[Options], limits: Limits) -> tuple[Options
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
+    _require_unicode(source)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
     return options, _Posed(problem, source, problem.pose(source, route, limits))
+
+
+def _require_unicode(source: Source) -> None:
+    """Escapes in JSON and GML can spell half a character, which no response could carry."""
+    try:
+        "".join([*source.columns.values(), *map(str, source.labels if source.labels.dtype == object else ())]).encode()
+    except UnicodeEncodeError:
+        raise InputError("a label holds a lone surrogate, which is not a Unicode character") from None
 
 
 def _as_list(text: str, limits: Limits) -> Any:

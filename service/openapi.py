@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from greedyq.service.schemas import FileOptions, ProblemDocument
+from greedyq.service.schemas import FileOptions, Graph, ProblemDocument
 
 _TRIANGLE_WITH_TAIL = [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]
 
@@ -32,8 +32,9 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def request_or_file(request: type[BaseModel], examples: dict[str, Any]) -> dict[str, Any]:
     schema = request.model_json_schema()
-    schema["properties"]["graph"] = schema.pop("$defs")["Graph"]
     options = schema["properties"] | FileOptions.model_json_schema()["properties"]
+    schema["properties"] = {"graph": Graph.model_json_schema(), **schema["properties"]}
+    schema["required"].append("graph")
     file = {"type": "string", "format": "binary"}
     return {
         "parameters": [
@@ -47,7 +48,6 @@ def request_or_file(request: type[BaseModel], examples: dict[str, Any]) -> dict[
                 | ({"type": "string"} if name in ("start", "end") else {}),
             }
             for name, option in options.items()
-            if name != "graph"
         ],
         "requestBody": {
             "required": True,

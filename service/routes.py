@@ -36,7 +36,7 @@ Running = Annotated[Services, Depends(_services)]
 Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the job's end.")]
 
 router = APIRouter()
-_SUBMISSION = request_or_file(schemas.SolveRequest, SOLVE_EXAMPLES)
+_SUBMISSION = request_or_file(schemas.SolveOptions, SOLVE_EXAMPLES)
 
 
 async def _upload(request: Request, limit: int, own: str | None = None) -> Upload:
@@ -102,7 +102,7 @@ async def cancel_job(id: str, services: Running) -> schemas.Job:
 @router.post(
     "/v1/evaluate",
     responses=errors(413, 422),
-    openapi_extra=request_or_file(schemas.EvaluateRequest, EVALUATE_EXAMPLES),
+    openapi_extra=request_or_file(schemas.EvaluateOptions, EVALUATE_EXAMPLES),
 )
 async def evaluate(request: Request, services: Running) -> schemas.Evaluation:
     """Say how an input is read, without solving it. Given a `solution`, check and score that."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import BaseModel, ConfigDict, Field
 
 from greedyq.problems.readers.options import Format
 from greedyq.problems.registry import PROBLEMS
@@ -19,6 +19,7 @@ class _Closed(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+# For the OpenAPI schema only: `problems.readers.json_graph` checks a graph far faster than pydantic could.
 class Graph(_Closed):
     """Exactly one of `edges`, `points` and `matrix`."""
 
@@ -47,15 +48,6 @@ class SolveOptions(InstanceOptions):
 
 class EvaluateOptions(InstanceOptions):
     solution: list[Label] | None = Field(None, description="To check and score.")
-
-
-# `problems.readers.json_graph` checks the graph, far faster than pydantic could.
-class SolveRequest(SolveOptions):
-    graph: SkipValidation[Graph]
-
-
-class EvaluateRequest(EvaluateOptions):
-    graph: SkipValidation[Graph]
 
 
 class FileOptions(_Closed):

@@ -11,7 +11,8 @@ A job is a hash, and its status follows from the fields present, so that no two 
 import asyncio
 import contextlib
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, get_args
@@ -23,12 +24,19 @@ from greedyq.service.stored import Outcome, Solution, Spec
 from greedyq.solvers.registry import Queue, solvers_for
 
 QUEUES: tuple[Queue, ...] = get_args(Queue)
-TASK = "solve"
 ENDED_CHANNEL = "greedyq:ended"
 
 _KEEP_SECONDS = 7 * 24 * 3600  # from a job's end
 _CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
 _CONNECTIONS = 50  # in use at once; the client's pool fails a call rather than have it wait
+
+# Each worker sets its own, since several may share a process and a docket.
+job_runner: ContextVar[Callable[[str], Awaitable[None]]] = ContextVar("job_runner")
+
+
+async def solve(job_id: str) -> None:
+    """The one task on both queues. Queued tasks refer to it by name."""
+    await job_runner.get()(job_id)
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,7 @@ class Store:
         async with contextlib.AsyncExitStack() as stack:
             dockets = {queue: Docket(f"greedyq:{queue}", url, execution_ttl=timedelta(0)) for queue in QUEUES}
             for docket in dockets.values():
+                docket.register(solve)
                 await stack.enter_async_context(docket)
             yield cls(dockets)
 
@@ -84,7 +93,7 @@ class Store:
                 await redis.hset(_instance_key(job.id), str(chunk), instance[start : start + _CHUNK_BYTES])
             await redis.hset(_job_key(job.id), "spec", spec.model_dump_json())
             for queue in filter(job.waiting_on, QUEUES):
-                await self.dockets[queue].add(TASK, key=job.id)(job.id)
+                await self.dockets[queue].add(solve, key=job.id)(job.id)
         return job
 
     async def job(self, job_id: str) -> JobState | None:
@@ -93,7 +102,10 @@ class Store:
                 return None
             spec = Spec.model_validate_json(stored)
             names = [f"{kind}:{solver}" for kind in ("outcome", "starts") for solver in spec.solvers]
-            cancelled, *values = await redis.hmget(_job_key(job_id), ["cancelled", *names])
+            reads = redis.pipeline()  # the in-memory stand-in has no HMGET
+            for name in ("cancelled", *names):
+                reads.hget(_job_key(job_id), name)
+            cancelled, *values = await reads.execute()
         outcomes = [Outcome.model_validate_json(value) for value in values[: len(spec.solvers)] if value]
         return JobState(job_id, spec, {outcome.solver: outcome for outcome in outcomes}, any(values), bool(cancelled))
 

@@ -14,7 +14,7 @@ from redis.exceptions import RedisError
 from greedyq.models.device import Device
 from greedyq.service import compute
 from greedyq.service.child import Child
-from greedyq.service.store import JobState, Store
+from greedyq.service.store import JobState, Store, job_runner
 from greedyq.service.stored import Outcome
 from greedyq.solvers.registry import Queue
 
@@ -29,11 +29,7 @@ _GRACE_SECONDS = 120  # past twice its time limit, before a solver counts as hun
 async def work(store: Store, queue: Queue, device: Device) -> None:
     """Runs until cancelled. The worker shows on the queue only once it is warm."""
     lane = _Lane(store, queue, Child(compute.warm_up, queue, device))
-
-    async def solve(job_id: str) -> None:
-        await lane.run(job_id)
-
-    # A docket has one function for each task name, and several workers may share this process.
+    job_runner.set(lane.run)
     worker = Worker(
         store.dockets[queue],
         name=f"{socket.gethostname()}#{os.getpid()}#{secrets.token_hex(4)}",
@@ -41,7 +37,6 @@ async def work(store: Store, queue: Queue, device: Device) -> None:
         redelivery_timeout=_LEASE,
         reconnection_delay=timedelta(seconds=1),
         schedule_automatic_tasks=False,
-        fallback_task=solve,
     )
     try:
         await lane.child.start()
@@ -70,10 +65,13 @@ class _Lane:
 
     async def _run(self, job_id: str) -> None:
         held = False
-        while (job := await self._store.job(job_id)) and not job.cancelled and job.waiting_on(self._queue):
-            solver = job.waiting_on(self._queue)[0]
+        while True:
+            # The instance comes first: a cancel deletes it, but only after it has marked the job.
             packed = None if held else await self._store.instance(job_id)
-            held = False
+            job = await self._store.job(job_id)
+            if job is None or job.cancelled or not job.waiting_on(self._queue):
+                break
+            solver, held = job.waiting_on(self._queue)[0], False
             if await self._store.count_start(job_id, solver) > _MOST_STARTS:
                 answer = _failure(solver, f"its worker was lost {_MOST_STARTS} times")
             else:

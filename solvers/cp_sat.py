@@ -11,7 +11,7 @@ from ortools.sat.python import cp_model
 from greedyq.problems.arrays import Flags, Reals
 from greedyq.solvers.solver import SkippedError, Task
 
-_TOTAL_BITS = 52  # of the scaled weights' sum, so that every partial sum is exact as a float
+_TOTAL_BITS = 59  # of the scaled weights' sum; CP-SAT's integers have 62
 _CONSTRAINTS_PER_SECOND = 60_000  # what can be built, loaded and presolved with time left to search
 _MOST_CONSTRAINTS = 2_000_000  # several gigabytes
 

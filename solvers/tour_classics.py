@@ -44,7 +44,7 @@ def _ends_in_place(cities: Cities) -> Indices:
 
 def _in_steps(task: Task[Cities], size: int, advance: Callable[[int, int], None]) -> None:
     """Place the cities from 1 to `size`, or give up as soon as the pace shows that time would run out."""
-    stride, began = max(1, _COSTS_PER_CALL // size), time.perf_counter()
+    stride, began = max(1, _COSTS_PER_CALL // task.instance.size), time.perf_counter()
     for first in range(1, size, stride):
         # Later steps have fewer cities to look at: on average half as many.
         if first > 1 and (time.perf_counter() - began) / first * (size - first) / 4 > task.remaining:

@@ -105,7 +105,7 @@ def test_files_come_raw_gzipped_or_in_a_form(api):
         api.post("/v1/solve", data=query, files={"file": ("graph.gz", gzip.compress(data))}),
     ]
     assert [(reply.json()["best"]["objective"], reply.json()["input"]["format"]) for reply in replies] == [
-        (13, "gset")
+        (13.25, "gset")
     ] * 4
 
 

@@ -80,9 +80,12 @@ def test_dialects(text, edges):
         "graph [ node [ id 1 weight 5 ] node [ id 2 weight 3 ] edge [ source 1 target 2 ] ]",
     ],
 )
-def test_node_weights_are_used_by_cover_and_warned_of_by_cut(text):
+def test_node_weights_are_used_by_cover(text):
     assert Read(text, problem="vertex_cover").instance.node_weights.tolist() == [5, 3]
-    assert "node weights were ignored" in Read(text, problem="max_cut").warnings
+
+
+def test_node_weights_that_a_cut_cannot_use_are_warned_of():
+    assert "node weights were ignored" in Read("2 1 10\n5 2\n3 1\n", problem="max_cut").warnings
 
 
 @pytest.mark.parametrize(

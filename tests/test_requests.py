@@ -60,6 +60,7 @@ def test_the_optimum_and_the_warning(body, optimum, warning):
 def test_labels_come_back_as_they_were_sent():
     labels = [10**30, -4, "", "007", "<b>ü</b>", 7, "7"]
     assert Read(request("max_cut", edges=[], nodes=labels)).labels == labels
+    assert Read(request("max_cut", edges=[["a\0b", "a\0c"]])).labels == ["a\0b", "a\0c"]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,6 @@ def test_labels_come_back_as_they_were_sent():
         (request("max_cut", edges=[[0, 1], "ab"]), "graph.edges[1]"),
         (request("max_cut", edges=[[0, 1], [True, 2]]), "graph.edges[1]"),
         (request("max_cut", edges=[[0, 1.5]]), "graph.edges[0]"),
-        (request("max_cut", edges=[["a\0b", "a\0c"]]), "NUL"),
         (request("max_cut", edges=[["\ud800", "a"]]), "surrogate"),
         (request("max_cut", edges=[[0, 1, "2"]]), "graph.edges[0][2]"),
         (request("max_cut", edges=[[0, 1, float("nan")]]), "graph.edges[0][2]: nan"),

@@ -109,7 +109,7 @@ def test_a_bad_row_is_named_by_its_line(rows, cause):
         (",a,b,c\na,0,3,5\nb,3,0,4\nc,5,4,0\n", ["a", "b", "c"]),
         ("Distances\nkm;a;b;c\nc;5;4;-\na;-;3,0;5\nb;3;-;4\n", ["a", "b", "c"]),
         (",1,2,3\n1,,3,5\n2,3,,4\n3,5,4,\n", [1, 2, 3]),
-        ("a,b,c\n0,3,5\n3,0,4\n5,4,0\n", ["a", "b", "c"]),
+        ("a\tb\tc\na\t0\t3\t5\nb\t3\t0\t4\nc\t5\t4\t0\n", ["a", "b", "c"]),
         ("from,to,cost\na,b,3\nb,c,4\nc,a,5\n", ["a", "b", "c"]),
     ],
 )
@@ -123,7 +123,10 @@ def test_bare_numbers_need_a_format():
     assert Read("1 0 0\n2 3 0\n3 3 4\n", problem="tsp", format="points", metric="manhattan").optimum() == 14
     assert "format=matrix" in refusal("0,3,5\n3,0,4\n5,4,0\n", problem="tsp")
     assert Read("0,3,5\n3,0,4\n5,4,0\n", problem="tsp", format="matrix").optimum() == 12
-    assert Read("0 1 2 1\n1 0 1 2\n2 1 0 1\n1 2 1 0\n", problem="tsp").optimum() == 4
+    square = "0 1 2 3\n1 0 4 5\n2 4 0 6\n3 5 6 0\n"
+    assert Read(square, problem="tsp").labels == [0, 1, 2, 3]
+    assert Read(f"a b c d\n{square}", problem="tsp").labels == ["a", "b", "c", "d"]
+    assert Read(square, problem="tsp", header="true").labels == [1, 2, 3]
 
 
 def test_latitude_and_longitude_are_great_circle_kilometres():

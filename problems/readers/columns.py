@@ -96,24 +96,27 @@ def named_layout(header: Row, options: ReadOptions) -> Layout | None:
 
 
 def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
-    """A first row that names the columns as the first column names the rows, or a bare square of numbers."""
+    """A first row that names the columns as the first column names the rows, or numbers with a zero diagonal."""
     if not options.problem.takes_places or options.format in ("edge_list", "points"):
         return None
     first, names = rows[0], [row[0] for row in rows[1:]]
-    if names and len(set(names)) == len(names):
-        for header in (first[1:], first):
-            if set(names) <= set(header) and (len(header) > 2 or len(header) == len(names) == len(rows[1]) - 1 > 1):
-                return Layout("matrix", {"label": 0}, header)
-    numeric = [all(looks_numeric(cell) or at == row for at, cell in enumerate(cells)) for row, cells in enumerate(rows)]
-    diagonal = [cells[row] for row, cells in enumerate(rows) if row < len(cells)]
-    hollow = len(diagonal) == len(rows) > 1 and all(re.fullmatch(r"[-0.,]*", cell) for cell in diagonal)
-    if options.format == "matrix" or (hollow and all(numeric) and len(first) > 3):
-        labelled = options.header or not numeric[0]
-        return Layout("matrix", header=first if labelled else None)
-    if hollow and all(numeric) and len(first) == len(rows) and options.format is None:
-        raise InputError(
-            "these few numbers could be several things; set format=matrix, format=points or format=edge_list"
-        )
+    cornerless = bool(names) and len(rows[1]) == len(first) + 1
+    # A bare symmetric matrix repeats its first row in its first column too, but its corner is a number.
+    if names and (cornerless or options.header or not looks_numeric(first[0])):
+        header = first if cornerless else first[1:]
+        if len(set(names) & set(header)) == len(names) and (len(header) > 2 or len(header) == len(names) == 2):
+            return Layout("matrix", {"label": 0}, header)
+    named = options.header if options.header is not None else not any(map(looks_numeric, first))
+    body = rows[1:] if named else rows
+    hollow = len(body) > 1 and all(
+        row < len(first) and (re.fullmatch(r"[-0.,]*", cell) if at == row else looks_numeric(cell))
+        for row, cells in enumerate(body)
+        for at, cell in enumerate(cells)
+    )
+    if options.format == "matrix" or (hollow and len(first) > 3):
+        return Layout("matrix", header=first if named else None)
+    if hollow and len(first) == len(body):
+        raise InputError("so few numbers could be several things; set format=matrix, format=points or format=edge_list")
     return None
 
 

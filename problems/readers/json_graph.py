@@ -58,8 +58,6 @@ def number_labels(values: list[Any], declared: int, place: Callable[[int], str])
         nodes, labels = pd.factorize(np.array(values, np.int64 if kinds == {int} else object))
     except OverflowError:
         nodes, labels = pd.factorize(np.array(values, object))
-    if str in kinds and (labels[nodes] != np.array(values, object)).any():  # pandas compares text up to a NUL
-        raise InputError("a label holds a NUL character")
     if (repeats := nodes[:declared] != np.arange(declared)).any():
         at = int(repeats.argmax())
         raise InputError(f"{place(at)}: the label {quoted(values[at])} is used twice")

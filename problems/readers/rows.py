@@ -121,7 +121,6 @@ class Rows:
                     index_col=False,
                     na_filter=False,
                     skipinitialspace=True,
-                    float_precision="round_trip",
                 )
         except OverflowError:
             return self._read(range(self._width))
