@@ -13,6 +13,7 @@ from greedyq.problems.problem import Instance, Problem, Route
 from greedyq.problems.readers import json_values
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.json_graph import read_graph
+from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
@@ -108,6 +109,7 @@ def _take(upload: Upload, model: type[Options], limits: Limits) -> tuple[Options
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
+    source.warnings += lookalike_warnings(source.labels)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
     return options, _Posed(problem, source, problem.pose(source, route, limits))
 

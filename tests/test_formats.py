@@ -57,6 +57,7 @@ def test_declared_isolated_nodes_are_kept(name):
         ("3 3\n1 2 5\n1 3 6\n2 3 7\n", {(1, 2): 5, (1, 3): 6, (2, 3): 7}),
         ("%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n3 1\n", {(1, 3): 1}),
         ("# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n10\t20\n20\t900\n", {(10, 20): 1, (20, 900): 1}),
+        ("1\t2\n" + "".join(f"1\t{n}\n" for n in range(3, 300)) + "1 300\n", {(1, n): 1 for n in range(2, 301)}),
         ("0 1\n1 2\n", {(0, 1): 1, (1, 2): 1}),
         ("0 1 {}\n1 2 {}\n", {(0, 1): 1, (1, 2): 1}),
         ("a b {'color': 'red', 'weight': 2}\nb c {}\n", {("a", "b"): 2, ("b", "c"): 1}),

@@ -76,6 +76,17 @@ def test_labels_that_are_also_column_names_stay_edges():
     assert len(Read("a,start\nstart,end\n", problem="max_cut").edges) == 2
 
 
+@pytest.mark.parametrize("twin", ["KÖLN", "Ko\u0308ln", "Köln.", "\uff2böln"])
+def test_labels_that_look_alike_stay_apart_with_a_warning(twin):
+    read = Read(f"source,target\nKöln,Bonn\nBonn,{twin}\n", problem="max_cut")
+    assert read.labels == ["Köln", "Bonn", twin]
+    assert "look alike" in read.warnings
+
+
+def test_a_missing_end_is_not_taken_from_the_weights():
+    assert "target=" in refusal("source,weight\na,1\nb,2\n", problem="max_cut")
+
+
 def test_tiny_weights_keep_every_digit():
     weight = "0.00000000000000000001234567890123"
     assert Read(f"source,target,weight\na,b,{weight}\n", problem="max_cut").edges == {("a", "b"): float(weight)}
@@ -108,6 +119,7 @@ def test_a_bad_row_is_named_by_its_line(rows, cause):
         ("a,0,0\nb,3,0\nc,3,4\n", ["a", "b", "c"]),
         (",a,b,c\na,0,3,5\nb,3,0,4\nc,5,4,0\n", ["a", "b", "c"]),
         ("Distances\nkm;a;b;c\nc;5;4;-\na;-;3,0;5\nb;3;-;4\n", ["a", "b", "c"]),
+        ("A,B,city,C,note\n0,3,a,5,x\n3,0,b,4,\n5,4,c,0,y\n", ["a", "b", "c"]),
         (",1,2,3\n1,,3,5\n2,3,,4\n3,5,4,\n", [1, 2, 3]),
         ("a\tb\tc\na\t0\t3\t5\nb\t3\t0\t4\nc\t5\t4\t0\n", ["a", "b", "c"]),
         ("from,to,cost\na,b,3\nb,c,4\nc,a,5\n", ["a", "b", "c"]),
@@ -135,13 +147,15 @@ def test_latitude_and_longitude_are_great_circle_kilometres():
     assert read.optimum() == pytest.approx(1.5 * 3.141592653589793 * 6371.0088)
     assert "swapped" in refusal("lat,lon\n139.7,35.7\n", problem="tsp")
     assert "line 3: the label 'a' is used twice" in refusal("name,x,y\na,0,0\na,1,1\n", problem="tsp")
+    assert "line 4: the matrix has no column" in refusal(",a,b,c\na,0,3,5\nb,3,0,4\nd,5,4,0\n", problem="tsp")
     assert "3 columns but 2 rows" in refusal(",a,b,c\na,0,3,5\nb,3,0,4\n", problem="tsp")
 
 
 def test_a_workbook_is_read_like_its_text():
     rows = [["Links"], [], ["Source", "Target", "Weight"], ["007", 8.0, 1.125], [None], [8, "NA", 2]]
     assert Read(workbook(rows), problem="max_cut").edges == {("007", "8"): 1.125, ("8", "NA"): 2}
-    assert "sheet=" in refusal(workbook([["notes"]], rows), problem="max_cut")
-    assert Read(workbook([["notes"]], rows), problem="max_cut", sheet="sheet 2").input.columns["sheet"] == "Sheet 2"
+    assert "only the sheet 'sheet 2'" in Read(workbook([["notes"]], rows), problem="max_cut").warnings
+    assert "sheet=" in refusal(workbook(rows, rows), problem="max_cut")
+    assert Read(workbook(rows, rows), problem="max_cut", sheet="sheet 2").input.columns["sheet"] == "Sheet 2"
     assert "line 7: 'x'" in refusal(workbook([*rows, [1, 2, "x"]]), problem="max_cut")
     assert Read(workbook([[None, "a", "b"], ["a", None, 2], ["b", 5, None]]), problem="tsp").optimum() == 7

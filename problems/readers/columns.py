@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.readers.labels import folded
 from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 
@@ -32,6 +33,7 @@ class Layout:
     kind: Kind
     columns: dict[str, int] = field(default_factory=dict)
     header: Row | None = None
+    unused: list[int] = field(default_factory=list)  # columns of a matrix that hold no city
     notes: list[str] = field(default_factory=list)
 
 
@@ -99,13 +101,9 @@ def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
     """A first row that names the columns as the first column names the rows, or numbers with a zero diagonal."""
     if not options.problem.takes_places or options.format in ("edge_list", "points"):
         return None
-    first, names = rows[0], [row[0] for row in rows[1:]]
-    cornerless = bool(names) and len(rows[1]) == len(first) + 1
-    # A bare symmetric matrix repeats its first row in its first column too, but its corner is a number.
-    if names and (cornerless or options.header or not looks_numeric(first[0])):
-        header = first if cornerless else first[1:]
-        if len(set(names) & set(header)) == len(names) and (len(header) > 2 or len(header) == len(names) == 2):
-            return Layout("matrix", {"label": 0}, header)
+    first = rows[0]
+    if layout := _labelled_matrix(rows, options):
+        return layout
     named = options.header if options.header is not None else not any(map(looks_numeric, first))
     body = rows[1:] if named else rows
     hollow = len(body) > 1 and all(
@@ -120,10 +118,34 @@ def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
     return None
 
 
+def _labelled_matrix(rows: list[Row], options: ReadOptions) -> Layout | None:
+    header, body = rows[0], rows[1:]
+    if body and len(body[0]) == len(header) + 1 and header[0]:
+        header = ["", *header]  # R leaves out the corner cell
+    names = set(folded(header)) - {""}
+    for at in range(min(len(header), len(body[0]) if body else 0)):
+        # A bare symmetric matrix repeats its first row in its first column too, but its corner is a number.
+        if looks_numeric(header[at]) and not options.header:
+            continue
+        shared = names & set(folded([row[at] for row in body if at < len(row)]))
+        if len(shared) < 2 or 2 * len(shared) <= len(body):
+            continue
+        unused = [
+            other
+            for other, name in enumerate(folded(header))
+            if other != at and name not in shared and not any(looks_numeric("".join(r[other : other + 1])) for r in body)
+        ]
+        if len(header) - len(unused) > 2:
+            return Layout("matrix", {"label": at}, header, unused=unused)
+    return None
+
+
 def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> Layout:
     """Two or three columns with no known names."""
     header = rows[0] if _starts_with_header(rows, spaced, options) else None
     body = rows[1:] if header else rows
+    if not body:
+        raise InputError("the table has a header but no rows: it is empty")
     width = len(rows[0])
     kind = options.format if options.format in ("edge_list", "points") else _kind(body, width, options)
     if kind == "points":
@@ -134,7 +156,8 @@ def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> La
         layout = Layout("points", dict(zip(("label", "x", "y")[3 - width :], range(width), strict=True)), header)
         layout.notes.append("No column is named as a coordinate, so the last two were read as x and y on a plane.")
         return layout
-    if width < 2 or (width > 2 and header and not all(looks_numeric(row[-1]) for row in body)) or width > 3:
+    misfit = header and ("weight" in map(_plain, header[:2]) or (width > 2 and not looks_numeric(body[0][-1])))
+    if width not in (2, 3) or misfit:
         raise InputError(
             f"the format is not recognised, and no columns are named source and target among {_list(rows[0])}; "
             "set format=, or name the columns in a header and set source= and target="

@@ -79,8 +79,6 @@ def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
         return f"graph.nodes[{at}]" if at < len(nodes) else f"graph.edges[{(at - len(nodes)) // 2}]"
 
     ends, labels = number_labels(nodes + cells if nodes else cells, len(nodes), place)
-    if labels.dtype == object and len(set(map(str, labels))) < len(labels):
-        notes.append('Some labels differ only in being text or a number, as "7" and 7; they are different nodes.')
     return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=notes)
 
 

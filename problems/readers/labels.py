@@ -1,7 +1,8 @@
 """From the labels in a file to node numbers."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,20 @@ def typed(texts: list[str]) -> Labels:
     if all(map(_PLAIN_INTEGER.fullmatch, texts)):
         return np.array(list(map(int, texts)), np.int64)
     return np.array(texts, object)
+
+
+def folded(labels: Iterable[object]) -> list[str]:
+    """Each label without what a reader would overlook: letter case, Unicode form, and a final full stop."""
+    joined = "\0".join([str(label).replace("\0", "\1") for label in labels])
+    return (unicodedata.normalize("NFKC", joined).casefold() + "\0").replace(".\0", "\0").split("\0")[:-1]
+
+
+def lookalike_warnings(labels: Labels) -> list[str]:
+    if labels.dtype != object or len(set(keys := folded(labels))) >= len(labels):
+        return []
+    other = int(pd.Index(keys).duplicated().argmax())
+    pair = f"{quoted(labels[keys.index(keys[other])])} and {quoted(labels[other])}"
+    return [f"Some labels look alike, such as {pair}. They are different nodes."]
 
 
 def number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:

@@ -11,11 +11,11 @@ from greedyq.problems.arrays import indices
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import columns, numbers
 from greedyq.problems.readers.columns import Layout, Row
-from greedyq.problems.readers.labels import distinct_labels
+from greedyq.problems.readers.labels import distinct_labels, folded
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.rows import SPACE, Rows, split
 from greedyq.problems.readers.text import blank_out, lines
-from greedyq.problems.source import Source, numbered
+from greedyq.problems.source import Labels, Source, numbered
 
 _SAMPLE = 200  # rows looked at to tell the layout
 _PREAMBLE = 25  # rows that may stand above the header
@@ -49,7 +49,7 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
     else:
         line = head.first_lines[first]
     body = b"".join(data.split(b"\n", line - 1)[line - 1 :])
-    named = len(layout.header or head.rows[first]) + (layout.kind == "matrix" and "label" in layout.columns)
+    named = len(layout.header or head.rows[first])
     width = max(
         [named, *(w for w, row in zip(head.widths[first:], head.rows[first:], strict=True) if len(row) <= named)]
     )
@@ -117,6 +117,8 @@ def _locate(heads: list[_Head], options: ReadOptions) -> tuple[_Head, int, Layou
     head = (delimited or heads[-1:])[0]
     if head.delimiter == "," and all(re.fullmatch(r"\S+ +\S+ +-?\d+", row[0]) for row in head.rows if len(row) > 1):
         head = heads[-1]  # `u v 1,5`
+    if head.delimiter == "\t" and all(cell.isdigit() for row in head.rows for cell in row):
+        head = heads[-1]  # SNAP's files mix tabs and spaces
     for first, row in enumerate(head.rows[:_PREAMBLE]):
         below = head.rows[first + 1 : first + 2]
         prose = head.delimiter == SPACE and any(len(other) != len(row) for other in below)
@@ -178,22 +180,33 @@ def _points(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Sou
 
 
 def _matrix(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Source:
-    skip = int("label" in layout.columns)
-    size = width - skip
+    cities = [at for at in range(width) if at not in layout.columns.values() and at not in layout.unused]
+    size = len(cities)
     options.limits.check_matrix(size)
     if len(rows) != size:
         raise InputError(f"the matrix has {size:,} columns but {len(rows):,} rows: it may be truncated")
     labels, order = numbered(size, 0), np.arange(size)
     if layout.header:
-        labels = distinct_labels(np.array(layout.header, object), lambda at: f"column {at + 1 + skip} of the header")
-    if skip:
-        position = {str(label): at for at, label in enumerate(labels.tolist())}
-        order = np.array([position.get(str(name), -1) for name in rows.names(0).tolist()])
-        if order.min() < 0:
-            raise InputError(f"{rows.place(int(order.argmin()))}: the matrix has no column with this row's label")
+        names = np.array(layout.header, object)[cities]
+        labels = distinct_labels(names, lambda at: f"column {cities[at] + 1} of the header")
+    if "label" in layout.columns:
+        order = _columns_of(rows.names(layout.columns["label"]), labels, rows)
+        labels = rows.names(layout.columns["label"])[np.argsort(order)]
     matrix = np.empty((size, size))
-    matrix[order] = rows.numbers(range(skip, width), options.decimal, indices(np.arange(size) * size + order))
+    matrix[order] = rows.numbers(cities, options.decimal, indices(np.arange(size) * size + order))
     return Source(labels, matrix=matrix)
+
+
+def _columns_of(row_labels: Labels, column_labels: Labels, rows: Rows) -> np.ndarray:
+    """Each row's own column: by the very label, or else by one that looks the same."""
+    exact = {str(label): at for at, label in enumerate(column_labels)}
+    alike = dict(zip(folded(column_labels), exact.values(), strict=True))
+    order: dict[int, None] = {}
+    for row, (label, key) in enumerate(zip(row_labels.tolist(), folded(row_labels), strict=True)):
+        if (column := exact.get(str(label), alike.get(key))) is None or column in order:
+            raise InputError(f"{rows.place(row)}: the matrix has no column of its own for {quoted(label)}")
+        order[column] = None
+    return np.array(list(order))
 
 
 def _check_snap_counts(source: Source, found: int, nodes: int, edges: int) -> None:

@@ -1,10 +1,10 @@
 """Excel workbooks. A sheet is read as the same table saved as text would be."""
 
+import contextlib
 import csv
 import io
 import warnings
 import zipfile
-from dataclasses import replace
 from typing import Any
 
 from openpyxl import load_workbook
@@ -21,30 +21,31 @@ def read_xlsx(data: bytes, options: ReadOptions) -> Source:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), options.limits)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheet = _sheet(load_workbook(io.BytesIO(data), read_only=True, data_only=True), options.sheet)
-            text = _as_text(sheet, options)
+            sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+            texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, options)).strip(b'\t\n"')}
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever a damaged part happens to cause
         raise InputError(f"the file is not a readable xlsx workbook: {quoted(str(error))}") from error
-    source = read_table(text, replace(options, format=None) if options.format == "xlsx" else options, "\t")
-    source.format, source.columns = "xlsx", {"sheet": sheet.title, **source.columns}
+    if not texts:
+        raise InputError("the workbook is empty")
+
+    names = [name for name in texts if options.sheet is None or name.casefold() == options.sheet.casefold()]
+    sources = {}
+    for name in names:
+        with contextlib.suppress(InputError) if len(names) > 1 else contextlib.nullcontext():
+            sources[name] = read_table(texts[name], options, "\t")
+    if len(sources) != 1:
+        raise InputError(f"set sheet= to one of the workbook's sheets: {', '.join(map(quoted, texts))}")
+    ((name, source),) = sources.items()
+    source.format, source.columns = "xlsx", {"sheet": name, **source.columns}
+    if len(names) > 1:
+        source.warnings.append(f"Only the sheet {quoted(name)} could be read as a graph; set sheet= for another.")
     return source
 
 
-def _sheet(workbook: Any, name: str | None) -> Any:
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # some programs write a wrong size, which would cut the rows short
-    filled = [sheet for sheet in workbook.worksheets if any(any(v is not None for v in row) for row in sheet.values)]
-    chosen = [sheet for sheet in filled if name is None or sheet.title.casefold() == name.casefold()]
-    if not filled:
-        raise InputError("the workbook is empty")
-    if len(chosen) != 1:
-        raise InputError(f"set sheet= to one of the workbook's sheets: {', '.join(quoted(s.title) for s in filled)}")
-    return chosen[0]
-
-
 def _as_text(sheet: Any, options: ReadOptions) -> bytes:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the rows short
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     for count, row in enumerate(sheet.values):
