@@ -36,6 +36,7 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
     def request(edges: object) -> bytes:
         return json.dumps({"problem": "max_cut", "graph": {"edges": edges}}).encode()
 
+    side = round(count**0.5)
     counts, spaced = f"{size} {len(rows)}\n", table(sep=r"\s+", skiprows=1, header=None)
     return {
         "JSON": (request(rows), json.loads),
@@ -49,6 +50,12 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
             text(f"%%MatrixMarket matrix coordinate real general\n{size} {counts}", "{} {} {}\n"),
             table(sep=r"\s+", skiprows=2, header=None),
         ),
+        "TSPLIB matrix": (
+            f"DIMENSION: {side}\nEDGE_WEIGHT_TYPE: EXPLICIT\n".encode()
+            + b"EDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION\n"
+            + "".join(" ".join(map(str, row)) + "\n" for row in rng.integers(9999, size=(side, side))).encode(),
+            table(sep=r"\s+", skiprows=4, header=None),
+        ),
         "METIS": (
             (counts + "".join(" ".join(row) + "\n" for row in around)).encode(),
             table(sep=r"\s+", names=range(max(map(len, around)))),
@@ -57,11 +64,12 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
 
 
 def _seconds(function: Callable[[], object]) -> float:
-    return min(timeit.repeat(function, "import gc; gc.enable()", repeat=3, number=1))
+    return min(timeit.repeat(function, repeat=3, number=1))
 
 
 def _ours(data: bytes) -> float:
-    upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", "max_cut")])
+    problem = "tsp" if data.startswith(b"DIMENSION") else "max_cut"
+    upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", problem)])
     return _seconds(partial(intake.submission, upload, RequestLimits()))
 
 

@@ -53,10 +53,9 @@ def ratios() -> None:
             for way in ways:
                 _timed(problem, problem.generate(rng, family, 300), *way)
             plain, fast = np.array([[_timed(problem, i, *way) for way in ways] for i in instances]).swapaxes(0, 1)
-            slow, quick, quality = plain[:, 0].mean(), fast[:, 0].mean(), np.mean(fast[:, 1] / plain[:, 1])
-            print(
-                f"| {problem.name} | {size} | {slow * 1e3:.0f} | {quick * 1e3:.1f} | {slow / quick:.1f}x | {quality:.4f} |"
-            )
+            slow, quick = 1e3 * plain[:, 0].mean(), 1e3 * fast[:, 0].mean()
+            quality = np.mean(fast[:, 1] / plain[:, 1])
+            print(f"| {problem.name} | {size} | {slow:.0f} | {quick:.1f} | {slow / quick:.1f}x | {quality:.4f} |")
 
 
 def _large(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.models.scorer import Scorer, Scores
-from greedyq.problems.arrays import Features, Indices, kernel
+from greedyq.problems.arrays import Features, Indices, Reals, kernel
 from greedyq.problems.process import Observation, Process
 
 # An action waits for the next pass once the picks before it hold this much of its nodes' attention.
@@ -20,7 +20,7 @@ _LARGE = 2000
 
 
 class Turn(NamedTuple):
-    """One process at the start of a pass. Whoever drives the loop may swap `picks` in place, to explore."""
+    """One process at the start of a pass."""
 
     process: Process
     observation: Observation
@@ -65,7 +65,7 @@ def hand_made(observations: Sequence[Observation]) -> list[Scores]:
     return [Scores(observation.base_value, -observation.action_doubt) for observation in observations]
 
 
-def pick(observation: Observation, advantages: Features, share: float) -> Indices:
+def pick(observation: Observation, advantages: Features | Reals, share: float) -> Indices:
     """The best actions, best first, less those that the better ones would disturb."""
     nodes = len(observation.node_scale)
     haste = min(1 + 1.5 * math.log10(max(1, nodes / _LARGE)), 4)

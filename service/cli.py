@@ -6,6 +6,7 @@ import logging
 import shlex
 import signal
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -123,7 +124,8 @@ def train(
         _fail("give --steps or --minutes, not both")
     if out.is_dir() or not out.parent.is_dir():
         _fail(f"--out must be a file in a folder that exists, not {out}")
-    config = Config(problem, seed, minutes=minutes, **PROBLEMS[problem].training | ({"steps": steps} if steps else {}))
+    config = Config(problem, seed, minutes=minutes, **PROBLEMS[problem].training)
+    config = replace(config, steps=steps or config.steps)
     length = ["--steps", str(config.steps)] if minutes is None else ["--minutes", f"{minutes:g}"]
     command = shlex.join(["greedyq", "train", "--problem", problem, *length, "--seed", str(seed), "--out", out.name])
     try:

@@ -96,6 +96,17 @@ def test_many_waiting_clients_each_get_their_own_answer(api):
         assert list(pool.map(solve, range(2, 162))) == [[f"hub{leaves}"] for leaves in range(2, 162)]
 
 
+def test_small_requests_pass_while_large_inputs_are_read(api):
+    roads = "".join(f"{n},{(n + step) % 1500},{step}\n" for n in range(1500) for step in range(1, 40))
+    with ThreadPoolExecutor(2) as pool:
+        slow = [pool.submit(api.post, "/v1/evaluate?problem=tsp", content=roads) for _ in range(2)]
+        answered = 0
+        while not any(future.done() for future in slow):
+            answered += api.post("/v1/evaluate", json=PATH).is_success
+    assert [future.result().json()["instance"]["nodes"] for future in slow] == [1500, 1500]
+    assert answered > 10
+
+
 def test_files_come_raw_gzipped_or_in_a_form(api):
     data, query = files()["gset"], {"problem": "max_cut", "solvers": "greedy,ortools"}
     replies = [

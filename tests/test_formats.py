@@ -129,7 +129,7 @@ def test_graphml_defaults_directions_and_node_coordinates():
 @pytest.mark.parametrize(
     ("kind", "cities", "length"),
     [
-        ("EUC_2D", "1 0 0\n2 1.5 0\n3 0 2.0e0", 2 + 3 + 2),
+        ("EUC_2D", "1 0 0\n2 2.5 0\n3 0 4.0e0", 3 + 5 + 4),
         ("CEIL_2D", "1 0 0\n2 1.1 0\n3 0 2", 2 + 3 + 2),
         ("ATT", "1 0 0\n2 30 0\n3 0 40", 10 + 16 + 13),
         ("MAN_2D", "3 0 4\n1 0 0\n2 3 0", 3 + 7 + 4),

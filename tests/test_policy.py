@@ -14,6 +14,8 @@ from greedyq.models.policy import Policy
 from greedyq.models.weights import Architecture
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
 
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
@@ -62,6 +64,15 @@ def test_the_shipped_policy_beats_greedy_on_larger_unseen_instances(name, margin
     learned = objectives(problem, instances, Policy(shipped(name)).construct)
     greedy = objectives(problem, instances, lambda processes: [process.complete() for process in processes])
     assert np.mean(learned / greedy if problem.sense == "min" else greedy / learned) < 1 - margin
+
+
+def test_the_cover_policy_beats_both_weighted_greedy_rules():
+    cover, rng = PROBLEMS["vertex_cover"], np.random.default_rng(5)
+    totals = np.zeros(3)
+    for graph in unseen(cover, 300):
+        weighted = replace(graph, node_weights=rng.uniform(1, 100, graph.size))
+        totals += [r.objective for r in compare(cover, weighted, ["learned", "greedy", "node_greedy"], Options(120))]
+    assert totals[0] < 0.995 * totals[1:].min()
 
 
 @every_problem

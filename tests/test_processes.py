@@ -67,6 +67,19 @@ def test_rewards_are_a_rising_affine_function_of_quality(problem):
 
 
 @every_problem
+def test_agreeing_moves_retrace_a_solution(problem):
+    rng = np.random.default_rng(6)
+    for instance in (problem.generate(rng, family, 7 if problem.takes_places else 25) for family in problem.families):
+        finished, again = problem.process(instance), problem.process(instance)
+        finished.complete()
+        while not again.done:
+            moves = again.observe().moves
+            again.apply(moves[finished.agrees(moves)][:1])
+            assert finished.agrees(moves).any()
+        assert problem.objective(instance, again.solution()) == problem.objective(instance, finished.solution())
+
+
+@every_problem
 def test_observations_keep_their_contract(problem):
     signature = problem.process.signature
     for instance in sample(problem, np.random.default_rng(4)):

@@ -71,9 +71,9 @@ def mutate(data, rng):
 
 
 @pytest.mark.parametrize("name", SEEDS)
-def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name, rounds=120, seed=0):
-    rng, limits = np.random.default_rng(seed), RequestLimits(input=Limits(nodes=1000))
-    for _ in range(rounds):
+def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
+    rng, limits = np.random.default_rng(0), RequestLimits(input=Limits(nodes=1000))
+    for _ in range(120):
         data, problem = mutate(SEEDS[name], rng), str(rng.choice(list(PROBLEMS)))
         print(problem, data)
         with contextlib.suppress(InputError):

@@ -41,7 +41,7 @@ def test_the_response_names_the_columns_and_options_choose_them():
 @pytest.mark.parametrize(
     ("rows", "labels"),
     [
-        ("7,8\n8,-9", [7, 8, -9]),
+        ("7,8\n8,-9", [-9, 7, 8]),
         ("007,7\n7,8", ["007", "7", "8"]),
         ("+7,7\n-0,0", ["+7", "7", "-0", "0"]),
         ("NA,null\nnan,None", ["NA", "null", "nan", "None"]),

@@ -64,12 +64,13 @@ def test_a_restored_learner_takes_the_same_next_step():
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_gradient_steps_fit_the_returns(problem):
-    config = replace(SMALL, problem=problem)
+@pytest.mark.parametrize(("imitation", "left"), [(0, 0.5), (100, 0.9)])
+def test_gradient_steps_fit_the_returns_and_the_best_attempt(problem, imitation, left):
+    config = replace(SMALL, problem=problem, imitation=imitation, restraint=0)
     learner = Learner(config, Architecture(PROBLEMS[problem].process.signature, 16, 2), "cpu")
     batch = list(islice(experience(config, learner.target, np.random.default_rng(0)), 16))
     losses = [learner.step(batch, 0.01) for _ in range(80)]
-    assert losses[-1] < losses[0] / 2
+    assert losses[-1] < left * losses[0]
 
 
 def test_an_n_step_return_spans_n_greedy_moves():

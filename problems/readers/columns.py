@@ -133,7 +133,9 @@ def _labelled_matrix(rows: list[Row], options: ReadOptions) -> Layout | None:
         unused = [
             other
             for other, name in enumerate(folded(header))
-            if other != at and name not in shared and not any(looks_numeric("".join(r[other : other + 1])) for r in body)
+            if other != at
+            and name not in shared
+            and not any(looks_numeric("".join(r[other : other + 1])) for r in body)
         ]
         if len(header) - len(unused) > 2:
             return Layout("matrix", {"label": at}, header, unused=unused)

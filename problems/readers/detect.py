@@ -85,7 +85,7 @@ def _read_unmarked(data: bytes, options: ReadOptions) -> Source:
 
     # A METIS file checks itself so thoroughly that nothing else passes for one. But a trial costs a reading.
     metis_error, size = None, int(header[0][:30])
-    if size <= data.count(b"\n") <= size + 1000 or widths != {len(header)}:
+    if widths != {len(header)} or size <= data.count(b"\n") <= size + 1000:
         if len(header) == 2 and widths == {3} and size != data.count(b"\n", 0, len(data.rstrip())):
             return read_gset(data, options)
         try:

@@ -35,7 +35,7 @@ def lookalike_warnings(labels: Labels) -> list[str]:
     return [f"Some labels look alike, such as {pair}. They are different nodes."]
 
 
-def number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+def _number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
     """A node for each cell, in order of first mention, and the nodes' labels. Cells are integers or text."""
     nodes, labels = pd.factorize(cells)
     if cells.dtype != object:
@@ -47,9 +47,22 @@ def number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indice
     return indices(nodes), typed(labels.tolist())
 
 
+def number_ends(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """A node for each end of an edge, and the nodes' labels: text in order of first mention, integers rising."""
+    if cells.dtype != object and cells.min() >= 0 and cells.max() < 4 * len(cells):  # a table beats hashing
+        present = np.zeros(cells.max() + 1, np.bool_)
+        present[cells] = True
+        return (present.cumsum(dtype=np.int32) - 1)[cells], np.flatnonzero(present)
+    nodes, labels = _number_cells(cells, place)
+    if labels.dtype == object:
+        return nodes, labels
+    labels, rank = np.unique(labels, return_inverse=True)
+    return indices(rank)[nodes], labels
+
+
 def distinct_labels(cells: np.ndarray, place: Callable[[int], str]) -> Labels:
     """The labels of cells that each introduce a node."""
-    nodes, labels = number_cells(cells, place)
+    nodes, labels = _number_cells(cells, place)
     if len(labels) < len(nodes):
         row = int(np.argmax(nodes != np.arange(len(nodes))))
         raise InputError(f"{place(row)}: the label {quoted(labels.item(nodes[row]))} is used twice")

@@ -61,8 +61,6 @@ def _tokens(body: bytes) -> tuple[np.ndarray, np.ndarray]:
     starts = np.flatnonzero(blank[:-1] & ~blank[1:])
     before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
     owner = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
-    if len(starts) and not body.translate(None, b"0123456789 \t\n"):
-        return owner, np.fromstring(body, np.int64, sep=" ")
-    if not body.isascii() or len(words := body.decode().split()) != len(starts):
+    if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
         raise InputError("a METIS file holds numbers only")
-    return owner, numbers.parse(words, lambda token: f"METIS node {owner[token] + 1}")
+    return owner, numbers.parse_block(body, lambda token: f"METIS node {owner[token] + 1}")

@@ -66,6 +66,15 @@ def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "poi
     return checked(numbers, place)
 
 
+def parse_block(data: bytes, place: Callable[[int], str]) -> np.ndarray:
+    """Numbers between ASCII spaces, wrapped anywhere. Plain digits take a fast path, and stay integers."""
+    if data.strip() and not data.translate(None, b"0123456789 \t\n"):
+        whole = np.fromstring(data, np.int64, sep=" ")
+        if whole.max() < 2**53:
+            return whole
+    return parse([word.decode() for word in data.split()], place)
+
+
 def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:
     if not (good := usable(numbers)).all():
         row = int(good.argmin())

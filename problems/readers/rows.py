@@ -14,10 +14,11 @@ from greedyq.problems.arrays import Indices, Reals, indices
 from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
-from greedyq.problems.readers.labels import distinct_labels, number_cells
+from greedyq.problems.readers.labels import distinct_labels, number_ends
 from greedyq.problems.source import Labels
 
 SPACE = " "  # as a delimiter: any run of spaces and tabs
+_BLOCK_BYTES = 2**17
 
 
 def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
@@ -42,11 +43,10 @@ class Rows:
         self, data: bytes, first_line: int, delimiter: str, width: int, limits: Limits, text: Sequence[int] = ()
     ) -> None:
         """`text` lists columns to leave unconverted. Any column can be asked for in any way."""
-        if data.count(b"\n") > limits.edges:
+        if len(data) > limits.edges and data.count(b"\n") > limits.edges:
             limits.check(edges=sum(not line.isspace() for line in io.BytesIO(data)))
         if delimiter != SPACE:
-            separator = re.escape(delimiter.encode())
-            data = re.sub(rb"\n[ \"" + separator + rb"]+(?=\n|\Z)", b"\n", b"\n" + data)[1:]
+            data = _without_empty_rows(data, delimiter)
         self._data, self._first_line, self._delimiter, self._width = data, first_line, delimiter, width
         self._frame = self._read(text)
 
@@ -97,7 +97,8 @@ class Rows:
         return indices(values - 1)
 
     def edges(self, source: int, target: int) -> tuple[Indices, Labels]:
-        nodes, labels = number_cells(self._label_cells([source, target]), lambda cell: self.place(cell // 2))
+        cells = self._label_cells([source, target])
+        nodes, labels = number_ends(cells, lambda cell: self.place(cell // 2))
         return nodes.reshape(-1, 2), labels
 
     def names(self, column: int) -> Labels:
@@ -135,9 +136,28 @@ class Rows:
         return frame
 
 
+def _blocks(data: bytes) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Every byte with the one before and the one after it, in blocks that stay in the cache."""
+    codes = np.frombuffer(b"".join((b"\n", data, b"\n")), np.uint8)
+    for start in range(0, len(data), _BLOCK_BYTES):
+        block = codes[start : start + _BLOCK_BYTES + 2]
+        yield block[:-2], block[1:-1], block[2:]
+
+
+def _without_empty_rows(data: bytes, delimiter: str) -> bytes:
+    """Spreadsheets save an empty row as bare delimiters. It becomes a blank line."""
+    if not any(
+        ((before == ord("\n")) & ((byte == ord(delimiter)) | (byte == ord(" ")) | (byte == ord('"')))).any()
+        for before, byte, _ in _blocks(data)
+    ):
+        return data
+    return re.sub(rb'\n[ "' + re.escape(delimiter.encode()) + rb"]+(?=\n|\Z)", b"\n", b"\n" + data)[1:]
+
+
 def _has_padded_integer(data: bytes) -> bool:
     """Whether something like `007`, `+7` or `-0` might be there, which a conversion to integers would change."""
-    codes = np.frombuffer(b"\n" + data + b"\n", np.uint8)
-    zeros = np.flatnonzero((codes[1:] == ord("0")) & (codes[:-1] - ord(".") > ord("9") - ord("."))) + 1
-    padded = (codes[zeros + 1] - ord("0") < 10) | ((codes[zeros - 1] == ord("-")) & (codes[zeros + 1] != ord(".")))
-    return bool(padded.any()) or (b"+" in data and re.search(rb"(?<![eE])\+\d", data) is not None)
+    for before, byte, after in _blocks(data):
+        leading_zero = (byte == ord("0")) & (before - ord(".") > ord("9") - ord("."))
+        if (leading_zero & ((after - ord("0") < 10) | ((before == ord("-")) & (after != ord("."))))).any():
+            return True
+    return b"+" in data and re.search(rb"(?<![eE])\+\d", data) is not None

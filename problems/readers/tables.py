@@ -80,7 +80,9 @@ def _without_comments(data: bytes, options: ReadOptions) -> bytes:
     """
     if b"#" not in data and b"%" not in data:
         return data
-    data = blank_out(data, rb"[#%]+(?=[ \n]|\Z)")
+    last_mark = max(data.rfind(b"#"), data.rfind(b"%"))
+    end = data.find(b"\n", last_mark) + 1 or len(data)
+    data = blank_out(data[:end], rb"[#%]+(?=[ \n]|\Z)") + data[end:]
     for _, offset, text in lines(data):
         if not re.match(r"[#%]", text) or re.search(r"[,;\t]|\s#", text):
             return b"\n" * data.count(b"\n", 0, offset) + data[offset:]

@@ -104,13 +104,12 @@ def _matrix(section: _Entry, layout: str, size: int) -> Reals:
         raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")
     skip = int(not triangle or not triangle[2])
     expected = size * (size + 1 - 2 * skip) // 2 if triangle else size * size
-    text = section.content.decode()
 
     def place(token: int) -> str:
-        ends = np.cumsum([len(line.split()) for line in text.split("\n")])
+        ends = np.cumsum([len(line.split()) for line in section.content.split(b"\n")])
         return f"line {section.line + np.searchsorted(ends, token, side='right')}"
 
-    values = numbers.parse(text.split(), place)
+    values = numbers.parse_block(section.content, place).astype(float)
     if len(values) != expected:
         raise InputError(f"DIMENSION {size:,} as {layout} needs {expected:,} weights, but there are {len(values):,}")
     if not triangle:
