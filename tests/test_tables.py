@@ -83,6 +83,11 @@ def test_labels_that_look_alike_stay_apart_with_a_warning(twin):
     assert "look alike" in read.warnings
 
 
+def test_what_may_have_been_meant_as_a_comment_is_warned_of():
+    assert Read("#my graph\n1 2\n# more\n2 3\n", problem="max_cut").labels == [1, 2, 3]
+    assert "start with #" in Read("1 2\n#more edges\n2 3\n", problem="max_cut").warnings
+
+
 def test_a_missing_end_is_not_taken_from_the_weights():
     assert "target=" in refusal("source,weight\na,1\nb,2\n", problem="max_cut")
 
