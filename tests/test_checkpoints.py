@@ -1,4 +1,6 @@
+import json
 import pickle
+from dataclasses import asdict
 from importlib.resources import files
 
 import numpy as np
@@ -7,6 +9,7 @@ from safetensors.numpy import save
 
 from greedyq.models import checkpoint
 from greedyq.models.checkpoint import CheckpointError, load, shipped, write_arrays
+from greedyq.models.training.config import Config
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 
@@ -16,6 +19,7 @@ def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
     card = shipped(problem).card
     assert len((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes()) < 2_000_000
     assert card["command"].startswith(f"greedyq train --problem {problem} --steps {card['config']['steps']}")
+    assert card["config"] == json.loads(json.dumps(asdict(Config(problem, **PROBLEMS[problem].training))))
     assert card["training_seconds"] < 3600
     assert card["training_range"]["nodes"][0] < card["training_range"]["nodes"][1]
     assert card["validation"]["ratio_to_greedy"] == min(ratio for _, ratio in card["validation"]["curve"]) < 1

@@ -1,6 +1,7 @@
 """Max cut: two sides with the greatest weight of edges between them."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +22,8 @@ class MaxCut(Problem[Graph]):
     instance_type = Graph
     process = CutProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
+    # Imitating attempts on small graphs misleads on large signed ones.
+    training: ClassVar = {"steps": 12_000, "imitation": 0.6, "restraint": 0.02}
 
     def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
