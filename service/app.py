@@ -47,7 +47,10 @@ def create_app(redis_url: str, workers: int, device: Device, limits: RequestLimi
             finally:
                 for task in tasks:
                     task.cancel()
-                await asyncio.wait(tasks)
+                if (await asyncio.wait(tasks, timeout=1))[1]:
+                    signal.signal(signal.SIGINT, signal.SIG_DFL)
+                    logger.info("finishing the jobs that are running; Ctrl-C again leaves them to the next worker")
+                    await asyncio.wait(tasks)
 
     app = FastAPI(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
     app.include_router(router)

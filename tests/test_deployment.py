@@ -1,5 +1,6 @@
 """The ways to run the service, with real processes and a real Redis."""
 
+import signal
 import subprocess
 import sys
 
@@ -27,8 +28,12 @@ def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
     with Server(tmp_path, *CPU, env={"PATH": str(tmp_path)}) as server:
         assert server.ready().post("/v1/solve", json=PATH).json()["best"]["optimal"]
         assert "will not outlive" in server.log.read_text()
+        location = server.client.post("/v1/jobs", json=LONG | {"solvers": ["ortools"]}).headers["location"]
+        eventually(lambda: server.client.get(location).json()["status"] == "running")
         children = server.children()
-        server.process.kill()
+        server.process.send_signal(signal.SIGINT)
+        eventually(lambda: "finishing the jobs" in server.log.read_text(), 20)
+        server.process.send_signal(signal.SIGINT)
         assert gone(children)
 
 
