@@ -63,8 +63,8 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
     }
 
 
-def _seconds(function: Callable[[], object]) -> float:
-    return min(timeit.repeat(function, repeat=3, number=1))
+def _seconds(function: Callable[[], object], collector: bool = True) -> float:
+    return min(timeit.repeat(function, "import gc; gc.enable()" if collector else "", repeat=3, number=1))
 
 
 def _ours(data: bytes) -> float:
@@ -74,11 +74,14 @@ def _ours(data: bytes) -> float:
 
 
 def main() -> None:
-    print("| Input | Ours, s | Bare parser, s | Ratio | Against a tenth of the size |")
+    print(
+        "| Input | Ours, s | Bare parser, s | Ratio | Ratio with the parser's garbage collector off | Against a tenth of the size |"
+    )
     tenths = _inputs(100_000)
     for name, (data, parse) in _inputs(1_000_000).items():
         ours, bare, tenth = _ours(data), _seconds(partial(parse, data)), _ours(tenths[name][0])
-        print(f"| {name} | {ours:.2f} | {bare:.2f} | {ours / bare:.1f}x | {ours / tenth:.0f}x |")
+        ratios = f"{ours / bare:.1f}x | {ours / _seconds(partial(parse, data), collector=False):.1f}x"
+        print(f"| {name} | {ours:.2f} | {bare:.2f} | {ratios} | {ours / tenth:.0f}x |")
 
 
 if __name__ == "__main__":
