@@ -74,9 +74,7 @@ def _ours(data: bytes) -> float:
 
 
 def main() -> None:
-    print(
-        "| Input | Ours, s | Bare parser, s | Ratio | Ratio with the parser's garbage collector off | Against a tenth of the size |"
-    )
+    print("| Input | Ours, s | Bare parser, s | Ratio | Ratio, its collector off | Against a tenth of the size |")
     tenths = _inputs(100_000)
     for name, (data, parse) in _inputs(1_000_000).items():
         ours, bare, tenth = _ours(data), _seconds(partial(parse, data)), _ours(tenths[name][0])
