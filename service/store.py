@@ -4,7 +4,7 @@ A job is a hash, and its status follows from the fields present, so that no two 
 
     spec                  what was asked for
     starts:<solver>       how often that solver was begun
-    outcome:<solver>      how it did, written once, together with solution:<solver>
+    outcome:<solver>      how it did, always written together with solution:<solver>
     cancelled             set by a cancel that came before the end
 """
 
@@ -124,7 +124,7 @@ class Store:
         async with self.redis() as redis:
             return await redis.hincrby(_job_key(job_id), f"starts:{solver}", 1)
 
-    async def record(self, job_id: str, outcome: Outcome, solution: str = "") -> None:
+    async def record(self, job_id: str, outcome: Outcome, solution: str) -> None:
         fields = {f"outcome:{outcome.solver}": outcome.model_dump_json(), f"solution:{outcome.solver}": solution}
         async with self.redis() as redis:
             await redis.hset(_job_key(job_id), mapping=fields)
