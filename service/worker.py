@@ -50,6 +50,7 @@ async def work(store: Store, queue: Queue, device: Device) -> None:
 class _Lane:
     def __init__(self, store: Store, queue: Queue, child: Child) -> None:
         self._store, self._queue, self.child = store, queue, child
+        self._owner = asyncio.current_task()
 
     async def run(self, job_id: str) -> None:
         """Safe to repeat: solvers that have an outcome are not run again.
@@ -61,7 +62,13 @@ class _Lane:
                 return await self._run(job_id)
             except (RedisError, OSError) as error:
                 logger.warning("job %s waits for Redis: %s", job_id, error)
-                await asyncio.sleep(1)
+                await self._pause()
+
+    async def _pause(self) -> None:
+        """A worker that was told to stop does not wait for Redis: a cancelled task stays on the queue."""
+        if self._owner is not None and self._owner.cancelling():
+            raise asyncio.CancelledError
+        await asyncio.sleep(1)
 
     async def _run(self, job_id: str) -> None:
         held = False
@@ -106,7 +113,7 @@ class _Lane:
         while True:
             with contextlib.suppress(RedisError, OSError):
                 return await self._store.record(job_id, outcome, solution)
-            await asyncio.sleep(1)
+            await self._pause()
 
 
 class _CancelledError(Exception):

@@ -99,6 +99,18 @@ def test_jobs_outlast_a_solver_a_worker_and_redis(redis_server, tmp_path):
                 assert eventually(lambda: api.get(job).json()["status"] == "done")
 
 
+def test_a_worker_told_to_stop_does_not_wait_for_a_lost_redis(redis_server, tmp_path):
+    url = redis_server.url
+    with Server(tmp_path, "--workers", 0, "--redis-url", url) as server:
+        api = server.alive()
+        with worker(tmp_path, url, "--queue", "baselines"):
+            job = api.post("/v1/jobs", json=LONG | {"solvers": ["ortools"], "time_limit": 2}).headers["location"]
+            eventually(lambda: api.get(job).json()["status"] == "running")
+            redis_server.stop()
+        with RedisServer(tmp_path, redis_server.port), worker(tmp_path, url, "--queue", "baselines"):
+            assert eventually(lambda: api.get(job).json()["status"] == "done", 60)
+
+
 def test_a_slow_reading_is_stopped_and_the_next_one_works(tmp_path):
     with Server(tmp_path, "--workers", 0, "--redis-url", "memory://", "--max-read-seconds", 0.5) as server:
         ring = "".join(f"{n} {(n + 1) % 7000}\n{n} {n * 37 % 7000}\n" for n in range(7000))
