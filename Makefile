@@ -9,8 +9,10 @@ TORCH ?= torch==2.13.0
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
 
+# The kernels are compiled first, once. Many tests wait on leases and limits, so three run at a time.
 test: $(VENV)/.test redis
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m greedyq.solvers.warm
+	$(BIN)/pytest -n 3 $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

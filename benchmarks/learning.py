@@ -18,7 +18,9 @@ def main() -> None:
         rng, sign = np.random.default_rng(2026), 1 if problem.sense == "min" else -1
         for size, each in ((100, 40), (1000, 6)):
             instances = [problem.generate(rng, f, size) for f in dict.fromkeys(problem.families) for _ in range(each)]
-            runs = (compare(problem, i, ["learned", "greedy", rule], Options(time_limit=600)) for i in instances)
+            runs = (
+                compare(problem, i, ["learned", "greedy", rule], Options(600, prove=False)).results for i in instances
+            )
             objectives = np.array([[result.objective for result in results] for results in runs], float)
             gains = 100 * sign * (1 - objectives[:, :1] / objectives[:, 1:])
             cells = (f"{gain.mean():+.2f}% ± {1.96 * gain.std() / len(gain) ** 0.5:.2f}" for gain in gains.T)

@@ -66,7 +66,7 @@ def _large(name: str) -> str:
         instance: Instance = Graph.of(edges // 4, pairs[pairs[:, 0] != pairs[:, 1]])
         if problem.takes_places:
             instance = Cities("euclidean", rng.random((edges // 10, 2)))
-        (result,) = compare(problem, instance, ["learned"], Options(time_limit=600))
+        (result,) = compare(problem, instance, ["learned"], Options(600, prove=False)).results
         seconds.append(result.seconds)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return f"| {name} | {seconds[0]:.2f} | {seconds[1]:.1f} | {seconds[1] / seconds[0]:.1f}x | {peak:.0f} |"

@@ -36,6 +36,11 @@ class Checkpoint:
         return Architecture(signature, config["width"], config["rounds"])
 
     @property
+    def name(self) -> str:
+        """With the start of the weights' hash."""
+        return f"{self.card['problem']}@{self.card['sha256'][:12]}"
+
+    @property
     def share(self) -> float:
         """Of the remaining nodes, how many the policy may pick in one pass."""
         return float(self.card["config"]["share"])

@@ -1,14 +1,14 @@
 """The greedy loop: score what is left, make the best moves, repeat."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.process import Observation, Process
 
 # An action waits for the next pass once the picks before it hold this much of its nodes' attention.
@@ -41,23 +41,52 @@ def passes(processes: Sequence[Process], scorer: Scorer, share: float) -> Iterat
         ]
         yield turns
         for turn in turns:
-            turn.process.apply(turn.observation.moves[turn.picks])
+            if not turn.process.done:
+                turn.process.apply(turn.observation.moves[turn.picks])
 
 
-def construct(processes: Sequence[Process], scorer: Scorer, share: float, deadline: float = math.inf) -> bool:
-    """Finish every process, and say whether the policy made every choice.
+class Run(NamedTuple):
+    """A process to finish, with its deadlines on the clock of `now`."""
 
-    When `time.perf_counter()` would pass the deadline in another pass, the hand-made rule finishes instead.
-    """
-    before = time.perf_counter()
-    for turns in passes(processes, scorer, share):
-        now = time.perf_counter()
-        if now + 2 * (now - before) > deadline:
-            for turn in turns:
-                turn.process.complete()
-            return False
-        before = now
-    return True
+    process: Process
+    handover: float = math.inf  # from the policy to the hand-made rule
+    cutoff: float = math.inf  # for that rule
+    stopped: Callable[[], bool] = bool  # hands over at once
+
+
+class End(NamedTuple):
+    by_policy: bool  # whether it made every choice
+    time: float
+    spilled: bool  # whether the CPU stood in for a GPU on any pass
+
+
+def construct(processes: Sequence[Process], scorer: Scorer, share: float) -> None:
+    """Finish every process."""
+    for _ in passes(processes, scorer, share):
+        pass
+
+
+def construct_each(runs: Sequence[Run], scorer: Scorer, share: float) -> list[End]:
+    """Finish every process, each by its own deadlines. The rule takes about as long as a pass, and is left that."""
+    ends: dict[int, End] = {}
+    spilled: set[Process] = set()
+
+    def settle(margin: float) -> None:
+        for index, run in enumerate(runs):
+            if index not in ends and run.process.done:
+                ends[index] = End(True, now(), run.process in spilled)
+            elif index not in ends and (now() + margin > run.handover or run.stopped()):
+                run.process.complete(run.cutoff)
+                ends[index] = End(False, now(), run.process in spilled)
+
+    settle(0.0)
+    before = now()
+    for turns in passes([run.process for run in runs], scorer, share):
+        spilled.update(turn.process for turn in turns if turn.scores.spilled)
+        settle(2 * (now() - before))
+        before = now()
+    settle(0.0)
+    return [ends[index] for index in range(len(runs))]
 
 
 def hand_made(observations: Sequence[Observation]) -> list[Scores]:

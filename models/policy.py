@@ -1,6 +1,5 @@
 """A checkpoint made ready to run on a device."""
 
-import math
 from collections.abc import Sequence
 
 from greedyq.models.checkpoint import Checkpoint
@@ -13,13 +12,14 @@ from greedyq.problems.process import Process
 
 class Policy:
     def __init__(self, checkpoint: Checkpoint, device: Device = "cpu") -> None:
-        self.share = checkpoint.share
+        self.name, self.share, self.device = checkpoint.name, checkpoint.share, resolve_device(device)
         self.scorer: Scorer = CompiledScorer(checkpoint.weights)
-        if resolve_device(device) == "cuda":
+        if self.device == "cuda":
             from greedyq.models.network import TorchScorer
+            from greedyq.models.spilling import SpillingScorer
 
-            self.scorer = TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda")
+            self.scorer = SpillingScorer(TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda"), self.scorer)
 
-    def construct(self, processes: Sequence[Process], deadline: float = math.inf) -> bool:
-        """Finish the processes as one batch, and say whether the policy made every choice."""
-        return construct(processes, self.scorer, self.share, deadline)
+    def construct(self, processes: Sequence[Process]) -> None:
+        """Finish the processes as one batch."""
+        construct(processes, self.scorer, self.share)

@@ -41,8 +41,12 @@ def _dense(rng: Generator, size: int) -> Indices:
     return _random_pairs(rng, size, _spread(rng, 8, max(9, min(size / 2, 60))))
 
 
+def barabasi_albert(rng: Generator, size: int, links: int) -> Indices:
+    return _edges_of(nx.barabasi_albert_graph(size, min(links, size - 1), _seed(rng)))
+
+
 def _preferential(rng: Generator, size: int) -> Indices:
-    return _edges_of(nx.barabasi_albert_graph(size, min(int(rng.integers(2, 7)), size - 1), _seed(rng)))
+    return barabasi_albert(rng, size, int(rng.integers(2, 7)))
 
 
 def _triangles(rng: Generator, size: int) -> Indices:

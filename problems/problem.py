@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -43,6 +43,13 @@ class Route:
             raise InputError(f"`{given[0]}` is an option of tsp, not of {problem}")
 
 
+class Pace(NamedTuple):
+    """Generous estimates, in seconds, of the steps that a deadline cannot interrupt."""
+
+    setup: float  # to index the instance and start a process, or to score a solution
+    policy_pass: float  # the first, which is the longest
+
+
 class Problem(ABC, Generic[InstanceT]):
     name: ClassVar[str]
     sense: ClassVar[Literal["min", "max"]]
@@ -50,9 +57,15 @@ class Problem(ABC, Generic[InstanceT]):
     process: ClassVar[type[Process]]
     families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
     training: ClassVar[dict[str, Any]] = {}  # where its training differs from the default configuration
+    classic_name: ClassVar[str] = "Barabasi-Albert"
     takes_edge_weights: ClassVar[bool] = True
     takes_node_weights: ClassVar[bool] = False
     takes_places: ClassVar[bool] = False  # points and matrices, as well as edges
+
+    @property
+    def sign(self) -> int:
+        """Times an objective, less is better."""
+        return 1 if self.sense == "min" else -1
 
     @abstractmethod
     def pose(self, source: Source, route: Route, limits: Limits) -> InstanceT:
@@ -66,9 +79,20 @@ class Problem(ABC, Generic[InstanceT]):
     def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
         """A random instance of about that many nodes."""
 
+    @abstractmethod
+    def classic(self, rng: Generator, size: int) -> InstanceT:
+        """A random instance as the S2V-DQN paper draws them."""
+
+    @abstractmethod
+    def pace(self, instance: InstanceT) -> Pace: ...
+
+    @abstractmethod
+    def fallback(self, instance: InstanceT) -> Indices:
+        """A valid solution of any quality, for when there is no time even to read the instance."""
+
+    @abstractmethod
     def samples(self, rng: Generator) -> list[InstanceT]:
         """Small instances that between them reach every kernel."""
-        return [self.generate(rng, self.families[0], 60)]
 
     def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
         """Every node passed through, where that is more than the solution lists."""

@@ -1,6 +1,7 @@
 """What a greedy construction looks like to the Q-network, whatever the problem."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -64,8 +65,11 @@ class Process(ABC):
         """Make the moves in order, passing over any that an earlier one ruled out. Returns the reward."""
 
     @abstractmethod
-    def complete(self) -> None:
-        """Finish by the problem's best simple hand-made rule, in near-linear time."""
+    def complete(self, deadline: float = math.inf) -> bool:
+        """Finish by the problem's best simple hand-made rule, in near-linear time.
+
+        Past the deadline it takes what is left in the order that it comes, and returns False.
+        """
 
     @abstractmethod
     def solution(self) -> Indices:

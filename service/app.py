@@ -16,34 +16,48 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from greedyq import __version__
-from greedyq.models.device import Device
 from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.service.admission import Admission, QueueFullError, ReusedKeyError
+from greedyq.service.logs import AccessLog
 from greedyq.service.readers import Readers
-from greedyq.service.routes import Services, router
+from greedyq.service.routes import about, batches, jobs
+from greedyq.service.routes.common import Services
 from greedyq.service.schemas import ProblemDocument
-from greedyq.service.settings import RequestLimits
-from greedyq.service.store import QUEUES, Store
+from greedyq.service.settings import ServerSettings
+from greedyq.service.store import Store
+from greedyq.service.upkeep import keep_up
 from greedyq.service.upload import describe_errors
 from greedyq.service.waiting import Waiters
 from greedyq.service.worker import work
+from greedyq.solvers.registry import QUEUES
 
 logger = logging.getLogger(__name__)
 
+_EXPECTED = (
+    InputError,
+    QueueFullError,
+    ReusedKeyError,
+    RequestValidationError,
+    HTTPException,
+    RedisError,
+    ClientDisconnect,
+)
 
-def create_app(redis_url: str, workers: int, device: Device, limits: RequestLimits) -> FastAPI:
+
+def create_app(settings: ServerSettings) -> FastAPI:
     """Local workers share the API's event loop, as `memory://` requires. Their solvers run in child processes."""
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
-        readers = Readers(limits)
-        async with Store.open(redis_url) as store, readers.running():
+        readers = Readers(settings.limits)
+        async with Store.open(settings.redis_url) as store, readers.running():
             waiters = Waiters(store)
-            lanes = [work(store, queue, device) for queue in QUEUES * workers]
-            tasks = [asyncio.create_task(job) for job in (waiters.listen(), *lanes)]
+            workers = [work(store, queue, settings.worker) for queue in QUEUES * settings.workers]
+            tasks = [asyncio.create_task(job) for job in (waiters.listen(), keep_up(store), *workers)]
             for task in tasks:
                 task.add_done_callback(_stop_on_failure)
             try:
-                yield {"services": Services(store, waiters, readers, limits)}
+                yield {"services": Services(settings, store, Admission(store, settings), waiters, readers)}
             finally:
                 for task in tasks:
                     task.cancel()
@@ -53,8 +67,10 @@ def create_app(redis_url: str, workers: int, device: Device, limits: RequestLimi
                     await asyncio.wait(tasks)
 
     app = FastAPI(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
-    app.include_router(router)
-    for kind in (InputError, RequestValidationError, HTTPException, RedisError, ClientDisconnect, Exception):
+    app.add_middleware(AccessLog)
+    for router in (jobs.router, batches.router, about.router, about.probes):
+        app.include_router(router)
+    for kind in (*_EXPECTED, Exception):
         app.add_exception_handler(kind, _explain)
     return app
 
@@ -70,8 +86,10 @@ async def _explain(_: Request, error: Exception) -> Response:
     match error:
         case TooLargeError():
             return _problem(413, str(error))
-        case InputError():
+        case InputError() | ReusedKeyError():
             return _problem(422, str(error))
+        case QueueFullError():
+            return _problem(429, str(error), {"Retry-After": "2"})
         case RequestValidationError():
             return _problem(422, describe_errors([{**cause, "loc": cause["loc"][1:]} for cause in error.errors()]))
         case HTTPException():

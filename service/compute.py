@@ -1,36 +1,93 @@
-"""What a worker's child process runs. It holds one instance at a time."""
+"""What a worker's child process runs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from greedyq.models.device import Device, resolve_device
-from greedyq.problems.problem import Instance
+from greedyq.problems.arrays import indices
+from greedyq.problems.clock import now
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Labels
+from greedyq.service.child import Line
 from greedyq.service.stored import Outcome, Solution, Spec, unpack_instance
 from greedyq.solvers import warm
-from greedyq.solvers.compare import compare
+from greedyq.solvers.agenda import SERVED
+from greedyq.solvers.compare import Contest, run_together
 from greedyq.solvers.registry import Queue
-from greedyq.solvers.solver import Options
+from greedyq.solvers.results import Result
+from greedyq.solvers.solver import Options, Watch
+
+_NOTE_SECONDS = 0.1  # at least, between two answers so far
+_NOTE_SECONDS_PER_NODE = 1e-5
 
 _device: Device = "cpu"
-_held: tuple[Instance, Labels] | None = None
 
 
-def warm_up(queue: Queue, device: Device) -> None:
+class Order(NamedTuple):
+    spec: Spec
+    packed: bytes
+    outcomes: dict[str, Outcome]
+    solutions: dict[str, Solution]  # of the steps that served a solver
+
+
+class Note(NamedTuple):
+    order: int
+    outcome: Outcome
+    solution: str  # as stored
+    final: bool
+
+
+def warm_up(queue: Queue, device: Device) -> Device:
     global _device
     _device = resolve_device(device) if queue == "policy" else "cpu"
     warm.warm_up(queue, _device)
+    return _device
 
 
-def solve(spec: Spec, solver: str, packed: bytes | None) -> tuple[Outcome, str]:
-    """The outcome, and the solution as stored. Without `packed`, the instance is that of the call before."""
-    global _held
-    if packed is not None:
-        _held = unpack_instance(packed)
-    assert _held is not None
-    problem, (instance, labels) = PROBLEMS[spec.reading.problem], _held
-    (result,) = compare(problem, instance, [solver], Options(spec.time_limit, spec.seed, _device))
-    outcome = Outcome.model_validate(result, from_attributes=True)
-    if result.solution is None:
-        return outcome, ""
-    walk = problem.walk(instance, result.solution)
-    solution = Solution(nodes=labels[result.solution].tolist(), walk=None if walk is None else labels[walk].tolist())
-    return outcome, solution.model_dump_json()
+def run(line: Line, orders: Sequence[Order], steps: Sequence[str]) -> None:
+    """Run the same steps for each order, and send each result as it comes. An order's flag stops it."""
+    reporters = [_Reporter(line, index, order) for index, order in enumerate(orders)]
+    for step in steps:
+        going = [reporter for reporter in reporters if not reporter.stopped()]
+        for reporter, result in zip(going, run_together([one.contest for one in going], step), strict=True):
+            reporter.contest.steps[step] = result
+            reporter.ended(result)
+
+
+class _Reporter(Watch):
+    def __init__(self, line: Line, index: int, order: Order) -> None:
+        self._line, self._index, self._noted = line, index, -math.inf
+        spec, (instance, self._labels, initial) = order.spec, unpack_instance(order.packed)
+        options = Options(spec.time_limit, spec.seed, _device, spec.work_limit, initial)
+        nodes = {step: indices(solution.nodes) for step, solution in order.solutions.items()}
+        steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in order.outcomes.items()}
+        self.contest = Contest(PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps)
+
+    def stopped(self) -> bool:
+        return bool(self._line.flags[self._index])
+
+    def improved(self, result: Result) -> None:
+        size = self.contest.instance.size
+        # Writing a large answer down takes time from the search, and must not take it past its limit.
+        cost, left = _NOTE_SECONDS_PER_NODE * size, self.contest.options.time_limit - result.seconds
+        if now() - self._noted > _NOTE_SECONDS + cost and left > cost:
+            self._send(replace(result, solver=SERVED.get(result.solver, result.solver)), final=False)
+            self._noted = now()
+
+    def ended(self, result: Result) -> None:
+        if result.solver in SERVED and result.solution is not None:
+            self._send(replace(result, solver=SERVED[result.solver], status="time_limit"), final=False)
+        self._send(result, final=True)
+
+    def _send(self, result: Result, final: bool) -> None:
+        outcome, nodes, stored = Outcome.model_validate(result, from_attributes=True), result.solution, ""
+        if nodes is not None and result.objective is not None:
+            if result.solver in SERVED:  # for a later step and not for the user, so by number and not by label
+                solution = Solution(objective=result.objective, nodes=nodes.tolist())
+            else:
+                walk = self.contest.problem.walk(self.contest.instance, nodes)
+                labelled = None if walk is None else self._labels[walk].tolist()
+                solution = Solution(objective=result.objective, nodes=self._labels[nodes].tolist(), walk=labelled)
+            stored = solution.model_dump_json()
+        self._line.send(Note(self._index, outcome, stored, final))

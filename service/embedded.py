@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -17,6 +18,8 @@ import redis
 from greedyq.service.child import die_with_parent
 
 logger = logging.getLogger(__name__)
+
+_DURABLE = {"appendonly": "yes", "appendfsync": "always"}  # a job is on disk before its 202 is sent
 
 
 class StartupError(RuntimeError):
@@ -39,23 +42,40 @@ def embedded_redis(data_dir: Path) -> Iterator[str]:
         except BlockingIOError:
             raise StartupError(f"another server is using {data_dir}: choose a different --data-dir") from None
         socket, log = Path(private, "redis.sock"), data_dir.resolve() / "redis.log"
-        settings = {"port": 0, "unixsocket": socket, "dir": data_dir, "logfile": log, "appendonly": "yes", "save": ""}
-        server = subprocess.Popen(
-            [program, *(word for name, value in settings.items() for word in (f"--{name}", str(value)))],
-            preexec_fn=partial(die_with_parent, signal.SIGTERM),
-            start_new_session=True,  # on Ctrl-C it must outlast the workers
-            pass_fds=[lock.fileno()],
-        )
+        settings = {"port": 0, "unixsocket": socket, "dir": data_dir, "logfile": log, "save": "", **_DURABLE}
+        command = [program, *(word for name, value in settings.items() for word in (f"--{name}", str(value)))]
+        served, stopping = threading.Event(), threading.Event()
+        keeper = threading.Thread(target=_keep_running, args=(command, lock.fileno(), served, stopping), daemon=True)
+        keeper.start()
         try:
             while not _answers(socket):
-                if server.poll() is not None:
+                if not keeper.is_alive():
                     raise StartupError(f"{program} did not start: see {log}")
                 time.sleep(0.02)
+            served.set()
             logger.info("jobs are kept in %s", data_dir)
             yield f"unix://{socket}"
         finally:
-            server.terminate()
-            server.wait()
+            stopping.set()
+            keeper.join()
+
+
+def _keep_running(command: list[str], lock: int, served: threading.Event, stopping: threading.Event) -> None:
+    """A server that once worked is started again whenever it ends."""
+    while True:
+        server = subprocess.Popen(
+            command,
+            preexec_fn=partial(die_with_parent, signal.SIGTERM),
+            start_new_session=True,  # on Ctrl-C it must outlast the workers
+            pass_fds=[lock],
+        )
+        while server.poll() is None and not stopping.wait(0.2):
+            pass
+        server.terminate()
+        server.wait()
+        if not served.is_set() or stopping.wait(1):
+            return
+        logger.error("the embedded Redis ended with code %d, and is started again", server.returncode)
 
 
 def _answers(socket: Path) -> bool:

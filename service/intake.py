@@ -1,13 +1,13 @@
 """From an upload to a job or an evaluation. This runs in a child of the API, so a large input stalls no one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from greedyq.models.checkpoint import Checkpoint, shipped
-from greedyq.problems.arrays import indices
-from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.arrays import Indices, indices
+from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Instance, Problem, Route
 from greedyq.problems.readers import json_values
@@ -20,14 +20,19 @@ from greedyq.problems.source import Label, Source
 from greedyq.service import schemas
 from greedyq.service.settings import RequestLimits
 from greedyq.service.stored import Spec, pack_instance
-from greedyq.service.upload import Upload, as_file, as_json, validated
+from greedyq.service.upload import Upload, as_files, as_json, validated
+from greedyq.solvers.agenda import agenda
 from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=schemas.InstanceOptions)
 
+_LISTS = "solvers", "solution", "initial_solution"
+_MOST_IN_BATCH = 1000
+_QUICK_PASS_SECONDS = 0.025  # about 600 cities, or 10,000 edges
+
 
 @dataclass(frozen=True)
-class _Posed:
+class Posed:
     problem: Problem[Any]
     source: Source
     instance: Instance
@@ -43,6 +48,16 @@ class _Posed:
             warnings=source.warnings + unfamiliar,
         )
 
+    def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
+        """A solution's nodes and objective. Raises InputError if it is not feasible."""
+        nodes = _nodes(self.source, labels)
+        if None in nodes:
+            raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
+        try:
+            return indices(nodes), self.problem.objective(self.instance, indices(nodes))
+        except InfeasibleError as error:
+            raise InputError(error.template.format(*(quoted(self.source.label(n)) for n in error.nodes))) from error
+
 
 def warm_up() -> None:
     for problem in PROBLEMS:
@@ -51,36 +66,60 @@ def warm_up() -> None:
 
 def submission(upload: Upload, limits: RequestLimits) -> tuple[Spec, bytes]:
     """The job to store, and its packed instance."""
-    options, posed = _take(upload, schemas.SolveOptions, limits.input)
-    if options.time_limit > limits.time_limit:
+    options, ((_, read),) = _take(upload, schemas.SolveOptions, limits.input)
+    return job_for(options, pose(options, read(), limits.input), limits)
+
+
+def batch(upload: Upload, limits: RequestLimits) -> list[tuple[Spec, bytes]]:
+    options, inputs = _take(upload, schemas.SolveOptions, limits.input, many=True)
+    jobs, size = [], 0
+    for name, read in inputs:
+        try:
+            spec, packed = job_for(options, pose(options, read(), limits.input), limits)
+        except InputError as error:
+            raise type(error)(f"{quoted(name)}: {error}") from error
+        if (size := size + len(packed)) > limits.input.unpacked_bytes:
+            raise TooLargeError(f"the batch is over {limits.input.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
+        jobs.append((spec.model_copy(update={"name": name, "bulk": True}), packed))
+    return jobs
+
+
+def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) -> tuple[Spec, bytes]:
+    # With a work limit, the clock is only a safeguard.
+    usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
+    time_limit = options.time_limit or min(usual, limits.time_limit)
+    if time_limit > limits.time_limit:
         raise InputError(f"time_limit: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
     known = solvers_for(options.problem)
     solvers = options.solvers or [name for name, solver in known.items() if solver.default]
     if unknown := [name for name in solvers if name not in known]:
         raise InputError(f"solvers: {options.problem} has no {quoted(unknown[0])}; it has {', '.join(known)}")
+    initial = None
+    if options.initial_solution is not None:
+        try:
+            initial, _ = posed.scored(options.initial_solution)
+        except InputError as error:
+            raise InputError(f"initial_solution: {error}") from error
     spec = Spec(
-        reading=posed.reading(warn_of_range=any(known[name].queue == "policy" for name in solvers)),
+        reading=posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values()),
         solvers=list(dict.fromkeys(solvers)),
-        **options.model_dump(include={"time_limit", "seed", "solutions"}),
+        time_limit=time_limit,
+        bulk=posed.problem.pace(posed.instance).policy_pass > _QUICK_PASS_SECONDS,
+        **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
-    return spec, pack_instance(options.problem, posed.instance, posed.source.labels)
+    return spec, pack_instance(options.problem, posed.instance, posed.source.labels, initial)
 
 
 def evaluation(upload: Upload, limits: RequestLimits) -> schemas.Evaluation:
-    options, posed = _take(upload, schemas.EvaluateOptions, limits.input)
-    source = posed.source
-    report = schemas.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=source.labels[:10].tolist())
-    if options.solution is None:
-        return report
-    nodes = _nodes(source, options.solution)
-    if None in nodes:
-        report.reason = f"{quoted(options.solution[nodes.index(None)])} is not a node"
-    else:
+    options, ((_, read),) = _take(upload, schemas.EvaluateOptions, limits.input)
+    posed = pose(options, read(), limits.input)
+    report = schemas.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
+    if options.solution is not None:
         try:
-            report.objective = schemas.number(posed.problem.objective(posed.instance, indices(nodes)))
-        except InfeasibleError as error:
-            report.reason = error.template.format(*(quoted(source.label(node)) for node in error.nodes))
-    report.feasible = report.reason is None
+            report.objective = schemas.number(posed.scored(options.solution)[1])
+        except InputError as error:
+            report.reason = str(error)
+        report.feasible = report.reason is None
     return report
 
 
@@ -89,29 +128,46 @@ def _checkpoint(problem: str) -> Checkpoint:
     return shipped(problem)
 
 
-def _take(upload: Upload, model: type[Options], limits: Limits) -> tuple[Options, _Posed]:
-    if file := as_file(upload):
-        data, query = file
+def _take(
+    upload: Upload, model: type[Options], limits: Limits, many: bool = False
+) -> tuple[Options, list[tuple[str, Callable[[], Source]]]]:
+    """The options, and each input's name with a way to read it."""
+    if sent := as_files(upload):
+        files, query = sent
+        if len(files) != 1 and not many:
+            raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
         about_file = {name: query.pop(name) for name in schemas.FileOptions.model_fields if name in query}
         chosen = validated(schemas.FileOptions, about_file, strict=False).model_dump(exclude_none=True)
-        lists = {name: _as_list(query[name], limits) for name in ("solvers", "solution") if name in query}
+        lists = {name: _as_list(query[name], limits) for name in _LISTS if name in query}
         options = validated(model, query | lists, strict=False)
         columns = {role: chosen.pop(role) for role in ROLES if role in chosen}
-        problem = _problem(options)
-        source = read_file(data, ReadOptions(problem, limits, columns=columns, **chosen))
+        how = ReadOptions(_problem(options), limits, columns=columns, **chosen)
+        inputs = [
+            (file.name[:200] or f"file {n}", partial(read_file, file.data, how)) for n, file in enumerate(files, 1)
+        ]
     else:
         document = as_json(upload.body, limits)
-        options = validated(model, {name: value for name, value in document.items() if name != "graph"}, strict=True)
-        problem = _problem(options)
-        source = read_graph(document.get("graph"), ReadOptions(problem, limits))
+        graphs = document.pop("graphs", None) if many else [document.pop("graph", None)]
+        options = validated(model, document, strict=True)
+        how = ReadOptions(_problem(options), limits)
+        inputs = [
+            (f"graphs[{n}]", partial(read_graph, graph, how))
+            for n, graph in enumerate(graphs if isinstance(graphs, list) else ())
+        ]
+    if not 1 <= len(inputs) <= _MOST_IN_BATCH:
+        raise InputError(f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MOST_IN_BATCH:,} of them")
+    return options, list(inputs)
 
+
+def pose(options: schemas.InstanceOptions, source: Source, limits: Limits) -> Posed:
+    problem = _problem(options)
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
-    return options, _Posed(problem, source, problem.pose(source, route, limits))
+    return Posed(problem, source, problem.pose(source, route, limits))
 
 
 def _require_unicode(source: Source) -> None:

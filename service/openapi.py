@@ -23,6 +23,13 @@ SOLVE_EXAMPLES = {
     },
 }
 EVALUATE_EXAMPLES = {"vertex_cover": {**SOLVE_EXAMPLES["vertex_cover"], "solution": ["a", "c"]}}
+BATCH_EXAMPLES = {
+    "max_cut": {"problem": "max_cut", "graphs": [{"edges": _TRIANGLE_WITH_TAIL}, {"edges": [[0, 1], [1, 2]]}]}
+}
+
+
+def media(kind: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {kind: {"schema": {"type": "string"}}}}}
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -30,11 +37,13 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"content": content} for status in statuses}
 
 
-def request_or_file(request: type[BaseModel], examples: dict[str, Any]) -> dict[str, Any]:
+def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
     schema = request.model_json_schema()
     options = schema["properties"] | FileOptions.model_json_schema()["properties"]
-    schema["properties"] = {"graph": Graph.model_json_schema(), **schema["properties"]}
-    schema["required"].append("graph")
+    graph = Graph.model_json_schema()
+    own = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
+    schema["properties"] = own | schema["properties"]
+    schema["required"] += own
     file = {"type": "string", "format": "binary"}
     return {
         "parameters": [

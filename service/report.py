@@ -1,38 +1,109 @@
-"""A stored job as the API shows it."""
+"""A comparison as the API shows it."""
 
-from greedyq.problems.registry import PROBLEMS
-from greedyq.service.schemas import Best, Job, SolverResult, number
-from greedyq.service.store import JobState, Store
-from greedyq.solvers.compare import judge
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from greedyq.service import schemas
+from greedyq.service.schemas import number
+from greedyq.service.state import LANES, JobState
+from greedyq.service.store import Store
+from greedyq.service.stored import Solution
+from greedyq.solvers.agenda import BOUND, SERVED
+from greedyq.solvers.results import Result, Trace, Verdict
+from greedyq.solvers.summary import summary
 
 
-async def report(store: Store, state: JobState) -> Job:
-    spec = state.spec
-    results = [outcome.as_result() for outcome in state.outcomes.values()]
-    verdict = judge(PROBLEMS[spec.reading.problem], results)
-    job = Job(id=state.id, status=state.status, **dict(spec.reading), best=None, bound=None, results=[])
-    for result in results:
-        shown = SolverResult(
-            solver=result.solver,
-            status=result.status,
-            objective=None if result.objective is None else number(result.objective),
-            gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,
-            seconds=round(result.seconds, 6),
-            reason=result.reason,
-        )
-        if spec.solutions == "all" and result.objective is not None:
-            shown.solution = (await store.solution(state.id, result.solver)).nodes
-        job.results.append(shown)
+async def report(store: Store, state: JobState) -> schemas.Job | None:
+    """None if the job went while it was being read."""
+    comparison = state.comparison
+    shown = comparison.results if state.spec.solutions == "all" else []
+    if verdict := comparison.verdict:
+        shown = [*shown, verdict.winners[0]]
+    solutions = {}
+    for solver in {result.solver for result in shown if result.objective is not None}:
+        if (solution := await store.solution(state.id, solver)) is None:
+            return None
+        solutions[solver] = solution
+    job = job_document(state, solutions)
+    if state.lane is not None:
+        job.progress = await progress(store, state)
+        if not await store.workers(state.lane):
+            job.warnings = [*job.warnings, f"No worker is serving the {LANES[state.lane]} queue, so the job waits."]
+    return job
+
+
+async def progress(store: Store, state: JobState) -> schemas.Progress | None:
+    latest = max(state.interims.values(), key=lambda outcome: outcome.solver != "ortools", default=None)
+    if latest is None or (solution := await store.solution(state.id, latest.solver)) is None:
+        return None
+    # The solution may be newer than the state, so the objective is its own.
+    objective, seconds = number(solution.objective), round(latest.seconds, 6)
+    return schemas.Progress(
+        solver=latest.solver, objective=objective, seconds=seconds, trace=_trace(latest.trace), solution=solution.nodes
+    )
+
+
+def job_document(state: JobState, solutions: Mapping[str, Solution]) -> schemas.Job:
+    comparison, spec = state.comparison, state.spec
+    verdict = comparison.verdict
+    job = schemas.Job(
+        id=state.id,
+        status=state.status,
+        reason=state.reason,
+        **dict(spec.reading),
+        summary=summary(comparison),
+        best=None,
+        bound=None,
+        results=[_result(result, verdict) for result in comparison.results],
+    )
+    for result in job.results if spec.solutions == "all" else ():
+        result.solution = solutions[result.solver].nodes if result.solver in solutions else None
     if verdict:
         winner, *others = (result.solver for result in verdict.winners)
-        solution = await store.solution(state.id, winner)
-        job.bound = None if verdict.bound is None else number(verdict.bound)
-        job.best = Best(
+        job.best = schemas.Best(
             solver=winner,
             tied_with=others,
             objective=number(verdict.objective),
             optimal=verdict.optimal,
-            solution=solution.nodes,
-            walk=solution.walk,
+            solution=solutions[winner].nodes,
+            walk=solutions[winner].walk,
+        )
+    if verdict and verdict.bound is not None and (prover := verdict.prover):
+        job.bound = number(verdict.bound)
+        job.bound_by = (
+            str(prover.settings["method"]) if prover.solver == BOUND else SERVED.get(prover.solver, prover.solver)
         )
     return job
+
+
+def brief(state: JobState) -> schemas.JobBrief:
+    verdict, reading = state.comparison.verdict, state.spec.reading
+    return schemas.JobBrief(
+        id=state.id,
+        status=state.status,
+        name=state.spec.name,
+        created=datetime.fromtimestamp(state.spec.created, UTC),
+        problem=reading.problem,
+        instance=reading.instance,
+        warnings=reading.warnings,
+        solver=verdict.winners[0].solver if verdict else None,
+        objective=number(verdict.objective) if verdict else None,
+        optimal=bool(verdict and verdict.optimal),
+    )
+
+
+def _result(result: Result, verdict: Verdict | None) -> schemas.SolverResult:
+    return schemas.SolverResult(
+        **{
+            name: getattr(result, name)
+            for name in ("solver", "status", "reason", "settings", "device", "threads", "model")
+        },
+        objective=None if result.objective is None else number(result.objective),
+        gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,
+        seconds=round(result.seconds, 6),
+        trace=_trace(result.trace),
+    )
+
+
+def _trace(trace: Trace) -> list[tuple[float, schemas.Number]]:
+    return [(round(seconds, 6), number(objective)) for seconds, objective in trace]

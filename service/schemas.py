@@ -1,5 +1,6 @@
 """The API's requests and responses."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from greedyq.problems.readers.options import Format
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label
-from greedyq.solvers.compare import Status
+from greedyq.solvers.results import Settings, Status
+from greedyq.solvers.standings import Standing
 
 Metric = Literal["euclidean", "manhattan", "haversine"]
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -41,7 +43,14 @@ class InstanceOptions(_Closed):
 
 class SolveOptions(InstanceOptions):
     solvers: list[str] | None = Field(None, min_length=1, description="Names from `/v1/solvers`.")
-    time_limit: float = Field(1.0, gt=0, description="Seconds for each solver.")
+    time_limit: float | None = Field(None, gt=0, description="Seconds for each solver. Default: 1.")
+    work_limit: int | None = Field(
+        None,
+        gt=0,
+        le=10**12,
+        description="Ends each search by work done, about a million a second, so that it repeats.",
+    )
+    initial_solution: list[Label] | None = Field(None, description="Warm-starts the searches and OR-Tools.")
     seed: int = Field(0, ge=0, lt=2**63)
     solutions: Literal["best", "all"] = Field("best", description="`all` adds each solver's own solution.")
 
@@ -106,6 +115,11 @@ class SolverResult(BaseModel):
     objective: Number | None = Field(description="Recomputed from the solution. Null if skipped or failed.")
     gap: float | None = Field(description="|objective - best| / |best|. Null if they differ and the best is 0.")
     seconds: float = Field(description="All of this solver's work, and none of the queueing.")
+    settings: Settings = Field(description="How it was set up.")
+    device: str = Field(description="Where the policy ran. All else runs on the CPU.")
+    threads: int
+    model: str | None = Field(description="The policy's name, and the start of its weights' hash.")
+    trace: list[tuple[float, Number]] = Field(description="Seconds and objective, for up to 20 of its improvements.")
     reason: str | None = _omitted_when_null("Why it was skipped, or failed.")
     solution: list[Label] | None = _omitted_when_null("With `solutions: all`.")
 
@@ -119,15 +133,53 @@ class Best(BaseModel):
     walk: list[Label] | None = _omitted_when_null("TSP with missing pairs: every node passed, along the given edges.")
 
 
+class Progress(BaseModel):
+    """The best answer so far of a solver that has not ended."""
+
+    solver: str
+    objective: Number
+    seconds: float
+    trace: list[tuple[float, Number]]
+    solution: list[Label]
+
+
 class _JobHead(BaseModel):
     id: str
     status: JobStatus
 
 
 class Job(Reading, _JobHead):
+    reason: str | None = _omitted_when_null("Why the job failed.")
+    summary: str | None = Field(description="How the learned policy did against the baselines, in one sentence.")
     best: Best | None
     bound: Number | None = Field(description="The best proven bound.")
+    bound_by: str | None = Field(None, description="The method or solver that proved it.")
     results: list[SolverResult] = Field(description="Of the solvers that have ended.")
+    progress: Progress | None = _omitted_when_null("While a search runs.")
+
+
+class JobBrief(_JobHead):
+    name: str | None = _omitted_when_null("In a batch: the file's name, or the graph's place.")
+    created: datetime
+    problem: str
+    instance: InstanceSize
+    warnings: list[str]
+    solver: str | None = Field(description="With the best answer so far.")
+    objective: Number | None
+    optimal: bool
+
+
+class JobPage(BaseModel):
+    jobs: list[JobBrief]
+    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+class Batch(BaseModel):
+    id: str
+    status: Literal["queued", "running", "done"] = Field(description="`done` once every job has ended, in any way.")
+    counts: dict[JobStatus, int]
+    summary: list[Standing]
+    jobs: list[JobBrief]
 
 
 class SolverInfo(BaseModel):

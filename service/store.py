@@ -1,72 +1,68 @@
-"""Jobs in Redis, and the two queues that carry their ids to workers.
-
-A job is a hash, and its status follows from the fields present, so that no two writers can disagree about it:
-
-    spec                  what was asked for
-    starts:<solver>       how often that solver was begun
-    outcome:<solver>      how it did, always written together with solution:<solver>
-    cancelled             set by a cancel that came before the end
-"""
+"""Jobs in Redis, and the lanes that carry their ids to workers. Each change to a job is one atomic script."""
 
 import asyncio
 import contextlib
-import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, get_args
+from typing import Any
 
 from docket import Docket
 
+from greedyq.service import keys
+from greedyq.service.metrics import increments
 from greedyq.service.schemas import JobStatus
-from greedyq.service.stored import Outcome, Solution, Spec
-from greedyq.solvers.registry import Queue, solvers_for
+from greedyq.service.state import LANES, JobState, Lane
+from greedyq.service.stored import Outcome, Solution
+from greedyq.solvers.registry import Queue
 
-QUEUES: tuple[Queue, ...] = get_args(Queue)
-ENDED_CHANNEL = "greedyq:ended"
-
-_KEEP_SECONDS = 7 * 24 * 3600  # from a job's end
-_CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
+CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
 _CONNECTIONS = 50  # in use at once; the client's pool fails a call rather than have it wait
+_HEARTBEAT = timedelta(seconds=1)  # a worker that misses five is gone
 
 # Each worker sets its own, since several may share a process and a docket.
 job_runner: ContextVar[Callable[[str], Awaitable[None]]] = ContextVar("job_runner")
 
+# Nothing is written to a job that has ended or was deleted. KEYS[1] is the job, and ARGV[1] its id.
+_IF_OPEN = """
+if redis.call('EXISTS', KEYS[1]) == 0 or redis.call('HEXISTS', KEYS[1], 'status') == 1 then return -1 end
+"""
+_CLAIM = f"""{_IF_OPEN}
+local holder = redis.call('HGET', KEYS[1], 'holder')
+redis.call('HSET', KEYS[1], 'holder', ARGV[2])
+redis.call('PUBLISH', '{keys.CHANGES}', ARGV[1])
+return redis.call('HINCRBY', KEYS[1], 'lost', (holder and holder ~= ARGV[2]) and 1 or 0)
+"""
+_RECORD = f"""{_IF_OPEN}
+if redis.call('HEXISTS', KEYS[1], 'outcome:' .. ARGV[2]) == 1 then return 0 end
+redis.call('HSET', KEYS[1], ARGV[3] .. ARGV[2], ARGV[4])
+if ARGV[5] ~= '' then redis.call('HSET', KEYS[2], ARGV[2], ARGV[5]) end
+return redis.call('PUBLISH', '{keys.CHANGES}', ARGV[1])
+"""
+_CANCEL = f"""{_IF_OPEN}
+return redis.call('HSET', KEYS[1], 'cancelled', 1)
+"""
+_CLOSE = f"""{_IF_OPEN}
+redis.call('HSET', KEYS[1], 'status', ARGV[2], 'reason', ARGV[3])
+redis.call('DEL', KEYS[2])
+redis.call('ZREM', KEYS[3], ARGV[1])
+redis.call('ZREM', '{keys.PENDING}', ARGV[1])
+redis.call('ZADD', '{keys.EXPIRING}', ARGV[5], ARGV[6])
+redis.call('EXPIRE', KEYS[1], ARGV[4])
+for i = 4, #KEYS do redis.call('EXPIRE', KEYS[i], ARGV[4]) end
+for i = 7, #ARGV, 2 do redis.call('HINCRBY', '{keys.COUNTERS}', ARGV[i], ARGV[i + 1]) end
+return redis.call('PUBLISH', '{keys.CHANGES}', '!' .. ARGV[1])
+"""
+
 
 async def solve(job_id: str) -> None:
-    """The one task on both queues. Queued tasks refer to it by name."""
+    """The one task on every lane. Queued tasks refer to it by name."""
     await job_runner.get()(job_id)
 
 
-@dataclass(frozen=True)
-class JobState:
-    id: str
-    spec: Spec
-    outcomes: dict[str, Outcome]
-    started: bool
-    cancelled: bool
-
-    @property
-    def status(self) -> JobStatus:
-        if self.cancelled:
-            return "cancelled"
-        if len(self.outcomes) < len(self.spec.solvers):
-            return "running" if self.started else "queued"
-        statuses = {outcome.status for outcome in self.outcomes.values()}
-        return "failed" if statuses - {"skipped"} == {"failed"} else "done"
-
-    @property
-    def ended(self) -> bool:
-        return self.status not in ("queued", "running")
-
-    def waiting_on(self, queue: Queue) -> list[str]:
-        known = solvers_for(self.spec.reading.problem)
-        return [name for name in self.spec.solvers if name not in self.outcomes and known[name].queue == queue]
-
-
 class Store:
-    def __init__(self, dockets: dict[Queue, Docket]) -> None:
+    def __init__(self, dockets: dict[Lane, Docket]) -> None:
         self.dockets = dockets
         self._connections = asyncio.Semaphore(_CONNECTIONS)
 
@@ -74,7 +70,10 @@ class Store:
     @contextlib.asynccontextmanager
     async def open(cls, url: str) -> AsyncIterator["Store"]:
         async with contextlib.AsyncExitStack() as stack:
-            dockets = {queue: Docket(f"greedyq:{queue}", url, execution_ttl=timedelta(0)) for queue in QUEUES}
+            dockets = {
+                lane: Docket(f"greedyq:{lane}", url, heartbeat_interval=_HEARTBEAT, execution_ttl=timedelta(0))
+                for lane in LANES
+            }
             for docket in dockets.values():
                 docket.register(solve)
                 await stack.enter_async_context(docket)
@@ -82,75 +81,88 @@ class Store:
 
     @contextlib.asynccontextmanager
     async def redis(self) -> AsyncIterator[Any]:
-        async with self._connections, self.dockets[QUEUES[0]].redis() as redis:
+        async with self._connections, self.dockets["policy"].redis() as redis:
             yield redis
-
-    async def submit(self, spec: Spec, instance: bytes) -> JobState:
-        """The job is stored and queued by the time this returns."""
-        job = JobState(secrets.token_hex(16), spec, {}, started=False, cancelled=False)
-        async with self.redis() as redis:
-            for chunk, start in enumerate(range(0, len(instance), _CHUNK_BYTES)):
-                await redis.hset(_instance_key(job.id), str(chunk), instance[start : start + _CHUNK_BYTES])
-            await redis.hset(_job_key(job.id), "spec", spec.model_dump_json())
-            for queue in filter(job.waiting_on, QUEUES):
-                await self.dockets[queue].add(solve, key=job.id)(job.id)
-        return job
 
     async def job(self, job_id: str) -> JobState | None:
         async with self.redis() as redis:
-            if (stored := await redis.hget(_job_key(job_id), "spec")) is None:
-                return None
-            spec = Spec.model_validate_json(stored)
-            names = [f"{kind}:{solver}" for kind in ("outcome", "starts") for solver in spec.solvers]
-            reads = redis.pipeline()  # the in-memory stand-in has no HMGET
-            for name in ("cancelled", *names):
-                reads.hget(_job_key(job_id), name)
-            cancelled, *values = await reads.execute()
-        outcomes = [Outcome.model_validate_json(value) for value in values[: len(spec.solvers)] if value]
-        return JobState(job_id, spec, {outcome.solver: outcome for outcome in outcomes}, any(values), bool(cancelled))
+            stored = await redis.hgetall(keys.job(job_id))
+        return JobState.read(job_id, stored) if stored else None
+
+    async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:
+        """Those that exist."""
+        async with self.redis() as redis:
+            reads = redis.pipeline()
+            for job_id in job_ids:
+                reads.hgetall(keys.job(job_id))
+            found = await reads.execute()
+        return [JobState.read(job_id, stored) for job_id, stored in zip(job_ids, found, strict=True) if stored]
 
     async def instance(self, job_id: str) -> bytes:
         chunks: list[bytes] = []
         async with self.redis() as redis:
-            while not chunks or len(chunks[-1]) == _CHUNK_BYTES:
-                chunks.append(await redis.hget(_instance_key(job_id), str(len(chunks))) or b"")
+            while not chunks or len(chunks[-1]) == CHUNK_BYTES:
+                chunks.append(await redis.hget(keys.instance(job_id), str(len(chunks))) or b"")
         return b"".join(chunks)
 
-    async def solution(self, job_id: str, solver: str) -> Solution:
+    async def solution(self, job_id: str, step: str) -> Solution | None:
+        """The step's last, whether interim or final."""
         async with self.redis() as redis:
-            return Solution.model_validate_json(await redis.hget(_job_key(job_id), f"solution:{solver}"))
+            stored = await redis.hget(keys.solutions(job_id), step)
+        return Solution.model_validate_json(stored) if stored else None
 
-    async def count_start(self, job_id: str, solver: str) -> int:
+    async def enqueue(self, job: JobState) -> None:
+        """Safe to repeat: a lane holds a job's id once."""
+        if job.lane is not None:
+            async with self._connections:
+                await self.dockets[job.lane].add(solve, key=job.id)(job.id)
+
+    async def claim(self, job_id: str, holder: str) -> int | None:
+        """How many workers the job has lost, or None if it is no longer open."""
+        lost = await self._script(_CLAIM, job_id, [], holder)
+        return None if lost < 0 else lost
+
+    async def record(self, job_id: str, outcome: Outcome, solution: str, final: bool) -> None:
+        values = outcome.solver, "outcome:" if final else "interim:", outcome.model_dump_json(), solution
+        await self._script(_RECORD, job_id, [keys.solutions(job_id)], *values)
+
+    async def hand_on(self, job: JobState) -> None:
         async with self.redis() as redis:
-            return await redis.hincrby(_job_key(job_id), f"starts:{solver}", 1)
+            await redis.hdel(keys.job(job.id), "holder")
+        await self.enqueue(job)
 
-    async def record(self, job_id: str, outcome: Outcome, solution: str) -> None:
-        fields = {f"outcome:{outcome.solver}": outcome.model_dump_json(), f"solution:{outcome.solver}": solution}
+    async def ask_to_stop(self, job_id: str) -> None:
+        await self._script(_CANCEL, job_id, [])
+
+    async def close(self, job: JobState, status: JobStatus, reason: str = "") -> bool:
+        """End the job, start its expiry and wake whoever waits for it. False if it was no longer open."""
+        spec, counts = job.spec, [word for pair in increments(job, status).items() for word in pair]
+        others = [keys.instance(job.id), keys.pending(spec.owner), keys.solutions(job.id), *spec.companions]
+        expiry = spec.keep_seconds, time.time() + spec.keep_seconds, f"{spec.owner}:{job.id}"
+        return await self._script(_CLOSE, job.id, others, status, reason, *expiry, *counts) >= 0
+
+    async def delete(self, job: JobState) -> None:
         async with self.redis() as redis:
-            await redis.hset(_job_key(job_id), mapping=fields)
+            writes = redis.pipeline()
+            writes.delete(keys.job(job.id), keys.solutions(job.id), keys.instance(job.id))
+            for index in (keys.PENDING, keys.pending(job.spec.owner), keys.listed(job.spec.owner)):
+                writes.zrem(index, job.id)
+            writes.zrem(keys.EXPIRING, f"{job.spec.owner}:{job.id}")
+            for companion in job.spec.companions:
+                if job.spec.name is None:
+                    writes.delete(companion)
+                else:  # its batch's, whose other jobs renew it as they end
+                    writes.expire(companion, job.spec.keep_seconds)
+            writes.publish(keys.CHANGES, f"!{job.id}")
+            await writes.execute()
 
-    async def cancel(self, job_id: str) -> None:
-        if (job := await self.job(job_id)) and not job.ended:
-            async with self.redis() as redis:
-                await redis.hset(_job_key(job_id), "cancelled", 1)
-            await self.close_if_ended(job_id)
-
-    async def close_if_ended(self, job_id: str) -> None:
-        """Start the job's expiry and wake whoever waits for it. Safe to repeat."""
-        if (job := await self.job(job_id)) and job.ended:
-            async with self.redis() as redis:
-                await redis.expire(_job_key(job_id), _KEEP_SECONDS)
-                await redis.delete(_instance_key(job_id))
-                await redis.publish(ENDED_CHANNEL, job_id)
+    async def workers(self, lane: Lane) -> int:
+        async with self._connections:
+            return len(await self.dockets[lane].workers())
 
     async def unserved_queues(self) -> list[Queue]:
-        async with self._connections:
-            return [queue for queue, docket in self.dockets.items() if not await docket.workers()]
+        return list(dict.fromkeys([queue for lane, queue in LANES.items() if not await self.workers(lane)]))
 
-
-def _job_key(job_id: str) -> str:
-    return f"greedyq:job:{job_id}"
-
-
-def _instance_key(job_id: str) -> str:
-    return f"greedyq:instance:{job_id}"
+    async def _script(self, script: str, job_id: str, others: list[str], *values: object) -> int:
+        async with self.redis() as redis:
+            return await redis.eval(script, 1 + len(others), keys.job(job_id), *others, job_id, *map(str, values))

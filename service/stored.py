@@ -2,34 +2,42 @@
 
 import json
 from dataclasses import fields
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import load, save
 
+from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels
 from greedyq.service.schemas import Reading
-from greedyq.solvers.compare import Result, Status
+from greedyq.solvers.results import Result, Settings, Status, Trace
 
 _INSTANCE_FORMAT = 1
 
 
 class Spec(BaseModel):
-    """What was asked for."""
+    """What was asked for, and by whom."""
 
     format_version: Literal[1] = 1
     reading: Reading
     solvers: list[str]
     time_limit: float
     seed: int
+    work_limit: int | None = None
     solutions: Literal["best", "all"]
+    bulk: bool = False  # whether the policy takes it apart from the quick jobs
+    name: str | None = None  # within its batch
+    owner: str = ""  # a digest of the API key
+    created: float = 0.0  # Unix time
+    keep_seconds: int = 0
+    companions: list[str] = []  # other Redis keys that expire with it: its batch's, and its idempotency key's
 
 
 class Outcome(BaseModel):
-    """How one solver did. Its solution is kept apart, as only some responses need it."""
+    """How one step did. Its solution is kept apart, as only some responses need it."""
 
     format_version: Literal[1] = 1
     solver: str
@@ -38,33 +46,51 @@ class Outcome(BaseModel):
     objective: float | None = None
     bound: float | None = None
     reason: str | None = None
+    settings: Settings = {}
+    threads: int = 1
+    device: str = "cpu"
+    model: str | None = None
+    trace: Trace = []
 
-    def as_result(self) -> Result:
-        return Result(self.solver, self.status, self.seconds, self.objective, bound=self.bound, reason=self.reason)
+    def as_result(self, solution: Indices | None = None) -> Result:
+        return Result(solution=solution, **{name: value for name, value in self if name != "format_version"})
 
 
 class Solution(BaseModel):
     format_version: Literal[1] = 1
+    objective: float
     nodes: list[Label]
     walk: list[Label] | None = None
 
 
-def pack_instance(problem: str, instance: Any, labels: Labels) -> bytes:
+class BatchSpec(BaseModel):
+    format_version: Literal[1] = 1
+    owner: str
+    jobs: list[str]
+
+
+class Packed(NamedTuple):
+    instance: Instance
+    labels: Labels
+    initial_solution: Indices | None
+
+
+def pack_instance(problem: str, instance: Any, labels: Labels, initial_solution: Indices | None = None) -> bytes:
     """The instance's arrays under their field names, and all else as JSON in the array `header`."""
     values = {field.name: getattr(instance, field.name) for field in fields(instance)}
-    values["labels"] = labels.tolist() if labels.dtype == object else labels
+    values |= {"labels": labels.tolist() if labels.dtype == object else labels, "initial_solution": initial_solution}
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
     header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "values": rest})
     return save({**arrays, "header": np.frombuffer(header.encode(), np.uint8)})
 
 
-def unpack_instance(data: bytes) -> tuple[Instance, Labels]:
+def unpack_instance(data: bytes) -> Packed:
     arrays = load(data)
     header = json.loads(arrays.pop("header").tobytes())
     if header["format_version"] != _INSTANCE_FORMAT:
         raise ValueError(f"the instance has format version {header['format_version']}, which this release cannot read")
     values = header["values"] | arrays
-    labels = values.pop("labels")
+    labels, initial_solution = values.pop("labels"), values.pop("initial_solution")
     instance = PROBLEMS[header["problem"]].instance_type(**values)
-    return instance, labels if isinstance(labels, np.ndarray) else np.array(labels, object)
+    return Packed(instance, labels if isinstance(labels, np.ndarray) else np.array(labels, object), initial_solution)

@@ -1,8 +1,9 @@
 """A request's body and query string, taken apart into an input and checked options."""
 
+import hashlib
 import io
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
@@ -22,14 +23,29 @@ class Upload:
     content_type: str
     query: list[tuple[str, str]]
 
+    @property
+    def boundary(self) -> bytes | None:
+        """Between the parts, if it is a form."""
+        kind, parameters = parse_options_header(self.content_type)
+        return parameters.get(b"boundary") if kind.lower() == b"multipart/form-data" else None
 
-def as_file(upload: Upload) -> tuple[bytes, dict[str, str]] | None:
-    """The file and its options, or None for a JSON request. A form's other fields count as query parameters."""
-    body, pairs = upload.body, upload.query
-    kind, parameters = parse_options_header(upload.content_type)
-    is_form = kind.lower() == b"multipart/form-data" and b"boundary" in parameters
-    if is_form:
-        body, fields = _split_form(body, parameters[b"boundary"])
+    def digest(self) -> str:
+        """Equal for a request that is sent again, although a form then has a new boundary."""
+        digest = hashlib.sha256(repr(sorted(self.query)).encode())
+        digest.update(self.body.replace(self.boundary, b"") if self.boundary else self.body)
+        return digest.hexdigest()
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
+
+
+def as_files(upload: Upload) -> tuple[list[File], dict[str, str]] | None:
+    """The files and their options, or None for a JSON request. A form's other fields count as query parameters."""
+    files, pairs = [File("", upload.body)], upload.query
+    if upload.boundary is not None:
+        files, fields = _split_form(upload.body, upload.boundary)
         pairs = pairs + fields
     options: dict[str, str] = {}
     for name, value in pairs:
@@ -37,8 +53,8 @@ def as_file(upload: Upload) -> tuple[bytes, dict[str, str]] | None:
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
     if "problem" in options:
-        return body, options
-    if is_form or options:
+        return files, options
+    if upload.boundary is not None or options:
         raise InputError("problem: a file needs it in the query string; a JSON request has all its options in the body")
     return None
 
@@ -70,7 +86,7 @@ def describe_errors(errors: Any) -> str:
     return "; ".join(f"{field}: {cause}" for field, cause in causes.items())
 
 
-def _split_form(body: bytes, boundary: bytes) -> tuple[bytes, list[tuple[str, str]]]:
+def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[str, str]]]:
     parts: list[tuple[io.BytesIO, io.BytesIO]] = []  # each one's header values, a line each, and content
     ended = []
     callbacks: Any = {
@@ -90,10 +106,8 @@ def _split_form(body: bytes, boundary: bytes) -> tuple[bytes, list[tuple[str, st
     for headers, content in parts:
         disposition = dict(map(parse_options_header, headers.getvalue().splitlines())).get(b"form-data", {})
         name = disposition.get(b"name", b"").decode(errors="replace")
-        if name != "solution" and (name == "file" or b"filename" in disposition):
-            files.append(content.getvalue())
+        if not name.endswith("solution") and (name == "file" or b"filename" in disposition):
+            files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue()))
         else:
             fields.append((name, content.getvalue().decode(errors="replace")))
-    if len(files) != 1:
-        raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
-    return files[0], fields
+    return files, fields

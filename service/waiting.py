@@ -1,14 +1,17 @@
-"""Long polls. All of a server's waiting clients share one subscription."""
+"""Long polls and event streams. All of a server's waiting clients share one subscription."""
 
 import asyncio
 import contextlib
 from collections import defaultdict
+from collections.abc import Iterator
 
 from redis.exceptions import RedisError
 
-from greedyq.service.store import ENDED_CHANNEL, JobState, Store
+from greedyq.service import keys
+from greedyq.service.state import JobState
+from greedyq.service.store import Store
 
-_RECHECK_SECONDS = 1.0  # a message is lost if it comes while the subscription is down
+_RECHECK_SECONDS = 10.0
 
 
 class Waiters:
@@ -21,28 +24,54 @@ class Waiters:
         while True:
             with contextlib.suppress(RedisError, OSError):
                 await self._relay()
-            await asyncio.sleep(_RECHECK_SECONDS)
+            await asyncio.sleep(0.5)
 
     async def _relay(self) -> None:
         async with self._store.redis() as redis, contextlib.aclosing(redis.pubsub()) as subscription:
-            await subscription.subscribe(ENDED_CHANNEL)
+            await subscription.subscribe(keys.CHANGES)
             while True:
-                if message := await subscription.get_message(ignore_subscribe_messages=True, timeout=1.0):
-                    for event in self._events.get(message["data"].decode(), ()):
-                        event.set()
+                message = await subscription.get_message(timeout=1.0)
+                if message is None:
+                    continue
+                # A new subscription has missed whatever came before it, so it wakes everyone.
+                topics = [message["data"].decode()] if message["type"] == "message" else list(self._events)
+                for event in (event for topic in topics for event in self._events.get(topic, ())):
+                    event.set()
 
-    async def wait(self, job_id: str, seconds: float) -> JobState | None:
-        """The job once it has ended, or as it stands when the time is up."""
-        clock, event = asyncio.get_running_loop().time, asyncio.Event()
-        deadline = clock() + seconds
-        self._events[job_id].add(event)
+    @contextlib.contextmanager
+    def watching(self, job_id: str, every_change: bool = False) -> Iterator[asyncio.Event]:
+        """An event that is set when the job ends, or whenever it changes."""
+        event, topics = asyncio.Event(), [f"!{job_id}", *[job_id] * every_change]
+        for topic in topics:
+            self._events[topic].add(event)
         try:
-            while (job := await self._store.job(job_id)) and not job.ended and clock() < deadline:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(event.wait(), min(_RECHECK_SECONDS, deadline - clock()))
-                event.clear()
-            return job
+            yield event
         finally:
-            self._events[job_id].discard(event)
-            if not self._events[job_id]:
-                del self._events[job_id]
+            for topic in topics:
+                self._events[topic].discard(event)
+                if not self._events[topic]:
+                    del self._events[topic]
+
+    async def wait(self, job: JobState, seconds: float) -> JobState | None:
+        """The job once it has ended, or as last seen when the time is up. It waits out an outage of Redis."""
+        clock, latest = asyncio.get_running_loop().time, job
+        deadline = clock() + seconds
+        if job.ended or seconds <= 0:
+            return job
+        with self.watching(job.id) as event:
+            while True:
+                with contextlib.suppress(RedisError, OSError):
+                    if (found := await self._store.job(job.id)) is None:
+                        return None
+                    latest = found
+                if latest.ended or clock() >= deadline:
+                    return latest
+                await woken(event, deadline - clock())
+
+
+async def woken(event: asyncio.Event, seconds: float = _RECHECK_SECONDS) -> None:
+    """Returns when the event is set, or after a while in case its message was lost."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(min(seconds, _RECHECK_SECONDS)):
+            await event.wait()
+    event.clear()

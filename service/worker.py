@@ -1,4 +1,4 @@
-"""Takes job ids from one queue, and has a warm child run that queue's solvers."""
+"""Takes job ids from a queue's lanes, and has a warm child for each lane run that queue's steps."""
 
 import asyncio
 import contextlib
@@ -6,119 +6,165 @@ import logging
 import os
 import secrets
 import socket
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
+from pathlib import Path
 
 from docket import Worker
 from redis.exceptions import RedisError
 
-from greedyq.models.device import Device
 from greedyq.service import compute
 from greedyq.service.child import Child
-from greedyq.service.store import JobState, Store, job_runner
-from greedyq.service.stored import Outcome
+from greedyq.service.schemas import JobStatus
+from greedyq.service.settings import WorkerSettings
+from greedyq.service.shift import Shift
+from greedyq.service.state import LANES, JobState, Lane
+from greedyq.service.store import Store, job_runner
+from greedyq.solvers.agenda import SERVED
 from greedyq.solvers.registry import Queue
 
 logger = logging.getLogger(__name__)
 
-_MOST_STARTS = 3
+_MOST_LOST = 3
 _LEASE = timedelta(seconds=10)
-_POLL_SECONDS = 0.5
-_GRACE_SECONDS = 120  # past twice its time limit, before a solver counts as hung
+_GPU_BATCH = 64
+_BATCH_NODES = 50_000  # in all; more would make each job wait long for the others
 
 
-async def work(store: Store, queue: Queue, device: Device) -> None:
-    """Runs until cancelled. The worker shows on the queue only once it is warm."""
-    lane = _Lane(store, queue, Child(compute.warm_up, queue, device))
-    job_runner.set(lane.run)
-    worker = Worker(
-        store.dockets[queue],
-        name=f"{socket.gethostname()}#{os.getpid()}#{secrets.token_hex(4)}",
-        concurrency=1,
-        redelivery_timeout=_LEASE,
-        reconnection_delay=timedelta(seconds=1),
-        schedule_automatic_tasks=False,
-    )
-    try:
-        await lane.child.start()
-        logger.info("a %s worker is ready", queue)
-        async with worker:
+async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
+    """Runs until cancelled, and then until its jobs end. The worker shows on the queue only once it is warm."""
+    async with contextlib.AsyncExitStack() as stack:
+        runners = []
+        for lane in (lane for lane, own in LANES.items() if own == queue):
+            runners.append(runner := _Runner(store, lane, settings))
+            stack.push_async_callback(runner.child.stop)
+            # One after the other: the next child finds the kernels compiled, and the device chosen.
+            settings = replace(settings, device=await runner.child.start())
+        usual = _GPU_BATCH if settings.device == "cuda" else 1
+        batch_size = settings.batch_size or usual if queue == "policy" else 1
+        logger.info("a %s worker is ready", queue, extra={"device": settings.device, "batch_size": batch_size})
+        async with asyncio.TaskGroup() as group:
+            for runner in runners:
+                group.create_task(runner.serve(batch_size))
+
+
+class _Runner:
+    def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
+        self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
+        self.child = Child(compute.warm_up, LANES[lane], settings.device)
+        self._name = _process_name() + secrets.token_hex(4)
+        self._turn = asyncio.Lock()
+        self._waiting: list[str] = []  # the jobs delivered to this worker that have not had their turn
+        self._serving: asyncio.Task[None] | None = None
+
+    async def serve(self, batch_size: int) -> None:
+        job_runner.set(self._take)
+        self._serving = asyncio.current_task()
+        async with Worker(
+            self._store.dockets[self._lane],
+            name=self._name,
+            concurrency=batch_size,
+            redelivery_timeout=_LEASE,
+            reconnection_delay=timedelta(seconds=1),
+            schedule_automatic_tasks=False,
+        ) as worker:
             await worker.run_forever()
-    finally:
-        await lane.child.stop()
 
+    async def _take(self, job_id: str) -> None:
+        """Safe to repeat: steps that have an outcome are not run again."""
+        self._waiting.append(job_id)
+        try:
+            async with self._turn:
+                await self._despite_outages(job_id, partial(self._advance, job_id))
+        finally:
+            self._waiting.remove(job_id)
 
-class _Lane:
-    def __init__(self, store: Store, queue: Queue, child: Child) -> None:
-        self._store, self._queue, self.child = store, queue, child
-        self._owner = asyncio.current_task()
-
-    async def run(self, job_id: str) -> None:
-        """Safe to repeat: solvers that have an outcome are not run again.
-
-        The queue would drop a task that raised, so one that loses Redis waits for it and carries on.
-        """
+    async def _despite_outages(self, job_id: str, action: Callable[[], Awaitable[None]]) -> None:
+        """The lane would drop a task that raised. A worker told to stop cancels the task, which leaves it queued."""
         while True:
             try:
-                return await self._run(job_id)
+                return await action()
             except (RedisError, OSError) as error:
-                logger.warning("job %s waits for Redis: %s", job_id, error)
-                await self._pause()
+                if self._serving is not None and self._serving.cancelling():
+                    raise asyncio.CancelledError from error
+                logger.warning("job %s waits for Redis: %s", job_id, error, extra={"job_id": job_id})
+                await asyncio.sleep(1)
 
-    async def _pause(self) -> None:
-        """A worker that was told to stop does not wait for Redis: a cancelled task stays on the queue."""
-        if self._owner is not None and self._owner.cancelling():
-            raise asyncio.CancelledError
-        await asyncio.sleep(1)
+    async def _advance(self, job_id: str) -> None:
+        alone = False
+        job = await self._store.job(job_id)
+        while job is not None and job.lane == self._lane:
+            await self.child.start()
+            batch = [job] if alone or job.held or job.lost else await self._gather(job)
+            # A batch that fails is run again one job at a time, so that only the culprit fails.
+            alone = not await self._run(batch)
+            after = {one.id: one for one in await self._store.jobs([one.id for one in batch])}
+            job = after.pop(job_id, None)
+            for other in after.values():
+                await self._pass_on(other)
+            if job is not None:
+                await self._pass_on(job)
+                if job.lane != self._lane:
+                    return
+        if job is not None:
+            await self._pass_on(job)
 
-    async def _run(self, job_id: str) -> None:
-        held = False
-        while True:
-            # The instance comes first: a cancel deletes it, but only after it has marked the job.
-            packed = None if held else await self._store.instance(job_id)
-            job = await self._store.job(job_id)
-            if job is None or job.cancelled or not job.waiting_on(self._queue):
-                break
-            solver, held = job.waiting_on(self._queue)[0], False
-            if await self._store.count_start(job_id, solver) > _MOST_STARTS:
-                answer = _failure(solver, f"its worker was lost {_MOST_STARTS} times")
-            else:
-                try:
-                    answer, held = await self._solve(job, solver, packed), True
-                except _CancelledError:
-                    break
-                except TimeoutError:
-                    answer = _failure(solver, "it ran far past its time limit, and was stopped")
-                except RuntimeError as error:
-                    answer = _failure(solver, str(error))
-            await self._record(job_id, *answer)
-        await self._store.close_if_ended(job_id)
-        await self.child.start()
+    async def _gather(self, first: JobState) -> list[JobState]:
+        """The job, with those already waiting here that need the same steps of the same model. It waits for none."""
+        others = [job_id for job_id in self._waiting if job_id != first.id]
+        batch, nodes, queue = [first], first.spec.reading.instance.nodes, LANES[self._lane]
+        for job in await self._store.jobs(others) if others else ():
+            alike = job.spec.reading.problem == first.spec.reading.problem
+            alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
+            if alike and not (job.held or job.lost) and nodes + job.spec.reading.instance.nodes <= _BATCH_NODES:
+                batch.append(job)
+                nodes += job.spec.reading.instance.nodes
+        return batch
 
-    async def _solve(self, job: JobState, solver: str, packed: bytes | None) -> tuple[Outcome, str]:
-        await self.child.start()
-        call = asyncio.create_task(self.child.call(compute.solve, job.spec, solver, packed))
-        try:
-            async with asyncio.timeout(2 * job.spec.time_limit + _GRACE_SECONDS):
-                while not (await asyncio.wait([call], timeout=_POLL_SECONDS))[0]:
-                    with contextlib.suppress(RedisError, OSError):
-                        if (latest := await self._store.job(job.id)) is None or latest.cancelled:
-                            raise _CancelledError
-            return call.result()
-        finally:
-            call.cancel()
-            await asyncio.wait([call])
+    async def _run(self, batch: list[JobState]) -> bool:
+        jobs, orders = [], []
+        for job in batch:
+            packed = await self._store.instance(job.id)
+            lost = await self._store.claim(job.id, self._name)
+            if lost is not None and (lost >= _MOST_LOST or not packed):
+                reason = f"its worker was lost {lost} times" if packed else "its input is gone from Redis"
+                await self._store.close(job, "failed", reason)
+                logger.error("job %s failed: %s", job.id, reason, extra={"job_id": job.id})
+            elif lost is not None:
+                found = {step: await self._store.solution(job.id, step) for step in SERVED if step in job.outcomes}
+                jobs.append(job)
+                orders.append(compute.Order(job.spec, packed, job.outcomes, {k: v for k, v in found.items() if v}))
+        if not jobs:
+            return True
+        shift = Shift(self._store, self.child, jobs, jobs[0].steps_left(LANES[self._lane]))
+        whole = await shift.run(orders, self._grace_seconds)
+        await self._despite_outages(jobs[0].id, shift.save)
+        return whole
 
-    async def _record(self, job_id: str, outcome: Outcome, solution: str) -> None:
-        """An answer in hand outlasts an outage."""
-        while True:
-            with contextlib.suppress(RedisError, OSError):
-                return await self._store.record(job_id, outcome, solution)
-            await self._pause()
-
-
-class _CancelledError(Exception):
-    """The user cancelled the job."""
+    async def _pass_on(self, job: JobState) -> None:
+        """To its next lane, or to its end."""
+        if job.ended or job.lane == self._lane:
+            return
+        if job.lane is not None:
+            await self._store.hand_on(job)
+            return
+        statuses = {result.status for result in job.comparison.results} - {"skipped"}
+        status: JobStatus = "cancelled" if job.cancelled else "failed" if statuses == {"failed"} else "done"
+        if await self._store.close(job, status, "no solver has an answer" * (status == "failed")):
+            logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "status": status})
 
 
-def _failure(solver: str, reason: str) -> tuple[Outcome, str]:
-    return Outcome(solver=solver, status="failed", reason=reason), ""
+async def show_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:
+    """Touch the file for as long as Redis has this process's heartbeat on each queue. Runs until cancelled."""
+    while True:
+        with contextlib.suppress(RedisError, OSError):
+            seen = [await store.dockets[queue].workers() for queue in queues]
+            if all(any(worker.name.startswith(_process_name()) for worker in workers) for workers in seen):
+                file.touch()
+        await asyncio.sleep(2)
+
+
+def _process_name() -> str:
+    return f"{socket.gethostname()}#{os.getpid()}#"

@@ -1,32 +1,29 @@
 """A linear objective over Booleans for CP-SAT, with real weights and a bound that survives their rounding."""
 
+import contextlib
 import math
 import os
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from greedyq.problems.arrays import Flags, Reals
-from greedyq.solvers.solver import SkippedError, Task
+from greedyq.problems.arrays import Flags, Indices, Reals
+from greedyq.solvers.fixed_point import fixed_point
+from greedyq.solvers.results import Settings
+from greedyq.solvers.solver import Answer, SkippedError, Task
 
-_TOTAL_BITS = 59  # of the scaled weights' sum; CP-SAT's integers have 62
 _CONSTRAINTS_PER_SECOND = 60_000  # what can be built, loaded and presolved with time left to search
 _MOST_CONSTRAINTS = 2_000_000  # several gigabytes
-
-
-class Outcome(NamedTuple):
-    values: Flags
-    bound: float | None
-    cut_short: bool
+_WIND_DOWN_SECONDS = 2e-6  # for each variable and constraint: CP-SAT looks at its clock that much later
 
 
 def require_room(task: Task[Any], constraints: int) -> None:
     if constraints > _MOST_CONSTRAINTS:
         raise SkippedError(f"a model of {constraints:,} constraints would not fit in memory")
-    if (needed := constraints / _CONSTRAINTS_PER_SECOND) > task.options.time_limit:
-        raise SkippedError(f"a model of {constraints:,} constraints needs a time_limit of at least {needed:.2g} s")
+    task.require(constraints / _CONSTRAINTS_PER_SECOND, f"a model of {constraints:,} constraints")
 
 
 def new_model(booleans: int) -> cp_model.CpModel:
@@ -43,48 +40,91 @@ def add_clauses(model: cp_model.CpModel, clauses: Iterable[list[int]]) -> None:
         constraints.add().bool_or.literals.extend(clause)
 
 
-def minimize(task: Task[Any], model: cp_model.CpModel, weights: Reals, hint: Flags, seconds: float) -> Outcome:
-    """The best values found, which are the hint's where CP-SAT finds none better in the time."""
-    whole, exponent = _integers(weights)
-    used = np.flatnonzero(whole)
+class _Offers(cp_model.CpSolverSolutionCallback):
+    def __init__(self, task: Task[Any], decode: Callable[[Flags], Indices]) -> None:
+        super().__init__()
+        self._task, self._decode = task, decode
+
+    def on_solution_callback(self) -> None:
+        self._task.offer(lambda: self._decode(_values(self)))
+        if self._task.solved:
+            self.stop_search()
+
+
+def optimize(
+    task: Task[Any],
+    model: cp_model.CpModel,
+    weights: Reals,
+    hint: Flags,
+    decode: Callable[[Flags], Indices],
+    share: float = 1.0,
+) -> Answer:
+    """The best solution found in a share of the time left, which is the hint where CP-SAT finds none better.
+
+    `weights` give the objective in the problem's own sense.
+    """
+    task.offer(lambda: decode(hint))
+    if task.solved:
+        return Answer(decode(hint), task.bound, settings={"method": "the hint for CP-SAT, which already met the bound"})
+    sign, costs = task.problem.sign, task.problem.sign * weights
+    scale = fixed_point(costs, np.floor)
+    used = np.flatnonzero(scale.wholes)
     model.proto.objective.vars.extend(used.tolist())
-    model.proto.objective.coeffs.extend(whole[used].tolist())
+    model.proto.objective.coeffs.extend(scale.wholes[used].tolist())
     model.proto.solution_hint.vars.extend(range(len(hint)))
     model.proto.solution_hint.values.extend(hint.astype(int).tolist())
 
-    solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = max(0.0, min(seconds, task.remaining))
-    solver.parameters.random_seed = task.options.seed % 2**31
-    solver.parameters.catch_sigint_signal = False
-    _use_cores(solver)
-    status = solver.solve(model)
-    if status == cp_model.UNKNOWN:
-        return Outcome(hint, None, cut_short=True)
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+    wind_down = _WIND_DOWN_SECONDS * (len(hint) + len(model.proto.constraints))
+    solver = _solver(task, share, wind_down)
+    with _stopping(task, solver):
+        status = solver.solve(model, _Offers(task, decode))
+    settings: Settings = {"method": "CP-SAT, hinted", "seed": task.options.seed, "linearization_level": 2}
+    values, bound = hint, None
+    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        values = min(_values(solver), hint, key=lambda chosen: math.fsum(costs[chosen]))
+        bound = 0.0 + sign * scale.real(solver.response_proto.inner_objective_lower_bound)
+    elif status != cp_model.UNKNOWN:
         raise RuntimeError(f"CP-SAT ended with {solver.status_name(status)}")
-
-    values = np.array(list(solver.response_proto.solution), np.bool_)
-    if math.fsum(weights[hint]) < math.fsum(weights[values]):
-        values = hint
-    # At worst, a solution takes every weight that was rounded up and none that was rounded down.
-    overstated = math.fsum(np.maximum(whole - np.ldexp(weights, exponent), 0))
-    least = solver.response_proto.inner_objective_lower_bound
-    return Outcome(values, math.ldexp(least - overstated, -exponent), status != cp_model.OPTIMAL)
+    bound = task.bound if task.solved and status != cp_model.OPTIMAL else bound
+    return Answer(decode(values), bound, status != cp_model.OPTIMAL, settings, solver.parameters.num_workers)
 
 
-def _integers(weights: Reals) -> tuple[np.ndarray, int]:
-    """The weights times a power of two, rounded, and that power: the least one that is exact, if there is one."""
-    exponent = _TOTAL_BITS - math.frexp(np.abs(weights).sum())[1]
-    whole = np.rint(np.ldexp(weights, exponent)).astype(np.int64)
-    bits = int(np.bitwise_or.reduce(whole, initial=0))
-    spare = (bits & -bits).bit_length() - 1 if bits else 0
-    return whole >> spare, exponent - spare
+def _values(source: Any) -> Flags:
+    return np.array(list(source.response_proto.solution), np.bool_)
 
 
-def _use_cores(solver: cp_model.CpSolver) -> None:
+def _solver(task: Task[Any], share: float, wind_down: float) -> cp_model.CpSolver:
     """Up to 8 threads. With fewer, CP-SAT's default choice of strategies leaves out its strongest relaxation."""
+    solver, work_limit = cp_model.CpSolver(), task.options.work_limit
+    parameters = solver.parameters
+    parameters.max_time_in_seconds = max(0.0, share * task.search_seconds - wind_down)
+    parameters.random_seed = task.options.seed % 2**31
+    parameters.catch_sigint_signal = False
+    parameters.linearization_level = 2
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    solver.parameters.num_workers = min(max(cores, 2), 8)
-    solver.parameters.linearization_level = 2
+    if work_limit is not None:  # threads that race give different answers from run to run
+        parameters.num_workers, parameters.max_deterministic_time = 1, share * work_limit / 1e6
+        return solver
+    parameters.num_workers = min(max(cores, 2), 8)
     if cores < 8:
-        solver.parameters.subsolvers.append("max_lp")
+        parameters.subsolvers.append("max_lp")
+    return solver
+
+
+@contextlib.contextmanager
+def _stopping(task: Task[Any], solver: cp_model.CpSolver) -> Iterator[None]:
+    """Pass a request to stop on to the solver."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(0.05):
+            if task.watch.stopped():
+                solver.stop_search()
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()

@@ -2,10 +2,24 @@
 
 from typing import Any
 
+from greedyq.problems.clock import now
+from greedyq.problems.process import Process
 from greedyq.solvers.solver import Answer, Task
 
 
 def solve(task: Task[Any]) -> Answer:
-    process = task.problem.process(task.instance)
-    process.complete()
-    return Answer(process.solution())
+    if (process := begin(task)) is None:
+        return Answer(task.problem.fallback(task.instance), cut_short=True)
+    in_time = process.complete(finish_by(task))
+    return Answer(process.solution(), cut_short=not in_time)
+
+
+def begin(task: Task[Any]) -> Process | None:
+    """The problem's process, unless there is no time even to set it up and run through it once."""
+    fits = now() + task.problem.pace(task.instance).setup < finish_by(task)
+    return task.problem.process(task.instance) if fits else None
+
+
+def finish_by(task: Task[Any]) -> float:
+    """When a rule must stop choosing, to leave time for taking the rest as it comes."""
+    return task.cutoff - task.problem.pace(task.instance).setup / 2

@@ -1,20 +1,55 @@
-"""`learned`: the shipped policy alone."""
+"""`learned`: the shipped policy alone, on one instance or on a batch."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device
+from greedyq.models.greedy import Run, construct_each
 from greedyq.models.policy import Policy
+from greedyq.models.scorer import Scorer
+from greedyq.problems.clock import now
+from greedyq.solvers import greedy
 from greedyq.solvers.solver import Answer, Task
+
+_SPILLED = {"fallback": "the GPU was out of memory, so the CPU scored some passes"}
 
 
 @cache
-def _policy(problem: str, device: Device) -> Policy:
+def policy_for(problem: str, device: Device) -> Policy:
     return Policy(shipped(problem), device)
 
 
 def solve(task: Task[Any]) -> Answer:
-    process = task.problem.process(task.instance)
-    finished = _policy(task.problem.name, task.options.device).construct([process], task.deadline)
-    return Answer(process.solution(), cut_short=not finished)
+    return solve_batch([task])[0]
+
+
+def solve_batch(tasks: Sequence[Task[Any]]) -> list[Answer]:
+    """The tasks share a problem and a device. Each pass scores them all at once, and each keeps its own deadline."""
+    policy = policy_for(tasks[0].problem.name, tasks[0].options.device)
+    answers = follow(tasks, policy.scorer, policy.share)
+    devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
+    return [replace(answer, device=device, model=policy.name) for answer, device in zip(answers, devices, strict=True)]
+
+
+def follow(tasks: Sequence[Task[Any]], scorer: Scorer, share: float) -> list[Answer]:
+    """A construction that could not afford a few passes is left to the hand-made rule from the start."""
+    runs = {}
+    for index, task in enumerate(tasks):
+        if process := greedy.begin(task):
+            affordable = now() + task.problem.pace(task.instance).policy_pass < task.cutoff
+            runs[index] = Run(process, task.deadline if affordable else 0.0, greedy.finish_by(task), task.watch.stopped)
+    ends = dict(zip(runs, construct_each(list(runs.values()), scorer, share), strict=True))
+    return [
+        Answer(
+            runs[index].process.solution(),
+            cut_short=not ends[index].by_policy,
+            settings={"share": share, "batch": len(tasks), **(_SPILLED if ends[index].spilled else {})},
+            seconds=ends[index].time - task.started if len(tasks) > 1 else None,
+        )
+        if index in runs
+        else Answer(task.problem.fallback(task.instance), cut_short=True)
+        for index, task in enumerate(tasks)
+    ]

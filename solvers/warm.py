@@ -1,23 +1,49 @@
-"""Compiles and loads everything that a queue's solvers use, so that no request pays for it."""
+"""Compiles and loads everything that a queue's steps use, so that no request pays for it.
+
+Run as a program, it does so for both queues.
+"""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from greedyq.models.device import Device
+from greedyq.problems.problem import Problem
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.compare import compare
-from greedyq.solvers.registry import SOLVERS, Queue
+from greedyq.solvers.agenda import BOUND
+from greedyq.solvers.compare import Contest, run_step
+from greedyq.solvers.registry import QUEUES, Queue, solvers_for
 from greedyq.solvers.solver import Options
+
+_PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
+# The optional peer takes seconds to import, which happens before its clock starts.
+_NOT_BASELINES = "learned", "learned_search", "dwave"
 
 
 def warm_up(queue: Queue, device: Device) -> None:
-    """Raises RuntimeError if a solver does not work."""
-    for solver in SOLVERS:
-        if solver.queue != queue:
-            continue
-        problem = PROBLEMS[solver.problem]
+    """Raises RuntimeError if a step does not work."""
+    for problem in PROBLEMS.values():
+        known = solvers_for(problem.name)
+        names = ["learned"] if queue == "policy" else [name for name in known if name not in _NOT_BASELINES]
+        warm_up_problem(problem, [*names, BOUND], device)
+
+
+def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
+    known = solvers_for(problem.name)
+    halves = {"learned_search": ("learned", "greedy_search")}
+    for step in dict.fromkeys(half for name in steps for half in halves.get(name, (name,))):
+        library = step in known and known[step].kind == "library"
+        options = (
+            Options(0.03) if library else Options(_PATIENT, device=device, work_limit=None if step == BOUND else 4000)
+        )
         for instance in problem.samples(np.random.default_rng(0)):
-            # Compiling can use up the first limit. The shortest takes the path that finishes by hand.
-            for time_limit in (0.05, 0.05, 1e-9):
-                (result,) = compare(problem, instance, [solver.name], Options(time_limit, device=device))
+            for _ in range(1 + library):
+                result = run_step(Contest(problem, instance, ["greedy_search"], options), step)
                 if result.status == "failed":
-                    raise RuntimeError(f"{solver.name} cannot solve {problem.name}: {result.reason}")
+                    raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
+
+
+if __name__ == "__main__":
+    for name in QUEUES:
+        warm_up(name, "cpu")

@@ -26,8 +26,8 @@ def redis_server(real_redis, tmp_path):
 
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
-    """A client of `greedyq serve` as a user starts it, apart from two small limits."""
+    """A client of `greedyq serve` on the CPU, with two small limits."""
     folder = tmp_path_factory.mktemp("api")
     limits = {"GREEDYQ_MAX_BODY_BYTES": "5000000", "GREEDYQ_MAX_UNPACKED_BYTES": "20000000"}
-    with Server(folder, "--data-dir", folder, env=limits) as server:
+    with Server(folder, "--data-dir", folder, "--device", "cpu", env=limits) as server:
         yield server.ready()

@@ -10,8 +10,8 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.tsp.cities import Cities
 
 
-def tiny(problem, rng):
-    size = int(rng.integers(1, 8 if problem == "tsp" else 10))
+def tiny(problem, rng, size=None):
+    size = size or int(rng.integers(1, 8 if problem == "tsp" else 10))
     if problem == "tsp":
         return _tiny_cities(rng, size)
     edges = [pair for pair in combinations(range(size), 2) if rng.random() < 0.5]

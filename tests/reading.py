@@ -21,7 +21,7 @@ class Read:
         body = json.dumps(body) if isinstance(body, dict) else body
         upload = Upload(body.encode() if isinstance(body, str) else body, "", list(query.items()))
         self.spec, packed = intake.submission(upload, limits or RequestLimits())
-        self.instance, labels = unpack_instance(packed)
+        self.instance, labels, _ = unpack_instance(packed)
         self.labels, self.input = labels.tolist(), self.spec.reading.input
         self.warnings = " ".join(self.spec.reading.warnings).lower()
 
@@ -32,7 +32,9 @@ class Read:
         return {tuple(sorted(self.labels[node] for node in edge)): weight for edge, weight in pairs}
 
     def optimum(self):
-        (result,) = compare(PROBLEMS[self.spec.reading.problem], self.instance, ["ortools"], Options(120))
+        (result,) = compare(
+            PROBLEMS[self.spec.reading.problem], self.instance, ["ortools"], Options(120, prove=False)
+        ).results
         assert result.status == "optimal"
         return result.objective
 

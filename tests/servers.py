@@ -54,7 +54,7 @@ class Running:
     def stop(self):
         self.process.terminate()
         try:
-            self.process.wait(20)
+            self.process.wait(60)
         finally:
             self.process.kill()
 
@@ -66,7 +66,8 @@ class RedisServer(Running):
     def __init__(self, folder, port=None):
         self.port = port or free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
-        settings = "--bind", "127.0.0.1", "--port", self.port, "--dir", folder, "--appendonly", "yes", "--save", ""
+        settings = "--bind", "127.0.0.1", "--port", self.port, "--dir", folder, "--save", ""
+        settings += "--appendonly", "yes", "--appendfsync", "always"
         super().__init__(folder, redis_program(), *settings)
         self.client = redis.Redis.from_url(self.url)
         eventually(self.client.ping)
@@ -92,3 +93,13 @@ class Server(Running):
 
 def worker(folder, url, *flags):
     return Running(folder, *GREEDYQ, "worker", "--redis-url", url, "--device", "cpu", *flags)
+
+
+def gone(processes):
+    def ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return eventually(lambda: all(map(ended, processes)), 20)

@@ -6,6 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from samples import files, tsplib
@@ -18,6 +19,10 @@ LONG = {
     "solvers": ["learned", "ortools"],
     "time_limit": 100,
 }
+
+
+def star(leaves):
+    return PATH | {"graph": {"edges": [[f"hub{leaves}", leaf] for leaf in range(leaves)]}, "solvers": ["learned"]}
 
 
 def assert_problem(reply, status, cause):
@@ -34,22 +39,49 @@ def test_a_default_request_compares_every_default_solver(api):
     assert (job["status"], job["sense"], job["instance"], job["bound"]) == ("done", "min", {"nodes": 3, "edges": 2}, 1)
     assert job["best"] == {
         "solver": "learned",
-        "tied_with": ["greedy", "node_greedy", "ortools"],
+        "tied_with": ["learned_search", "greedy", "node_greedy", "ortools"],
         "objective": 1,
         "optimal": True,
         "solution": ["b"],
     }
     results = {result.pop("solver"): result for result in job["results"]}
-    assert results["edge_greedy"].pop("seconds") > 0
-    assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0}
+    assert (seconds := results["edge_greedy"].pop("seconds")) > 0
+    how = {"settings": {"time_limit": 1}, "device": "cpu", "threads": 1, "model": None, "trace": [[seconds, 2]]}
+    assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0, **how}
+    card = api.get("/v1/models").json()["models"][0]
+    assert results["learned"]["model"] == results["learned_search"]["model"] == f"vertex_cover@{card['sha256'][:12]}"
+    assert job["summary"].startswith("The learned policy alone tied with the best baseline (greedy)")
     assert results["ortools"]["status"] == "optimal"
     assert api.get(f"/v1/jobs/{job['id']}").json()["best"] == job["best"]
 
 
 def test_nothing_is_optimal_without_a_proof_and_all_solutions_can_be_had(api):
-    job = api.post("/v1/solve", json=PATH | {"solvers": ["edge_greedy", "learned"], "solutions": "all"}).json()
-    assert (job["best"]["solver"], job["best"]["optimal"], job["bound"]) == ("learned", False, None)
-    assert [len(result["solution"]) for result in job["results"]] == [2, 1]
+    petersen = {"edges": list(nx.petersen_graph().edges)}
+    body = PATH | {"graph": petersen, "solvers": ["learned", "edge_greedy"], "solutions": "all"}
+    job = api.post("/v1/solve", json=body).json()
+    assert (job["best"]["solver"], job["best"]["objective"], job["best"]["optimal"]) == ("learned", 6, False)
+    assert (job["bound"], job["bound_by"]) == (5, "reductions and the LP")
+    assert [len(result["solution"]) for result in job["results"]] == [r["objective"] for r in job["results"]]
+
+
+def test_an_initial_solution_is_checked_and_starts_the_searches(api):
+    body = LONG | {"solvers": ["learned_search"], "time_limit": 0.5}
+    first = api.post("/v1/solve", json=body).json()["best"]
+    warm = body | {"solvers": ["greedy_search", "ortools"], "initial_solution": first["solution"]}
+    searched, routed = api.post("/v1/solve", json=warm).json()["results"]
+    assert max(searched["objective"], routed["objective"]) <= first["objective"]
+    assert searched["settings"]["start"] == "initial_solution"
+    refused = api.post("/v1/solve", json=PATH | {"initial_solution": ["a"]})
+    assert_problem(refused, 422, "initial_solution: the edge from 'b' to 'c' is not covered")
+    by_query = api.post("/v1/solve?problem=max_cut&initial_solution=2,4&solvers=greedy_search", content=files()["csv"])
+    assert by_query.json()["results"][0]["settings"]["start"] == "initial_solution"
+
+
+def test_a_work_limit_makes_a_job_repeat(api):
+    body = {"problem": "tsp", "graph": LONG["graph"], "solvers": ["learned_search"], "work_limit": 20_000}
+    first, again = (api.post("/v1/solve", json=body).json() for _ in range(2))
+    assert first["best"] == again["best"]
+    assert first["results"][0]["settings"]["work"] >= 20_000
 
 
 def test_a_job_with_only_a_skipped_solver_is_done_without_a_best(api):
@@ -71,11 +103,13 @@ def test_submit_poll_and_cancel(api):
     reply = api.post("/v1/jobs", json=LONG)
     assert (reply.status_code, reply.json()["status"], reply.json()["best"]) == (202, "queued", None)
     location = reply.headers["location"]
-    so_far = eventually(lambda: api.get(location).json()["best"])
+    so_far = eventually(lambda: api.get(location).json().get("progress"))
     assert api.get(location, params={"wait": 0.2}).json()["status"] == "running"
     assert api.post("/v1/solve", json=PATH | {"solvers": ["learned"]}).json()["status"] == "done"
     cancelled = api.post(f"{location}/cancel").json()
-    assert (cancelled["status"], cancelled["best"]) == ("cancelled", so_far)
+    assert (cancelled["status"], [r["status"] for r in cancelled["results"]]) == ("cancelled", ["ok", "time_limit"])
+    assert cancelled["best"]["objective"] <= so_far["objective"]
+    assert api.get(location).json() == cancelled
     after = api.post("/v1/solve", json=PATH)  # it would wait 100 s behind a solver that had not stopped
     assert after.status_code == 200
     assert api.post(f"{after.headers['location']}/cancel").json()["status"] == "done"
@@ -89,8 +123,7 @@ def test_solve_answers_202_when_the_wait_runs_out(api):
 
 def test_many_waiting_clients_each_get_their_own_answer(api):
     def solve(leaves):
-        graph = {"edges": [[f"hub{leaves}", leaf] for leaf in range(leaves)]}
-        return api.post("/v1/solve", json=PATH | {"graph": graph, "solvers": ["learned"]}).json()["best"]["solution"]
+        return api.post("/v1/solve", json=star(leaves)).json()["best"]["solution"]
 
     with ThreadPoolExecutor(80) as pool:
         assert list(pool.map(solve, range(2, 162))) == [[f"hub{leaves}"] for leaves in range(2, 162)]
@@ -182,24 +215,23 @@ def test_models_have_cards_and_can_be_named(api):
     assert api.post("/v1/solve", json=PATH | {"model": "vertex_cover"}).json()["best"]["objective"] == 1
 
 
-@pytest.mark.parametrize("path", ["/v1/solve", "/v1/evaluate"])
+@pytest.mark.parametrize("path", ["/v1/solve", "/v1/evaluate", "/v1/batches"])
 def test_the_openapi_examples_work(api, path):
     operation = api.get("/openapi.json").json()["paths"][path]["post"]
     assert "$defs" not in json.dumps(operation)
     for example in operation["requestBody"]["content"]["application/json"]["examples"].values():
         found = api.post(path, json=example["value"]).json()
-        assert found["best"]["optimal"] if path == "/v1/solve" else found["feasible"]
+        assert found["best"]["optimal"] if path == "/v1/solve" else found.get("feasible") or found["jobs"]
 
 
 def test_the_readme_shows_a_real_response(api):
     readme = (Path(__file__).parent.parent / "README.md").read_text()
     shown = json.loads(re.search(r"```json\n(.*?)```", readme, re.DOTALL)[1])
     real = api.post("/v1/solve", content=re.search(r"-d '(.*?)'", readme, re.DOTALL)[1]).json()
-    for job in (shown, real):
-        del job["id"]
-        for result in job["results"]:
-            del result["seconds"]
-    assert shown == real
+    for result, whole in zip(shown.pop("results"), real["results"], strict=True):
+        del result["seconds"]
+        assert result.items() <= whole.items()
+    assert shown == {name: real[name] for name in shown}
 
 
 def test_every_example_in_the_input_manual_is_read_as_its_heading_says(api):

@@ -4,30 +4,27 @@ import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
-from servers import GREEDYQ, RedisServer, Server, eventually, worker
-from test_api import LONG, PATH
+from servers import GREEDYQ, Server, eventually, gone, worker
+from test_api import LONG, PATH, star
 
 from greedyq.service.stored import Outcome, Solution, Spec
 
 CPU = "--device", "cpu"
 
 
-def gone(processes):
-    def ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return eventually(lambda: all(map(ended, processes)), 20)
-
-
 def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
     with Server(tmp_path, *CPU, env={"PATH": str(tmp_path)}) as server:
         assert server.ready().post("/v1/solve", json=PATH).json()["best"]["optimal"]
         assert "will not outlive" in server.log.read_text()
+        batch = server.client.post(
+            "/v1/batches", json={"problem": "max_cut", "graphs": [PATH["graph"]] * 2}, headers={"idempotency-key": "k"}
+        )
+        assert server.client.get(batch.headers["location"], params={"wait": 60}).json()["counts"] == {"done": 2}
+        page = server.client.get("/v1/jobs?limit=2").json()
+        assert len(server.client.get("/v1/jobs", params={"cursor": page["next"]}).json()["jobs"]) == 1
+        assert server.client.delete(batch.headers["location"]).status_code == 204
+        assert 'status="done"} 2.0' in server.client.get("/metrics").text
         location = server.client.post("/v1/jobs", json=LONG | {"solvers": ["ortools"]}).headers["location"]
         eventually(lambda: server.client.get(location).json()["status"] == "running")
         children = server.children()
@@ -42,6 +39,8 @@ def test_the_embedded_redis_keeps_jobs_across_a_restart(real_redis, tmp_path):
         location = first.alive().post("/v1/jobs", json=PATH).headers["location"]
         rival = subprocess.run([*GREEDYQ, "serve", "--data-dir", tmp_path], capture_output=True, text=True)
         assert "another server is using" in rival.stderr
+        next(child for child in first.children() if "server" in child.name()).kill()
+        eventually(lambda: "is started again" in first.log.read_text() and first.client.get(location).is_success, 60)
         children = first.children()
     assert gone(children)
     with Server(tmp_path, "--data-dir", tmp_path, *CPU) as second:
@@ -52,8 +51,17 @@ def test_separate_workers_serve_their_own_queues(redis_server, tmp_path):
     with Server(tmp_path, "--workers", 0, env={"GREEDYQ_REDIS_URL": redis_server.url}) as server:
         api = server.alive()
         assert "policy, baselines" in api.get("/readyz").json()["detail"]
-        job = api.post("/v1/jobs", json=PATH).json()["id"]
-        with worker(tmp_path, redis_server.url, "--queue", "policy"):
+        queued = api.post("/v1/jobs", json=PATH).json()
+        assert queued["warnings"] == ["No worker is serving the policy queue, so the job waits."]
+        job, ready = queued["id"], tmp_path / "ready"
+        batched = "--batch-size", 8, "--ready-file", ready
+        quick = [api.post("/v1/jobs", json=star(leaves)).headers["location"] for leaves in range(2, 14)]
+        with worker(tmp_path, redis_server.url, "--queue", "policy", *batched):
+            jobs = [api.get(location, params={"wait": 240}).json() for location in quick]
+            assert [job["best"]["solution"] for job in jobs] == [[f"hub{leaves}"] for leaves in range(2, 14)]
+            assert 1 < max(job["results"][0]["settings"]["batch"] for job in jobs) <= 8
+            assert api.post("/v1/solve", json=star(3)).json()["results"][0]["settings"]["batch"] == 1
+            eventually(ready.exists)
             results = eventually(lambda: api.get(f"/v1/jobs/{job}").json()["results"])
             assert [result["solver"] for result in results] == ["learned"]
             assert api.get("/readyz").json()["detail"].endswith("queues: baselines")
@@ -61,54 +69,12 @@ def test_separate_workers_serve_their_own_queues(redis_server, tmp_path):
                 assert server.ready().get(f"/v1/jobs/{job}?wait=60").json()["best"]["optimal"]
 
     stored = redis_server.client.hgetall(f"greedyq:job:{job}")
-    for field, form in ((b"spec", Spec), (b"outcome:learned", Outcome), (b"solution:learned", Solution)):
+    stored |= redis_server.client.hgetall(f"greedyq:solutions:{job}")
+    for field, form in ((b"spec", Spec), (b"outcome:learned", Outcome), (b"learned", Solution)):
         assert b'"format_version":1' in stored[field]
         form.model_validate_json(stored[field])
     assert redis_server.client.ttl(f"greedyq:job:{job}") > 0
     assert not redis_server.client.exists(f"greedyq:instance:{job}")
-
-
-def test_jobs_outlast_a_solver_a_worker_and_redis(redis_server, tmp_path):
-    url = redis_server.url
-    with Server(tmp_path, "--workers", 0, "--redis-url", url) as server:
-        api = server.alive()
-
-        def begin(solvers, time_limit):
-            job = api.post("/v1/jobs", json=LONG | {"solvers": solvers, "time_limit": time_limit}).json()["id"]
-            eventually(lambda: api.get(f"/v1/jobs/{job}").json()["status"] == "running")
-            return f"/v1/jobs/{job}?wait=60"
-
-        with worker(tmp_path, url, "--queue", "baselines") as doomed:
-            job = begin(["ortools", "greedy"], 100)
-            doomed.children()[0].kill()
-            killed, spared = api.get(job).json()["results"]
-            assert (killed["status"], spared["status"]) == ("failed", "ok")
-            assert "code -9" in killed["reason"]
-
-            job, children = begin(["ortools"], 2), doomed.children()
-            doomed.process.kill()
-            assert gone(children)
-
-        with worker(tmp_path, url, "--queue", "baselines"):
-            assert api.get(job).json()["status"] == "done"
-            job = begin(["ortools"], 2)
-            redis_server.stop()
-            refused = api.post("/v1/jobs", json=PATH)
-            assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
-            with RedisServer(tmp_path, redis_server.port):
-                assert eventually(lambda: api.get(job).json()["status"] == "done")
-
-
-def test_a_worker_told_to_stop_does_not_wait_for_a_lost_redis(redis_server, tmp_path):
-    url = redis_server.url
-    with Server(tmp_path, "--workers", 0, "--redis-url", url) as server:
-        api = server.alive()
-        with worker(tmp_path, url, "--queue", "baselines"):
-            job = api.post("/v1/jobs", json=LONG | {"solvers": ["ortools"], "time_limit": 2}).headers["location"]
-            eventually(lambda: api.get(job).json()["status"] == "running")
-            redis_server.stop()
-        with RedisServer(tmp_path, redis_server.port), worker(tmp_path, url, "--queue", "baselines"):
-            assert eventually(lambda: api.get(job).json()["status"] == "done", 60)
 
 
 def test_a_slow_reading_is_stopped_and_the_next_one_works(tmp_path):

@@ -1,4 +1,3 @@
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import torch
 from greedyq.models.checkpoint import shipped
 from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import DeviceError, resolve_device
-from greedyq.models.greedy import construct, passes
+from greedyq.models.greedy import Run, construct_each, passes
 from greedyq.models.network import QNetwork, TorchScorer, collate
 from greedyq.models.policy import Policy
 from greedyq.models.weights import Architecture
@@ -71,7 +70,8 @@ def test_the_cover_policy_beats_both_weighted_greedy_rules():
     totals = np.zeros(3)
     for graph in unseen(cover, 300):
         weighted = replace(graph, node_weights=rng.uniform(1, 100, graph.size))
-        totals += [r.objective for r in compare(cover, weighted, ["learned", "greedy", "node_greedy"], Options(120))]
+        found = compare(cover, weighted, ["learned", "greedy", "node_greedy"], Options(120, prove=False))
+        totals += [result.objective for result in found.results]
     assert totals[0] < 0.995 * totals[1:].min()
 
 
@@ -103,7 +103,7 @@ def test_passes_grow_far_slower_than_the_graph(problem):
 def test_a_missed_deadline_still_gives_a_solution(problem):
     (instance, *_), policy = unseen(problem, 200), Policy(shipped(problem.name))
     process = problem.process(instance)
-    assert not construct([process], policy.scorer, policy.share, time.perf_counter())
+    assert not construct_each([Run(process, handover=0.0)], policy.scorer, policy.share)[0].by_policy
     assert np.isfinite(problem.objective(instance, process.solution()))
 
 

@@ -78,6 +78,8 @@ def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
         print(problem, data)
         with contextlib.suppress(InputError):
             instance = Read(data, limits, problem=problem).instance
-            for result in compare(PROBLEMS[problem], instance, ["learned", "greedy"], Options(120)):
+            for result in compare(
+                PROBLEMS[problem], instance, ["learned", "greedy"], Options(120, prove=False)
+            ).results:
                 assert result.reason is None
                 assert math.isfinite(result.objective)

@@ -8,18 +8,23 @@ from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers import greedy
-from greedyq.solvers.compare import Result, compare, judge
+from greedyq.solvers import registry
+from greedyq.solvers.compare import compare
 from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.results import Comparison, Result
 from greedyq.solvers.solver import Answer, Options
 
 COVER, CUT, TSP = PROBLEMS["vertex_cover"], PROBLEMS["max_cut"], PROBLEMS["tsp"]
 
 
 def run(problem, instance, solver, time_limit=120):
-    (result,) = compare(problem, instance, [solver], Options(time_limit))
+    (result,) = compare(problem, instance, [solver], Options(time_limit, prove=False)).results
     assert result.status != "failed", result.reason
     return result
+
+
+def judge(problem, results):
+    return Comparison(problem, [r.solver for r in results], {r.solver: r for r in results}).verdict
 
 
 def uniform(size, seed=0):
@@ -29,11 +34,15 @@ def uniform(size, seed=0):
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 def test_every_solver_against_brute_force(problem):
     rng, sign = np.random.default_rng(0), 1 if problem.sense == "min" else -1
+    names = {
+        name: name == "ortools" or solver.kind in ("policy", "rule")
+        for name, solver in solvers_for(problem.name).items()
+    }
     proofs = 0
     for _ in range(150):
         instance = tiny(problem.name, rng)
         best = optimum(problem.name, instance)
-        results = {name: run(problem, instance, name) for name in solvers_for(problem.name)}
+        results = {name: run(problem, instance, name, 120 if ends else 0.005) for name, ends in names.items()}
         assert {results[name].status for name in ("learned", "greedy")} == {"ok"}
         for result in results.values():
             if result.status == "skipped":
@@ -76,8 +85,10 @@ def test_the_verdict_names_ties_gaps_and_the_tightest_sound_bound():
 
 @pytest.mark.parametrize(("solution", "cause"), [([0], "not covered"), ([1, 1], "repeats"), ([1, 9], "not exist")])
 def test_a_wrong_solution_fails_its_solver_alone(monkeypatch, solution, cause):
-    monkeypatch.setattr(greedy, "solve", lambda task: Answer(indices(solution)))
-    wrong, right = compare(COVER, Graph.of(3, [[0, 1], [1, 2]]), ["greedy", "node_greedy"], Options())
+    real = registry.load
+    wrongly = lambda task: Answer(indices(solution))  # noqa: E731
+    monkeypatch.setattr(registry, "load", lambda name: wrongly if name == "greedy:solve" else real(name))
+    wrong, right = compare(COVER, Graph.of(3, [[0, 1], [1, 2]]), ["greedy", "node_greedy"], Options()).results
     assert (wrong.status, wrong.objective, right.objective) == ("failed", None, 1)
     assert cause in wrong.reason
 
@@ -149,6 +160,19 @@ def test_the_tour_constructions_match_their_definitions():
 def test_two_opt_improves_on_greedy():
     cities = uniform(2500)
     assert run(TSP, cities, "two_opt").objective < 0.94 * run(TSP, cities, "greedy").objective
+
+
+def test_a_difference_of_rounding_alone_is_a_tie():
+    verdict = judge(TSP, [Result("a", "ok", 0, 0.1 + 0.2), Result("b", "ok", 0, 0.3)])
+    assert ([winner.solver for winner in verdict.winners], verdict.gap(0.3)) == (["a", "b"], 0.0)
+
+
+def test_lin_kernighan_is_not_blunted_by_one_far_city():
+    cities = uniform(150)
+    cities.table[0] = 50
+    best = run(TSP, cities, "greedy_search", 1).objective
+    assert run(TSP, cities, "lin_kernighan", 0.5).objective < best + 0.2
+    assert run(TSP, Cities("euclidean", cities.table, closed=False), "lin_kernighan").status == "skipped"
 
 
 def test_a_quadratic_classic_gives_up_with_a_reason():

@@ -1,10 +1,12 @@
 """Max cut as a decision process on the nodes that have no side yet."""
 
 import heapq
+import math
 
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph, induce
 from greedyq.problems.max_cut import features
 from greedyq.problems.process import Observation, Process
@@ -55,8 +57,12 @@ class CutProcess(Process):
     def apply(self, moves: Indices) -> float:
         return _apply(self.adjacency, self.weights, self.side, self.field, self.reached, moves)
 
-    def complete(self) -> None:
-        _largest_field_rule(self.adjacency, self.weights, self.side, self.field)
+    def complete(self, deadline: float = math.inf) -> bool:
+        if now() < deadline:
+            _largest_field_rule(self.adjacency, self.weights, self.side, self.field, deadline)
+        in_time = self.done
+        _place_in_turn(self.adjacency, self.weights, self.side, self.field)
+        return in_time
 
     def solution(self) -> Indices:
         return indices(np.flatnonzero(self.side > 0))
@@ -106,15 +112,25 @@ def _apply(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, re
 
 
 @kernel
-def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals) -> None:
+def _place_in_turn(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals) -> None:
+    for node in range(len(side)):
+        if side[node] == 0:
+            side[node] = 1 if field[node] >= 0 else -1
+            for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+                field[adjacency.neighbors[arc]] -= side[node] * weights[adjacency.edge_ids[arc]]
+
+
+@kernel
+def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, deadline: float) -> None:
     """Place the node with the strongest field on the side it prefers, and repeat. O(edges log nodes)."""
     heap = [(-abs(field[node]), node) for node in np.flatnonzero(side == 0)]
     heapq.heapify(heap)
-    while heap:
+    free = len(heap)
+    while free and now() < deadline:
         key, node = heapq.heappop(heap)
         if side[node] != 0 or key != -abs(field[node]):
             continue
-        side[node] = 1 if field[node] >= 0 else -1
+        side[node], free = 1 if field[node] >= 0 else -1, free - 1
         for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
             other = adjacency.neighbors[arc]
             if side[other] == 0:

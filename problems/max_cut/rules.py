@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.arrays import Indices
+from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.edge_rules import simple_edges
-from greedyq.problems.generators import GRAPHS, random_edges
+from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut.process import CutProcess
-from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.problem import Pace, Problem, Route, membership
 from greedyq.problems.source import Source
 
 
@@ -33,6 +33,20 @@ class MaxCut(Problem[Graph]):
     def objective(self, instance: Graph, solution: Indices) -> float:
         side = membership(instance.size, solution)
         return math.fsum(instance.weights[side[instance.edges[:, 0]] != side[instance.edges[:, 1]]])
+
+    def samples(self, rng: Generator) -> list[Graph]:
+        return [self.classic(rng, 8), self.classic(rng, 40)]
+
+    def classic(self, rng: Generator, size: int) -> Graph:
+        edges = barabasi_albert(rng, size, 4)
+        return Graph.of(size, edges, rng.random(len(edges)))
+
+    def pace(self, instance: Graph) -> Pace:
+        items = instance.edge_count + 2 * instance.size
+        return Pace(1.5e-7 * items, 2e-6 * items)
+
+    def fallback(self, instance: Graph) -> Indices:
+        return indices(np.arange(0, instance.size, 2))
 
     def generate(self, rng: Generator, family: str, size: int) -> Graph:
         size, edges = random_edges(rng, family, size)

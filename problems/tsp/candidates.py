@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay, KDTree
 from greedyq.problems.arrays import Indices, Reals, indices, kernel
 from greedyq.problems.graph import adjacency_of
 
-_NEAREST = 7
+NEAREST = 7
 _BRIDGES = 8  # at most, for each city
 _FEW = 250  # up to here, looking at every pair beats building a tree
 _JITTER = 1e-7  # of the extent
@@ -40,9 +40,9 @@ class Neighborhoods:
     def connected(self, subset: Indices) -> Indices:
         """Nearest neighbours, and the longer edges that lead from cluster to cluster."""
         if self._positions is None or len(subset) <= _FEW:
-            return _scan(self._matrix(subset), _NEAREST, _BRIDGES)
+            return _scan(self._matrix(subset), NEAREST, _BRIDGES)
         points = self._positions[subset]
-        return np.concatenate([_nearest_points(points, _NEAREST), _triangulation(points)])
+        return np.concatenate([_nearest_points(points, NEAREST), _triangulation(points)])
 
 
 def _nearest_points(points: Reals, count: int) -> Indices:

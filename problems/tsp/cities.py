@@ -60,6 +60,18 @@ class Cities:
         """The metric as `cost` takes it."""
         return Metric[self.metric.upper()].value
 
+    @property
+    def planar(self) -> bool:
+        """Whether `positions` has two coordinates."""
+        return self.code not in (Metric.MATRIX, Metric.GEO, Metric.HAVERSINE) and self.table.shape[1] == 2
+
+    def in_turn(self) -> Indices:
+        """Every city, with the start first and the end last."""
+        first, last = ([] if city is None else [city] for city in (self.start, self.end))
+        if first == last:
+            last = []
+        return indices(np.concatenate([first, np.delete(np.arange(self.size), first + last), last]))
+
     def costs(self, pairs: Indices) -> Reals:
         """The cost of each [from, to] row."""
         return _pair_costs(self.code, self.table, pairs)

@@ -1,8 +1,11 @@
 """The TSP as a decision process on the ends of paths."""
 
+import math
+
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, indices, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.process import Observation, Process
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
@@ -58,14 +61,24 @@ class TourProcess(Process):
             made = np.concatenate([made, self._ends()[None]])
         return -float(self.circuit.costs(made).sum())
 
-    def complete(self) -> None:
+    def complete(self, deadline: float = math.inf) -> bool:
         """Greedy edge matching: the cheapest joins first, among near ends, in rounds. An open path's ends come last."""
         while not self.done:
             ends, paths = self._ends(), self.paths
+            if now() + self.circuit.nearest_seconds * len(ends) / self.circuit.size > deadline:
+                self._join_in_turn(ends)
+                return False
             moves = self.circuit.nearest(ends, _MATCHING_NEIGHBORS)
             self.apply(moves[np.argsort(self.circuit.costs(moves))])
             if self.paths == paths:
                 self.apply(ends[self.circuit.candidates(ends)])
+        return True
+
+    def _join_in_turn(self, ends: Indices) -> None:
+        """Each path to the next in the circuit's order, an exit to an entry where costs are asymmetric."""
+        mates = self.mate[ends]
+        leads = ends % 2 == 0 if self.circuit.ports == 2 else self.circuit.rank[ends] <= self.circuit.rank[mates]
+        self.apply(indices(np.column_stack([mates[leads][:-1], ends[leads][1:]])))
 
     def solution(self) -> Indices:
         return self.circuit.decode(_walk(self.links, self._ends()[0]))

@@ -11,7 +11,7 @@ from greedyq.problems.arrays import Indices, Reals, indices, reals
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
 from greedyq.problems.limits import Limits
-from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.problem import Pace, Problem, Route, membership
 from greedyq.problems.source import Source
 from greedyq.problems.tsp import roads
 from greedyq.problems.tsp.cities import Cities
@@ -26,6 +26,7 @@ class Tsp(Problem[Cities]):
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
     # The hand-made doubts are far weaker here than for cover and cut, so the network is held to them less.
     training: ClassVar = {"steps": 24_000, "rivals": 1, "imitation": 15.0, "restraint": 0.0, "learning_rate": 4e-3}
+    classic_name = "uniform"
     takes_places = True
 
     def pose(self, source: Source, route: Route, limits: Limits) -> Cities:
@@ -59,6 +60,17 @@ class Tsp(Problem[Cities]):
         if instance.end is not None and solution[-1] != instance.end:
             raise InfeasibleError("the path does not finish at {}", instance.end)
         return math.fsum(instance.costs(instance.legs(solution)))
+
+    def classic(self, rng: Generator, size: int) -> Cities:
+        return self.generate(rng, "uniform", size)
+
+    def pace(self, instance: Cities) -> Pace:
+        if instance.metric == "matrix":
+            return Pace(1.5e-8 * instance.size**2, 4e-5 * instance.size + 2e-7 * instance.size**2)
+        return Pace(1e-6 * instance.size, (4e-5 if instance.planar else 1e-4) * instance.size)
+
+    def fallback(self, instance: Cities) -> Indices:
+        return instance.in_turn()
 
     def generate(self, rng: Generator, family: str, size: int) -> Cities:
         if family in POINTS:

@@ -1,10 +1,12 @@
 """Vertex cover as a decision process on the uncovered edges."""
 
 import heapq
+import math
 
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph, induce
 from greedyq.problems.process import Observation, Process
 from greedyq.problems.vertex_cover import features
@@ -43,8 +45,12 @@ class CoverProcess(Process):
     def apply(self, moves: Indices) -> float:
         return -_apply(self.adjacency, self.cost, self.taken, self.degree, moves)
 
-    def complete(self) -> None:
-        _minimum_degree_rule(self.adjacency, self.cost, self.taken, self.degree)
+    def complete(self, deadline: float = math.inf) -> bool:
+        if now() < deadline:
+            _minimum_degree_rule(self.adjacency, self.cost, self.taken, self.degree, deadline)
+        in_time = self.done
+        _leave_out_in_turn(self.adjacency, self.taken, self.degree)
+        return in_time
 
     def solution(self) -> Indices:
         return indices(np.flatnonzero(self.taken))
@@ -82,7 +88,17 @@ def _apply(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, mov
 
 
 @kernel
-def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices) -> None:
+def _leave_out_in_turn(adjacency: Adjacency, taken: Flags, degree: Indices) -> None:
+    """Reads only the arcs of the nodes that it leaves out."""
+    for node in range(len(degree)):
+        if degree[node] and not taken[node]:
+            for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+                taken[adjacency.neighbors[arc]] = True
+        degree[node] = 0
+
+
+@kernel
+def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
     """Leave out the node whose neighbours cost least for its weight, and repeat. O(edges log nodes).
 
     A node's key only falls, so its first entry off the heap is the current one.
@@ -94,13 +110,15 @@ def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree
             around[node] += cost[other] * (degree[other] > 0)
     heap = [(around[node] / cost[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
-    while heap:
+    uncovered = degree.sum() // 2
+    while uncovered and now() < deadline:
         node = heapq.heappop(heap)[1]
         if degree[node] == 0:
             continue
         for other in neighbors[offsets[node] : offsets[node + 1]]:
             if taken[other]:
                 continue
+            uncovered -= degree[other]
             take(adjacency, taken, degree, other)
             for beyond in neighbors[offsets[other] : offsets[other + 1]]:
                 if degree[beyond] > 0:

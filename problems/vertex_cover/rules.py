@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.arrays import Indices
+from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
-from greedyq.problems.generators import GRAPHS, random_edges
+from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.limits import Limits
-from greedyq.problems.problem import Problem, Route, membership
+from greedyq.problems.problem import Pace, Problem, Route, membership
 from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover.process import CoverProcess
 
@@ -37,7 +37,7 @@ class VertexCover(Problem[Graph]):
         return Graph.of(len(source.labels), edges, node_weights=source.node_weights)
 
     def samples(self, rng: Generator) -> list[Graph]:
-        return [Graph.of(*random_edges(rng, "sparse", 60))]
+        return [Graph.of(*random_edges(rng, family, 60)) for family in ("sparse", "dense", "planar")]
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         chosen = membership(instance.size, solution)
@@ -45,6 +45,16 @@ class VertexCover(Problem[Graph]):
         if not covered.all():
             raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
         return math.fsum(instance.node_weights[chosen])
+
+    def classic(self, rng: Generator, size: int) -> Graph:
+        return Graph.of(size, barabasi_albert(rng, size, 4))
+
+    def pace(self, instance: Graph) -> Pace:
+        items = instance.edge_count + 2 * instance.size
+        return Pace(6e-8 * items, 1.5e-6 * items)
+
+    def fallback(self, instance: Graph) -> Indices:
+        return indices(np.arange(instance.size))
 
     def generate(self, rng: Generator, family: str, size: int) -> Graph:
         size, edges = random_edges(rng, family, size)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Reals, indices, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.problem import membership
 from greedyq.solvers import greedy
@@ -13,7 +14,7 @@ def single_flip(task: Task[Graph]) -> Answer:
     graph = task.instance
     side = membership(graph.size, greedy.solve(task).solution)
     improving = True
-    while improving and task.remaining > 0:
+    while improving and now() < greedy.finish_by(task):
         improving = _sweep(graph.adjacency, graph.weights, side)
     return Answer(indices(np.flatnonzero(side)), cut_short=improving)
 

@@ -5,8 +5,10 @@ import heapq
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.vertex_cover.process import CoverProcess, take
+from greedyq.solvers.greedy import finish_by
 from greedyq.solvers.solver import Answer, SkippedError, Task
 
 
@@ -15,21 +17,31 @@ def edge_greedy(task: Task[Graph]) -> Answer:
     graph = task.instance
     if np.ptp(graph.node_weights):
         raise SkippedError("the rule takes no account of node weights")
-    process = CoverProcess(graph)
+    process = _begin(task)
     edges = indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
-    _heaviest_edge_rule(graph.adjacency, edges, process.taken, process.degree)
-    return Answer(process.solution())
+    _heaviest_edge_rule(graph.adjacency, edges, process.taken, process.degree, finish_by(task))
+    return _finish(process)
 
 
 def node_greedy(task: Task[Graph]) -> Answer:
     """The node that covers the most uncovered edges for its weight (Chvatal, 1979)."""
-    process = CoverProcess(task.instance)
-    _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree)
-    return Answer(process.solution())
+    process = _begin(task)
+    _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree, finish_by(task))
+    return _finish(process)
+
+
+def _begin(task: Task[Graph]) -> CoverProcess:
+    task.require(3 * task.problem.pace(task.instance).setup - 0.05, "a graph of this size")
+    return CoverProcess(task.instance)
+
+
+def _finish(process: CoverProcess) -> Answer:
+    in_time = process.complete(deadline=0.0)
+    return Answer(process.solution(), cut_short=not in_time)
 
 
 @kernel
-def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices) -> None:
+def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices, deadline: float) -> None:
     """Edges wait in buckets by total degree. Totals only fall, so a stale edge moves down when its turn comes."""
     first = np.full(2 * degree.max() + 1, -1, np.int32)
     following = np.empty(len(edges), np.int32)
@@ -37,7 +49,7 @@ def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degr
         total = degree[edges[edge, 0]] + degree[edges[edge, 1]]
         following[edge], first[total] = first[total], edge
     for bucket in range(len(first) - 1, 1, -1):
-        while first[bucket] >= 0:
+        while first[bucket] >= 0 and (first[bucket] % 64 or now() < deadline):
             edge = first[bucket]
             first[bucket] = following[edge]
             one, other = edges[edge, 0], edges[edge, 1]
@@ -52,11 +64,11 @@ def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degr
 
 
 @kernel
-def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices) -> None:
+def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
     """Keys only worsen, so a stale node goes back on the heap when it surfaces. O(edges log nodes)."""
     heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
-    while heap:
+    while heap and now() < deadline:
         key, node = heapq.heappop(heap)
         if degree[node] == 0:
             continue

@@ -16,6 +16,9 @@ def solve(task: Task[Cities]) -> Answer:
     cities = task.instance
     if not cities.symmetric or not cities.closed:
         raise SkippedError("the move reverses part of a round trip, so it needs one, with symmetric costs")
+    task.require(
+        15 * task.problem.pace(cities).setup - 0.05, f"a first tour and the neighbours of {cities.size:,} cities"
+    )
     process = TourProcess(cities)
     process.complete()
     tour, order = process.solution(), process.circuit.order

@@ -6,7 +6,7 @@ from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
 from greedyq.problems.problem import membership
 from greedyq.solvers import cp_sat
-from greedyq.solvers.cut_classics import single_flip
+from greedyq.solvers.cut.classics import single_flip
 from greedyq.solvers.solver import Answer, Task
 
 
@@ -17,8 +17,8 @@ def solve(task: Task[Graph]) -> Answer:
     graph = task.instance
     counted = graph.weights != 0
     (one, other), weights = graph.edges[counted].T, graph.weights[counted]
-    cp_sat.require_room(task, 2 * len(weights))
-    side = membership(graph.size, single_flip(task).solution)
+    cp_sat.require_room(task, 2 * len(weights) + graph.size // 4)
+    side = membership(graph.size, task.better(single_flip(task).solution))
 
     model = cp_sat.new_model(graph.size + len(weights))
     cut = graph.size + np.arange(len(weights))
@@ -28,7 +28,5 @@ def solve(task: Task[Graph]) -> Answer:
     anchor = int(np.diff(graph.adjacency.offsets).argmax())  # a cut equals its mirror image
     cp_sat.add_clauses(model, [[anchor if side[anchor] else ~anchor]])
 
-    objective, hint = np.concatenate([np.zeros(graph.size), -weights]), np.concatenate([side, side[one] != side[other]])
-    outcome = cp_sat.minimize(task, model, objective, hint, task.remaining)
-    bound = None if outcome.bound is None else 0.0 - outcome.bound
-    return Answer(indices(np.flatnonzero(outcome.values[: graph.size])), bound, outcome.cut_short)
+    objective, hint = np.concatenate([np.zeros(graph.size), weights]), np.concatenate([side, side[one] != side[other]])
+    return cp_sat.optimize(task, model, objective, hint, lambda values: indices(np.flatnonzero(values[: graph.size])))

@@ -1,20 +1,20 @@
 """The textbook tour constructions. Both take quadratic time and linear memory."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, Reals, indices, kernel
+from greedyq.problems.arrays import Indices, Reals, kernel
+from greedyq.problems.clock import now
 from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.solvers.solver import Answer, SkippedError, Task
 
-_COSTS_PER_CALL = 1_000_000  # between looks at the clock
+_COSTS_PER_CALL = 300_000  # between looks at the clock
 
 
 def nearest_neighbor(task: Task[Cities]) -> Answer:
     cities = task.instance
-    tour, fixed_end = _ends_in_place(cities), cities.end is not None
+    tour, fixed_end = cities.in_turn(), cities.end is not None
     free = tour[: cities.size - fixed_end]
     _in_steps(task, len(free), lambda first, last: _go_to_nearest(cities.code, cities.table, free, first, last))
     return Answer(tour)
@@ -24,7 +24,7 @@ def farthest_insertion(task: Task[Cities]) -> Answer:
     cities = task.instance
     if not cities.closed:
         raise SkippedError("the rule builds round trips, not paths")
-    tour, legs = _ends_in_place(cities), np.zeros(cities.size)
+    tour, legs = cities.in_turn(), np.zeros(cities.size)
     distance = np.full(cities.size, np.inf)
     _in_steps(
         task, cities.size, lambda first, last: _insert(cities.code, cities.table, tour, legs, distance, first, last)
@@ -32,22 +32,13 @@ def farthest_insertion(task: Task[Cities]) -> Answer:
     return Answer(tour)
 
 
-def _ends_in_place(cities: Cities) -> Indices:
-    """Every city, with the start first and the end last."""
-    order = np.zeros(cities.size)
-    if cities.start is not None:
-        order[cities.start] = -1
-    if cities.end is not None:
-        order[cities.end] = 1
-    return indices(np.argsort(order, kind="stable"))
-
-
 def _in_steps(task: Task[Cities], size: int, advance: Callable[[int, int], None]) -> None:
     """Place the cities from 1 to `size`, or give up as soon as the pace shows that time would run out."""
-    stride, began = max(1, _COSTS_PER_CALL // task.instance.size), time.perf_counter()
+    task.require(1e-9 * size**2, f"a quadratic rule on {size:,} cities")
+    stride, began = max(1, _COSTS_PER_CALL // task.instance.size), now()
     for first in range(1, size, stride):
         # Later steps have fewer cities to look at: on average half as many.
-        if first > 1 and (time.perf_counter() - began) / first * (size - first) / 4 > task.remaining:
+        if first > 1 and (now() - began) / first * (size - first) / 4 > task.cutoff - now():
             raise SkippedError(f"its time is quadratic, and {size:,} cities need a longer time_limit")
         advance(first, min(first + stride, size))
 

@@ -12,16 +12,15 @@ from greedyq.solvers.solver import Answer, Task
 def solve(task: Task[Graph]) -> Answer:
     """One Boolean for each node. At most one node of a clique stays out, which is far stronger than its edges."""
     graph = task.instance
-    cp_sat.require_room(task, graph.edge_count // 2)
-    hint = membership(graph.size, greedy.solve(task).solution)
+    cp_sat.require_room(task, graph.edge_count // 2 + graph.size // 4)
+    hint = membership(graph.size, task.better(greedy.solve(task).solution))
     model = cp_sat.new_model(graph.size)
     cp_sat.add_clauses(model, graph.edges[graph.edges[:, 0] == graph.edges[:, 1], :1].tolist())
     members, ends = _edge_clique_cover(graph.adjacency, graph.edge_count)
     left_out, constraints = (~members).tolist(), model.proto.constraints
     for first, stop in zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True):
         constraints.add().at_most_one.literals.extend(left_out[first:stop])
-    outcome = cp_sat.minimize(task, model, graph.node_weights, hint, task.remaining)
-    return Answer(indices(np.flatnonzero(outcome.values)), outcome.bound, outcome.cut_short)
+    return cp_sat.optimize(task, model, graph.node_weights, hint, lambda values: indices(np.flatnonzero(values)))
 
 
 @kernel

@@ -1,0 +1,55 @@
+"""Every solver's worst overrun, as a share of the allowance of 10% and 0.1 s, over sizes and limits.
+
+python benchmarks/deadlines.py
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from greedyq.problems.graph import Graph
+from greedyq.problems.problem import Problem
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.tsp.cities import Cities
+from greedyq.solvers.compare import compare
+from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.solver import Options
+from greedyq.solvers.warm import warm_up_problem
+
+_LIMITS = 0.01, 0.3, 1.5
+
+
+def _instances(problem: Problem[Any]) -> Iterator[Any]:
+    rng = np.random.default_rng(2026)
+    if problem.takes_places:
+        yield from (Cities("euclidean", rng.random((size, 2))) for size in (20, 900, 2000, 20_000, 100_000, 1_000_000))
+        yield Cities("haversine", rng.uniform(-60, 60, (10_000, 2)))
+        yield Cities("matrix", rng.random((2000, 2000)))
+        return
+    for nodes, edges in ((2000, 8000), (10_000, 40_000), (2000, 150_000), (250_000, 1_000_000), (10**6, 5 * 10**6)):
+        one, other = np.sort(rng.integers(nodes, size=(edges, 2))).T
+        yield Graph.of(
+            nodes, np.column_stack(np.divmod(rng.permutation(np.unique((one * nodes + other)[one < other])), nodes))
+        )
+
+
+def main() -> None:
+    print("| Problem | Solver | Worst share of the allowance | Nodes | Limit, s |")
+    for problem in PROBLEMS.values():
+        names = [name for name in solvers_for(problem.name) if not name.endswith(("belief_greedy", "alpha_greedy"))]
+        warm_up_problem(problem, names, "cpu")
+        worst: dict[str, tuple[float, int, float]] = {}
+        for instance in _instances(problem):
+            for name, limit in ((name, limit) for name in names for limit in _LIMITS):
+                (result,) = compare(problem, replace(instance), [name], Options(limit, prove=False)).results
+                assert result.status != "failed", result.reason
+                share = (result.seconds - limit) / (0.1 * limit + 0.1), instance.size, limit
+                worst[name] = max(worst.get(name, share), share)
+        for name, (share, size, limit) in worst.items():
+            print(f"| {problem.name} | {name} | {share:.2f} | {size:,} | {limit} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

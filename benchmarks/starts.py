@@ -1,0 +1,36 @@
+"""`learned_search` against `greedy_search`: what the learned start is worth at three time limits.
+
+python benchmarks/starts.py
+"""
+
+import numpy as np
+from scipy.stats import sem, t
+
+from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
+from greedyq.solvers.warm import warm_up_problem
+
+_SOLVERS = "learned_search", "greedy_search"
+_COUNTS = {0.01: 40, 0.1: 30, 1.0: 8}  # instances, by time limit
+
+
+def main() -> None:
+    print(f"| Problem | Nodes | {' | '.join(f'{limit:g} s' for limit in _COUNTS)} |")
+    for problem in PROBLEMS.values():
+        warm_up_problem(problem, _SOLVERS, "cpu")
+        for size in (300, 3000):
+            rng, cells = np.random.default_rng(2026), []
+            for limit, count in _COUNTS.items():
+                runs = [
+                    compare(problem, problem.classic(rng, size), _SOLVERS, Options(limit, prove=False))
+                    for _ in range(count)
+                ]
+                learned, greedy = np.array([[result.objective for result in run.results] for run in runs], float).T
+                gains = 100 * problem.sign * (1 - learned / greedy)
+                cells.append(f"{gains.mean():+.2f}% ± {t.ppf(0.975, count - 1) * sem(gains):.2f}")
+            print(f"| {problem.name} | {size} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+"""The subcommands of `greedyq`. Each imports what it needs only when it runs, so that `--help` answers at once."""
+
+from typing import NoReturn
+
+import typer
+
+
+def fail(message: str, code: int = 2) -> NoReturn:
+    typer.echo(f"greedyq: {message}", err=True)
+    raise typer.Exit(code)

@@ -1,0 +1,69 @@
+"""Routes that make no job: how an input is read, what can be asked for, and how the service is doing."""
+
+from functools import cache
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from greedyq.models.checkpoint import shipped
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service import intake, keys, schemas
+from greedyq.service.metrics import Snapshot
+from greedyq.service.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
+from greedyq.service.routes.common import Running, owner_of, upload_of
+from greedyq.solvers.registry import SOLVERS
+
+router = APIRouter(tags=["service"], dependencies=[Depends(owner_of)], responses=errors(401))
+probes = APIRouter(tags=["service"])
+
+
+@router.post(
+    "/v1/evaluate",
+    responses=errors(413, 422),
+    openapi_extra=request_or_file(schemas.EvaluateOptions, EVALUATE_EXAMPLES),
+)
+async def evaluate(request: Request, services: Running) -> schemas.Evaluation:
+    """Say how an input is read, without solving it. Given a `solution`, check and score that."""
+    return await services.readers.run(intake.evaluation, await upload_of(request))
+
+
+@router.get("/v1/solvers")
+async def solvers() -> schemas.Solvers:
+    """What `solvers` can name, for each problem."""
+    return schemas.Solvers.model_validate({"solvers": SOLVERS}, from_attributes=True)
+
+
+@cache
+def _shipped_models() -> schemas.Models:
+    return schemas.Models(models=[schemas.ModelCard(name=problem, **shipped(problem).card) for problem in PROBLEMS])
+
+
+@router.get("/v1/models")
+async def models() -> schemas.Models:
+    """Each model's card: how it was trained, on what, and how it validated."""
+    return _shipped_models()
+
+
+@router.get("/metrics", response_class=Response, responses=media("text/plain") | errors(503))
+async def metrics(services: Running) -> Response:
+    """For Prometheus: queue depth, workers, latency, and each solver's wins."""
+    store = services.store
+    async with store.redis() as redis:
+        counters = {name.decode(): int(value) for name, value in (await redis.hgetall(keys.COUNTERS)).items()}
+        depths = {lane: await redis.xlen(docket.stream_key) for lane, docket in store.dockets.items()}
+    workers = {lane: await store.workers(lane) for lane in store.dockets}
+    return Response(Snapshot(counters, depths, workers).render(), media_type=CONTENT_TYPE_LATEST)
+
+
+@probes.get("/healthz")
+async def alive() -> schemas.Health:
+    """The process is alive."""
+    return schemas.Health()
+
+
+@probes.get("/readyz", responses=errors(503))
+async def ready(services: Running) -> schemas.Health:
+    """Redis answers, and a warm worker serves each queue."""
+    if unserved := await services.store.unserved_queues():
+        raise HTTPException(503, f"no warm worker serves these queues: {', '.join(unserved)}", {"Retry-After": "2"})
+    return schemas.Health()

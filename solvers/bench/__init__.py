@@ -1,0 +1,1 @@
+"""What `greedyq bench` runs."""

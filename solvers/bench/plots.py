@@ -1,0 +1,73 @@
+"""Time against quality, as in Le Song's talk, and each solver's wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from greedyq.solvers.results import Comparison
+from greedyq.solvers.standings import Standing, standings
+
+_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"  # Okabe and Ito's
+_MARKERS = "osD^vP<>Xh*p"
+_EARLY = 4  # of OR-Tools' solutions
+_PLAIN_BELOW = 0.01  # percent; the scale is logarithmic above it
+
+
+def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
+    rows = [row for row in standings(comparisons) if row.mean_ratio is not None]
+    figure = Figure(figsize=(10, 4.6), dpi=100, layout="constrained")
+    quality, wins = figure.subplots(1, 2, width_ratios=(5, 2))
+    for row, colour, marker in zip(rows, cycle(_COLOURS), cycle(_MARKERS), strict=False):
+        margin = 100 * (row.margin or 0.0)
+        error = [[min(margin, _excess(row))], [margin]]
+        quality.errorbar(row.mean_seconds or 0, _excess(row), error, fmt=marker, color=colour, ms=7, label=row.solver)
+        if row.solver == "ortools":
+            _early_solutions(quality, comparisons, colour)
+    quality.set_xscale("log")
+    quality.set_yscale("symlog", linthresh=_PLAIN_BELOW, linscale=0.5)
+    quality.set_ylim(bottom=-_PLAIN_BELOW / 4)
+    for axis in (quality.xaxis, quality.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    quality.set(xlabel="Mean seconds", ylabel="Mean ratio to the best answer, % above 1")
+    quality.grid(alpha=0.25)
+    quality.legend(fontsize=8, loc="lower left")
+
+    names = [row.solver for row in rows]
+    wins.barh(names, [row.wins for row in rows], color=_COLOURS[0], label="alone")
+    wins.barh(names, [row.ties for row in rows], left=[row.wins for row in rows], color="#B8D8EB", label="tied")
+    wins.invert_yaxis()
+    wins.set(xlabel="Instances with the best answer")
+    wins.legend(fontsize=8)
+    figure.suptitle(title)
+    figure.savefig(path)
+
+
+def early_standings(comparisons: Sequence[Comparison]) -> list[Standing]:
+    """OR-Tools' first few solutions, each as if it were a solver. Where it found fewer, its last stands in."""
+    names, widened = [f"#{number + 1}" for number in range(_EARLY)], []
+    for comparison in comparisons:
+        result, steps = comparison.steps["ortools"], dict(comparison.steps)
+        for number, name in enumerate(names if result.trace else ()):
+            seconds, objective = (
+                result.trace[number] if number < len(result.trace) else (result.seconds, result.objective)
+            )
+            steps[name] = replace(result, solver=name, seconds=seconds, objective=objective)
+        widened.append(Comparison(comparison.problem, [*comparison.solvers, *names], steps))
+    return [row for row in standings(widened) if row.solver in names and row.mean_ratio is not None]
+
+
+def _early_solutions(axes: Axes, comparisons: Sequence[Comparison], colour: str) -> None:
+    rows = early_standings(comparisons)
+    points = [(row.mean_seconds or 0.0, _excess(row)) for row in rows]
+    axes.plot([x for x, _ in points], [y for _, y in points], ".:", color=colour, label="ortools, solutions 1 to 4")
+    for row, point in zip(rows, points, strict=True):
+        axes.annotate(row.solver[1:], point, (2, 4), textcoords="offset points", color=colour, fontsize=8)
+
+
+def _excess(row: Standing) -> float:
+    return 100 * ((row.mean_ratio or 1.0) - 1)

@@ -1,0 +1,61 @@
+"""Runs a suite through `compare`, and writes what it shows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.problem import Problem
+from greedyq.solvers.bench.plots import plot
+from greedyq.solvers.bench.suites import Suite
+from greedyq.solvers.compare import compare
+from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.solver import Options
+from greedyq.solvers.standings import Standing, as_csv, standings
+from greedyq.solvers.warm import warm_up_problem
+
+
+def entrants(problem: Problem[Any], asked: str | None) -> list[str]:
+    known = solvers_for(problem.name)
+    names = [name.strip() for name in asked.split(",")] if asked else list(known)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"--solvers: {problem.name} has no {quoted(unknown[0])}; it has {', '.join(known)}")
+    return list(dict.fromkeys(names))
+
+
+def measure(suite: Suite, solvers: Sequence[str], options: Options, out: Path) -> str:
+    """Returns the table. An interrupted run reports the instances that it finished."""
+    problem, comparisons = suite.problem, {}
+    for warning in suite.warnings:
+        tqdm.write(warning)
+    warm_up_problem(problem, solvers, options.device)
+    try:
+        for name, instance in tqdm(suite.instances.items(), problem.name, unit="instance"):
+            comparisons[name] = compare(problem, instance, solvers, options)
+    except KeyboardInterrupt:
+        if not comparisons:
+            raise
+    done = "" if len(comparisons) == len(suite.instances) else f" (stopped after {len(comparisons)})"
+    title = f"{problem.name}: {suite.title}{done}, {options.time_limit:g} s each"
+    text = f"{title}\n\n{_table(standings(comparisons.values()))}\n"
+    (out / f"{problem.name}.md").write_text(text, encoding="utf-8")
+    (out / f"{problem.name}.csv").write_text(as_csv(comparisons.items()), "utf-8", "backslashreplace", newline="")
+    plot(title, list(comparisons.values()), out / f"{problem.name}.png")
+    if done:
+        tqdm.write(text)
+        raise KeyboardInterrupt
+    return text
+
+
+def _table(rows: Sequence[Standing]) -> str:
+    lines = [("Solver", "Answered", "Mean ratio", "± 95%", "Mean ms", "Wins", "Ties")]
+    for row in sorted(rows, key=lambda row: row.mean_ratio or float("inf")):
+        ratio, margin = ("" if value is None else f"{value:.5f}" for value in (row.mean_ratio, row.margin))
+        time = "" if row.mean_seconds is None else f"{1000 * row.mean_seconds:.1f}"
+        lines.append((row.solver, str(row.answered), ratio, margin, time, str(row.wins), str(row.ties)))
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    cells = [[cell.ljust(width) for cell, width in zip(line, widths, strict=True)] for line in lines]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)

@@ -1,0 +1,46 @@
+"""The instances that a benchmark runs on."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.limits import Limits
+from greedyq.problems.problem import Instance, Problem, Route
+from greedyq.problems.readers.detect import read_file
+from greedyq.problems.readers.options import ReadOptions
+
+
+class Suite(NamedTuple):
+    problem: Problem[Any]
+    title: str
+    instances: dict[str, Instance]
+    warnings: list[str]
+
+
+def generated(problem: Problem[Any], family: str | None, nodes: int, count: int, seed: int) -> Suite:
+    """Without a family, as in the S2V-DQN paper. No training or validation instance is drawn from this stream."""
+    if family not in (None, *problem.families):
+        raise InputError(f"--family: {problem.name} has {', '.join(dict.fromkeys(problem.families))}")
+    rng = np.random.default_rng([seed, *b"bench"])
+    draws = (problem.generate(rng, family, nodes) if family else problem.classic(rng, nodes) for _ in range(count))
+    title = f"{count} {family or problem.classic_name} instances of {nodes:,} nodes"
+    return Suite(problem, title, {str(number): instance for number, instance in enumerate(draws, 1)}, [])
+
+
+def from_folder(problem: Problem[Any], folder: Path) -> Suite:
+    """Every file but the hidden ones, read before any is solved."""
+    instances, warnings = {}, []
+    for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
+        try:
+            source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
+            if not len(source.labels):
+                raise InputError("the graph is empty: it has no nodes")
+            instances[path.name] = problem.pose(source, Route(), Limits())
+        except InputError as error:
+            raise InputError(f"{quoted(path.name)}: {error}") from error
+        warnings += [f"{quoted(path.name)}: {warning}" for warning in source.warnings]
+    if not instances:
+        raise InputError(f"{folder} holds no files")
+    return Suite(problem, f"{len(instances)} files", instances, warnings)

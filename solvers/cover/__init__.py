@@ -1,0 +1,1 @@
+"""Solvers and a bound for vertex cover."""
