@@ -102,8 +102,6 @@ def main() -> None:
         asyncio.run(latency(port, redis.url))
         if "--latency" not in sys.argv:
             asyncio.run(crowd(port, server.process.pid))
-        server.log.write_text("")
-        redis.log.write_text("")
 
 
 if __name__ == "__main__":

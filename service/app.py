@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import json
 import logging
 import signal
@@ -56,6 +57,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
             tasks = [asyncio.create_task(job) for job in (waiters.listen(), keep_up(store), *workers)]
             for task in tasks:
                 task.add_done_callback(_stop_on_failure)
+            gc.freeze()  # so that collections pass over all that the imports made
             try:
                 yield {"services": Services(settings, store, Admission(store, settings), waiters, readers)}
             finally:

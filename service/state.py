@@ -1,7 +1,7 @@
 """A job as its hash in Redis describes it.
 
 spec                what was asked for
-holder              the worker's run that has it now; one found in place by the next run was lost
+holder:<lane>       the worker that has it now; one that the next finds in place was lost
 lost                how many were
 outcome:<step>      how a step did, written once, together with its solution
 interim:<solver>    a solver's best answer so far, likewise with its solution
@@ -9,7 +9,7 @@ cancelled           a request to stop
 status, reason      how it ended; nothing changes after that
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, cast
 
@@ -53,12 +53,18 @@ class JobState:
             Spec.model_validate_json(values["spec"]),
             outcomes,
             {solver: outcome for solver, outcome in interims.items() if solver not in outcomes},
-            "holder" in values,
+            any(name.startswith("holder:") for name in values),
             int(values.get("lost", 0)),
             "cancelled" in values,
             cast(JobStatus | None, values.get("status")),
             values.get("reason") or None,
         )
+
+    def with_outcome(self, outcome: Outcome, final: bool) -> "JobState":
+        interims = {solver: other for solver, other in self.interims.items() if solver != outcome.solver}
+        if final:
+            return replace(self, outcomes=self.outcomes | {outcome.solver: outcome}, interims=interims)
+        return replace(self, interims=interims | {outcome.solver: outcome})
 
     @property
     def ended(self) -> bool:

@@ -6,7 +6,7 @@ import time
 
 from redis.exceptions import RedisError
 
-from greedyq.service import keys
+from greedyq.service import changes, keys
 from greedyq.service.store import Store
 
 _PERIOD_SECONDS = 5
@@ -29,7 +29,7 @@ async def _requeue(store: Store) -> None:
         oldest = await redis.zrange(keys.PENDING, 0, _OLDEST - 1)
     for job in await store.jobs([job_id.decode() for job_id in oldest]):
         if job.cancelled and not job.held:
-            await store.close(job, "cancelled")
+            await store.write([changes.close(job, "cancelled")])
         elif time.time() - job.spec.created > _PERIOD_SECONDS:
             await store.enqueue(job)
 

@@ -11,6 +11,7 @@ from greedyq.service import keys
 from greedyq.service.state import JobState
 from greedyq.service.store import Store
 
+_FIRST_CHECK_SECONDS = 0.1  # in case the job ended just before the watch began
 _RECHECK_SECONDS = 10.0
 
 
@@ -30,7 +31,7 @@ class Waiters:
         async with self._store.redis() as redis, contextlib.aclosing(redis.pubsub()) as subscription:
             await subscription.subscribe(keys.CHANGES)
             while True:
-                message = await subscription.get_message(timeout=1.0)
+                message = await subscription.get_message(timeout=5.0)
                 if message is None:
                     continue
                 # A new subscription has missed whatever came before it, so it wakes everyone.
@@ -59,6 +60,7 @@ class Waiters:
         if job.ended or seconds <= 0:
             return job
         with self.watching(job.id) as event:
+            await woken(event, min(seconds, _FIRST_CHECK_SECONDS))
             while True:
                 with contextlib.suppress(RedisError, OSError):
                     if (found := await self._store.job(job.id)) is None:

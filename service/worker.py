@@ -15,7 +15,8 @@ from pathlib import Path
 from docket import Worker
 from redis.exceptions import RedisError
 
-from greedyq.service import compute
+from greedyq.service import changes, compute
+from greedyq.service.changes import Change
 from greedyq.service.child import Child
 from greedyq.service.schemas import JobStatus
 from greedyq.service.settings import WorkerSettings
@@ -93,67 +94,61 @@ class _Runner:
                 await asyncio.sleep(1)
 
     async def _advance(self, job_id: str) -> None:
-        alone = False
-        job = await self._store.job(job_id)
-        while job is not None and job.lane == self._lane:
+        alone, again = False, True
+        while again:
             await self.child.start()
-            batch = [job] if alone or job.held or job.lost else await self._gather(job)
+            if (claimed := await self._store.claim(job_id, self._lane, self._name)) is None:
+                return
+            job, packed = claimed
+            if job.lane != self._lane or job.lost >= _MOST_LOST or not packed:
+                await self._settle([job], [], None if packed else "its input is gone from Redis")
+                return
+            batch = [claimed] if alone or job.lost else [claimed, *await self._gather(job)]
+            shift = Shift(self._store, self.child, [job for job, _ in batch], job.steps_left(LANES[self._lane]))
             # A batch that fails is run again one job at a time, so that only the culprit fails.
-            alone = not await self._run(batch)
-            after = {one.id: one for one in await self._store.jobs([one.id for one in batch])}
-            job = after.pop(job_id, None)
-            for other in after.values():
-                await self._pass_on(other)
-            if job is not None:
-                await self._pass_on(job)
-                if job.lane != self._lane:
-                    return
-        if job is not None:
-            await self._pass_on(job)
+            alone = not await shift.run([await self._order(*one) for one in batch], self._grace_seconds)
+            await self._despite_outages(job_id, partial(self._settle, shift.jobs, shift.unsaved))
+            again = shift.jobs[0].lane == self._lane
 
-    async def _gather(self, first: JobState) -> list[JobState]:
-        """The job, with those already waiting here that need the same steps of the same model. It waits for none."""
+    async def _gather(self, first: JobState) -> list[tuple[JobState, bytes]]:
+        """The jobs already waiting here that need the same steps of the same model. It waits for none."""
         others = [job_id for job_id in self._waiting if job_id != first.id]
-        batch, nodes, queue = [first], first.spec.reading.instance.nodes, LANES[self._lane]
+        batch, nodes, queue = [], first.spec.reading.instance.nodes, LANES[self._lane]
         for job in await self._store.jobs(others) if others else ():
             alike = job.spec.reading.problem == first.spec.reading.problem
             alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
             if alike and not (job.held or job.lost) and nodes + job.spec.reading.instance.nodes <= _BATCH_NODES:
-                batch.append(job)
+                batch.append(job.id)
                 nodes += job.spec.reading.instance.nodes
-        return batch
+        claims = await asyncio.gather(*(self._store.claim(job_id, self._lane, self._name) for job_id in batch))
+        return [claimed for claimed in claims if claimed and claimed[1]]
 
-    async def _run(self, batch: list[JobState]) -> bool:
-        jobs, orders = [], []
-        for job in batch:
-            packed = await self._store.instance(job.id)
-            lost = await self._store.claim(job.id, self._name)
-            if lost is not None and (lost >= _MOST_LOST or not packed):
-                reason = f"its worker was lost {lost} times" if packed else "its input is gone from Redis"
-                await self._store.close(job, "failed", reason)
-                logger.error("job %s failed: %s", job.id, reason, extra={"job_id": job.id})
-            elif lost is not None:
-                found = {step: await self._store.solution(job.id, step) for step in SERVED if step in job.outcomes}
-                jobs.append(job)
-                orders.append(compute.Order(job.spec, packed, job.outcomes, {k: v for k, v in found.items() if v}))
-        if not jobs:
-            return True
-        shift = Shift(self._store, self.child, jobs, jobs[0].steps_left(LANES[self._lane]))
-        whole = await shift.run(orders, self._grace_seconds)
-        await self._despite_outages(jobs[0].id, shift.save)
-        return whole
+    async def _order(self, job: JobState, packed: bytes) -> compute.Order:
+        found = {step: await self._store.solution(job.id, step) for step in SERVED if step in job.outcomes}
+        return compute.Order(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
 
-    async def _pass_on(self, job: JobState) -> None:
-        """To its next lane, or to its end."""
-        if job.ended or job.lane == self._lane:
-            return
-        if job.lane is not None:
-            await self._store.hand_on(job)
-            return
+    async def _settle(self, jobs: Sequence[JobState], unsaved: Sequence[Change], failure: str | None = None) -> None:
+        """Store what is in hand, and with it end each job or send it to its next lane."""
+        endings = [(job, ending) for job in jobs if (ending := _ending(job, failure))]
+        onward = [job for job in jobs if job.lane not in (None, self._lane) and not _ending(job, failure)]
+        closes = [changes.close(job, *ending) for job, ending in endings]
+        written = await self._store.write([*unsaved, *closes, *(changes.release(job.id, self._lane) for job in onward)])
+        for (job, (status, reason)), closed in zip(endings, written[len(unsaved) :], strict=False):
+            if closed:
+                logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "reason": reason or None})
+        for job in onward:
+            await self._store.enqueue(job)
+
+
+def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
+    if job.cancelled:
+        return "cancelled", ""
+    if job.lane is None:
         statuses = {result.status for result in job.comparison.results} - {"skipped"}
-        status: JobStatus = "cancelled" if job.cancelled else "failed" if statuses == {"failed"} else "done"
-        if await self._store.close(job, status, "no solver has an answer" * (status == "failed")):
-            logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "status": status})
+        return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
+    if job.lost >= _MOST_LOST:
+        return "failed", f"its worker was lost {job.lost} times"
+    return ("failed", failure) if failure else None
 
 
 async def show_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:

@@ -49,7 +49,8 @@ class Running:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.log.read_text()[-3000:])
+        if "PYTEST_VERSION" in os.environ:  # shown if the test fails
+            print(self.log.read_text()[-3000:])
 
     def stop(self):
         self.process.terminate()

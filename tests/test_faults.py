@@ -37,7 +37,7 @@ def ended(api, location):
 
 
 def holder(redis_server, location):
-    name = redis_server.client.hget(f"greedyq:job:{location.split('/')[-1]}", "holder")
+    name = redis_server.client.hget(f"greedyq:job:{location.split('/')[-1]}", "holder:baselines")
     return int(name.split(b"#")[1])
 
 

@@ -10,6 +10,7 @@ from fastapi import Depends, Header, HTTPException, Query, Request, Response
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
 from greedyq.problems.errors import TooLargeError
+from greedyq.service import changes
 from greedyq.service.admission import Admission, Once
 from greedyq.service.readers import Readers
 from greedyq.service.settings import ServerSettings
@@ -30,12 +31,12 @@ class Services:
     readers: Readers
 
     async def cancel(self, job: JobState) -> JobState | None:
-        await self.store.ask_to_stop(job.id)
+        await self.store.write([changes.ask_to_stop(job.id)])
         latest = await self.store.job(job.id)
         if latest and latest.held:
             latest = await self.waiters.wait(latest, _STOP_SECONDS)
         if latest and not latest.ended:
-            await self.store.close(latest, "cancelled")
+            await self.store.write([changes.close(latest, "cancelled")])
             return await self.store.job(job.id)
         return latest
 
