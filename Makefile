@@ -4,13 +4,13 @@ BIN := $(VENV)/bin
 # The release that the shipped checkpoints were trained with.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test lint redis clean
+.PHONY: run test lint programs clean
 
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
 
 # The kernels are compiled first, once. Many tests wait on leases and limits, so three run at a time.
-test: $(VENV)/.test redis
+test: $(VENV)/.test programs
 	$(BIN)/python -m greedyq.solvers.warm
 	$(BIN)/pytest -n 3 $(ARGS)
 
@@ -19,14 +19,17 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=src $(BIN)/lint-imports
+	$(BIN)/hadolint docker/Dockerfile
 
-# Installs a Redis server where that needs no password. Without one, the tests that need it say so and skip.
-redis:
+# Installs Redis and Chromium where that needs no password. The tests that need a missing one say so and skip.
+APT = { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
+	&& $$as_root apt-get update -qq && $$as_root apt-get install -qq -y --no-install-recommends $(1); }
+programs:
 	@command -v redis-server >/dev/null || command -v valkey-server >/dev/null \
-	|| { command -v brew >/dev/null && brew install redis; } \
-	|| { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
-	     && $$as_root apt-get update -qq && $$as_root apt-get install -qq -y redis-server; } \
+	|| { command -v brew >/dev/null && brew install redis; } || $(call APT,redis-server) \
 	|| echo "Could not install redis-server: the tests that need it will be skipped, and listed at the end."
+	@command -v chromedriver >/dev/null || $(call APT,chromium chromium-driver) \
+	|| echo "Could not install Chromium: the page's tests will be skipped, and listed at the end."
 
 # Drops the compiled kernels.
 clean:

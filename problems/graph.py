@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel, reals
 
@@ -49,6 +51,13 @@ class Graph:
     @cached_property
     def adjacency(self) -> Adjacency:
         return Adjacency(*adjacency_of(self.size, self.edges))
+
+
+def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
+    """The edges and the connected components among some nodes."""
+    nodes, (offsets, neighbors, _) = induce(adjacency, keep)
+    matrix = csr_array((np.ones(len(neighbors)), neighbors, offsets), (len(nodes), len(nodes)))
+    return len(neighbors) // 2, connected_components(matrix, directed=False)[0]
 
 
 @kernel

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from greedyq.problems.arrays import Flags, Indices
 from greedyq.problems.errors import InfeasibleError, InputError
+from greedyq.problems.layout import Layout
 from greedyq.problems.limits import Limits
 from greedyq.problems.process import Process
 from greedyq.problems.source import Source
@@ -82,6 +83,10 @@ class Problem(ABC, Generic[InstanceT]):
     @abstractmethod
     def classic(self, rng: Generator, size: int) -> InstanceT:
         """A random instance as the S2V-DQN paper draws them."""
+
+    @abstractmethod
+    def layout(self, instance: InstanceT) -> Layout | None:
+        """None if it is too large to draw."""
 
     @abstractmethod
     def pace(self, instance: InstanceT) -> Pace: ...

@@ -5,6 +5,8 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from greedyq.problems.arrays import Features, Flags, Indices
 
 
@@ -36,6 +38,18 @@ class Observation(NamedTuple):
     action_doubt: Features  # [actions], hand-made log-odds that the action is a mistake, which the network corrects
     moves: Indices  # [actions, 2], each action as `Process.apply` takes it
     base_value: float  # a hand-made estimate of the reward to come, which the network corrects
+
+
+class Sketch(NamedTuple):
+    """A partial solution in the instance's own nodes, to show to a person."""
+
+    marks: Indices  # [nodes]: 1 in the solution, -1 on the other side of it, 0 neither or not yet
+    links: frozenset[tuple[int, int]]
+    edges_left: int
+    components_left: int
+
+    def differs(self, other: "Sketch") -> bool:
+        return self[1:] != other[1:] or bool((self.marks != other.marks).any())
 
 
 class Process(ABC):
@@ -78,6 +92,17 @@ class Process(ABC):
     @abstractmethod
     def agrees(self, moves: Indices) -> Flags:
         """For each move, whether the finished solution could have been built with it."""
+
+    @abstractmethod
+    def sketch(self) -> Sketch: ...
+
+    def subjects(self, moves: Indices) -> Indices:
+        """[moves, 2]: the instance's nodes that each move is about, or -1."""
+        return moves[:, [0, 0]]
+
+    def adds(self, moves: Indices) -> Flags:
+        """For each move, whether it puts its subjects into the solution. Only those moves' values are shown."""
+        return np.ones(len(moves), np.bool_)
 
     def fork(self) -> Self:
         """An independent process in the same state."""

@@ -9,24 +9,25 @@ from greedyq.service import keys
 from greedyq.service.settings import ServerSettings
 from greedyq.service.state import JobState
 from greedyq.service.store import CHUNK_BYTES, Store
-from greedyq.service.stored import BatchSpec, Spec
+from greedyq.service.stored import BatchSpec, Submission
 
 _UNCLAIMED_SECONDS = 3600  # for an instance whose job was never admitted
 _FOREVER = 10**9
 
-# KEYS: the owner's pending and listed jobs, the idempotency key, the batch; then each job and its instance.
-# ARGV: the room, the idempotency record, the batch's record; then each job's id, creation time and spec.
+# KEYS: the owner's pending and listed jobs, the idempotency key, the batch; then three for each job.
+# ARGV: the room, the idempotency record, the batch's record; then each job's id, creation time, spec and views.
 _ADMIT = f"""
 local earlier = ARGV[2] ~= '' and redis.call('GET', KEYS[3])
 if earlier then return earlier end
-local count = (#KEYS - 4) / 2
+local count = (#KEYS - 4) / 3
 if redis.call('ZCARD', KEYS[1]) + count > tonumber(ARGV[1]) then return 'full' end
 if ARGV[2] ~= '' then redis.call('SET', KEYS[3], ARGV[2]) end
 if ARGV[3] ~= '' then redis.call('SET', KEYS[4], ARGV[3]) end
 for job = 1, count do
-  local id, created = ARGV[3 * job + 1], ARGV[3 * job + 2]
-  redis.call('HSET', KEYS[2 * job + 3], 'spec', ARGV[3 * job + 3])
-  redis.call('EXPIRE', KEYS[2 * job + 4], {_FOREVER})
+  local id, created = ARGV[4 * job], ARGV[4 * job + 1]
+  redis.call('HSET', KEYS[3 * job + 2], 'spec', ARGV[4 * job + 2])
+  if ARGV[4 * job + 3] ~= '' then redis.call('HSET', KEYS[3 * job + 4], '{keys.VIEWS}', ARGV[4 * job + 3]) end
+  redis.call('EXPIRE', KEYS[3 * job + 3], {_FOREVER})
   for _, index in ipairs({{KEYS[1], KEYS[2], '{keys.PENDING}'}}) do redis.call('ZADD', index, created, id) end
 end
 return 'admitted'
@@ -63,7 +64,7 @@ class Admission:
         return _replayed(record.decode(), once) if record else None
 
     async def admit(
-        self, owner: str, submissions: Sequence[tuple[Spec, bytes]], once: Once | None, as_batch: bool
+        self, owner: str, submissions: Sequence[Submission], once: Once | None, as_batch: bool
     ) -> tuple[str, list[JobState]]:
         """The id of the job or batch, and the new jobs, stored and queued. A repeated request has none."""
         ids = [secrets.token_hex(16) for _ in submissions]
@@ -73,16 +74,21 @@ class Admission:
         own = {"owner": owner, "keep_seconds": self._settings.keep_seconds, "companions": companions}
         jobs = [
             JobState(job_id, spec.model_copy(update=own | {"created": self._moment()}))
-            for job_id, (spec, _) in zip(ids, submissions, strict=True)
+            for job_id, (spec, _, _) in zip(ids, submissions, strict=True)
         ]
         names = [keys.pending(owner), keys.listed(owner), once_key, keys.batch(made)]
         values = [str(self._settings.max_queued), f"1 {once.request} {made}" if once else ""]
         values.append(BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else "")
         async with self._store.redis() as redis:
             writes, buffered = redis.pipeline(), 0
-            for job, (_, packed) in zip(jobs, submissions, strict=True):
-                names += [keys.job(job.id), keys.instance(job.id)]
-                values += [job.id, repr(job.spec.created), job.spec.model_dump_json()]
+            for job, (_, packed, views) in zip(jobs, submissions, strict=True):
+                names += [keys.job(job.id), keys.instance(job.id), keys.solutions(job.id)]
+                values += [
+                    job.id,
+                    repr(job.spec.created),
+                    job.spec.model_dump_json(),
+                    views.model_dump_json() if views else "",
+                ]
                 for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
                     writes.hset(keys.instance(job.id), str(chunk), piece := packed[start : start + CHUNK_BYTES])
                     writes.expire(keys.instance(job.id), _UNCLAIMED_SECONDS)

@@ -12,6 +12,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
 from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -19,11 +20,12 @@ from starlette.requests import ClientDisconnect
 from greedyq import __version__
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.service.admission import Admission, QueueFullError, ReusedKeyError
+from greedyq.service.documents import ProblemDocument
 from greedyq.service.logs import AccessLog
 from greedyq.service.readers import Readers
 from greedyq.service.routes import about, batches, jobs
 from greedyq.service.routes.common import Services
-from greedyq.service.schemas import ProblemDocument
+from greedyq.service.routes.page import add_page
 from greedyq.service.settings import ServerSettings
 from greedyq.service.store import Store
 from greedyq.service.upkeep import keep_up
@@ -68,10 +70,11 @@ def create_app(settings: ServerSettings) -> FastAPI:
                     logger.info("finishing the jobs that are running; Ctrl-C again leaves them to the next worker")
                     await asyncio.wait(tasks)
 
-    app = FastAPI(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
+    app = FastAPIOffline(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
     app.add_middleware(AccessLog)
     for router in (jobs.router, batches.router, about.router, about.probes):
         app.include_router(router)
+    add_page(app)
     for kind in (*_EXPECTED, Exception):
         app.add_exception_handler(kind, _explain)
     return app

@@ -3,8 +3,8 @@
 import time
 
 from greedyq.service import keys
+from greedyq.service.documents import JobStatus
 from greedyq.service.metrics import increments
-from greedyq.service.schemas import JobStatus
 from greedyq.service.state import JobState, Lane
 from greedyq.service.stored import Outcome
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from greedyq.service.commands import bench, serve, train
+from greedyq.service.commands import bench, serve, solve, train
 
 app = typer.Typer(
     help="Vertex cover, max cut and TSP by a learned greedy policy, beside OR-Tools and classic heuristics.",
@@ -10,7 +10,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, serve.worker, bench.bench, train.train):
+for command in (solve.solve, serve.serve, serve.worker, bench.bench, train.train):
     app.command()(command)
 
 

@@ -1,15 +1,14 @@
-"""What a worker's child process runs."""
+"""Runs a job's steps: in a worker's child process, or in a Python caller's thread."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from greedyq.models.device import Device, resolve_device
 from greedyq.problems.arrays import indices
 from greedyq.problems.clock import now
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.child import Line
 from greedyq.service.stored import Outcome, Solution, Spec, unpack_instance
 from greedyq.solvers import warm
 from greedyq.solvers.agenda import SERVED
@@ -22,6 +21,14 @@ _NOTE_SECONDS = 0.1  # at least, between two answers so far
 _NOTE_SECONDS_PER_NODE = 1e-5
 
 _device: Device = "cpu"
+
+
+class Line(Protocol):
+    """The way to whoever asked: notes go up, and flags come down."""
+
+    flags: Any
+
+    def send(self, note: Any, /) -> None: ...
 
 
 class Order(NamedTuple):

@@ -17,9 +17,9 @@ from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
-from greedyq.service import schemas
+from greedyq.service import documents, schemas, views
 from greedyq.service.settings import RequestLimits
-from greedyq.service.stored import Spec, pack_instance
+from greedyq.service.stored import Spec, Submission, Views, pack_instance
 from greedyq.service.upload import Upload, as_files, as_json, validated
 from greedyq.solvers.agenda import agenda
 from greedyq.solvers.registry import solvers_for
@@ -37,14 +37,16 @@ class Posed:
     source: Source
     instance: Instance
 
-    def reading(self, warn_of_range: bool) -> schemas.Reading:
+    def reading(self, warn_of_range: bool) -> documents.Reading:
         source, instance = self.source, self.instance
         unfamiliar = _checkpoint(self.problem.name).unfamiliar(instance) if warn_of_range else []
-        return schemas.Reading(
+        return documents.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
-            instance=schemas.InstanceSize(nodes=instance.size, edges=instance.edge_count),
-            input=schemas.Input(format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)),
+            instance=documents.InstanceSize(nodes=instance.size, edges=instance.edge_count),
+            input=documents.Input(
+                format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)
+            ),
             warnings=source.warnings + unfamiliar,
         )
 
@@ -64,27 +66,26 @@ def warm_up() -> None:
         _checkpoint(problem)
 
 
-def submission(upload: Upload, limits: RequestLimits) -> tuple[Spec, bytes]:
-    """The job to store, and its packed instance."""
+def submission(upload: Upload, limits: RequestLimits) -> Submission:
     options, ((_, read),) = _take(upload, schemas.SolveOptions, limits.input)
     return job_for(options, pose(options, read(), limits.input), limits)
 
 
-def batch(upload: Upload, limits: RequestLimits) -> list[tuple[Spec, bytes]]:
+def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     options, inputs = _take(upload, schemas.SolveOptions, limits.input, many=True)
     jobs, size = [], 0
     for name, read in inputs:
         try:
-            spec, packed = job_for(options, pose(options, read(), limits.input), limits)
+            spec, packed, shown = job_for(options, pose(options, read(), limits.input), limits)
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
             raise TooLargeError(f"the batch is over {limits.input.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
-        jobs.append((spec.model_copy(update={"name": name, "bulk": True}), packed))
+        jobs.append(Submission(spec.model_copy(update={"name": name, "bulk": True}), packed, shown))
     return jobs
 
 
-def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) -> tuple[Spec, bytes]:
+def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) -> Submission:
     # With a work limit, the clock is only a safeguard.
     usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
     time_limit = options.time_limit or min(usual, limits.time_limit)
@@ -100,23 +101,31 @@ def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) 
             initial, _ = posed.scored(options.initial_solution)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
+    reading = posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values())
+    subject = posed.problem, posed.instance, posed.source.labels, reading.warnings
+    shown = Views(
+        drawing=views.drawing(*subject) if options.draw else None,
+        explanation=views.explanation(*subject) if options.explain else None,
+    )
     spec = Spec(
-        reading=posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values()),
+        reading=reading,
+        has_views=bool(shown.drawing or shown.explanation),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
         bulk=posed.problem.pace(posed.instance).policy_pass > _QUICK_PASS_SECONDS,
         **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
-    return spec, pack_instance(options.problem, posed.instance, posed.source.labels, initial)
+    packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial)
+    return Submission(spec, packed, shown if spec.has_views else None)
 
 
-def evaluation(upload: Upload, limits: RequestLimits) -> schemas.Evaluation:
+def evaluation(upload: Upload, limits: RequestLimits) -> documents.Evaluation:
     options, ((_, read),) = _take(upload, schemas.EvaluateOptions, limits.input)
     posed = pose(options, read(), limits.input)
-    report = schemas.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
+    report = documents.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
-            report.objective = schemas.number(posed.scored(options.solution)[1])
+            report.objective = documents.number(posed.scored(options.solution)[1])
         except InputError as error:
             report.reason = str(error)
         report.feasible = report.reason is None

@@ -40,14 +40,18 @@ class AccessLog:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        began = time.perf_counter()
+        began, status = time.perf_counter(), 500
 
         async def noting(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
             await send(message)
-            if message["type"] == "http.response.start" and scope["path"] not in _QUIET:
-                route = getattr(scope.get("route"), "path", "(no route)")
-                facts = {"method": scope["method"], "route": route, "status": message["status"]}
-                facts |= {"seconds": round(time.perf_counter() - began, 4), "job_id": scope["state"].get("job_id")}
-                logger.info("%s %s %d", scope["method"], route, message["status"], extra=facts)
 
-        await self._app(scope, receive, noting)
+        try:
+            await self._app(scope, receive, noting)
+        finally:
+            if scope["type"] == "http" and scope["path"] not in _QUIET:
+                route = getattr(scope.get("route"), "path", "(no route)")
+                facts = {"method": scope["method"], "route": route, "status": status}
+                facts |= {"seconds": round(time.perf_counter() - began, 4), "job_id": scope["state"].get("job_id")}
+                logger.info("%s %s %d", scope["method"], route, status, extra=facts)

@@ -10,7 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.schemas import JobStatus
+from greedyq.service.documents import JobStatus
 from greedyq.service.state import JobState, Lane
 from greedyq.solvers.registry import SOLVERS
 

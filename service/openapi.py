@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from greedyq.service.schemas import FileOptions, Graph, ProblemDocument
+from greedyq.service.documents import ProblemDocument
+from greedyq.service.schemas import FileOptions, Graph
 
 _TRIANGLE_WITH_TAIL = [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]
 

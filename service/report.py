@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from greedyq.service import schemas
-from greedyq.service.schemas import number
+from greedyq.service import documents
+from greedyq.service.documents import number
 from greedyq.service.state import LANES, JobState
 from greedyq.service.store import Store
-from greedyq.service.stored import Solution
+from greedyq.service.stored import Outcome, Solution, Views
 from greedyq.solvers.agenda import BOUND, SERVED
-from greedyq.solvers.results import Result, Trace, Verdict
+from greedyq.solvers.results import Result, Verdict
 from greedyq.solvers.summary import summary
+from greedyq.solvers.terms import Trace
 
 
-async def report(store: Store, state: JobState) -> schemas.Job | None:
+async def report(store: Store, state: JobState, with_views: bool = True) -> documents.Job | None:
     """None if the job went while it was being read."""
     comparison = state.comparison
     shown = comparison.results if state.spec.solutions == "all" else []
@@ -21,10 +22,10 @@ async def report(store: Store, state: JobState) -> schemas.Job | None:
         shown = [*shown, verdict.winners[0]]
     solutions = {}
     for solver in {result.solver for result in shown if result.objective is not None}:
-        if (solution := await store.solution(state.id, solver)) is None:
+        if (solution := await store.solution(state, solver)) is None:
             return None
         solutions[solver] = solution
-    job = job_document(state, solutions)
+    job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
     if state.lane is not None:
         job.progress = await progress(store, state)
         if not await store.workers(state.lane):
@@ -32,26 +33,32 @@ async def report(store: Store, state: JobState) -> schemas.Job | None:
     return job
 
 
-async def progress(store: Store, state: JobState) -> schemas.Progress | None:
-    latest = max(state.interims.values(), key=lambda outcome: outcome.solver != "ortools", default=None)
-    if latest is None or (solution := await store.solution(state.id, latest.solver)) is None:
+async def progress(store: Store, state: JobState) -> documents.Progress | None:
+    latest = next((state.interims[step] for step in state.steps_left("baselines") if step in state.interims), None)
+    if latest is None or (solution := await store.solution(state, latest.solver)) is None:
         return None
-    # The solution may be newer than the state, so the objective is its own.
+    return progress_document(latest, solution)
+
+
+def progress_document(latest: Outcome, solution: Solution) -> documents.Progress:
+    """The solution may be newer than the outcome, so the objective is its own."""
     objective, seconds = number(solution.objective), round(latest.seconds, 6)
-    return schemas.Progress(
+    return documents.Progress(
         solver=latest.solver, objective=objective, seconds=seconds, trace=_trace(latest.trace), solution=solution.nodes
     )
 
 
-def job_document(state: JobState, solutions: Mapping[str, Solution]) -> schemas.Job:
+def job_document(state: JobState, solutions: Mapping[str, Solution], views: Views | None = None) -> documents.Job:
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
-    job = schemas.Job(
+    job = documents.Job(
         id=state.id,
         status=state.status,
         reason=state.reason,
         **dict(spec.reading),
         summary=summary(comparison),
+        drawing=views.drawing if views else None,
+        explanation=views.explanation if views else None,
         best=None,
         bound=None,
         results=[_result(result, verdict) for result in comparison.results],
@@ -60,7 +67,7 @@ def job_document(state: JobState, solutions: Mapping[str, Solution]) -> schemas.
         result.solution = solutions[result.solver].nodes if result.solver in solutions else None
     if verdict:
         winner, *others = (result.solver for result in verdict.winners)
-        job.best = schemas.Best(
+        job.best = documents.Best(
             solver=winner,
             tied_with=others,
             objective=number(verdict.objective),
@@ -76,9 +83,9 @@ def job_document(state: JobState, solutions: Mapping[str, Solution]) -> schemas.
     return job
 
 
-def brief(state: JobState) -> schemas.JobBrief:
+def brief(state: JobState) -> documents.JobBrief:
     verdict, reading = state.comparison.verdict, state.spec.reading
-    return schemas.JobBrief(
+    return documents.JobBrief(
         id=state.id,
         status=state.status,
         name=state.spec.name,
@@ -92,8 +99,8 @@ def brief(state: JobState) -> schemas.JobBrief:
     )
 
 
-def _result(result: Result, verdict: Verdict | None) -> schemas.SolverResult:
-    return schemas.SolverResult(
+def _result(result: Result, verdict: Verdict | None) -> documents.SolverResult:
+    return documents.SolverResult(
         **{
             name: getattr(result, name)
             for name in ("solver", "status", "reason", "settings", "device", "threads", "model")
@@ -105,5 +112,5 @@ def _result(result: Result, verdict: Verdict | None) -> schemas.SolverResult:
     )
 
 
-def _trace(trace: Trace) -> list[tuple[float, schemas.Number]]:
+def _trace(trace: Trace) -> list[tuple[float, documents.Number]]:
     return [(round(seconds, 6), number(objective)) for seconds, objective in trace]

@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Literal, cast
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.schemas import JobStatus
+from greedyq.service.documents import JobStatus
 from greedyq.service.stored import Outcome, Spec
 from greedyq.solvers.agenda import agenda
 from greedyq.solvers.registry import Queue
@@ -36,6 +36,7 @@ class JobState:
     cancelled: bool = False
     ending: JobStatus | None = None
     reason: str | None = None
+    solutions: dict[bytes, bytes] = field(default_factory=dict)  # as stored, if they were read with it
 
     @classmethod
     def read(cls, job_id: str, stored: dict[bytes, bytes]) -> "JobState":
@@ -89,6 +90,16 @@ class JobState:
         if self.steps_left("policy"):
             return "policy-bulk" if self.spec.bulk else "policy"
         return "baselines" if self.steps_left("baselines") else None
+
+    @property
+    def natural_ending(self) -> tuple[JobStatus, str] | None:
+        """The status and reason that it ends with, once nothing is left to run."""
+        if self.cancelled:
+            return "cancelled", ""
+        if self.lane is not None:
+            return None
+        statuses = {result.status for result in self.comparison.results} - {"skipped"}
+        return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
 
     @property
     def comparison(self) -> Comparison:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -12,10 +13,11 @@ from docket import Docket
 from greedyq.service import keys
 from greedyq.service.changes import Change, claim
 from greedyq.service.state import LANES, JobState, Lane
-from greedyq.service.stored import Solution
+from greedyq.service.stored import Solution, Views
 from greedyq.solvers.registry import Queue
 
 CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
+_SMALL_NODES = 1000
 _CONNECTIONS = 50  # in use at once; the client's pool fails a call rather than have it wait
 _HEARTBEAT = timedelta(seconds=1)  # a worker that misses five is gone
 
@@ -56,6 +58,17 @@ class Store:
             stored = await redis.hgetall(keys.job(job_id))
         return JobState.read(job_id, stored) if stored else None
 
+    async def reread(self, job: JobState) -> JobState | None:
+        """A small job's solutions come with it, which spares a quick request a round trip."""
+        if job.spec.reading.instance.nodes > _SMALL_NODES or job.spec.has_views:
+            return await self.job(job.id)
+        async with self.redis() as redis:
+            reads = redis.pipeline()
+            reads.hgetall(keys.job(job.id))
+            reads.hgetall(keys.solutions(job.id))
+            stored, solutions = await reads.execute()
+        return replace(JobState.read(job.id, stored), solutions=solutions) if stored else None
+
     async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:
         """Those that exist."""
         async with self.redis() as redis:
@@ -75,11 +88,17 @@ class Store:
             found = await reads.execute()
         return [bool(there and not cancelled) for there, cancelled in zip(found[::2], found[1::2], strict=True)]
 
-    async def solution(self, job_id: str, step: str) -> Solution | None:
+    async def solution(self, job: JobState, step: str) -> Solution | None:
         """The step's last, whether interim or final."""
-        async with self.redis() as redis:
-            stored = await redis.hget(keys.solutions(job_id), step)
+        if (stored := job.solutions.get(step.encode())) is None:
+            async with self.redis() as redis:
+                stored = await redis.hget(keys.solutions(job.id), step)
         return Solution.model_validate_json(stored) if stored else None
+
+    async def views(self, job_id: str) -> Views | None:
+        async with self.redis() as redis:
+            stored = await redis.hget(keys.solutions(job_id), keys.VIEWS)
+        return Views.model_validate_json(stored) if stored else None
 
     async def enqueue(self, job: JobState) -> None:
         """Safe to repeat: a lane holds a job's id once."""

@@ -12,8 +12,9 @@ from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels
-from greedyq.service.schemas import Reading
-from greedyq.solvers.results import Result, Settings, Status, Trace
+from greedyq.service.documents import Drawing, Explanation, Reading
+from greedyq.solvers.results import Result
+from greedyq.solvers.terms import Settings, Status, Trace
 
 _INSTANCE_FORMAT = 1
 
@@ -29,6 +30,7 @@ class Spec(BaseModel):
     work_limit: int | None = None
     solutions: Literal["best", "all"]
     bulk: bool = False  # whether the policy takes it apart from the quick jobs
+    has_views: bool = False
     name: str | None = None  # within its batch
     owner: str = ""  # a digest of the API key
     created: float = 0.0  # Unix time
@@ -61,6 +63,18 @@ class Solution(BaseModel):
     objective: float
     nodes: list[Label]
     walk: list[Label] | None = None
+
+
+class Views(BaseModel):
+    format_version: Literal[1] = 1
+    drawing: Drawing | None = None
+    explanation: Explanation | None = None
+
+
+class Submission(NamedTuple):
+    spec: Spec
+    packed: bytes
+    views: Views | None
 
 
 class BatchSpec(BaseModel):

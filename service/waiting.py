@@ -63,7 +63,7 @@ class Waiters:
             await woken(event, min(seconds, _FIRST_CHECK_SECONDS))
             while True:
                 with contextlib.suppress(RedisError, OSError):
-                    if (found := await self._store.job(job.id)) is None:
+                    if (found := await self._store.reread(job)) is None:
                         return None
                     latest = found
                 if latest.ended or clock() >= deadline:

@@ -18,7 +18,7 @@ from redis.exceptions import RedisError
 from greedyq.service import changes, compute
 from greedyq.service.changes import Change
 from greedyq.service.child import Child
-from greedyq.service.schemas import JobStatus
+from greedyq.service.documents import JobStatus
 from greedyq.service.settings import WorkerSettings
 from greedyq.service.shift import Shift
 from greedyq.service.state import LANES, JobState, Lane
@@ -124,7 +124,7 @@ class _Runner:
         return [claimed for claimed in claims if claimed and claimed[1]]
 
     async def _order(self, job: JobState, packed: bytes) -> compute.Order:
-        found = {step: await self._store.solution(job.id, step) for step in SERVED if step in job.outcomes}
+        found = {step: await self._store.solution(job, step) for step in SERVED if step in job.outcomes}
         return compute.Order(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
 
     async def _settle(self, jobs: Sequence[JobState], unsaved: Sequence[Change], failure: str | None = None) -> None:
@@ -141,11 +141,8 @@ class _Runner:
 
 
 def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
-    if job.cancelled:
-        return "cancelled", ""
     if job.lane is None:
-        statuses = {result.status for result in job.comparison.results} - {"skipped"}
-        return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
+        return job.natural_ending
     if job.lost >= _MOST_LOST:
         return "failed", f"its worker was lost {job.lost} times"
     return ("failed", failure) if failure else None

@@ -11,8 +11,9 @@ from greedyq.problems.problem import Instance, Problem
 from greedyq.solvers import bound
 from greedyq.solvers.agenda import BOUND, GLANCE, START, agenda
 from greedyq.solvers.registry import load, solvers_for
-from greedyq.solvers.results import Comparison, Result, Settings, Status, checked_bound, thinned
+from greedyq.solvers.results import Comparison, Result, checked_bound, thinned
 from greedyq.solvers.solver import Answer, Options, SkippedError, Task, Watch
+from greedyq.solvers.terms import Settings, Status
 
 logger = logging.getLogger(__name__)
 

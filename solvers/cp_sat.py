@@ -12,8 +12,8 @@ from ortools.sat.python import cp_model
 
 from greedyq.problems.arrays import Flags, Indices, Reals
 from greedyq.solvers.fixed_point import fixed_point
-from greedyq.solvers.results import Settings
 from greedyq.solvers.solver import Answer, SkippedError, Task
+from greedyq.solvers.terms import Settings
 
 _CONSTRAINTS_PER_SECOND = 60_000  # what can be built, loaded and presolved with time left to search
 _MOST_CONSTRAINTS = 2_000_000  # several gigabytes

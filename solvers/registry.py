@@ -31,10 +31,15 @@ class Solver:
 class Toolkit(NamedTuple):
     search: str
     bounds: str
+    rules: tuple[tuple[str, str], ...] = ()  # by name, those whose moves are shown beside the policy's
 
 
 TOOLKITS = {
-    "vertex_cover": Toolkit("cover.search:CoverSearch", "cover.bound:bounds"),
+    "vertex_cover": Toolkit(
+        "cover.search:CoverSearch",
+        "cover.bound:bounds",
+        (("node_greedy", "cover.classics:node_steps"), ("edge_greedy", "cover.classics:edge_steps")),
+    ),
     "max_cut": Toolkit("cut.search:CutSearch", "cut.bound:bounds"),
     "tsp": Toolkit("tour.search:TourSearch", "tour.bound:bounds"),
 }

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import Problem
-
-Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
-Settings = dict[str, str | int | float]
-Trace = list[tuple[float, float]]  # seconds, objective
+from greedyq.solvers.terms import Settings, Status, Trace
 
 # With fractional weights, the relative difference that floating-point sums cannot be trusted to show.
 _ROUNDING = 1e-12

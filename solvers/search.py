@@ -7,8 +7,8 @@ from greedyq.problems.clock import now
 from greedyq.solvers import greedy
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.registry import TOOLKITS, load
-from greedyq.solvers.results import Settings
 from greedyq.solvers.solver import Answer, Search, Task
+from greedyq.solvers.terms import Settings
 
 _SETUPS = 4  # what a search needs to begin and end, in units of the problem's set-up time
 

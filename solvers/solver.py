@@ -11,7 +11,8 @@ from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.clock import now
 from greedyq.problems.problem import InstanceT, Problem
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.results import Result, Settings, Trace, thinned, ties
+from greedyq.solvers.results import Result, thinned, ties
+from greedyq.solvers.terms import Settings, Trace
 
 BRIEF_SECONDS = 0.02  # for a search, once another solver's answer is proven optimal
 _OFFER_SPACING = 30  # scoring the answers along the way takes at most one part in this many of the time

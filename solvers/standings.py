@@ -4,12 +4,12 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 from greedyq.solvers.results import Comparison, Verdict
+from greedyq.solvers.terms import Standing, cell
 
 _COLUMNS = (
     "instance",
@@ -24,17 +24,6 @@ _COLUMNS = (
     "model",
     "reason",
 )
-
-
-@dataclass(frozen=True)
-class Standing:
-    solver: str
-    answered: int  # instances; the figures below are over these
-    mean_ratio: float | None  # to the best answer of any solver: 1 is best
-    margin: float | None  # half the width of that mean's 95% confidence interval
-    mean_seconds: float | None
-    wins: int  # as the only solver with the best answer
-    ties: int  # as one of several
 
 
 def ratio(verdict: Verdict, objective: float) -> float | None:
@@ -84,8 +73,3 @@ def as_csv(named: Iterable[tuple[str, Comparison]]) -> str:
             row = name, comparison.problem.name, result.solver, result.status, *figures
             writer.writerow(map(cell, (*row, result.device, result.model, result.reason)))
     return text.getvalue()
-
-
-def cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe first."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value

@@ -20,7 +20,7 @@ class Read:
     def __init__(self, body, limits=None, **query):
         body = json.dumps(body) if isinstance(body, dict) else body
         upload = Upload(body.encode() if isinstance(body, str) else body, "", list(query.items()))
-        self.spec, packed = intake.submission(upload, limits or RequestLimits())
+        self.spec, packed, _ = intake.submission(upload, limits or RequestLimits())
         self.instance, labels, _ = unpack_instance(packed)
         self.labels, self.input = labels.tolist(), self.spec.reading.input
         self.warnings = " ".join(self.spec.reading.warnings).lower()

@@ -45,7 +45,8 @@ def test_a_default_request_compares_every_default_solver(api):
         "solution": ["b"],
     }
     results = {result.pop("solver"): result for result in job["results"]}
-    assert (seconds := results["edge_greedy"].pop("seconds")) > 0
+    seconds = results["edge_greedy"].pop("seconds")
+    assert seconds > 0
     how = {"settings": {"time_limit": 1}, "device": "cpu", "threads": 1, "model": None, "trace": [[seconds, 2]]}
     assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0, **how}
     card = api.get("/v1/models").json()["models"][0]

@@ -7,9 +7,9 @@ import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.clock import now
-from greedyq.problems.graph import Adjacency, Graph, induce
+from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.max_cut import features
-from greedyq.problems.process import Observation, Process
+from greedyq.problems.process import Observation, Process, Sketch
 
 _NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
 _LEAST_RADIUS = 6
@@ -69,6 +69,9 @@ class CutProcess(Process):
 
     def agrees(self, moves: Indices) -> Flags:
         return self.side[moves[:, 0]] == moves[:, 1]
+
+    def sketch(self) -> Sketch:
+        return Sketch(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
 
 
 @kernel

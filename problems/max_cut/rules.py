@@ -10,6 +10,7 @@ from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
+from greedyq.problems.layout import Layout, of_graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut.process import CutProcess
 from greedyq.problems.problem import Pace, Problem, Route, membership
@@ -41,9 +42,13 @@ class MaxCut(Problem[Graph]):
         edges = barabasi_albert(rng, size, 4)
         return Graph.of(size, edges, rng.random(len(edges)))
 
+    def layout(self, instance: Graph) -> Layout | None:
+        return of_graph(instance)
+
     def pace(self, instance: Graph) -> Pace:
         items = instance.edge_count + 2 * instance.size
-        return Pace(1.5e-7 * items, 2e-6 * items)
+        # Each item costs more once the arrays outgrow the cache.
+        return Pace(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(0, instance.size, 2))

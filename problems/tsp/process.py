@@ -6,7 +6,7 @@ import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, indices, kernel
 from greedyq.problems.clock import now
-from greedyq.problems.process import Observation, Process
+from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.features import SIGNATURE, describe, local_scale, with_paths
@@ -86,6 +86,17 @@ class TourProcess(Process):
     def agrees(self, moves: Indices) -> Flags:
         closed = np.where(self.links < 0, self.mate[:, None], self.links)
         return (closed[moves[:, 0]] == moves[:, 1:]).any(axis=1)
+
+    def sketch(self) -> Sketch:
+        """What is left is the joins to make, and the paths."""
+        links = np.where(self.links < 0, self.mate[:, None], self.links) if self.done else self.links
+        nodes, slots = np.nonzero(links >= 0)
+        cities = self.subjects(np.column_stack([nodes, links[nodes, slots]]))
+        legs = frozenset((one, other) for one, other in cities.tolist() if 0 <= one < other)
+        return Sketch(np.zeros(self.circuit.costed.size, np.int32), legs, 0 if self.done else self.paths, self.paths)
+
+    def subjects(self, moves: Indices) -> Indices:
+        return np.where(moves < self.circuit.real, moves // self.circuit.ports, -1)
 
     def _ends(self) -> Indices:
         order = self.circuit.order

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from greedyq.problems.arrays import Indices, Reals, indices, reals
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
+from greedyq.problems.layout import Layout, of_cities
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Pace, Problem, Route, membership
 from greedyq.problems.source import Source
@@ -63,6 +64,9 @@ class Tsp(Problem[Cities]):
 
     def classic(self, rng: Generator, size: int) -> Cities:
         return self.generate(rng, "uniform", size)
+
+    def layout(self, instance: Cities) -> Layout | None:
+        return of_cities(instance)
 
     def pace(self, instance: Cities) -> Pace:
         if instance.metric == "matrix":

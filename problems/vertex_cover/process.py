@@ -7,8 +7,8 @@ import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.clock import now
-from greedyq.problems.graph import Adjacency, Graph, induce
-from greedyq.problems.process import Observation, Process
+from greedyq.problems.graph import Adjacency, Graph, extent, induce
+from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.vertex_cover import features
 from greedyq.problems.vertex_cover.features import TAKE
 
@@ -57,6 +57,12 @@ class CoverProcess(Process):
 
     def agrees(self, moves: Indices) -> Flags:
         return self.taken[moves[:, 0]] == (moves[:, 1] == TAKE)
+
+    def sketch(self) -> Sketch:
+        return Sketch(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
+
+    def adds(self, moves: Indices) -> Flags:
+        return moves[:, 1] == TAKE
 
 
 @kernel

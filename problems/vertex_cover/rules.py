@@ -10,6 +10,7 @@ from greedyq.problems.edge_rules import simple_edges
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
+from greedyq.problems.layout import Layout, of_graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Pace, Problem, Route, membership
 from greedyq.problems.source import Source
@@ -48,6 +49,9 @@ class VertexCover(Problem[Graph]):
 
     def classic(self, rng: Generator, size: int) -> Graph:
         return Graph.of(size, barabasi_albert(rng, size, 4))
+
+    def layout(self, instance: Graph) -> Layout | None:
+        return of_graph(instance)
 
     def pace(self, instance: Graph) -> Pace:
         items = instance.edge_count + 2 * instance.size

@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from greedyq.models.checkpoint import shipped
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service import intake, keys, schemas
+from greedyq.service import documents, intake, keys, schemas
 from greedyq.service.metrics import Snapshot
 from greedyq.service.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
 from greedyq.service.routes.common import Running, owner_of, upload_of
@@ -22,24 +22,24 @@ probes = APIRouter(tags=["service"])
     responses=errors(413, 422),
     openapi_extra=request_or_file(schemas.EvaluateOptions, EVALUATE_EXAMPLES),
 )
-async def evaluate(request: Request, services: Running) -> schemas.Evaluation:
+async def evaluate(request: Request, services: Running) -> documents.Evaluation:
     """Say how an input is read, without solving it. Given a `solution`, check and score that."""
     return await services.readers.run(intake.evaluation, await upload_of(request))
 
 
 @router.get("/v1/solvers")
-async def solvers() -> schemas.Solvers:
+async def solvers() -> documents.Solvers:
     """What `solvers` can name, for each problem."""
-    return schemas.Solvers.model_validate({"solvers": SOLVERS}, from_attributes=True)
+    return documents.Solvers.model_validate({"solvers": SOLVERS}, from_attributes=True)
 
 
 @cache
-def _shipped_models() -> schemas.Models:
-    return schemas.Models(models=[schemas.ModelCard(name=problem, **shipped(problem).card) for problem in PROBLEMS])
+def _shipped_models() -> documents.Models:
+    return documents.Models(models=[documents.ModelCard(name=problem, **shipped(problem).card) for problem in PROBLEMS])
 
 
 @router.get("/v1/models")
-async def models() -> schemas.Models:
+async def models() -> documents.Models:
     """Each model's card: how it was trained, on what, and how it validated."""
     return _shipped_models()
 
@@ -56,14 +56,14 @@ async def metrics(services: Running) -> Response:
 
 
 @probes.get("/healthz")
-async def alive() -> schemas.Health:
+async def alive() -> documents.Health:
     """The process is alive."""
-    return schemas.Health()
+    return documents.Health()
 
 
 @probes.get("/readyz", responses=errors(503))
-async def ready(services: Running) -> schemas.Health:
+async def ready(services: Running) -> documents.Health:
     """Redis answers, and a warm worker serves each queue."""
     if unserved := await services.store.unserved_queues():
         raise HTTPException(503, f"no warm worker serves these queues: {', '.join(unserved)}", {"Retry-After": "2"})
-    return schemas.Health()
+    return documents.Health()

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from greedyq.problems.errors import TooLargeError
-from greedyq.service import intake, keys, schemas
+from greedyq.service import documents, intake, keys, schemas
 from greedyq.service.openapi import BATCH_EXAMPLES, errors, media, request_or_file
 from greedyq.service.report import brief
 from greedyq.service.routes.common import IdempotencyKey, Owner, Running, Wait, csv_response, once_for, upload_of
@@ -34,10 +34,10 @@ async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
 OwnBatch = Annotated[_Batch, Depends(_own_batch)]
 
 
-def _shown(batch: _Batch) -> schemas.Batch:
+def _shown(batch: _Batch) -> documents.Batch:
     counts = Counter(job.status for job in batch.jobs)
     unended = counts["queued"] + counts["running"]
-    return schemas.Batch(
+    return documents.Batch(
         id=batch.id,
         status="done" if not unended else "queued" if counts["queued"] == len(batch.jobs) else "running",
         counts=counts,
@@ -54,7 +54,7 @@ def _shown(batch: _Batch) -> schemas.Batch:
 )
 async def submit_batch(
     request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
-) -> schemas.Batch:
+) -> documents.Batch:
     """A job for each of `graphs`, or for each file of a form, all with the same options. One bad graph refuses all."""
     upload = await upload_of(request)
     once = await once_for(idempotency_key, "batch", upload)
@@ -69,7 +69,7 @@ async def submit_batch(
 
 
 @router.get("/v1/batches/{id}")
-async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> schemas.Batch:
+async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> documents.Batch:
     """Each job in brief, and each solver's standing over the jobs that have ended."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + wait
@@ -79,7 +79,7 @@ async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> schem
 
 
 @router.post("/v1/batches/{id}/cancel")
-async def cancel_batch(batch: OwnBatch, services: Running) -> schemas.Batch:
+async def cancel_batch(batch: OwnBatch, services: Running) -> documents.Batch:
     """Cancel each of its jobs."""
     return _shown(batch._replace(jobs=list(filter(None, await asyncio.gather(*map(services.cancel, batch.jobs))))))
 

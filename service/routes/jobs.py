@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from redis.exceptions import RedisError
 
-from greedyq.service import intake, keys, schemas
+from greedyq.service import documents, intake, keys, schemas
 from greedyq.service.openapi import SOLVE_EXAMPLES, errors, media, request_or_file
 from greedyq.service.report import brief, job_document, progress, report
 from greedyq.service.routes.common import (
@@ -58,13 +58,13 @@ async def _submit(
     return jobs[0] if jobs else await _own_job(made, request, services, owner)
 
 
-async def _shown(services: Services, job: JobState | None) -> schemas.Job:
+async def _shown(services: Services, job: JobState | None) -> documents.Job:
     if job is None or (document := await report(services.store, job)) is None:
         raise _missing()
     return document
 
 
-async def _accepted(services: Services, job: JobState | None, submitted: JobState, response: Response) -> schemas.Job:
+async def _accepted(services: Services, job: JobState | None, submitted: JobState, response: Response) -> documents.Job:
     """Once a job is stored, the client gets its id whatever becomes of Redis."""
     try:
         return await _shown(services, job)
@@ -75,7 +75,7 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
 
 @router.post(
     "/v1/solve",
-    responses={202: {"model": schemas.Job, "description": "Not ended yet: see `Location`."}, **errors(404, 413, 429)},
+    responses={202: {"model": documents.Job, "description": "Not ended yet: see `Location`."}, **errors(404, 413, 429)},
     openapi_extra=_SUBMISSION,
 )
 async def solve(
@@ -85,7 +85,7 @@ async def solve(
     owner: Owner,
     idempotency_key: IdempotencyKey = None,
     wait: Wait = 60,
-) -> schemas.Job:
+) -> documents.Job:
     """Submit a JSON request, or a file with `problem` in the query string, and wait for the answer."""
     submitted = await _submit(request, response, owner, idempotency_key, "wait")
     job = await services.waiters.wait(submitted, wait)
@@ -96,7 +96,7 @@ async def solve(
 @router.post("/v1/jobs", status_code=202, responses=errors(404, 413, 429), openapi_extra=_SUBMISSION)
 async def submit(
     request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
-) -> schemas.Job:
+) -> documents.Job:
     """Submit as for `/v1/solve`, without waiting."""
     job = await _submit(request, response, owner, idempotency_key)
     return await _accepted(services, job, job, response)
@@ -108,7 +108,7 @@ async def list_jobs(
     owner: Owner,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,12}\.[0-9]{1,9}$", description="A page's `next`.")] = None,
-) -> schemas.JobPage:
+) -> documents.JobPage:
     """The caller's jobs, newest first."""
     index = keys.listed(owner)
     async with services.store.redis() as redis:
@@ -116,17 +116,19 @@ async def list_jobs(
         found = await redis.zrange(index, max(0, older - limit), older - 1, withscores=True) if older else []
     found = [(job_id.decode(), created) for job_id, created in reversed(found) if not cursor or created < float(cursor)]
     jobs = await services.store.jobs([job_id for job_id, _ in found])
-    return schemas.JobPage(jobs=list(map(brief, jobs)), next=f"{found[-1][1]:.6f}" if found and older > limit else None)
+    return documents.JobPage(
+        jobs=list(map(brief, jobs)), next=f"{found[-1][1]:.6f}" if found and older > limit else None
+    )
 
 
 @router.get("/v1/jobs/{id}", responses=errors(404))
-async def get_job(job: OwnJob, services: Running, wait: Wait = 0) -> schemas.Job:
+async def get_job(job: OwnJob, services: Running, wait: Wait = 0) -> documents.Job:
     """The job, with the results so far."""
     return await _shown(services, await services.waiters.wait(job, wait))
 
 
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
-async def cancel_job(job: OwnJob, services: Running) -> schemas.Job:
+async def cancel_job(job: OwnJob, services: Running) -> documents.Job:
     """Stop the job, and keep the best answers so far."""
     return await _shown(services, await services.cancel(job))
 
@@ -160,7 +162,9 @@ async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
             with contextlib.suppress(RedisError, OSError):
                 if (job := await services.store.job(job_id)) is None:
                     return
-                if (job.status, job.comparison.results) != seen and (document := await report(services.store, job)):
+                if (job.status, job.comparison.results) != seen and (
+                    document := await report(services.store, job, job.ended)
+                ):
                     seen = job.status, job.comparison.results
                     event = f"event: {'end' if job.ended else 'job'}\ndata: {document.model_dump_json()}\n\n"
                     if job.ended:

@@ -13,7 +13,8 @@ from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.compare import compare
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.solver import Options
-from greedyq.solvers.standings import Standing, as_csv, standings
+from greedyq.solvers.standings import as_csv, standings
+from greedyq.solvers.terms import Standing
 from greedyq.solvers.warm import warm_up_problem
 
 

@@ -1,6 +1,8 @@
 """The textbook greedy rules for vertex cover."""
 
 import heapq
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,8 +20,7 @@ def edge_greedy(task: Task[Graph]) -> Answer:
     if np.ptp(graph.node_weights):
         raise SkippedError("the rule takes no account of node weights")
     process = _begin(task)
-    edges = indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
-    _heaviest_edge_rule(graph.adjacency, edges, process.taken, process.degree, finish_by(task))
+    _heaviest_edge_rule(graph.adjacency, _without_loops(graph), process.taken, process.degree, finish_by(task))
     return _finish(process)
 
 
@@ -28,6 +29,33 @@ def node_greedy(task: Task[Graph]) -> Answer:
     process = _begin(task)
     _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree, finish_by(task))
     return _finish(process)
+
+
+def edge_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+    """Makes `edge_greedy`'s moves on the process, pausing after each with the nodes that it took."""
+    return _replay(
+        process,
+        _heaviest_edge_rule(
+            graph.adjacency, _without_loops(graph), process.taken.copy(), process.degree.copy(), math.inf
+        ),
+    )
+
+
+def node_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+    """Likewise for `node_greedy`."""
+    order = _maximum_degree_rule(graph.adjacency, process.cost, process.taken.copy(), process.degree.copy(), math.inf)
+    return _replay(process, order[:, None])
+
+
+def _replay(process: CoverProcess, order: Indices) -> Iterator[Indices]:
+    for nodes in order:
+        for node in nodes.tolist():
+            take(process.adjacency, process.taken, process.degree, node)
+        yield nodes
+
+
+def _without_loops(graph: Graph) -> Indices:
+    return indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
 
 
 def _begin(task: Task[Graph]) -> CoverProcess:
@@ -41,10 +69,12 @@ def _finish(process: CoverProcess) -> Answer:
 
 
 @kernel
-def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices, deadline: float) -> None:
+def _heaviest_edge_rule(
+    adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices, deadline: float
+) -> Indices:
     """Edges wait in buckets by total degree. Totals only fall, so a stale edge moves down when its turn comes."""
     first = np.full(2 * degree.max() + 1, -1, np.int32)
-    following = np.empty(len(edges), np.int32)
+    following, order, count = np.empty(len(edges), np.int32), np.empty((len(taken), 2), np.int32), 0
     for edge in range(len(edges) - 1, -1, -1):
         total = degree[edges[edge, 0]] + degree[edges[edge, 1]]
         following[edge], first[total] = first[total], edge
@@ -61,13 +91,16 @@ def _heaviest_edge_rule(adjacency: Adjacency, edges: Indices, taken: Flags, degr
             else:
                 take(adjacency, taken, degree, one)
                 take(adjacency, taken, degree, other)
+                order[count, 0], order[count, 1], count = one, other, count + 1
+    return order[:count]
 
 
 @kernel
-def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
+def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> Indices:
     """Keys only worsen, so a stale node goes back on the heap when it surfaces. O(edges log nodes)."""
     heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
+    order, count = np.empty(len(taken), np.int32), 0
     while heap and now() < deadline:
         key, node = heapq.heappop(heap)
         if degree[node] == 0:
@@ -76,3 +109,5 @@ def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree
             heapq.heappush(heap, (cost[node] / degree[node], node))
         else:
             take(adjacency, taken, degree, int(node))
+            order[count], count = node, count + 1
+    return order[:count]

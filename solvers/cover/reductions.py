@@ -186,12 +186,12 @@ def _surviving_edges(adjacency: Adjacency, state: _State, image: Indices) -> Ind
     """The edges among living nodes, each once, after the round's folds. The nodes folded away then die."""
     (offsets, neighbors, _), alive = adjacency, state.alive
     following, seen_from = np.full(len(alive), -1, np.int32), np.full(len(alive), -1, np.int32)
-    for node in np.flatnonzero(alive):
-        if image[node] != node:
+    for node in range(len(alive)):
+        if alive[node] and image[node] != node:
             following[node], following[image[node]] = following[image[node]], node
     edges, count = np.empty((len(neighbors) // 2, 2), np.int32), 0
-    for node in np.flatnonzero(alive):
-        member = wide(node) if image[node] == node else -1
+    for node in range(len(alive)):
+        member = node if alive[node] and image[node] == node else -1
         while member >= 0:
             for other in neighbors[offsets[member] : offsets[member + 1]]:
                 if alive[other] and image[other] > node and seen_from[image[other]] != node:

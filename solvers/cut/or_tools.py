@@ -15,9 +15,9 @@ def solve(task: Task[Graph]) -> Answer:
     stop it taking the value that its weight would like.
     """
     graph = task.instance
+    cp_sat.require_room(task, 2 * graph.edge_count + graph.size // 4)
     counted = graph.weights != 0
     (one, other), weights = graph.edges[counted].T, graph.weights[counted]
-    cp_sat.require_room(task, 2 * len(weights) + graph.size // 4)
     side = membership(graph.size, task.better(single_flip(task).solution))
 
     model = cp_sat.new_model(graph.size + len(weights))

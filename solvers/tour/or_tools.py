@@ -14,13 +14,14 @@ from greedyq.problems.clock import now
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers import cp_sat, greedy
 from greedyq.solvers.agenda import GLANCE
-from greedyq.solvers.results import Settings
 from greedyq.solvers.solver import Answer, SkippedError, Task
+from greedyq.solvers.terms import Settings
 
 _PROVABLE_IN_A_SECOND = 45  # cities; it grows about as the cube root of the time
 _PROOF_SHARE = 0.7  # of the time; if no proof comes, routing has the rest
 _ENTRIES_PER_SECOND = 3_000_000  # of the matrix, to be converted and given a first tour
 _WORK_PER_SOLUTION = 50  # for each city
+_WIND_DOWN_SECONDS = 3e-8  # for each entry: the library looks at its clock that much later
 _MOST_CITIES = 6000  # the matrix passes through Python lists: about 2 GB
 
 
@@ -89,7 +90,7 @@ def _prove(task: Task[Cities], matrix: Reals, tour: Indices) -> Answer:
 
 def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> Indices:
     """Improve a tour, keeping its first city: to a local optimum, or by guided local search until the deadline."""
-    cycle, deadline = _cycle(task.instance, tour), now() + task.search_seconds
+    cycle, deadline = _cycle(task.instance, tour), now() + task.search_seconds - _WIND_DOWN_SECONDS * len(matrix) ** 2
     manager = pywrapcp.RoutingIndexManager(len(matrix), 1, int(cycle[0]))
     routing = pywrapcp.RoutingModel(manager)
     routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(_whole_costs(matrix, cycle).tolist()))

@@ -1,3 +1,34 @@
-"""Vertex cover, max cut and TSP by a learned greedy policy, beside honest baselines."""
+"""Vertex cover, max cut and TSP by a learned greedy policy, beside honest baselines.
+
+The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from greedyq.problems.errors import InputError
+    from greedyq.service.documents import Batch, Job, Progress
+    from greedyq.service.library.client import BatchHandle, Client, JobHandle, ServiceError
+    from greedyq.service.library.solve import solve
 
 __version__ = "0.1.0"
+__all__ = ["Batch", "BatchHandle", "Client", "InputError", "Job", "JobHandle", "Progress", "ServiceError", "solve"]
+
+_HOMES = {
+    "problems.errors": ("InputError",),
+    "service.documents": ("Batch", "Job", "Progress"),
+    "service.library.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
+    "service.library.solve": ("solve",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"greedyq.{home}"), name)
+    raise AttributeError(f"module 'greedyq' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

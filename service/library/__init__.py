@@ -1,0 +1,1 @@
+"""The Python interface: `greedyq.solve` and `greedyq.Client`."""

@@ -1,0 +1,145 @@
+// The form, and what follows from submitting it.
+
+import { call, events, json, key } from "./api.js";
+import { byId, element, save } from "./dom.js";
+import { EXAMPLES, PROBLEMS } from "./examples.js";
+import * as view from "./job.js";
+
+const MOST_QUOTED = 20_000; // characters of pasted text, in the curl command
+const form = byId("form");
+
+let solvers = [], current, following;
+
+const guarded = (action) => async (...given) => {
+  try {
+    await action(...given);
+  } catch (error) {
+    if (error.name === "AbortError") return;
+    const denied = error.status === 401;
+    byId("error").textContent = denied ? "This server needs an API key that it knows. Enter one under “More options”."
+      : error.message[0].toUpperCase() + error.message.slice(1);
+    byId("error").hidden = false;
+    byId("more").open ||= denied;
+    byId(denied ? "key" : "error").focus();
+  }
+};
+
+function listSolvers() {
+  const choice = ({ name, description, default: checked }) =>
+    element("label", { className: "choice", title: description },
+      element("input", { type: "checkbox", name: "solver", value: name, checked }), ` ${name}`);
+  byId("solvers").replaceChildren(...solvers.filter(({ problem }) => problem === form.problem.value).map(choice));
+}
+
+async function connect() {
+  byId("error").hidden = true;
+  if (!solvers.length) {
+    ({ solvers } = await json("v1/solvers"));
+    listSolvers();
+  }
+}
+
+async function openLink() {
+  await connect();
+  const id = location.hash.match(/^#job=([0-9a-f]+)$/)?.[1];
+  if (id && id !== current?.id) await follow(await json(`v1/jobs/${id}`), curl(`v1/jobs/${id}`));
+}
+
+function curl(path, ...parts) {
+  const auth = key.get() ? ['-H "Authorization: Bearer $GREEDYQ_API_KEY"'] : [];
+  return ["curl", ...auth, quote(new URL(path, location.href).href), ...parts].join(" ");
+}
+
+const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+async function solve(event) {
+  event.preventDefault();
+  await connect();
+  const [file] = byId("file").files, text = byId("text").value, names = new FormData(form).getAll("solver");
+  if (!file && !text.trim()) throw new Error("Pick an example, paste a graph or choose a file first.");
+  if (!names.length) throw new Error("Choose at least one solver.");
+  const query = new URLSearchParams({ problem: form.problem.value, solvers: names, time_limit: byId("seconds").value });
+  for (const [name, value] of new URLSearchParams(byId("options").value.trim())) query.set(name, value);
+  const data = file ? `--data-binary ${quote(`@${file.name}`)}`
+    : text.length > MOST_QUOTED ? "--data-binary @graph.txt" : `--data-raw ${quote(text)}`;
+  const command = curl(`v1/solve?${query}`.replaceAll("%2C", ","), data);
+  query.set("draw", true);
+  query.set("explain", byId("explain").checked);
+  Object.assign(byId("solve"), { disabled: true, textContent: "Reading…" });
+  const job = await json(`v1/jobs?${query}`, { method: "POST", body: file ?? text })
+    .finally(() => Object.assign(byId("solve"), { disabled: false, textContent: "Solve" }));
+  await follow(job, command);
+}
+
+async function follow(job, command) {
+  following?.abort();
+  const { signal } = (following = new AbortController());
+  current = job;
+  history.replaceState(null, "", (byId("link").href = `#job=${job.id}`));
+  byId("curl").textContent = command;
+  view.begin(job);
+  byId("output").scrollIntoView({ block: matchMedia("(max-width: 54rem)").matches ? "start" : "nearest" });
+  byId("cancel").disabled = false;
+  try {
+    for await (const [kind, data] of events(job.id, signal)) {
+      if (kind === "progress") view.update(current, data);
+      else view.update((current = data));
+    }
+  } finally {
+    byId("cancel").disabled = !signal.aborted;
+  }
+}
+
+function useText(text) {
+  byId("file").value = "";
+  Object.assign(byId("text"), { value: text, scrollTop: 0 });
+}
+
+function useFile() {
+  byId("text").value = byId("example").value = "";
+  byId("explain").checked = false;
+}
+
+// As text even where a spreadsheet would take a label for a formula.
+function csvCell(label) {
+  const text = typeof label === "string" && /^ *[=+\-@\t\r\n]/.test(label) ? `'${label}` : String(label);
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+byId("problems").append(...Object.entries(PROBLEMS).map(([value, { name }], at) =>
+  element("label", {}, element("input", { type: "radio", name: "problem", value, checked: at === 0 }), name)));
+byId("problems").onchange = listSolvers;
+byId("example").append(...EXAMPLES.map(({ name }, value) => element("option", { value }, name)));
+byId("example").onchange = ({ target }) => {
+  const example = EXAMPLES[target.value];
+  if (!example) return;
+  form.problem.value = example.problem;
+  byId("explain").checked = example.explain;
+  useText(example.text());
+  listSolvers();
+};
+byId("text").oninput = () => (byId("file").value = "");
+byId("file").onchange = useFile;
+document.ondragover = (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.add("dropping");
+};
+document.ondragleave = () => document.body.classList.remove("dropping");
+document.ondrop = (event) => {
+  document.body.classList.remove("dropping");
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  byId("file").files = event.dataTransfer.files;
+  useFile();
+};
+
+form.onsubmit = guarded(solve);
+byId("key").value = key.get();
+byId("key").oninput = ({ target }) => key.set(target.value);
+byId("key").onchange = window.onhashchange = guarded(openLink);
+byId("cancel").onclick = guarded(() => call(`v1/jobs/${current.id}/cancel`, { method: "POST" }));
+byId("save-solution").onclick = () => save("solution.csv", ["node", ...current.best.solution.map(csvCell), ""].join("\r\n"));
+byId("save-csv").onclick = guarded(async () => save("comparison.csv", await (await call(`v1/jobs/${current.id}/results.csv`)).text()));
+byId("save-json").onclick = guarded(async () => save("job.json", await (await call(`v1/jobs/${current.id}`)).text()));
+guarded(openLink)();
