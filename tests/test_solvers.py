@@ -116,6 +116,12 @@ def test_routing_improves_on_its_start_with_tiny_distances():
     assert routed.objective < 0.97 * run(TSP, cities, "greedy").objective
 
 
+def test_routing_is_set_up_to_come_close_in_few_moves():
+    cities, options = uniform(500), Options(600, work_limit=2_500_000, prove=False)
+    (routed,) = compare(TSP, cities, ["ortools"], options).results
+    assert routed.objective < 1.06 * run(TSP, cities, "lin_kernighan", 0.3).objective
+
+
 def test_routing_keeps_the_ends_of_a_one_way_path():
     costs = np.random.default_rng(0).random((70, 70)) * (1 - np.eye(70))
     tour = run(TSP, Cities("matrix", costs, start=5, end=9, closed=False), "ortools", 0.3).solution

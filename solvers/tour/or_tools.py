@@ -1,6 +1,6 @@
 """`ortools` for the TSP: CP-SAT where it can hope to prove the optimum, and otherwise the routing library."""
 
-import math
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -22,6 +22,7 @@ _PROOF_SHARE = 0.7  # of the time; if no proof comes, routing has the rest
 _ENTRIES_PER_SECOND = 3_000_000  # of the matrix, to be converted and given a first tour
 _WORK_PER_SOLUTION = 50  # for each city
 _WIND_DOWN_SECONDS = 3e-8  # for each entry: the library looks at its clock that much later
+_CHRISTOFIDES_SECONDS = 5e-7  # for each entry
 _MOST_CITIES = 6000  # the matrix passes through Python lists: about 2 GB
 
 
@@ -89,12 +90,17 @@ def _prove(task: Task[Cities], matrix: Reals, tour: Indices) -> Answer:
 
 
 def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> Indices:
-    """Improve a tour, keeping its first city: to a local optimum, or by guided local search until the deadline."""
+    """Improve a tour, or the library's Christofides tour, keeping the first city.
+
+    It goes to a local optimum, or by guided local search until the deadline.
+    """
     cycle, deadline = _cycle(task.instance, tour), now() + task.search_seconds - _WIND_DOWN_SECONDS * len(matrix) ** 2
     manager = pywrapcp.RoutingIndexManager(len(matrix), 1, int(cycle[0]))
     routing = pywrapcp.RoutingModel(manager)
-    routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(_whole_costs(matrix, cycle).tolist()))
+    costs = _whole_costs(matrix, cycle)
+    routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(costs.tolist()))
     parameters = pywrapcp.DefaultRoutingSearchParameters()
+    parameters.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.CHRISTOFIDES
     if guided:
         parameters.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
     if task.options.work_limit is not None:
@@ -107,7 +113,7 @@ def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> In
             found[step], index = manager.IndexToNode(index), value(routing.NextVar(index))
         return found[-len(tour) :]
 
-    least = math.inf
+    least = known = int(costs[cycle, np.roll(cycle, -1)].sum())
 
     def at_solution() -> None:
         nonlocal least
@@ -119,8 +125,17 @@ def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> In
 
     routing.AddAtSolutionCallback(at_solution)
     routing.CloseModelWithParameters(parameters)
-    first = routing.ReadAssignmentFromRoutes([[manager.NodeToIndex(city) for city in cycle[1:].tolist()]], True)
-    if first is None or now() >= deadline:
+    first_only = copy.deepcopy(parameters)
+    first_only.solution_limit = 1
+    affordable = task.instance.symmetric and now() + _CHRISTOFIDES_SECONDS * len(matrix) ** 2 < deadline
+    first = routing.SolveWithParameters(first_only) if affordable else None
+    # The library improves on its Christofides tour far sooner than on a greedy one, even a slightly shorter one.
+    if first is not None and first.ObjectiveValue() < known * (1 if tour is task.options.initial_solution else 1.1):
+        tour = read(first.Value)
+    first = routing.ReadAssignmentFromRoutes(
+        [list(map(manager.NodeToIndex, _cycle(task.instance, tour)[1:].tolist()))], True
+    )
+    if first is None or now() >= deadline or task.solved:
         return tour
     parameters.time_limit.FromMicroseconds(max(1000, int(1e6 * (deadline - now()))))
     best = routing.SolveFromAssignmentWithParameters(first, parameters)
