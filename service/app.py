@@ -6,10 +6,12 @@ import gc
 import json
 import logging
 import signal
+import sys
 from collections.abc import AsyncIterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
@@ -36,6 +38,7 @@ from greedyq.solvers.registry import QUEUES
 
 logger = logging.getLogger(__name__)
 
+_LAST_WAIT_SECONDS = 2  # for waiting clients, once the server is told to stop
 _EXPECTED = (
     InputError,
     QueueFullError,
@@ -47,7 +50,29 @@ _EXPECTED = (
 )
 
 
-def create_app(settings: ServerSettings) -> FastAPI:
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: Any = None) -> None:
+        asyncio.get_running_loop().call_later(_LAST_WAIT_SECONDS, self.lifespan.state["services"].waiters.release)
+        await super().shutdown(sockets)
+
+
+def run(settings: ServerSettings, host: str, port: int) -> None:
+    """Serve until a signal comes."""
+    config = uvicorn.Config(
+        _create_app(settings),
+        host,
+        port,
+        timeout_graceful_shutdown=_LAST_WAIT_SECONDS + 3,
+        log_config=None,
+        access_log=False,
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        (server := _Server(config)).run()
+        if not server.started:
+            sys.exit(3)
+
+
+def _create_app(settings: ServerSettings) -> FastAPI:
     """Local workers share the API's event loop, as `memory://` requires. Their solvers run in child processes."""
 
     @contextlib.asynccontextmanager

@@ -19,6 +19,13 @@ class Waiters:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._events: dict[str, set[asyncio.Event]] = defaultdict(set)
+        self.released = False
+
+    def release(self) -> None:
+        """End every wait and stream, now and from now on, so that each client learns where its job is."""
+        self.released = True
+        for event in (event for events in self._events.values() for event in events):
+            event.set()
 
     async def listen(self) -> None:
         """Runs until cancelled."""
@@ -66,7 +73,7 @@ class Waiters:
                     if (found := await self._store.reread(job)) is None:
                         return None
                     latest = found
-                if latest.ended or clock() >= deadline:
+                if latest.ended or self.released or clock() >= deadline:
                     return latest
                 await woken(event, deadline - clock())
 

@@ -18,8 +18,9 @@ def from_learned(task: Task[Any]) -> Answer:
     assert start is not None
     if start.solution is None:
         raise RuntimeError(f"the policy gave no start: {start.reason}")
-    name = "learned, finished by a simple rule" if start.status == "time_limit" else "learned"
-    return replace(_search(task, Answer(start.solution), name), device=start.device, model=start.model)
+    built = Answer(start.solution, cut_short=start.status == "time_limit")
+    name = "learned, finished by a simple rule" if built.cut_short else "learned"
+    return replace(_search(task, built, name), device=start.device, model=start.model)
 
 
 def from_greedy(task: Task[Any]) -> Answer:
@@ -38,9 +39,8 @@ def _search(task: Task[Any], built: Answer, name: str) -> Answer:
     if _SETUPS * setup > task.remaining:
         return Answer(start, cut_short=built.cut_short or options.work_limit is not None, settings=settings)
 
-    budget = Budget(
-        min(now() + task.search_seconds + task.brief * _SETUPS * setup, task.deadline - setup / 2), options.work_limit
-    )
+    seconds = task.search_seconds + task.brief * _SETUPS * setup
+    budget = Budget(min(now() + seconds, task.deadline - setup / 2), options.work_limit)
     search, unscored = kind(task.instance, start, options.seed, budget), False
     for improved in search.steps():
         unscored = (unscored or improved) and not task.offer(search.best)

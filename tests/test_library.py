@@ -13,11 +13,14 @@ import pandas as pd
 import pytest
 import scipy.sparse
 import torch
+from instances import tiny
 from samples import files
 from servers import free_port
 from torch_geometric.data import Data
 
 import greedyq
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service import views
 
 SQUARE = np.array([[0, 0], [0, 3], [4, 3], [4, 0], [2, 0]])
 WEIGHTS = np.array([[0, 5, 1, 0], [5, 0, 2, 0], [1, 2, 0, 0.5], [0, 0, 0.5, 0]])
@@ -175,6 +178,17 @@ def test_an_explanation_replays_each_solvers_own_answer(problem):
                 nx.number_connected_components(left),
             )
     assert len({q for q in job.explanation.solvers[0].steps[1].q_values if q is not None}) > 1
+
+
+@pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
+def test_every_variant_can_be_drawn_and_explained(problem):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        instance = tiny(problem.name, rng)
+        subject = problem, instance, np.arange(instance.size), []
+        points = np.array(views.drawing(*subject).points)
+        assert (points.shape, 0 <= points.min() <= points.max() <= 1) == ((instance.size, 2), True)
+        assert {story.steps[-1].edges_left for story in views.explanation(*subject).solvers} == {0}
 
 
 def test_too_large_to_explain_or_draw_is_a_warning():

@@ -214,7 +214,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     assert '"status": 500' not in server.log.read_text()
 
 
-def test_results_expire_and_an_open_address_draws_a_warning(redis_server, tmp_path):
+def test_results_expire_a_stop_releases_waiters_and_an_open_address_draws_a_warning(redis_server, tmp_path):
     with Server(tmp_path, "--redis-url", redis_server.url, "--workers", 0, "--keep-seconds", 1) as server:
         location = server.alive().post("/v1/jobs", json=PATH, headers={"idempotency-key": "k"}).headers["location"]
         assert server.client.post(f"{location}/cancel").json()["status"] == "cancelled"
@@ -222,6 +222,14 @@ def test_results_expire_and_an_open_address_draws_a_warning(redis_server, tmp_pa
         ours = "job", "solutions", "instance", "once", "listed", "pending", "expiring"
         eventually(lambda: not any(redis_server.client.keys(f"greedyq:{kind}*") for kind in ours), 30)
         assert "without API keys" not in server.log.read_text()
+
+        with ThreadPoolExecutor(
+            1
+        ) as pool:  # a client that is still waiting when the server stops gets its job's address
+            waiting = pool.submit(server.client.post, "/v1/solve", json=PATH)
+            eventually(lambda: redis_server.client.keys("greedyq:job:*"))
+            server.process.terminate()
+            assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "queued")
     # The data folder cannot be made, so this server ends before it listens.
     with Server(tmp_path, "--host", "0.0.0.0", "--data-dir", server.log / "data") as exposed:
         assert exposed.process.wait(60) == 2

@@ -69,10 +69,9 @@ def serve(
     if not keys and not _is_loopback(host):
         logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
 
-    import uvicorn
     from platformdirs import user_data_path
 
-    from greedyq.service.app import create_app
+    from greedyq.service.app import run
     from greedyq.service.embedded import StartupError, embedded_redis
 
     sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
@@ -85,8 +84,7 @@ def serve(
         except (StartupError, OSError) as error:
             fail(str(error))
         local = WorkerSettings(device, batch_size, grace_seconds)
-        app = create_app(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds))
-        uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=5, log_config=None, access_log=False)
+        run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds), host, port)
 
 
 def worker(

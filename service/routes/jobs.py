@@ -157,7 +157,7 @@ async def job_events(job: OwnJob, services: Running) -> StreamingResponse:
 async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
     seen, improved = None, None
     with services.waiters.watching(job_id, every_change=True) as change:
-        while True:
+        while not services.waiters.released:
             event = ": waiting\n\n"
             with contextlib.suppress(RedisError, OSError):
                 if (job := await services.store.job(job_id)) is None:
