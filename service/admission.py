@@ -1,9 +1,13 @@
 """Lets jobs in: all of a request's or none, once for an idempotency key, and only while the queue has room."""
 
+import contextlib
+import math
 import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from redis.exceptions import RedisError
 
 from greedyq.service import keys
 from greedyq.service.settings import ServerSettings
@@ -13,6 +17,8 @@ from greedyq.service.stored import BatchSpec, Submission
 
 _UNCLAIMED_SECONDS = 3600  # for an instance whose job was never admitted
 _FOREVER = 10**9
+_MEMORY_SHARE, _ROOM_SECONDS = 0.8, 1.0
+_JOB_BYTES = 10_000  # for its outcomes, beside its input and as much again for its solutions
 
 # KEYS: the owner's pending and listed jobs, the idempotency key, the batch; then three for each job.
 # ARGV: the room, the idempotency record, the batch's record; then each job's id, creation time, spec and views.
@@ -28,6 +34,7 @@ for job = 1, count do
   redis.call('HSET', KEYS[3 * job + 2], 'spec', ARGV[4 * job + 2])
   if ARGV[4 * job + 3] ~= '' then redis.call('HSET', KEYS[3 * job + 4], '{keys.VIEWS}', ARGV[4 * job + 3]) end
   redis.call('EXPIRE', KEYS[3 * job + 3], {_FOREVER})
+  if ARGV[3] ~= '' then redis.call('ZADD', KEYS[4] .. '{keys.OPEN}', 0, id) end
   for _, index in ipairs({{KEYS[1], KEYS[2], '{keys.PENDING}'}}) do redis.call('ZADD', index, created, id) end
 end
 return 'admitted'
@@ -53,7 +60,7 @@ class Once:
 class Admission:
     def __init__(self, store: Store, settings: ServerSettings) -> None:
         self._store, self._settings = store, settings
-        self._latest = 0.0
+        self._latest, self._room, self._room_seen = 0.0, math.inf, -math.inf
 
     async def earlier(self, owner: str, once: Once | None) -> str | None:
         """The id of the job or batch that this request already made."""
@@ -67,6 +74,7 @@ class Admission:
         self, owner: str, submissions: Sequence[Submission], once: Once | None, as_batch: bool
     ) -> tuple[str, list[JobState]]:
         """The id of the job or batch, and the new jobs, stored and queued. A repeated request has none."""
+        await self._reserve(sum(2 * len(submission.packed) + _JOB_BYTES for submission in submissions))
         ids = [secrets.token_hex(16) for _ in submissions]
         made = secrets.token_hex(16) if as_batch else ids[0]
         once_key = keys.once(owner, once.key if once else "")
@@ -104,9 +112,21 @@ class Admission:
         if answer != "admitted":
             assert once is not None
             return _replayed(answer, once), []
-        for job in jobs:
-            await self._store.enqueue(job)
+        with contextlib.suppress(RedisError, OSError):  # they are stored, so upkeep will queue them
+            for job in jobs:
+                await self._store.enqueue(job)
         return made, jobs
+
+    async def _reserve(self, size: int) -> None:
+        """A Redis at its `maxmemory` refuses the workers' writes too, and then no job could end to make room."""
+        if time.monotonic() > self._room_seen + _ROOM_SECONDS:
+            async with self._store.redis() as redis:
+                memory = await redis.info("memory") if hasattr(redis, "info") else {}
+            most, self._room_seen = memory.get("maxmemory"), time.monotonic()
+            self._room = _MEMORY_SHARE * most - memory["used_memory"] if most else math.inf
+        if size > self._room:
+            raise QueueFullError("the queue is full: Redis has no room for this input below its maxmemory")
+        self._room -= size
 
     def _moment(self) -> float:
         """Never the same twice, so that it can mark a place in a listing."""

@@ -40,7 +40,14 @@ redis.call('ZREM', KEYS[3], ARGV[1])
 redis.call('ZREM', '{keys.PENDING}', ARGV[1])
 redis.call('ZADD', '{keys.EXPIRING}', ARGV[5], ARGV[6])
 redis.call('EXPIRE', KEYS[1], ARGV[4])
-for i = 4, #KEYS do redis.call('EXPIRE', KEYS[i], ARGV[4]) end
+redis.call('EXPIRE', KEYS[4], ARGV[4])
+if #KEYS > 4 then
+  local siblings = KEYS[5] .. '{keys.OPEN}'
+  redis.call('ZREM', siblings, ARGV[1])
+  if redis.call('ZCARD', siblings) == 0 then
+    for i = 5, #KEYS do redis.call('EXPIRE', KEYS[i], ARGV[4]) end
+  end
+end
 for i = 7, #ARGV, 2 do redis.call('HINCRBY', '{keys.COUNTERS}', ARGV[i], ARGV[i + 1]) end
 return redis.call('PUBLISH', '{keys.CHANGES}', '!' .. ARGV[1])
 """

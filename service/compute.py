@@ -11,7 +11,7 @@ from greedyq.problems.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.stored import Outcome, Solution, Spec, unpack_instance
 from greedyq.solvers import warm
-from greedyq.solvers.agenda import SERVED
+from greedyq.solvers.agenda import GLANCE, SERVED
 from greedyq.solvers.compare import Contest, run_together
 from greedyq.solvers.registry import Queue
 from greedyq.solvers.results import Result
@@ -75,10 +75,17 @@ class _Reporter(Watch):
         return bool(self._line.flags[self._index])
 
     def improved(self, result: Result) -> None:
-        size = self.contest.instance.size
+        contest = self.contest
+        earlier = contest.steps.get(GLANCE) if result.solver == SERVED[GLANCE] else None
+        if (
+            earlier
+            and earlier.objective
+            and contest.problem.sign * ((result.objective or 0.0) - earlier.objective) >= 0
+        ):
+            return
         # Writing a large answer down takes time from the search, and must not take it past its limit.
-        cost, left = _NOTE_SECONDS_PER_NODE * size, self.contest.options.time_limit - result.seconds
-        if now() - self._noted > _NOTE_SECONDS + cost and left > cost:
+        cost = _NOTE_SECONDS_PER_NODE * contest.instance.size
+        if now() - self._noted > _NOTE_SECONDS + cost and contest.options.time_limit - result.seconds > cost:
             self._send(replace(result, solver=SERVED.get(result.solver, result.solver)), final=False)
             self._noted = now()
 

@@ -4,6 +4,7 @@ CHANGES = "greedyq:changes"  # a channel: a job's id, with a leading "!" once it
 PENDING = "greedyq:pending"  # the ids of the jobs that have not ended, by creation time
 EXPIRING = "greedyq:expiring"  # "<owner>:<id>" of those that have, by the time when they expire
 COUNTERS = "greedyq:counters"
+OPEN = ":open"  # after a batch's key: the ids of its jobs that have not ended
 VIEWS = "@views"  # the field, beside a job's solutions, with its drawing and explanation
 
 

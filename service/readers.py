@@ -17,6 +17,12 @@ T = TypeVar("T")
 _QUICK_BYTES = 2**18
 
 
+def _looks_slow(upload: Upload) -> bool:
+    if len(upload.body) > _QUICK_BYTES or upload.body.startswith((b"\x1f\x8b", b"PK")):
+        return True
+    return any(option in dict(upload.query) or f'"{option}"'.encode() in upload.body for option in ("draw", "explain"))
+
+
 class Readers:
     """One reader is always left for small bodies, so that they do not wait behind large ones."""
 
@@ -37,8 +43,7 @@ class Readers:
             await asyncio.gather(*(child.stop() for child in self._children))
 
     async def run(self, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
-        packed = upload.body.startswith((b"\x1f\x8b", b"PK"))
-        async with self._slow_lanes if packed or len(upload.body) > _QUICK_BYTES else contextlib.nullcontext():
+        async with self._slow_lanes if function is intake.batch or _looks_slow(upload) else contextlib.nullcontext():
             child = await self._idle.get()
             try:
                 await child.start()

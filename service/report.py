@@ -29,7 +29,8 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> docu
     if state.lane is not None:
         job.progress = await progress(store, state)
         if not await store.workers(state.lane):
-            job.warnings = [*job.warnings, f"No worker is serving the {LANES[state.lane]} queue, so the job waits."]
+            effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
+            job.warnings = [*job.warnings, f"No worker is serving the {LANES[state.lane]} queue, so {effect}."]
     return job
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from docket import Docket
 
 from greedyq.service import keys
-from greedyq.service.changes import Change, claim
+from greedyq.service.changes import Change, claim, close
 from greedyq.service.state import LANES, JobState, Lane
 from greedyq.service.stored import Solution, Views
 from greedyq.solvers.registry import Queue
@@ -128,18 +128,22 @@ class Store:
                 calls.eval(*change)
             return [answer >= 0 for answer in await calls.execute()]
 
+    async def cancel(self, job: JobState) -> None:
+        """End it as it stands. If no worker has it, its place on the lane goes too."""
+        await self.write([close(job, "cancelled")])
+        if not job.held and (lane := replace(job, cancelled=False).lane):
+            async with self._connections:
+                await self.dockets[lane].cancel(job.id)
+
     async def delete(self, job: JobState) -> None:
+        await self.cancel(job)
         async with self.redis() as redis:
             writes = redis.pipeline()
             writes.delete(keys.job(job.id), keys.solutions(job.id), keys.instance(job.id))
-            for index in (keys.PENDING, keys.pending(job.spec.owner), keys.listed(job.spec.owner)):
-                writes.zrem(index, job.id)
+            writes.zrem(keys.listed(job.spec.owner), job.id)
             writes.zrem(keys.EXPIRING, f"{job.spec.owner}:{job.id}")
-            for companion in job.spec.companions:
-                if job.spec.name is None:
-                    writes.delete(companion)
-                else:  # its batch's, whose other jobs renew it as they end
-                    writes.expire(companion, job.spec.keep_seconds)
+            if job.spec.companions and job.spec.name is None:  # otherwise they are its batch's
+                writes.delete(*job.spec.companions)
             writes.publish(keys.CHANGES, f"!{job.id}")
             await writes.execute()
 

@@ -35,7 +35,7 @@ class Spec(BaseModel):
     owner: str = ""  # a digest of the API key
     created: float = 0.0  # Unix time
     keep_seconds: int = 0
-    companions: list[str] = []  # other Redis keys that expire with it: its batch's, and its idempotency key's
+    companions: list[str] = []  # other Redis keys that expire with it, or with its batch's last job: the batch's first
 
 
 class Outcome(BaseModel):

@@ -6,32 +6,33 @@ import time
 
 from redis.exceptions import RedisError
 
-from greedyq.service import changes, keys
+from greedyq.service import keys
 from greedyq.service.store import Store
 
 _PERIOD_SECONDS = 5
-_OLDEST = 20
-_MOST_FORGOTTEN = 2000  # in one round
+_MOST_CHECKED, _MOST_FORGOTTEN = 100, 2000  # in one round
 
 
 async def keep_up(store: Store) -> None:
     """Runs until cancelled."""
+    place = 0
     while True:
         await asyncio.sleep(_PERIOD_SECONDS)
         with contextlib.suppress(RedisError, OSError):
-            await _requeue(store)
+            place = await _requeue(store, place)
             await _forget_expired(store)
 
 
-async def _requeue(store: Store) -> None:
-    """A job is stored before it is queued, so a crash can leave one on no lane. In time it is among the oldest."""
+async def _requeue(store: Store, place: int) -> int:
+    """A job is stored before it is queued, so a crash can leave one on no lane. Returns where to look next."""
     async with store.redis() as redis:
-        oldest = await redis.zrange(keys.PENDING, 0, _OLDEST - 1)
-    for job in await store.jobs([job_id.decode() for job_id in oldest]):
+        found = await redis.zrange(keys.PENDING, place, place + _MOST_CHECKED - 1)
+    for job in await store.jobs([job_id.decode() for job_id in found]):
         if job.cancelled and not job.held:
-            await store.write([changes.close(job, "cancelled")])
+            await store.cancel(job)
         elif time.time() - job.spec.created > _PERIOD_SECONDS:
             await store.enqueue(job)
+    return place + _MOST_CHECKED if len(found) == _MOST_CHECKED else 0
 
 
 async def _forget_expired(store: Store) -> None:

@@ -73,6 +73,8 @@ def test_tours_and_tables_are_written_and_no_answer_is_lost(folder):
         (["."], 2, "directory"),
         (["a.gr", "--time-limit", "0"], 2, "time_limit"),
         (["a.gr", "--option", "colour=red"], 2, "colour: unknown"),
+        (["a.gr", "--option", "problem=tsp"], 2, "problem: unknown"),
+        (["a.gr", "--out", "a.tour"], 2, "is for tsp"),
         (["a.gr", "--out", "no/where.csv"], 2, "folder that exists"),
         (["*.gr", "--out", "one.csv"], 2, "{name}"),
         (["named.csv", "--out", "named.csv"], 2, "overwritten"),

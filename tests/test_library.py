@@ -57,7 +57,16 @@ def test_every_kind_of_graph_gives_the_same_cut(solve, tmp_path):
         nx.Graph(WEIGHTS),
         geometric,
     )
-    for graph in (*graphs, {"edges": edges}, path, str(path), path.read_bytes(), pd.read_csv(path)):
+    for graph in (
+        *graphs,
+        {"edges": edges},
+        path,
+        str(path),
+        path.read_bytes(),
+        pd.read_csv(path),
+        pd.DataFrame(edges),
+        {(u, v): w for u, v, w in edges},
+    ):
         job = solve(graph, "max_cut", **QUICK)
         assert (job.objective, job.optimal, job.instance.nodes) == (7.5, True, 4), type(graph)
         assert sorted(job.solution) in ([0, 2], [1, 3])
@@ -76,6 +85,12 @@ def test_every_kind_of_places_gives_the_same_tour(solve):
     ):
         job = solve(places, "tsp", start=4, end=3, **QUICK)
         assert (job.solution, job.objective) == ([4, 0, 1, 2, 3], 12)
+
+
+def test_an_edge_view_and_a_tables_own_index_are_understood():
+    assert greedyq.solve(nx.star_graph(3).edges, "vertex_cover", **QUICK).solution == [0]
+    table = pd.DataFrame({"id": [30, 10, 20], "x": [0, 5, 9], "y": [0, 0, 0]}).set_index("id")
+    assert greedyq.solve(table, "tsp", start=30, end=20, **QUICK).solution == [30, 10, 20]
 
 
 def test_labels_come_back_as_they_went(solve):

@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 from instances import optimum, tiny
 
+from greedyq.problems.clock import now
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
+from greedyq.solvers.budget import Budget
 from greedyq.solvers.compare import compare
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.solver import Options, Watch
+from greedyq.solvers.tour.search import TourSearch
 
 COVER, CUT, TSP = PROBLEMS.values()
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
@@ -140,6 +143,15 @@ def test_a_rule_past_its_deadline_still_finishes(problem):
         process.complete(deadline=0.0)
         for solution in (process.solution(), problem.fallback(instance)):
             assert np.isfinite(problem.objective(instance, solution))
+
+
+def test_a_prohibitive_leg_in_the_start_does_not_blunt_the_search():
+    plain = TSP.classic(np.random.default_rng(0), 150)
+    costs, start = plain.matrix(np.arange(150, dtype=np.int32)), np.arange(150, dtype=np.int32)
+    costs[0, 1] = costs[1, 0] = 1e18
+    search = TourSearch(cities := Cities("matrix", costs), start, 0, budget := Budget(now() + 600, 100_000))
+    next(None for _ in search.steps() if budget.used >= 1)
+    assert TSP.objective(cities, search.best()) < 1.01 * run(TSP, plain).objective
 
 
 def test_the_search_on_cut_does_not_depend_on_the_unit():

@@ -160,6 +160,19 @@ def test_a_full_queue_refuses_only_its_own_key_and_long_jobs_starve_no_quick_one
     assert api.post("/v1/jobs", json=PATH).status_code == 202
 
 
+def test_inputs_are_refused_before_redis_is_too_full_for_the_workers(api, redis):
+    large = PATH | {"graph": {"edges": [[node, node + 1] for node in range(60_000)]}, "solvers": ["greedy"]}
+    busy = api.post("/v1/jobs", json=SEARCH).headers["location"]
+    redis.client.config_set("maxmemory", redis.client.info("memory")["used_memory"] + 9_000_000)
+    try:
+        jobs = [api.post("/v1/jobs", json=large) for _ in range(6)]
+        assert_problem(jobs[-1], 429, "maxmemory")
+        api.post(f"{busy}/cancel")
+        assert api.get(jobs[0].headers["location"], params={"wait": 60}).json()["status"] == "done"
+    finally:
+        redis.client.config_set("maxmemory", 0)
+
+
 def test_delete_stops_a_job_and_leaves_nothing_of_it(api, redis):
     job = api.post("/v1/jobs", json=SEARCH, headers={"idempotency-key": "doomed"}).json()["id"]
     eventually(lambda: api.get(f"/v1/jobs/{job}").json().get("progress"))
@@ -219,7 +232,14 @@ def test_results_expire_a_stop_releases_waiters_and_an_open_address_draws_a_warn
         location = server.alive().post("/v1/jobs", json=PATH, headers={"idempotency-key": "k"}).headers["location"]
         assert server.client.post(f"{location}/cancel").json()["status"] == "cancelled"
         eventually(lambda: server.client.get(location).status_code == 404, 20)
-        ours = "job", "solutions", "instance", "once", "listed", "pending", "expiring"
+        batch = server.client.post("/v1/batches", json={"problem": "max_cut", "graphs": [PATH["graph"]] * 2})
+        first, second = (f"/v1/jobs/{job['id']}" for job in batch.json()["jobs"])
+        server.client.post(f"{first}/cancel")
+        eventually(lambda: server.client.get(first).status_code == 404, 20)
+        assert server.client.get(batch.headers["location"]).json()["counts"] == {"queued": 1}
+        server.client.delete(second)
+        assert redis_server.client.xlen("greedyq:policy-bulk:stream") == 0
+        ours = "batch", "job", "solutions", "instance", "once", "listed", "pending", "expiring"
         eventually(lambda: not any(redis_server.client.keys(f"greedyq:{kind}*") for kind in ours), 30)
         assert "without API keys" not in server.log.read_text()
 

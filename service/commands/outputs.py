@@ -9,10 +9,11 @@ from greedyq.service.documents import Job
 from greedyq.solvers.terms import cell
 
 _SOLUTIONS, _PICTURES = (".tour", ".vc", ".sol", ".csv", ".txt"), (".png", ".svg", ".pdf")
+_ONLY_FOR = {".tour": "tsp", ".vc": "vertex_cover", ".sol": "vertex_cover"}
 _MOST_NAMED = 60  # nodes, in a picture
 
 
-def plan(inputs: list[str], out: str | None, plot: str | None) -> list[tuple[Path | None, Path | None]]:
+def plan(inputs: list[str], problem: str, out: str | None, plot: str | None) -> list[tuple[Path | None, Path | None]]:
     """Where each input's files will go. Whatever would fail to be written is refused before any solving."""
     columns: list[list[Path | None]] = []
     for flag, pattern, kinds in (("--out", out, _SOLUTIONS), ("--plot", plot, _PICTURES)):
@@ -20,6 +21,8 @@ def plan(inputs: list[str], out: str | None, plot: str | None) -> list[tuple[Pat
         for path in paths:
             if path.suffix.lower() not in kinds:
                 raise InputError(f"{flag}: the name must end in one of {', '.join(kinds)}")
+            if _ONLY_FOR.get(path.suffix.lower(), problem) != problem:
+                raise InputError(f"{flag}: a {path.suffix} file is for {_ONLY_FOR[path.suffix.lower()]}")
             if not path.parent.is_dir() or path.is_dir():
                 raise InputError(f"{flag}: {path} must be a file in a folder that exists")
             if any(path.resolve() == Path(name).resolve() for name in inputs):
@@ -58,11 +61,8 @@ def _solution_text(job: Job, kind: str) -> str:
         if lines.count("\n") != len(nodes):
             raise InputError("a label holds a line break")
         return lines
-    name, problem = ("a TSPLIB tour", "tsp") if kind == ".tour" else ("a PACE cover", "vertex_cover")
-    if job.problem != problem:
-        raise InputError(f"{name} is for {problem}")
     if not all(isinstance(node, int) and 1 <= node <= size for node in nodes):
-        raise InputError(f"{name} needs nodes numbered from 1 to {size:,}")
+        raise InputError(f"a {kind} file needs nodes numbered from 1 to {size:,}")
     if kind == ".tour":
         head = f"NAME : greedyq\nCOMMENT : Length {job.objective}\nTYPE : TOUR\nDIMENSION : {size}\n"
         return f"{head}TOUR_SECTION\n{lines}-1\nEOF\n"

@@ -45,17 +45,20 @@ def solve(
     """
     from greedyq.service.commands import outputs
     from greedyq.service.library.client import Client, ServiceError
+    from greedyq.service.library.request import Options
 
     inputs = _expanded(files or [])
     if malformed := [pair for pair in option or () if "=" not in pair]:
         fail(f"--option takes name=value, not {malformed[0]!r}")
+    if unknown := [name for pair in option or () if (name := pair.partition("=")[0]) not in Options.__annotations__]:
+        fail(f"--option {printable(unknown[0])}: unknown option")
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
     options |= {"draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
     if "initial_solution" in options:
         options["initial_solution"] = options["initial_solution"].split(",")
     try:
-        targets = outputs.plan(inputs, out, plot)
+        targets = outputs.plan(inputs, problem, out, plot)
         begin = Client(url, api_key, _RETRY_SECONDS).submit if url else _begin_here
     except InputError as error:
         fail(str(error))

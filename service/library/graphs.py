@@ -11,11 +11,12 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.service.library.labels import LabelMap
 
 _ROUTED = "tsp"  # the problem whose arrays are places and not edges
+_UNWEIGHTED = "vertex_cover"
 
 
 def as_file(graph: Any, problem: str, labels: LabelMap) -> bytes:
     if hasattr(graph, "to_csv"):  # pandas
-        return graph.to_csv(index=graph.index.dtype.kind != "i" or graph.index.equals(graph.columns)).encode()
+        return _table(graph, problem, labels)
     if hasattr(graph, "is_multigraph"):
         document = _networkx(graph, labels)
     elif hasattr(graph, "edge_index"):
@@ -24,7 +25,9 @@ def as_file(graph: Any, problem: str, labels: LabelMap) -> bytes:
         document = _sparse(graph, problem)
     elif hasattr(graph, "__array__"):
         document = _array(np.asarray(_plain(graph) if hasattr(graph, "detach") else graph), problem, labels)
-    elif isinstance(graph, Mapping):
+    elif isinstance(graph, dict) and graph and all(isinstance(key, tuple) for key in graph):
+        document = {"edges": _edges([(*edge, weight) for edge, weight in graph.items()], labels)}
+    elif isinstance(graph, Mapping) and all(isinstance(key, str) for key in graph):
         document = _fields(graph, labels)
     elif isinstance(graph, Iterable):
         document = _rows(list(graph), problem, labels)
@@ -37,6 +40,14 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
+
+
+def _table(table: Any, problem: str, labels: LabelMap) -> bytes:
+    """One whose columns have no names is an array. An index that only counts the rows is left out."""
+    counted = table.index.name is None and table.index.dtype.kind == "i"
+    if counted and list(getattr(table, "columns", ())) == list(range(table.shape[-1])):
+        return as_file(table.to_numpy(), problem, labels)
+    return table.to_csv(index=not counted or table.index.equals(getattr(table, "columns", None))).encode()
 
 
 def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
@@ -56,6 +67,7 @@ def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
 
 def _geometric(data: Any, problem: str) -> dict[str, Any]:
     weights = next((data[name] for name in ("edge_weight", "edge_attr") if name in data), None)
+    weights = None if problem == _UNWEIGHTED else weights
     if problem == _ROUTED and weights is None and data.pos is not None:
         return {"points": data.pos}
     if weights is not None and weights.numel() != data.num_edges:

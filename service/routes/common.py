@@ -36,7 +36,7 @@ class Services:
         if latest and latest.held:
             latest = await self.waiters.wait(latest, _STOP_SECONDS)
         if latest and not latest.ended:
-            await self.store.write([changes.close(latest, "cancelled")])
+            await self.store.cancel(latest)
             return await self.store.job(job.id)
         return latest
 

@@ -8,7 +8,7 @@ import * as view from "./job.js";
 const MOST_QUOTED = 20_000; // characters of pasted text, in the curl command
 const form = byId("form");
 
-let solvers = [], current, following;
+let solvers = [], current, submitted, following;
 
 const guarded = (action) => async (...given) => {
   try {
@@ -68,6 +68,9 @@ async function solve(event) {
   Object.assign(byId("solve"), { disabled: true, textContent: "Reading…" });
   const job = await json(`v1/jobs?${query}`, { method: "POST", body: file ?? text })
     .finally(() => Object.assign(byId("solve"), { disabled: false, textContent: "Solve" }));
+  // The job before it would hold a worker, out of the Cancel button's reach.
+  if (submitted && submitted === current?.id && !byId("cancel").disabled) await cancel();
+  submitted = job.id;
   await follow(job, command);
 }
 
@@ -89,6 +92,8 @@ async function follow(job, command) {
     byId("cancel").disabled = !signal.aborted;
   }
 }
+
+const cancel = () => call(`v1/jobs/${current.id}/cancel`, { method: "POST" });
 
 function useText(text) {
   byId("file").value = "";
@@ -138,7 +143,7 @@ form.onsubmit = guarded(solve);
 byId("key").value = key.get();
 byId("key").oninput = ({ target }) => key.set(target.value);
 byId("key").onchange = window.onhashchange = guarded(openLink);
-byId("cancel").onclick = guarded(() => call(`v1/jobs/${current.id}/cancel`, { method: "POST" }));
+byId("cancel").onclick = guarded(cancel);
 byId("save-solution").onclick = () => save("solution.csv", ["node", ...current.best.solution.map(csvCell), ""].join("\r\n"));
 byId("save-csv").onclick = guarded(async () => save("comparison.csv", await (await call(`v1/jobs/${current.id}/results.csv`)).text()));
 byId("save-json").onclick = guarded(async () => save("job.json", await (await call(`v1/jobs/${current.id}`)).text()));

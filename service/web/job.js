@@ -54,8 +54,8 @@ export function update(job, progress = job.progress) {
 
 function proof(job, leader) {
   if (leader.optimal) return ", proven optimal";
-  if (job.bound === null || !leader.objective) return "";
-  const room = Math.ceil(1e4 * Math.abs(job.bound / leader.objective - 1)) / 100;
+  if (!(job.bound > 0 && leader.objective > 0)) return "";
+  const room = Math.ceil(1e4 * Math.abs(leader.objective / job.bound - 1)) / 100;
   return `, at most ${figure(room)}% from the best possible`;
 }
 

@@ -31,7 +31,7 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
             _early_solutions(quality, comparisons, colour)
     quality.set_xscale("log")
     quality.set_yscale("symlog", linthresh=_PLAIN_BELOW, linscale=0.5)
-    quality.set_ylim(bottom=-_PLAIN_BELOW / 4)
+    quality.set_ylim(-_PLAIN_BELOW / 4, 2 * max(_PLAIN_BELOW, *map(_excess, rows), 0))
     for axis in (quality.xaxis, quality.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     quality.set(xlabel="Mean seconds", ylabel="Mean ratio to the best answer, % above 1")
@@ -43,7 +43,7 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
     wins.barh(names, [row.ties for row in rows], left=[row.wins for row in rows], color="#B8D8EB", label="tied")
     wins.invert_yaxis()
     wins.set(xlabel="Instances with the best answer")
-    wins.legend(fontsize=8)
+    wins.legend(fontsize=8, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     figure.suptitle(title)
     figure.savefig(path)
 
@@ -65,7 +65,9 @@ def early_standings(comparisons: Sequence[Comparison]) -> list[Standing]:
 def _early_solutions(axes: Axes, comparisons: Sequence[Comparison], colour: str) -> None:
     rows = early_standings(comparisons)
     points = [(row.mean_seconds or 0.0, _excess(row)) for row in rows]
-    axes.plot([x for x, _ in points], [y for _, y in points], ".:", color=colour, label="ortools, solutions 1 to 4")
+    axes.plot(
+        [x for x, _ in points], [y for _, y in points], ".:", color=colour, label="ortools, solutions 1 (its hint) to 4"
+    )
     for row, point in zip(rows, points, strict=True):
         axes.annotate(row.solver[1:], point, (2, 4), textcoords="offset points", color=colour, fontsize=8)
 

@@ -17,6 +17,7 @@ from greedyq.solvers.tour.costs import Costs, between
 _DEEPEST = 6  # moves in one chain
 _REACH = 40  # along the tour, from one of a kick's edges to the next
 _HOPS = 6  # among candidates instead, in one kick out of five
+_LONGEST_REPAIR = 500_000  # steps; beside huge costs, rounding can pass for a gain without end
 _JOURNAL = 4096
 _HEAD, _AWAKE, _LOGGED, _STEPS, _KICKS = range(5)
 
@@ -297,7 +298,7 @@ def kick_and_repair(
         tally[_LOGGED] = 0
         tally[_STEPS] += 20
         tally[_KICKS] = tally[_KICKS] % 2**30 + 1
-        gain = _kick(costs, near, tour, dice) + descend(costs, near, tour, slack, 2**62)
+        gain = _kick(costs, near, tour, dice) + descend(costs, near, tour, slack, until + _LONGEST_REPAIR)
         dice[0] = roll(dice[0])
         if gain + slack + temperature * exponential(dice[0]) >= 0 or tally[_LOGGED] > _JOURNAL:
             continue

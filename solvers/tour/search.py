@@ -1,5 +1,6 @@
 """Local search for the TSP: chained Lin-Kernighan under a falling temperature, with crossover into the best tour."""
 
+import math
 from collections.abc import Generator, Iterator
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from greedyq.solvers.tour.crossover import cross
 
 _STEPS_PER_WORK = 60
 _STEPS_PER_CALL = 60_000
+_CALLS_PER_MEASURE = 20
 _CANDIDATES, _RETURNED = 7, 3  # a node's own, and at most this many more that chose it
 _ASCENT_STEPS, _ASCENT_SHARE = 100, 0.12
 _HOT = 8.0  # mean legs, given a millisecond for each node; a repaired kick is seldom worse by more
@@ -39,19 +41,25 @@ class TourSearch(Search[Cities]):
             return
         costs = costs_of(circuit)
         near = yield from self._candidates(costs)
-        tour, work = chains.tour_of(self._best), budget.work
-        slack = 1e-13 * (self._length() + np.abs(costs.nodes[:, 0]).sum())
-        while tour.awake.any():
-            chains.descend(costs, near, tour, slack, chains.steps_taken(tour) + _STEPS_PER_CALL)
-            budget.work, self._best = work + chains.steps_taken(tour) / _STEPS_PER_WORK, tour.order.copy()
-            yield True
-        hot = _HOT * self._length() / circuit.costed.size * min(1.0, 1000 * budget.seconds / circuit.size) ** 1.5
+        length = math.inf
+        # A start with a prohibitive leg hides every ordinary gain until that leg is gone.
+        while (shorter := self._length()) < 1e-3 * length:
+            tour, length = chains.tour_of(self._best), shorter
+            slack, work = 1e-13 * (length + np.abs(costs.nodes[:, 0]).sum()), budget.work
+            while tour.awake.any():
+                chains.descend(costs, near, tour, slack, chains.steps_taken(tour) + _STEPS_PER_CALL)
+                budget.work, self._best = work + chains.steps_taken(tour) / _STEPS_PER_WORK, tour.order.copy()
+                yield True
         stride = max(_STEPS_PER_CALL, min(30 * circuit.size, 20 * _STEPS_PER_CALL))
         while True:
-            temperature = hot * max(0.0, 1 - 1.05 * budget.used) ** 2
-            chains.kick_and_repair(costs, near, tour, self._dice, slack, chains.steps_taken(tour) + stride, temperature)
-            budget.work = work + chains.steps_taken(tour) / _STEPS_PER_WORK
-            yield cross(costs, self._best, tour.order, slack)
+            length = self._length()
+            slack = 1e-13 * (length + np.abs(costs.nodes[:, 0]).sum())
+            hot = _HOT * length / circuit.costed.size * min(1.0, 1000 * budget.seconds / circuit.size) ** 1.5
+            for _ in range(_CALLS_PER_MEASURE):
+                temperature, until = hot * max(0.0, 1 - 1.05 * budget.used) ** 2, chains.steps_taken(tour) + stride
+                chains.kick_and_repair(costs, near, tour, self._dice, slack, until, temperature)
+                budget.work = work + chains.steps_taken(tour) / _STEPS_PER_WORK
+                yield cross(costs, self._best, tour.order, slack)
 
     def _length(self) -> float:
         return float(self._circuit.costs(self._circuit.order[legs_of(self._best)]).sum() * self._circuit.unit)
