@@ -1,10 +1,12 @@
 """The undirected graph that vertex cover and max cut are posed on."""
 
+from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -48,6 +50,22 @@ class Graph:
     def traits(self) -> dict[str, float]:
         return {"nodes": self.size, "mean_degree": 2 * self.edge_count / self.size}
 
+    def ball(self, rng: Generator, size: int) -> "Graph":
+        """The graph among the first nodes that a breadth-first search reaches, from random roots."""
+        inside: set[int] = set()
+        offsets, neighbors, _ = self.adjacency
+        while len(inside) < size:
+            queue = deque([int(rng.integers(self.size))])
+            while queue and len(inside) < size:
+                if (node := queue.popleft()) not in inside:
+                    inside.add(node)
+                    queue.extend(rng.permutation(neighbors[offsets[node] : offsets[node + 1]])[:size].tolist())
+        keep = np.zeros(self.size, np.bool_)
+        keep[list(inside)] = True
+        nodes, rest = induce(self.adjacency, keep)
+        kept = np.unique(rest.edge_ids)
+        return Graph.of(size, np.searchsorted(nodes, self.edges[kept]), self.weights[kept], self.node_weights[nodes])
+
     @cached_property
     def adjacency(self) -> Adjacency:
         return Adjacency(*adjacency_of(self.size, self.edges))
@@ -55,9 +73,15 @@ class Graph:
 
 def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
     """The edges and the connected components among some nodes."""
-    nodes, (offsets, neighbors, _) = induce(adjacency, keep)
-    matrix = csr_array((np.ones(len(neighbors)), neighbors, offsets), (len(nodes), len(nodes)))
-    return len(neighbors) // 2, connected_components(matrix, directed=False)[0]
+    _, rest = induce(adjacency, keep)
+    return len(rest.neighbors) // 2, components(rest)[0]
+
+
+def components(adjacency: Adjacency) -> tuple[int, Indices]:
+    """How many there are, and each node's."""
+    offsets, neighbors, _ = adjacency
+    matrix = csr_array((np.ones(len(neighbors)), neighbors, offsets), (len(offsets) - 1,) * 2)
+    return connected_components(matrix, directed=False)
 
 
 @kernel

@@ -85,6 +85,10 @@ class Problem(ABC, Generic[InstanceT]):
         """A random instance as the S2V-DQN paper draws them."""
 
     @abstractmethod
+    def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
+        """That many of its nodes, which lie together."""
+
+    @abstractmethod
     def layout(self, instance: InstanceT) -> Layout | None:
         """None if it is too large to draw."""
 

@@ -94,6 +94,10 @@ class Process(ABC):
         """For each move, whether the finished solution could have been built with it."""
 
     @abstractmethod
+    def adopt(self, solution: Indices) -> None:
+        """From the state before any choice, become finished with this solution, for `agrees` to consult."""
+
+    @abstractmethod
     def sketch(self) -> Sketch: ...
 
     def subjects(self, moves: Indices) -> Indices:

@@ -25,7 +25,7 @@ from greedyq.service.admission import Admission, QueueFullError, ReusedKeyError
 from greedyq.service.documents import ProblemDocument
 from greedyq.service.logs import AccessLog
 from greedyq.service.readers import Readers
-from greedyq.service.routes import about, batches, jobs
+from greedyq.service.routes import about, batches, jobs, models
 from greedyq.service.routes.common import Services
 from greedyq.service.routes.page import add_page
 from greedyq.service.settings import ServerSettings
@@ -97,7 +97,7 @@ def _create_app(settings: ServerSettings) -> FastAPI:
 
     app = FastAPIOffline(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
     app.add_middleware(AccessLog)
-    for router in (jobs.router, batches.router, about.router, about.probes):
+    for router in (jobs.router, batches.router, models.router, about.router, about.probes):
         app.include_router(router)
     add_page(app)
     for kind in (*_EXPECTED, Exception):

@@ -2,7 +2,7 @@
 
 import typer
 
-from greedyq.service.commands import bench, serve, solve, train
+from greedyq.service.commands import bench, models, serve, solve, train
 
 app = typer.Typer(
     help="Vertex cover, max cut and TSP by a learned greedy policy, beside OR-Tools and classic heuristics.",
@@ -12,6 +12,7 @@ app = typer.Typer(
 )
 for command in (solve.solve, serve.serve, serve.worker, bench.bench, train.train):
     app.command()(command)
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+from greedyq.models.checkpoint import parse
 from greedyq.models.device import Device, resolve_device
 from greedyq.problems.arrays import indices
 from greedyq.problems.clock import now
@@ -21,6 +23,7 @@ _NOTE_SECONDS = 0.1  # at least, between two answers so far
 _NOTE_SECONDS_PER_NODE = 1e-5
 
 _device: Device = "cpu"
+_parse = lru_cache(maxsize=16)(parse)
 
 
 class Line(Protocol):
@@ -65,8 +68,9 @@ def run(line: Line, orders: Sequence[Order], steps: Sequence[str]) -> None:
 class _Reporter(Watch):
     def __init__(self, line: Line, index: int, order: Order) -> None:
         self._line, self._index, self._noted = line, index, -math.inf
-        spec, (instance, self._labels, initial) = order.spec, unpack_instance(order.packed)
-        options = Options(spec.time_limit, spec.seed, _device, spec.work_limit, initial)
+        spec, (instance, self._labels, initial, file) = order.spec, unpack_instance(order.packed)
+        model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
+        options = Options(spec.time_limit, spec.seed, _device, spec.work_limit, initial, model)
         nodes = {step: indices(solution.nodes) for step, solution in order.solutions.items()}
         steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in order.outcomes.items()}
         self.contest = Contest(PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps)

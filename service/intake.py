@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
-from greedyq.models.checkpoint import Checkpoint, shipped
+from greedyq.models.checkpoint import Checkpoint
 from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.limits import Limits
@@ -17,7 +17,7 @@ from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
-from greedyq.service import documents, schemas, views
+from greedyq.service import documents, model_intake, schemas, views
 from greedyq.service.settings import RequestLimits
 from greedyq.service.stored import Spec, Submission, Views, pack_instance
 from greedyq.service.upload import Upload, as_files, as_json, validated
@@ -32,14 +32,16 @@ _QUICK_PASS_SECONDS = 0.025  # about 600 cities, or 10,000 edges
 
 
 @dataclass(frozen=True)
-class Posed:
+class _Posed:
     problem: Problem[Any]
     source: Source
     instance: Instance
+    model: Checkpoint
+    model_file: bytes | None
 
     def reading(self, warn_of_range: bool) -> documents.Reading:
         source, instance = self.source, self.instance
-        unfamiliar = _checkpoint(self.problem.name).unfamiliar(instance) if warn_of_range else []
+        unfamiliar = self.model.unfamiliar(instance) if warn_of_range else []
         return documents.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
@@ -63,20 +65,21 @@ class Posed:
 
 def warm_up() -> None:
     for problem in PROBLEMS:
-        _checkpoint(problem)
+        model_intake.usual(problem)
 
 
 def submission(upload: Upload, limits: RequestLimits) -> Submission:
     options, ((_, read),) = _take(upload, schemas.SolveOptions, limits.input)
-    return job_for(options, pose(options, read(), limits.input), limits)
+    return _job(options, _pose(options, upload, read, limits.input), limits)
 
 
 def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     options, inputs = _take(upload, schemas.SolveOptions, limits.input, many=True)
+    model_intake.chosen(options, upload)  # before any graph is blamed for it
     jobs, size = [], 0
     for name, read in inputs:
         try:
-            spec, packed, shown = job_for(options, pose(options, read(), limits.input), limits)
+            spec, packed, shown = _job(options, _pose(options, upload, read, limits.input), limits)
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
@@ -85,7 +88,7 @@ def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     return jobs
 
 
-def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) -> Submission:
+def _job(options: schemas.SolveOptions, posed: _Posed, limits: RequestLimits) -> Submission:
     # With a work limit, the clock is only a safeguard.
     usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
     time_limit = options.time_limit or min(usual, limits.time_limit)
@@ -105,23 +108,24 @@ def job_for(options: schemas.SolveOptions, posed: Posed, limits: RequestLimits) 
     subject = posed.problem, posed.instance, posed.source.labels, reading.warnings
     shown = Views(
         drawing=views.drawing(*subject) if options.draw else None,
-        explanation=views.explanation(*subject) if options.explain else None,
+        explanation=views.explanation(*subject, posed.model) if options.explain else None,
     )
     spec = Spec(
         reading=reading,
+        model=None if posed.model_file is None else posed.model.name,
         has_views=bool(shown.drawing or shown.explanation),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
         bulk=posed.problem.pace(posed.instance).policy_pass > _QUICK_PASS_SECONDS,
         **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
-    packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial)
+    packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial, posed.model_file)
     return Submission(spec, packed, shown if spec.has_views else None)
 
 
 def evaluation(upload: Upload, limits: RequestLimits) -> documents.Evaluation:
     options, ((_, read),) = _take(upload, schemas.EvaluateOptions, limits.input)
-    posed = pose(options, read(), limits.input)
+    posed = _pose(options, upload, read, limits.input)
     report = documents.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
@@ -130,11 +134,6 @@ def evaluation(upload: Upload, limits: RequestLimits) -> documents.Evaluation:
             report.reason = str(error)
         report.feasible = report.reason is None
     return report
-
-
-@cache
-def _checkpoint(problem: str) -> Checkpoint:
-    return shipped(problem)
 
 
 def _take(
@@ -168,15 +167,15 @@ def _take(
     return options, list(inputs)
 
 
-def pose(options: schemas.InstanceOptions, source: Source, limits: Limits) -> Posed:
-    problem = _problem(options)
+def _pose(options: schemas.InstanceOptions, upload: Upload, read: Callable[[], Source], limits: Limits) -> _Posed:
+    problem, model, source = _problem(options), model_intake.chosen(options, upload), read()
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
-    return Posed(problem, source, problem.pose(source, route, limits))
+    return _Posed(problem, source, problem.pose(source, route, limits), model, upload.model)
 
 
 def _require_unicode(source: Source) -> None:
@@ -197,8 +196,6 @@ def _as_list(text: str, limits: Limits) -> Any:
 def _problem(options: schemas.InstanceOptions) -> Problem[Any]:
     if options.problem not in PROBLEMS:
         raise InputError(f"problem: {quoted(options.problem)} is not one of {', '.join(PROBLEMS)}")
-    if options.model not in (None, options.problem):
-        raise InputError(f"model: {options.problem} has no model {quoted(options.model)}; see /v1/models")
     return PROBLEMS[options.problem]
 
 

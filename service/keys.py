@@ -34,3 +34,11 @@ def pending(owner: str) -> str:
 
 def once(owner: str, digest: str) -> str:
     return f"greedyq:once:{owner}:{digest}"
+
+
+def cards(owner: str) -> str:
+    return f"greedyq:cards:{owner}"
+
+
+def checkpoints(owner: str) -> str:
+    return f"greedyq:checkpoints:{owner}"

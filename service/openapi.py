@@ -28,6 +28,13 @@ BATCH_EXAMPLES = {
     "max_cut": {"problem": "max_cut", "graphs": [{"edges": _TRIANGLE_WITH_TAIL}, {"edges": [[0, 1], [1, 2]]}]}
 }
 
+_FILE = {"type": "string", "format": "binary"}
+_FILE_CONTENT = {
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
+}
+FILE_BODY = {"requestBody": {"required": True, "content": _FILE_CONTENT}}
+
 
 def media(kind: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {kind: {"schema": {"type": "string"}}}}}
@@ -45,7 +52,6 @@ def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bo
     own = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
     schema["properties"] = own | schema["properties"]
     schema["required"] += own
-    file = {"type": "string", "format": "binary"}
     return {
         "parameters": [
             {
@@ -63,8 +69,7 @@ def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bo
             "required": True,
             "content": {
                 "application/json": {"schema": schema, "examples": {n: {"value": v} for n, v in examples.items()}},
-                "application/octet-stream": {"schema": file},
-                "multipart/form-data": {"schema": {"type": "object", "properties": {"file": file}}},
+                **_FILE_CONTENT,
             },
         },
     }

@@ -12,7 +12,7 @@ from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels
-from greedyq.service.documents import Drawing, Explanation, Reading
+from greedyq.service.documents import Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.results import Result
 from greedyq.solvers.terms import Settings, Status, Trace
 
@@ -30,6 +30,7 @@ class Spec(BaseModel):
     work_limit: int | None = None
     solutions: Literal["best", "all"]
     bulk: bool = False  # whether the policy takes it apart from the quick jobs
+    model: str | None = None  # name@hash of an uploaded one, whose file is packed with the instance
     has_views: bool = False
     name: str | None = None  # within its batch
     owner: str = ""  # a digest of the API key
@@ -77,6 +78,11 @@ class Submission(NamedTuple):
     views: Views | None
 
 
+class StoredModel(BaseModel):
+    format_version: Literal[1] = 1
+    card: ModelCard
+
+
 class BatchSpec(BaseModel):
     format_version: Literal[1] = 1
     owner: str
@@ -87,12 +93,16 @@ class Packed(NamedTuple):
     instance: Instance
     labels: Labels
     initial_solution: Indices | None
+    model: bytes | None
 
 
-def pack_instance(problem: str, instance: Any, labels: Labels, initial_solution: Indices | None = None) -> bytes:
+def pack_instance(
+    problem: str, instance: Any, labels: Labels, initial_solution: Indices | None, model: bytes | None
+) -> bytes:
     """The instance's arrays under their field names, and all else as JSON in the array `header`."""
     values = {field.name: getattr(instance, field.name) for field in fields(instance)}
     values |= {"labels": labels.tolist() if labels.dtype == object else labels, "initial_solution": initial_solution}
+    values["model"] = None if model is None else np.frombuffer(model, np.uint8)
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
     header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "values": rest})
@@ -105,6 +115,7 @@ def unpack_instance(data: bytes) -> Packed:
     if header["format_version"] != _INSTANCE_FORMAT:
         raise ValueError(f"the instance has format version {header['format_version']}, which this release cannot read")
     values = header["values"] | arrays
-    labels, initial_solution = values.pop("labels"), values.pop("initial_solution")
+    labels, initial_solution, model = map(values.pop, ("labels", "initial_solution", "model"))
     instance = PROBLEMS[header["problem"]].instance_type(**values)
-    return Packed(instance, labels if isinstance(labels, np.ndarray) else np.array(labels, object), initial_solution)
+    labels = labels if isinstance(labels, np.ndarray) else np.array(labels, object)
+    return Packed(instance, labels, initial_solution, None if model is None else model.tobytes())

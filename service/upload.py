@@ -22,6 +22,7 @@ class Upload:
     body: bytes
     content_type: str
     query: list[tuple[str, str]]
+    model: bytes | None = None  # the file of the uploaded model that it names
 
     @property
     def boundary(self) -> bytes | None:
@@ -57,6 +58,18 @@ def as_files(upload: Upload) -> tuple[list[File], dict[str, str]] | None:
     if upload.boundary is not None or options:
         raise InputError("problem: a file needs it in the query string; a JSON request has all its options in the body")
     return None
+
+
+def only_file(upload: Upload) -> bytes:
+    """The body, or the one file of a form, for a route that takes no other options."""
+    files, fields = (
+        ([File("", upload.body)], []) if upload.boundary is None else _split_form(upload.body, upload.boundary)
+    )
+    if unknown := upload.query + fields:
+        raise InputError(f"{quoted(unknown[0][0])}: unknown field")
+    if len(files) != 1:
+        raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
+    return files[0].data
 
 
 def as_json(body: bytes, limits: Limits) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from greedyq.models.checkpoint import Checkpoint
 from greedyq.problems import layout
 from greedyq.problems.problem import Instance, Problem
 from greedyq.problems.process import Sketch
@@ -25,7 +26,7 @@ def drawing(problem: Problem[Any], instance: Instance, labels: Labels, warnings:
 
 
 def explanation(
-    problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str]
+    problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str], model: Checkpoint | None = None
 ) -> documents.Explanation | None:
     if instance.size > MOST_EXPLAINED:
         warnings.append(f"The instance is too large to explain step by step: the limit is {MOST_EXPLAINED} nodes.")
@@ -33,7 +34,7 @@ def explanation(
     from greedyq.solvers.explain import explain  # few requests need the policy loaded in a reader
 
     stories = []
-    for story in explain(problem, instance):
+    for story in explain(problem, instance, model):
         blank = story.start._replace(marks=np.zeros_like(story.start.marks), links=frozenset())
         befores = [story.start, *(step.after for step in story.steps)]
         steps = [_step(labels, blank, story.start, [], None)]

@@ -115,7 +115,7 @@ class _Runner:
         others = [job_id for job_id in self._waiting if job_id != first.id]
         batch, nodes, queue = [], first.spec.reading.instance.nodes, LANES[self._lane]
         for job in await self._store.jobs(others) if others else ():
-            alike = job.spec.reading.problem == first.spec.reading.problem
+            alike = (job.spec.reading.problem, job.spec.model) == (first.spec.reading.problem, first.spec.model)
             alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
             if alike and not (job.held or job.lost) and nodes + job.spec.reading.instance.nodes <= _BATCH_NODES:
                 batch.append(job.id)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.greedy import passes
 from greedyq.problems.arrays import Indices, Reals
 from greedyq.problems.problem import Instance, Problem
@@ -25,9 +26,9 @@ class Story(NamedTuple):
     objective: float
 
 
-def explain(problem: Problem[Any], instance: Instance) -> list[Story]:
+def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
     """`learned` first. The moves that it makes in one pass share that pass's Q-values."""
-    stories = [_learned(problem, instance)]
+    stories = [_learned(problem, instance, model)]
     for name, rule in TOOLKITS[problem.name].rules:
         process = problem.process(instance)
         start = process.sketch()
@@ -36,8 +37,8 @@ def explain(problem: Problem[Any], instance: Instance) -> list[Story]:
     return stories
 
 
-def _learned(problem: Problem[Any], instance: Instance) -> Story:
-    policy, process = policy_for(problem.name, "cpu"), problem.process(instance)
+def _learned(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> Story:
+    policy, process = policy_for(problem.name, "cpu", model), problem.process(instance)
     start, steps = process.sketch(), []
     for (turn,) in passes([process], policy.scorer, policy.share):
         moves, rehearsal = turn.observation.moves, process.fork()

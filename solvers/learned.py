@@ -1,11 +1,11 @@
-"""`learned`: the shipped policy alone, on one instance or on a batch."""
+"""`learned`: the policy alone, on one instance or on a batch."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
-from greedyq.models.checkpoint import shipped
+from greedyq.models.checkpoint import Checkpoint, shipped
 from greedyq.models.device import Device
 from greedyq.models.greedy import Run, construct_each
 from greedyq.models.policy import Policy
@@ -17,9 +17,9 @@ from greedyq.solvers.solver import Answer, Task
 _SPILLED = {"fallback": "the GPU was out of memory, so the CPU scored some passes"}
 
 
-@cache
-def policy_for(problem: str, device: Device) -> Policy:
-    return Policy(shipped(problem), device)
+@lru_cache(maxsize=16)
+def policy_for(problem: str, device: Device, model: Checkpoint | None = None) -> Policy:
+    return Policy(model or shipped(problem), device)
 
 
 def solve(task: Task[Any]) -> Answer:
@@ -27,8 +27,8 @@ def solve(task: Task[Any]) -> Answer:
 
 
 def solve_batch(tasks: Sequence[Task[Any]]) -> list[Answer]:
-    """The tasks share a problem and a device. Each pass scores them all at once, and each keeps its own deadline."""
-    policy = policy_for(tasks[0].problem.name, tasks[0].options.device)
+    """The tasks share a model and a device. Each pass scores them all at once, and each keeps its own deadline."""
+    policy = policy_for(tasks[0].problem.name, tasks[0].options.device, tasks[0].options.model)
     answers = follow(tasks, policy.scorer, policy.share)
     devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
     return [replace(answer, device=device, model=policy.name) for answer, device in zip(answers, devices, strict=True)]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic
 
+from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.device import Device
 from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.clock import now
@@ -26,6 +27,7 @@ class Options:
     device: Device = "cpu"
     work_limit: int | None = None  # for each search, in the units of `Budget`
     initial_solution: Indices | None = None
+    model: Checkpoint | None = None  # instead of the shipped one
     prove: bool = True  # whether to compute our own bound, and stop searching once one is met
 
 

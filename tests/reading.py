@@ -21,7 +21,7 @@ class Read:
         body = json.dumps(body) if isinstance(body, dict) else body
         upload = Upload(body.encode() if isinstance(body, str) else body, "", list(query.items()))
         self.spec, packed, _ = intake.submission(upload, limits or RequestLimits())
-        self.instance, labels, _ = unpack_instance(packed)
+        self.instance, labels, *_ = unpack_instance(packed)
         self.labels, self.input = labels.tolist(), self.spec.reading.input
         self.warnings = " ".join(self.spec.reading.warnings).lower()
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 from servers import GREEDYQ, Server, eventually, gone, worker
 from test_api import LONG, PATH, star
+from test_models import contrary
 
 from greedyq.service.stored import Outcome, Solution, Spec
 
@@ -21,6 +22,7 @@ def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
             "/v1/batches", json={"problem": "max_cut", "graphs": [PATH["graph"]] * 2}, headers={"idempotency-key": "k"}
         )
         assert server.client.get(batch.headers["location"], params={"wait": 60}).json()["counts"] == {"done": 2}
+        assert server.client.post("/v1/models", content=contrary(tmp_path / "m").read_bytes()).status_code == 201
         page = server.client.get("/v1/jobs?limit=2").json()
         assert len(server.client.get("/v1/jobs", params={"cursor": page["next"]}).json()["jobs"]) == 1
         assert server.client.delete(batch.headers["location"]).status_code == 204

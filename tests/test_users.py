@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from samples import files
 from servers import RedisServer, Server, eventually
 from test_api import LONG, PATH, assert_problem, star
+from test_models import contrary
 
 SEARCH = LONG | {"solvers": ["learned_search"]}
 
@@ -76,6 +77,16 @@ def test_one_key_cannot_see_or_touch_anothers_jobs(api, other):
     assert other.get("/v1/jobs").json()["jobs"] == []
     assert api.get(job).json()["status"] in ("queued", "running")
     assert api.post(f"{batch}/cancel").json()["status"] == "done"
+
+
+def test_a_model_belongs_to_its_key_and_outlasts_the_api(api, other, redis, tmp_path):
+    assert api.post("/v1/models?name=ours", content=contrary(tmp_path / "m").read_bytes()).status_code == 201
+    assert "ours" not in other.get("/v1/models").text
+    assert_problem(other.post("/v1/solve", json=PATH | {"model": "ours"}), 422, "no model")
+    assert other.delete("/v1/models/ours").status_code == 404
+    with Server(tmp_path, "--redis-url", redis.url, "--workers", 0, "--api-keys", "first") as second:
+        job = second.alive().post("/v1/solve", json=star(3) | {"model": "ours"}, headers={"x-api-key": "first"}).json()
+    assert job["results"][0]["model"].startswith("ours@")
 
 
 def test_an_idempotency_key_makes_one_job(api, other):

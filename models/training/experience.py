@@ -9,10 +9,15 @@ from numpy.random import Generator
 from greedyq.models.greedy import Turn, pick
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
+from greedyq.models.training.own import OwnGraphs
 from greedyq.problems.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.errors import InputError
 from greedyq.problems.problem import Instance
 from greedyq.problems.process import Observation, Process
 from greedyq.problems.registry import PROBLEMS
+
+_NOTHING = indices([]).reshape(0, 2)
+_MOST_BARREN = 1000  # graphs in a row
 
 
 class Transition(NamedTuple):
@@ -24,17 +29,27 @@ class Transition(NamedTuple):
     successor: Observation | None  # the state after those steps, unless the episode ended
 
 
-def training_instance(config: Config, rng: Generator) -> Instance:
+def training_instance(config: Config, rng: Generator, own: OwnGraphs | None = None) -> Instance:
+    if own is not None:
+        return own.draw(config, rng)
     problem = PROBLEMS[config.problem]
     size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
     return problem.generate(rng, rng.choice(problem.families), size)
 
 
-def experience(config: Config, scorer: Scorer, rng: Generator) -> Iterator[Transition]:
-    """For each of an endless series of graphs, one transition for each pass on the way to its best attempt."""
-    while True:
-        start = PROBLEMS[config.problem].process(training_instance(config, rng))
-        best = _best_attempt(start, config, scorer, rng)
+def experience(config: Config, scorer: Scorer, rng: Generator, own: OwnGraphs | None = None) -> Iterator[Transition]:
+    """For each of an endless series of graphs, one transition for each pass on the way to its best attempt.
+
+    On a user's own graphs that is one attempt, improved by search.
+    """
+    barren = 0
+    while (barren := barren + 1) < _MOST_BARREN:
+        start = PROBLEMS[config.problem].process(instance := training_instance(config, rng, own))
+        if own is None:
+            best = _best_attempt(start, config, scorer, rng)
+        else:
+            attempt, best = _attempt(start, _NOTHING, config, scorer, rng).process.solution(), start.fork()
+            best.adopt(own.improve(instance, attempt, int(rng.integers(2**31))))
         while not start.done:
             state = start.observe()
             (scores,), agreeing = scorer([state]), best.agrees(state.moves)
@@ -46,6 +61,8 @@ def experience(config: Config, scorer: Scorer, rng: Generator) -> Iterator[Trans
             returns = [greedy_return, *(_follow(turn, rival, scorer, 1)[0] for rival in actions[1:])]
             yield Transition(state, agreeing, actions, np.array(returns), reward, successor)
             start.apply(state.moves[turn.picks[agreeing[turn.picks]]])
+            barren = 0
+    raise InputError("the graphs leave the policy no choice to make, so there is nothing to learn")
 
 
 class _Attempt(NamedTuple):
@@ -56,10 +73,9 @@ class _Attempt(NamedTuple):
 
 def _best_attempt(start: Process, config: Config, scorer: Scorer, rng: Generator) -> Process:
     """The best of some noisy episodes. Every second one keeps the moves that the one before shares with the best."""
-    nothing = indices([]).reshape(0, 2)
-    best = _attempt(start, nothing, config, scorer, rng)
+    best = _attempt(start, _NOTHING, config, scorer, rng)
     for _ in range(config.attempts):
-        fresh = _attempt(start, nothing, config, scorer, rng)
+        fresh = _attempt(start, _NOTHING, config, scorer, rng)
         crossed = _attempt(start, fresh.moves[best.process.agrees(fresh.moves)], config, scorer, rng)
         best = max(best, fresh, crossed, key=lambda attempt: attempt.reward)
     return best.process

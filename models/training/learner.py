@@ -20,10 +20,12 @@ _NEGLIGIBLE = 1e-3  # in a process's unit of reward
 class Learner:
     """A network in training, and its target network: a running average that acts, bootstraps and is kept."""
 
-    def __init__(self, config: Config, architecture: Architecture, device: str) -> None:
+    def __init__(self, config: Config, architecture: Architecture, device: str, start: Weights | None = None) -> None:
         torch.manual_seed(config.seed)
         self._config, self._device = config, torch.device(device)
         self._network = QNetwork(architecture).to(self._device)
+        if start is not None:
+            self._network.restore(start)
         self._optimizer = torch.optim.Adam(self._network.parameters(), betas=(0.9, 0.99), fused=True)
         self.target = CompiledScorer(self._network.export())
 

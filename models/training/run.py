@@ -16,6 +16,7 @@ from greedyq.models.checkpoint import CheckpointError, read_arrays, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import experience, training_instance
 from greedyq.models.training.learner import Learner
+from greedyq.models.training.own import OwnGraphs
 from greedyq.models.training.validation import Validation
 from greedyq.models.weights import Architecture, Weights
 from greedyq.problems.registry import PROBLEMS
@@ -34,7 +35,7 @@ class _Record:
         return self.steps / config.steps if config.minutes is None else self.seconds / (60 * config.minutes)
 
 
-def train(config: Config, out: Path, command: str, device: str = "cpu") -> dict[str, Any]:
+def train(config: Config, out: Path, command: str, device: str = "cpu", own: OwnGraphs | None = None) -> dict[str, Any]:
     """Write the best policy so far to `out` after every epoch, and return its card.
 
     A snapshot beside `out` lets the same call carry on after an interruption. Each epoch has its own random
@@ -42,17 +43,18 @@ def train(config: Config, out: Path, command: str, device: str = "cpu") -> dict[
     """
     torch.set_num_threads(1)  # the batches are too small to gain from more
     signature = PROBLEMS[config.problem].process.signature
-    learner = Learner(config, Architecture(signature, config.width, config.rounds), device)
+    learner = Learner(config, Architecture(signature, config.width, config.rounds), device, own and own.start)
     identity = {"problem": config.problem, "feature_version": signature.version, "config": asdict(config)}
-    card = {**identity, "command": command, "training_range": _training_range(config)}
+    card = {**identity, "command": command, "training_range": _training_range(config, own)}
+    identity |= {"graphs": own.digest()} if own else {}
     snapshot = out.with_name(f"{out.name}.snapshot")
     record, best = _resume(snapshot, identity, learner) if snapshot.exists() else (_Record(), {})
-    validation = Validation(config)
+    validation = Validation(config, own)
 
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1.0, initial=record.progress(config), bar_format=layout, disable=None) as bar:
         while record.progress(config) < 1:
-            _run_epoch(config, learner, record, bar)
+            _run_epoch(config, learner, record, bar, own)
             by_family = validation.ratios(learner.target)
             ratio = round(float(np.mean(list(by_family.values()))), 5)
             record.curve.append((record.steps, ratio))
@@ -69,10 +71,10 @@ def train(config: Config, out: Path, command: str, device: str = "cpu") -> dict[
     return card
 
 
-def _run_epoch(config: Config, learner: Learner, record: _Record, bar: tqdm) -> None:
+def _run_epoch(config: Config, learner: Learner, record: _Record, bar: tqdm, own: OwnGraphs | None) -> None:
     started = time.perf_counter() - record.seconds
     rng = np.random.default_rng([config.seed, 1 + len(record.curve)])
-    transitions = experience(config, learner.target, rng)
+    transitions = experience(config, learner.target, rng, own)
     replay = deque(islice(transitions, config.replay // 4), maxlen=config.replay)
     for _ in range(config.epoch):
         replay.extend(islice(transitions, config.fresh))
@@ -95,8 +97,11 @@ def _resume(snapshot: Path, identity: dict[str, Any], learner: Learner) -> tuple
     return _Record(**card["record"]), best
 
 
-def _training_range(config: Config) -> dict[str, list[float]]:
+def _training_range(config: Config, own: OwnGraphs | None) -> dict[str, list[float]]:
     """The least and the greatest of each trait, in a sample of training instances."""
     rng = np.random.default_rng(config.seed)
-    sample = [training_instance(config, rng).traits() for _ in range(500)]
+    sample = [
+        instance.traits()
+        for instance in (own.training if own else (training_instance(config, rng) for _ in range(500)))
+    ]
     return {name: [round(pick(traits[name] for traits in sample), 1) for pick in (min, max)] for name in sample[0]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.clock import now
-from greedyq.problems.graph import Adjacency, Graph, extent, induce
+from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
 from greedyq.problems.max_cut import features
 from greedyq.problems.process import Observation, Process, Sketch
 
@@ -69,6 +69,15 @@ class CutProcess(Process):
 
     def agrees(self, moves: Indices) -> Flags:
         return self.side[moves[:, 0]] == moves[:, 1]
+
+    def adopt(self, solution: Indices) -> None:
+        """Each component is mirrored, if need be, to keep its anchor's side."""
+        side, anchors = np.full_like(self.side, -1), np.flatnonzero(self.side)
+        side[solution] = 1
+        count, component = components(self.adjacency)
+        mirror = np.ones(count, np.int32)
+        mirror[component[anchors]] = side[anchors] * self.side[anchors]
+        self.side = side * mirror[component]
 
     def sketch(self) -> Sketch:
         return Sketch(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))

@@ -42,6 +42,9 @@ class MaxCut(Problem[Graph]):
         edges = barabasi_albert(rng, size, 4)
         return Graph.of(size, edges, rng.random(len(edges)))
 
+    def part(self, instance: Graph, rng: Generator, size: int) -> Graph:
+        return instance.ball(rng, size)
+
     def layout(self, instance: Graph) -> Layout | None:
         return of_graph(instance)
 

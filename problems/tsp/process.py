@@ -87,6 +87,11 @@ class TourProcess(Process):
         closed = np.where(self.links < 0, self.mate[:, None], self.links)
         return (closed[moves[:, 0]] == moves[:, 1:]).any(axis=1)
 
+    def adopt(self, solution: Indices) -> None:
+        cycle = self.circuit.encode(solution)
+        moves = indices(np.column_stack([cycle, np.roll(cycle, -1)]))
+        self.apply(moves)
+
     def sketch(self) -> Sketch:
         """What is left is the joins to make, and the paths."""
         links = np.where(self.links < 0, self.mate[:, None], self.links) if self.done else self.links

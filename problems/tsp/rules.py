@@ -65,6 +65,13 @@ class Tsp(Problem[Cities]):
     def classic(self, rng: Generator, size: int) -> Cities:
         return self.generate(rng, "uniform", size)
 
+    def part(self, instance: Cities, rng: Generator, size: int) -> Cities:
+        pairs = indices(
+            np.column_stack([np.full(instance.size, rng.integers(instance.size)), np.arange(instance.size)])
+        )
+        near = indices(np.argpartition(instance.costs(pairs), size - 1)[:size])
+        return Cities(instance.metric, instance.matrix(near) if instance.metric == "matrix" else instance.table[near])
+
     def layout(self, instance: Cities) -> Layout | None:
         return of_cities(instance)
 

@@ -58,6 +58,9 @@ class CoverProcess(Process):
     def agrees(self, moves: Indices) -> Flags:
         return self.taken[moves[:, 0]] == (moves[:, 1] == TAKE)
 
+    def adopt(self, solution: Indices) -> None:
+        self.taken[solution], self.degree[:] = True, 0
+
     def sketch(self) -> Sketch:
         return Sketch(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
 

@@ -50,6 +50,9 @@ class VertexCover(Problem[Graph]):
     def classic(self, rng: Generator, size: int) -> Graph:
         return Graph.of(size, barabasi_albert(rng, size, 4))
 
+    def part(self, instance: Graph, rng: Generator, size: int) -> Graph:
+        return instance.ball(rng, size)
+
     def layout(self, instance: Graph) -> Layout | None:
         return of_graph(instance)
 

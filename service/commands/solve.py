@@ -31,6 +31,7 @@ def solve(
     start: Annotated[str | None, typer.Option(help="TSP: the first city.")] = None,
     end: Annotated[str | None, typer.Option(help="TSP: the last city, which makes it a path.")] = None,
     open_path: Annotated[bool, typer.Option("--open", help="TSP: do not return to the start.")] = False,
+    model: Annotated[str | None, typer.Option(help="A checkpoint's path, or with --url a model's name.")] = None,
     file_format: Annotated[str | None, typer.Option("--format", help="Overrides detection.")] = None,
     option: Annotated[list[str] | None, typer.Option(help="Any other API option, such as weight=km.")] = None,
     url: Annotated[str | None, typer.Option(envvar="GREEDYQ_URL", help="Solve on this server.")] = None,
@@ -54,7 +55,7 @@ def solve(
         fail(f"--option {printable(unknown[0])}: unknown option")
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
-    options |= {"draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
+    options |= {"model": model, "draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
     if "initial_solution" in options:
         options["initial_solution"] = options["initial_solution"].split(",")
     try:

@@ -1,17 +1,19 @@
 """A client of a greedyq server."""
 
 import json
+import os
 import random
 import time
 import uuid
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, Self, Unpack
 from urllib.parse import quote
 
 import httpx
 
 from greedyq.problems.errors import InputError
-from greedyq.service.documents import Batch, Job, JobBrief, JobPage, Progress
+from greedyq.service.documents import Batch, Job, JobBrief, JobPage, ModelCard, Models, Progress
 from greedyq.service.library.labels import LabelMap
 from greedyq.service.library.request import Options, Request
 
@@ -76,6 +78,17 @@ class Client:
             if page.next is None:
                 return
             query = {"cursor": page.next}
+
+    def push_model(self, path: str | os.PathLike[str], name: str | None = None) -> ModelCard:
+        """Upload a checkpoint from `greedyq train`. The card's `name` is what `model` takes."""
+        query = {} if name is None else {"name": name}
+        return ModelCard.model_validate(self._call("POST", "/v1/models", params=query, content=Path(path).read_bytes()))
+
+    def models(self) -> list[ModelCard]:
+        return Models.model_validate(self._call("GET", "/v1/models")).models
+
+    def delete_model(self, name: str) -> None:
+        self._call("DELETE", f"/v1/models/{quote(name, safe='')}")
 
     def close(self) -> None:
         self._http.close()

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from greedyq.problems.registry import PROBLEMS
@@ -29,7 +30,9 @@ class LocalJob:
     """The solvers run in a thread, so that an interrupt reaches the caller at once."""
 
     def __init__(self, request: Request) -> None:
-        submission = intake.submission(Upload(request.data, "", list(request.fields.items())), _LIMITS)
+        path = request.fields.get("model")
+        model = None if path is None or path in PROBLEMS else Path(path).read_bytes()
+        submission = intake.submission(Upload(request.data, "", list(request.fields.items()), model), _LIMITS)
         self._state = JobState(secrets.token_hex(16), submission.spec, held=True)
         self._labels, self._views = request.labels, submission.views
         self._solutions: dict[str, Solution] = {}

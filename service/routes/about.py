@@ -1,16 +1,12 @@
 """Routes that make no job: how an input is read, what can be asked for, and how the service is doing."""
 
-from functools import cache
-
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from greedyq.models.checkpoint import shipped
-from greedyq.problems.registry import PROBLEMS
 from greedyq.service import documents, intake, keys, schemas
 from greedyq.service.metrics import Snapshot
 from greedyq.service.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
-from greedyq.service.routes.common import Running, owner_of, upload_of
+from greedyq.service.routes.common import Owner, Running, owner_of, upload_of
 from greedyq.solvers.registry import SOLVERS
 
 router = APIRouter(tags=["service"], dependencies=[Depends(owner_of)], responses=errors(401))
@@ -22,26 +18,15 @@ probes = APIRouter(tags=["service"])
     responses=errors(413, 422),
     openapi_extra=request_or_file(schemas.EvaluateOptions, EVALUATE_EXAMPLES),
 )
-async def evaluate(request: Request, services: Running) -> documents.Evaluation:
+async def evaluate(request: Request, services: Running, owner: Owner) -> documents.Evaluation:
     """Say how an input is read, without solving it. Given a `solution`, check and score that."""
-    return await services.readers.run(intake.evaluation, await upload_of(request))
+    return await services.read(intake.evaluation, await upload_of(request), owner)
 
 
 @router.get("/v1/solvers")
 async def solvers() -> documents.Solvers:
     """What `solvers` can name, for each problem."""
     return documents.Solvers.model_validate({"solvers": SOLVERS}, from_attributes=True)
-
-
-@cache
-def _shipped_models() -> documents.Models:
-    return documents.Models(models=[documents.ModelCard(name=problem, **shipped(problem).card) for problem in PROBLEMS])
-
-
-@router.get("/v1/models")
-async def models() -> documents.Models:
-    """Each model's card: how it was trained, on what, and how it validated."""
-    return _shipped_models()
 
 
 @router.get("/metrics", response_class=Response, responses=media("text/plain") | errors(503))

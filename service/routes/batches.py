@@ -60,7 +60,7 @@ async def submit_batch(
     once = await once_for(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
     if (made := await services.admission.earlier(owner, once)) is None:
-        submissions = await services.readers.run(intake.batch, upload)
+        submissions = await services.read(intake.batch, upload, owner)
         if len(submissions) > (room := services.settings.max_queued):
             raise TooLargeError(f"the batch is larger than the queue, which holds {room:,} jobs (--max-queued)")
         made, jobs = await services.admission.admit(owner, submissions, once, as_batch=True)

@@ -3,21 +3,25 @@
 import asyncio
 import hashlib
 import hmac
-from dataclasses import dataclass
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Header, HTTPException, Query, Request, Response
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
 from greedyq.problems.errors import TooLargeError
-from greedyq.service import changes
+from greedyq.service import changes, keys
 from greedyq.service.admission import Admission, Once
+from greedyq.service.model_intake import ModelWantedError
 from greedyq.service.readers import Readers
-from greedyq.service.settings import ServerSettings
+from greedyq.service.settings import RequestLimits, ServerSettings
 from greedyq.service.state import JobState
 from greedyq.service.store import Store
 from greedyq.service.upload import Upload
 from greedyq.service.waiting import Waiters
+
+T = TypeVar("T")
 
 _STOP_SECONDS = 2.5  # for a worker to hand in its best answer so far
 
@@ -29,6 +33,18 @@ class Services:
     admission: Admission
     waiters: Waiters
     readers: Readers
+
+    async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
+        """Only a reader learns which model a request names, so one that names an uploaded model is read twice."""
+        try:
+            return await self.readers.run(function, upload)
+        except ModelWantedError as wanted:
+            async with self.store.redis() as redis:
+                if (
+                    model := await redis.hget(keys.checkpoints(owner), wanted.args[0].encode(errors="replace"))
+                ) is None:
+                    raise
+        return await self.readers.run(function, replace(upload, model=model))
 
     async def cancel(self, job: JobState) -> JobState | None:
         await self.store.write([changes.ask_to_stop(job.id)])
@@ -69,10 +85,10 @@ IdempotencyKey = Annotated[
 ]
 
 
-async def upload_of(request: Request, own: str | None = None) -> Upload:
-    """`own` is the query parameter that the route itself takes."""
-    limit = request.state.services.settings.limits.body_bytes
-    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes (--max-body-bytes)")
+async def upload_of(request: Request, own: str | None = None, most: int | None = None) -> Upload:
+    """`own` is the query parameter that the route itself takes, and `most` its own limit in bytes."""
+    limit = most or request.state.services.settings.limits.body_bytes
+    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not most)}")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     chunks, size = [], 0

@@ -52,7 +52,7 @@ async def _submit(
     services, upload = request.state.services, await upload_of(request, own)
     once, jobs = await once_for(key, "job", upload), []
     if (made := await services.admission.earlier(owner, once)) is None:
-        submission = await services.readers.run(intake.submission, upload)
+        submission = await services.read(intake.submission, upload, owner)
         made, jobs = await services.admission.admit(owner, [submission], once, as_batch=False)
     request.state.job_id, response.headers["Location"] = made, f"/v1/jobs/{made}"
     return jobs[0] if jobs else await _own_job(made, request, services, owner)

@@ -1,0 +1,43 @@
+"""Writes 100 graphs of a family unlike the training mix, to fine-tune on.
+
+python benchmarks/families.py intervals FOLDER
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.random import Generator
+
+
+def intervals(rng: Generator) -> dict[str, Any]:
+    """Vertex cover: 200 bookings, weighted by their length, with an edge where two overlap."""
+    starts, lengths = rng.uniform(0, 100, 200), rng.uniform(1, 12, 200)
+    before_end = starts[:, None] < starts + lengths
+    edges = np.argwhere(np.triu(before_end & before_end.T, 1))
+    return {"nodes": list(range(200)), "edges": edges.tolist(), "node_weights": lengths.tolist()}
+
+
+def chains(rng: Generator) -> dict[str, Any]:
+    """Max cut: a spin glass of 30 variables, each spread over a stiff chain of 6 nodes, as on an annealer's chip."""
+    couplings = nx.gnm_random_graph(30, 180, int(rng.integers(2**31))).edges
+    within = [(6 * chain + link, 6 * chain + link + 1, -3) for chain in range(30) for link in range(5)]
+    between = [
+        (*(6 * np.array(pair) + rng.integers(6, size=2)).tolist(), int(rng.choice([-1, 1]))) for pair in couplings
+    ]
+    return {"edges": within + between}
+
+
+def main() -> None:
+    family, folder = {"intervals": intervals, "chains": chains}[sys.argv[1]], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(2026)
+    for number in range(100):
+        (folder / f"{number}.json").write_text(json.dumps(family(rng)))
+
+
+if __name__ == "__main__":
+    main()
