@@ -25,7 +25,7 @@ class OwnGraphs:
     improve: Callable[[Any, Indices, int], Indices]  # an instance, a solution and a seed to a solution no worse
 
     def draw(self, config: Config, rng: Generator) -> Instance:
-        instance = self.training[rng.integers(len(self.training))]
+        instance = self.training[int(rng.integers(len(self.training)))]
         if instance.size <= config.smallest or (instance.size <= config.largest and rng.random() < _WHOLE_SHARE):
             return instance
         size = int(rng.integers(config.smallest, min(instance.size, config.largest) + 1))

@@ -43,7 +43,7 @@ def train(config: Config, out: Path, command: str, device: str = "cpu", own: Own
     """
     torch.set_num_threads(1)  # the batches are too small to gain from more
     signature = PROBLEMS[config.problem].process.signature
-    learner = Learner(config, Architecture(signature, config.width, config.rounds), device, own and own.start)
+    learner = Learner(config, Architecture(signature, config.width, config.rounds), device, own.start if own else None)
     identity = {"problem": config.problem, "feature_version": signature.version, "config": asdict(config)}
     card = {**identity, "command": command, "training_range": _training_range(config, own)}
     identity |= {"graphs": own.digest()} if own else {}
