@@ -134,7 +134,6 @@ def test_the_one_tree_is_the_cheapest_among_all_edges(metric):
 
 
 def test_held_karp_comes_close_to_a_good_tour():
-    verdict = compare(
-        TSP, TSP.classic(np.random.default_rng(0), 300), ["greedy_search"], Options(600, work_limit=10**6)
-    ).verdict
-    assert 0.98 * verdict.objective < verdict.bound < verdict.objective
+    cities = TSP.classic(np.random.default_rng(0), 300)
+    (tour,) = compare(TSP, cities, ["greedy_search"], Options(600, work_limit=200_000, prove=False)).results
+    assert 0.98 * tour.objective < max(bounds(TSP, cities)["Held-Karp"]) < tour.objective

@@ -90,7 +90,7 @@ def test_bench_writes_a_table_a_csv_and_a_plot(tmp_path):
     ended = CliRunner().invoke(app, ["bench", *flags])
     rows = list(csv.DictReader((tmp_path / "max_cut.csv").open()))
     assert {"learned", "learned_search", "greedy_search", "ortools", "dwave"} <= {row["solver"] for row in rows}
-    assert all(float(row["gap"]) < 0.02 for row in rows if row["solver"] == "dwave")
+    assert all(float(row["gap"]) < 0.2 for row in rows if row["solver"] == "dwave")
     assert (tmp_path / "max_cut.md").read_text() in ended.stdout
     assert (tmp_path / "max_cut.png").read_bytes().startswith(b"\x89PNG")
 

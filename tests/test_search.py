@@ -91,11 +91,13 @@ def test_a_trace_improves_up_to_the_result_and_a_warm_start_is_never_lost(proble
 
 
 @pytest.mark.parametrize(("problem", "size"), [(COVER, 60), (CUT, 18), (TSP, 22)], ids=list(PROBLEMS))
-def test_an_easy_job_ends_long_before_its_limit(problem, size):
-    """Were any search to use its hour, the test would not end."""
+def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem, size):
+    monkeypatch.setattr("greedyq.solvers.compare._LONGEST_GLANCE", 60)  # so that a busy machine proves as much
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
-    found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(3600))
+    found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(100))
     assert found.verdict.optimal
+    searched = [found.steps[name] for name in ("learned_search", "greedy_search")]
+    assert all(result.status == "optimal" or "stopped" in result.settings for result in searched)
     assert {result.status for result in found.results} <= {"ok", "optimal", "time_limit", "skipped"}
     assert found.steps["learned_search"].objective is not None
 

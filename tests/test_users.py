@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -175,6 +176,7 @@ def test_inputs_are_refused_before_redis_is_too_full_for_the_workers(api, redis)
     large = PATH | {"graph": {"edges": [[node, node + 1] for node in range(60_000)]}, "solvers": ["greedy"]}
     busy = api.post("/v1/jobs", json=SEARCH).headers["location"]
     redis.client.config_set("maxmemory", redis.client.info("memory")["used_memory"] + 9_000_000)
+    time.sleep(1.1)  # the server looks at the room once a second
     try:
         jobs = [api.post("/v1/jobs", json=large) for _ in range(6)]
         assert_problem(jobs[-1], 429, "maxmemory")
