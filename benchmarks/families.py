@@ -31,8 +31,23 @@ def chains(rng: Generator) -> dict[str, Any]:
     return {"edges": within + between}
 
 
+def twins(rng: Generator) -> dict[str, Any]:
+    """Vertex cover: a random graph of 50 nodes, each then copied 1 to 5 times with all its edges."""
+    pairs, copies = nx.gnm_random_graph(50, 150, int(rng.integers(2**31))).edges, rng.integers(1, 6, 50)
+    return {"edges": [(5 * u + a, 5 * v + b) for u, v in pairs for a in range(copies[u]) for b in range(copies[v])]}
+
+
+def penalties(rng: Generator) -> dict[str, Any]:
+    """Max cut: independent set on a random graph of 120 nodes, written as a cut with one node for the field."""
+    graph = nx.gnm_random_graph(120, 360, int(rng.integers(2**31)))
+    return {"edges": [(u, v, 1) for u, v in graph.edges] + [(node, 120, 1 - degree) for node, degree in graph.degree]}
+
+
 def main() -> None:
-    family, folder = {"intervals": intervals, "chains": chains}[sys.argv[1]], Path(sys.argv[2])
+    family, folder = (
+        {one.__name__: one for one in (intervals, twins, chains, penalties)}[sys.argv[1]],
+        Path(sys.argv[2]),
+    )
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(2026)
     for number in range(100):
