@@ -1,13 +1,9 @@
 """A checkpoint made ready to run on a device."""
 
-from collections.abc import Sequence
-
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import Device, resolve_device
-from greedyq.models.greedy import construct
 from greedyq.models.scorer import Scorer
-from greedyq.problems.process import Process
 
 
 class Policy:
@@ -19,7 +15,3 @@ class Policy:
             from greedyq.models.spilling import SpillingScorer
 
             self.scorer = SpillingScorer(TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda"), self.scorer)
-
-    def construct(self, processes: Sequence[Process]) -> None:
-        """Finish the processes as one batch."""
-        construct(processes, self.scorer, self.share)

@@ -61,7 +61,6 @@ def run(line: Line, orders: Sequence[Order], steps: Sequence[str]) -> None:
     for step in steps:
         going = [reporter for reporter in reporters if not reporter.stopped()]
         for reporter, result in zip(going, run_together([one.contest for one in going], step), strict=True):
-            reporter.contest.steps[step] = result
             reporter.ended(result)
 
 
@@ -94,6 +93,7 @@ class _Reporter(Watch):
             self._noted = now()
 
     def ended(self, result: Result) -> None:
+        self.contest.steps[result.solver] = result
         if result.solver in SERVED and result.solution is not None:
             self._send(replace(result, solver=SERVED[result.solver], status="time_limit"), final=False)
         self._send(result, final=True)

@@ -9,8 +9,8 @@ from greedyq.solvers.registry import TOOLKITS, load
 from greedyq.solvers.results import Result, ties
 from greedyq.solvers.solver import Task
 
-# A problem's bounds: proven values with their methods' names, as they come, and None at each pause in between.
-Bounds = Iterator[tuple[float, str] | None]
+# A problem's bounds: proven values with their methods' names, as they come.
+Bounds = Iterator[tuple[float, str]]
 
 
 def prove(task: Task[Any], seconds: float) -> Result:
@@ -23,11 +23,9 @@ def prove(task: Task[Any], seconds: float) -> Result:
     task.require(2 * setup - 0.02, "a bound")
     budget = Budget(min(now() + seconds + 2 * setup, task.deadline + 0.02))
     best, method, objective = None, "", task.start.objective if task.start else None
-    for found in bounds(task, budget):
-        if found and (best is None or task.problem.sign * (found[0] - best) > 0):
-            best, method = found
-        if task.watch.stopped() or (task.remaining < -0.02 if best is None else budget.late):
-            break
-        if best is not None and objective is not None and ties(best, objective):
+    for value, name in bounds(task, budget):
+        if best is None or task.problem.sign * (value - best) > 0:
+            best, method = value, name
+        if task.watch.stopped() or budget.late or (objective is not None and ties(best, objective)):
             break
     return Result(task.solver, "ok", now() - task.started, bound=best, settings={"method": method})

@@ -47,7 +47,6 @@ def compare(
         if contest.watch.stopped():
             break
         contest.steps[step] = run_step(contest, step)
-        contest.watch.ended(contest.steps[step])
     return contest.standing
 
 

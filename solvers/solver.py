@@ -40,9 +40,6 @@ class Watch:
     def improved(self, result: Result) -> None:
         """A running solver's best answer so far, checked and scored."""
 
-    def ended(self, result: Result) -> None:
-        """A step of `compare` has ended."""
-
 
 @dataclass(frozen=True)
 class Answer:

@@ -7,7 +7,7 @@ import torch
 from greedyq.models.checkpoint import shipped
 from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import DeviceError, resolve_device
-from greedyq.models.greedy import Run, construct_each, passes
+from greedyq.models.greedy import Run, construct, construct_each, passes
 from greedyq.models.network import QNetwork, TorchScorer, collate
 from greedyq.models.policy import Policy
 from greedyq.models.weights import Architecture
@@ -23,6 +23,11 @@ DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 def unseen(problem, size, each=1):
     rng = np.random.default_rng(987)
     return [problem.generate(rng, family, size) for family in dict.fromkeys(problem.families) for _ in range(each)]
+
+
+def building(name):
+    policy = Policy(shipped(name))
+    return lambda processes: construct(processes, policy.scorer, policy.share)
 
 
 def objectives(problem, instances, finish):
@@ -60,7 +65,7 @@ def test_the_sparse_backward_pass_matches_torch():
 def test_the_shipped_policy_beats_greedy_on_larger_unseen_instances(name, margin):
     problem = PROBLEMS[name]
     instances = unseen(problem, 300, each=2)
-    learned = objectives(problem, instances, Policy(shipped(name)).construct)
+    learned = objectives(problem, instances, building(name))
     greedy = objectives(problem, instances, lambda processes: [process.complete() for process in processes])
     assert np.mean(learned / greedy if problem.sense == "min" else greedy / learned) < 1 - margin
 
@@ -77,9 +82,9 @@ def test_the_cover_policy_beats_both_weighted_greedy_rules():
 
 @every_problem
 def test_a_batch_gives_the_answers_that_its_members_get_alone(problem):
-    policy, instances = Policy(shipped(problem.name)), unseen(problem, 40)
-    alone = objectives(problem, instances, lambda processes: [policy.construct([process]) for process in processes])
-    assert objectives(problem, instances, policy.construct).tolist() == alone.tolist()
+    build, instances = building(problem.name), unseen(problem, 40)
+    alone = objectives(problem, instances, lambda processes: [build([process]) for process in processes])
+    assert objectives(problem, instances, build).tolist() == alone.tolist()
 
 
 @every_problem
@@ -87,7 +92,7 @@ def test_the_unit_does_not_matter(problem):
     instance = unseen(problem, 80)[0]
     field = {"vertex_cover": "node_weights", "max_cut": "weights", "tsp": "table"}[problem.name]
     scaled = [replace(instance, **{field: getattr(instance, field) * 2.0**power}) for power in (0, -200, 200)]
-    plain, small, large = objectives(problem, scaled, Policy(shipped(problem.name)).construct)
+    plain, small, large = objectives(problem, scaled, building(problem.name))
     assert plain == small * 2.0**200 == large / 2.0**200
 
 
@@ -110,7 +115,7 @@ def test_a_missed_deadline_still_gives_a_solution(problem):
 def test_points_in_convex_position_are_toured_in_order():
     angles = np.sort(np.random.default_rng(0).uniform(0, 2 * np.pi, 40))
     process = PROBLEMS["tsp"].process(Cities("euclidean", np.column_stack([np.cos(angles), np.sin(angles)])))
-    Policy(shipped("tsp")).construct([process])
+    building("tsp")([process])
     assert process.solution().tolist() in ([*range(40)], [0, *range(39, 0, -1)])
 
 
