@@ -12,6 +12,8 @@ import numpy as np
 from greedyq.problems.graph import Graph
 from greedyq.problems.problem import Problem
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.set_cover.generators import scattered
+from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.compare import compare
 from greedyq.solvers.registry import solvers_for
@@ -28,6 +30,15 @@ def _instances(problem: Problem[Any]) -> Iterator[Any]:
         yield Cities("haversine", rng.uniform(-60, 60, (10_000, 2)))
         yield Cities("matrix", rng.random((2000, 2000)))
         return
+    if problem.takes_sets:
+        for sets, elements, pairs in (
+            (1000, 200, 4000),
+            (10_000, 1000, 500_000),
+            (10**5, 10**5, 10**6),
+            (10**6, 5000, 5 * 10**6),
+        ):
+            yield Sets.of(scattered(rng, sets, elements, pairs), rng.integers(1, 101, sets))
+        return
     for nodes, edges in ((2000, 8000), (10_000, 40_000), (2000, 150_000), (250_000, 1_000_000), (10**6, 5 * 10**6)):
         one, other = np.sort(rng.integers(nodes, size=(edges, 2))).T
         yield Graph.of(
@@ -38,7 +49,7 @@ def _instances(problem: Problem[Any]) -> Iterator[Any]:
 def main() -> None:
     print("| Problem | Solver | Worst share of the allowance | Nodes | Limit, s |")
     for problem in PROBLEMS.values():
-        names = [name for name in solvers_for(problem.name) if not name.endswith(("belief_greedy", "alpha_greedy"))]
+        names = [name for name, solver in solvers_for(problem.name).items() if solver.function != "unlearned:solve"]
         warm_up_problem(problem, names, "cpu")
         worst: dict[str, tuple[float, int, float]] = {}
         for instance in _instances(problem):

@@ -14,21 +14,23 @@ from typing import Any
 import numpy as np
 
 from greedyq.models.checkpoint import shipped
-from greedyq.models.greedy import construct
+from greedyq.models.greedy import Stride, construct
 from greedyq.models.scorer import Scorer
 from greedyq.problems.graph import Graph
 from greedyq.problems.problem import Instance, Problem
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.set_cover.generators import scattered
+from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.compare import compare
 from greedyq.solvers.solver import Options
 from greedyq.solvers.warm import warm_up
 
 
-def _timed(problem: Problem[Any], instance: Instance, scorer: Scorer, share: float) -> tuple[float, float]:
+def _timed(problem: Problem[Any], instance: Instance, scorer: Scorer, stride: Stride) -> tuple[float, float]:
     started = time.perf_counter()
     process = problem.process(instance)
-    construct([process], scorer, share)
+    construct([process], scorer, stride)
     return time.perf_counter() - started, problem.objective(instance, process.solution())
 
 
@@ -43,15 +45,14 @@ def ratios() -> None:
     print("| Problem | Nodes | Plain, ms | Fast, ms | Speed-up | Objective, fast / plain |")
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
-        family = "uniform" if problem.takes_places else "preferential"
         ways = (
-            (TorchScorer(model.architecture, model.weights, "cpu"), 0.0),
-            (CompiledScorer(model.weights), model.share),
+            (TorchScorer(model.architecture, model.weights, "cpu"), Stride(0.0)),
+            (CompiledScorer(model.weights, model.architecture.form), model.stride),
         )
         for size, count in ((300, 10), (1200, 4)):
-            instances = [problem.generate(rng, family, size) for _ in range(count)]
+            instances = [problem.classic(rng, size) for _ in range(count)]
             for way in ways:
-                _timed(problem, problem.generate(rng, family, 300), *way)
+                _timed(problem, problem.classic(rng, 300), *way)
             plain, fast = np.array([[_timed(problem, i, *way) for way in ways] for i in instances]).swapaxes(0, 1)
             slow, quick = 1e3 * plain[:, 0].mean(), 1e3 * fast[:, 0].mean()
             quality = np.mean(fast[:, 1] / plain[:, 1])
@@ -66,6 +67,8 @@ def _large(name: str) -> str:
         instance: Instance = Graph.of(edges // 4, pairs[pairs[:, 0] != pairs[:, 1]])
         if problem.takes_places:
             instance = Cities("euclidean", rng.random((edges // 10, 2)))
+        elif problem.takes_sets:
+            instance = Sets.of(scattered(rng, edges // 8, edges // 8, 3 * edges // 4), rng.uniform(1, 3, edges // 8))
         (result,) = compare(problem, instance, ["learned"], Options(600, prove=False)).results
         seconds.append(result.seconds)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
@@ -73,7 +76,7 @@ def _large(name: str) -> str:
 
 
 def scale() -> None:
-    """A million random edges on 250,000 nodes, or 100,000 uniform cities, each in a fresh process."""
+    """A million random edges on 250,000 nodes or 125,000 sets, or 100,000 uniform cities, each in a new process."""
     print("| Problem | A tenth, s | Full size, s | Ratio | Peak memory, MB |")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         for row in pool.map(_large, PROBLEMS):

@@ -11,7 +11,7 @@ import torch
 
 from greedyq.models.checkpoint import shipped
 from greedyq.models.compiled import CompiledScorer
-from greedyq.models.greedy import construct, hand_made
+from greedyq.models.greedy import Stride, construct, hand_made
 from greedyq.models.network import TorchScorer
 from greedyq.models.scorer import Scorer
 from greedyq.problems.problem import Instance, Problem
@@ -21,11 +21,11 @@ _NODES = 300
 _BATCHES = 1, 8, 64
 
 
-def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, share: float, batch: int) -> float:
-    construct([problem.process(instances[0])], scorer, share)
+def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, stride: Stride, batch: int) -> float:
+    construct([problem.process(instances[0])], scorer, stride)
     started, count = time.perf_counter(), max(batch, 16)
     for first in range(0, count, batch):
-        construct([problem.process(instance) for instance in instances[first : first + batch]], scorer, share)
+        construct([problem.process(instance) for instance in instances[first : first + batch]], scorer, stride)
     return count / (time.perf_counter() - started)
 
 
@@ -36,10 +36,13 @@ def main() -> None:
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
         instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCHES))]
-        scorers: dict[str, Scorer] = {"compiled, one core": CompiledScorer(model.weights), "no network": hand_made}
+        scorers: dict[str, Scorer] = {
+            "compiled, one core": CompiledScorer(model.weights, model.architecture.form),
+            "no network": hand_made,
+        }
         scorers |= {f"torch, {device}": TorchScorer(model.architecture, model.weights, device) for device in devices}
         for name, scorer in scorers.items():
-            rates = (_rate(problem, instances, scorer, model.share, batch) for batch in _BATCHES)
+            rates = (_rate(problem, instances, scorer, model.stride, batch) for batch in _BATCHES)
             print(f"| {problem.name} | {name} | {' | '.join(f'{rate:.0f}' for rate in rates)} |", flush=True)
 
 

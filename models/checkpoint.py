@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load as load_arrays
 from safetensors.numpy import save
 
+from greedyq.models.greedy import Stride
 from greedyq.models.weights import Architecture, Weights
 from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
@@ -35,8 +36,9 @@ class Checkpoint:
 
     @property
     def architecture(self) -> Architecture:
-        signature, config = PROBLEMS[self.card["problem"]].process.signature, self.card["config"]
-        return Architecture(signature, config["width"], config["rounds"])
+        signatures, config = PROBLEMS[self.card["problem"]].process.signatures, self.card["config"]
+        signature = signatures[int(self.card["feature_version"]) - 1]
+        return Architecture(signature, config["width"], config["rounds"], config.get("form", "mean_field"))
 
     @property
     def name(self) -> str:
@@ -44,9 +46,8 @@ class Checkpoint:
         return f"{self.title}@{self.card['sha256'][:12]}"
 
     @property
-    def share(self) -> float:
-        """Of the remaining nodes, how many the policy may pick in one pass."""
-        return float(self.card["config"]["share"])
+    def stride(self) -> Stride:
+        return Stride(float(self.card["config"]["share"]), float(self.card["config"].get("sure", 0)))
 
     def unfamiliar(self, instance: Instance) -> list[str]:
         """A warning for each trait that is far beyond those of the training instances."""
@@ -104,13 +105,15 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
         raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
     if card["problem"] not in (wanted := [problem] if problem else list(PROBLEMS)):
         raise CheckpointError(f"{origin}: trained for {card['problem']}, not {' or '.join(wanted)}")
-    version = PROBLEMS[card["problem"]].process.signature.version
-    if card["feature_version"] != version:
-        raise CheckpointError(f"{origin}: feature version {card['feature_version']}, but this release has {version}")
+    latest = len(PROBLEMS[card["problem"]].process.signatures)
+    if card["feature_version"] not in range(1, latest + 1):
+        raise CheckpointError(
+            f"{origin}: feature version {card['feature_version']}, but this release has up to {latest}"
+        )
     checkpoint = Checkpoint(card, weights, origin)
     try:
-        architecture, share = checkpoint.architecture, checkpoint.share
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        architecture, (share, sure) = checkpoint.architecture, checkpoint.stride
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise CheckpointError(f"{origin}: its configuration is not valid ({error})") from error
     if architecture.shapes() != {name: array.shape for name, array in weights.items()}:
         raise CheckpointError(f"{origin}: its weights do not have the shapes that its configuration gives")
@@ -118,6 +121,8 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
         raise CheckpointError(f"{origin}: it holds numbers that are not finite 32-bit floats of a sane size")
     if not _LEAST_SHARE <= share <= 1 or not 1 <= architecture.rounds <= _MOST_ROUNDS:
         raise CheckpointError(f"{origin}: it needs a share from {_LEAST_SHARE} to 1, and 1 to {_MOST_ROUNDS} rounds")
+    if not 0 <= sure <= 1:
+        raise CheckpointError(f"{origin}: its `sure` must be from 0 to 1")
     return checkpoint
 
 

@@ -1,16 +1,16 @@
 """The Q-network's forward pass for CPUs, without torch. `network.py` states the equations."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
+from greedyq.models.intrinsics import add_scaled, prefetch
 from greedyq.models.scorer import Scores
-from greedyq.models.weights import LANES, Weights
-from greedyq.problems.arrays import Features
+from greedyq.models.weights import LANES, Form, Weights
+from greedyq.problems.arrays import Features, Indices
+from greedyq.problems.graph import mirrored_arcs
 from greedyq.problems.process import Observation
 
 _BLOCK = 64  # rows for each matrix product: few enough that they stay in the cache and BLAS starts no threads
@@ -35,12 +35,22 @@ class _Parameters(NamedTuple):
 
 
 class CompiledScorer:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, form: Form) -> None:
+        self._form = form
         self.weights = {name: np.array(array, np.float32) for name, array in weights.items()}
         self._net = _Parameters(**self.weights)  # the same memory: training moves `weights` in place
 
     def __call__(self, observations: Sequence[Observation]) -> list[Scores]:
-        return [Scores(*_forward(self._net, state, self._workspace(state))) for state in observations]
+        return [self._score(state) for state in observations]
+
+    def _score(self, state: Observation) -> Scores:
+        mu, spare = self._workspace(state)
+        _embed(self._net, state, mu)
+        if self._form == "mean_field":
+            mu, spare = _mean_field(self._net, state, mu, spare)
+        else:
+            _belief_propagation(self._net, state, mirrored_arcs(state.offsets, state.neighbors), mu)
+        return Scores(*_read_out(self._net, state, mu, spare))
 
     def _workspace(self, state: Observation) -> Features:
         """Two sets of embeddings whose rows start on cache lines. NumPy, unlike numba, asks for huge pages."""
@@ -49,41 +59,6 @@ class CompiledScorer:
         memory = np.empty(count + LANES, np.float32)
         start = -memory.ctypes.data // memory.itemsize % LANES
         return memory[start : start + count].reshape(shape)
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
-
-
-@intrinsic
-def _add_scaled(_: Any, target: Any, target_at: Any, factor: Any, source: Any, source_at: Any) -> Any:
-    """`target += factor * source` on LANES floats from flat offsets: numba's own loop is several times slower."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        into = builder.bitcast(_address(context, builder, target, *arguments[:2]), vector.as_pointer())
-        out_of = builder.bitcast(_address(context, builder, source, *arguments[3:]), vector.as_pointer())
-        first = builder.insert_element(vector(ir.Undefined), arguments[2], ir.IntType(32)(0))
-        factors = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        product = builder.fmul(factors, builder.load(out_of, align=4), flags=["fast"])
-        builder.store(builder.fadd(builder.load(into, align=4), product, flags=["fast"]), into, align=4)
-
-    return types.void(target, types.intp, types.float32, source, types.intp), generate
-
-
-@intrinsic
-def _prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start loading the cache line at a flat offset."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        function = builder.module.declare_intrinsic(
-            "llvm.prefetch", fnty=ir.FunctionType(ir.VoidType(), [byte, word, word, word])
-        )
-        address = builder.bitcast(_address(context, builder, array, *arguments), byte)
-        builder.call(function, [address, word(0), word(3), word(1)])
-
-    return types.void(array, types.intp), generate
 
 
 @_kernel
@@ -95,13 +70,13 @@ def _listen(state: Observation, mu: Features, first: int, heard: Features) -> No
     for row in range(len(heard)):
         node, start = first + row, row * heard.shape[1]
         for lane in range(0, width, LANES):
-            _add_scaled(heard, start + lane, 1.0, mu, node * width + lane)
+            add_scaled(heard, start + lane, 1.0, mu, node * width + lane)
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             source, ahead = neighbors[arc] * width, neighbors[np.uint32(min(arc + _LOOKAHEAD, last_arc))] * width
             for lane in range(0, width, LANES):
-                _prefetch(mu, ahead + lane)
+                prefetch(mu, ahead + lane)
                 for channel in range(channels):
-                    _add_scaled(heard, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
+                    add_scaled(heard, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
 
 
 @_kernel
@@ -122,14 +97,18 @@ def _tile(bias: Features) -> Features:
 
 
 @_kernel
-def _embed(net: _Parameters, state: Observation, mu: Features, spare: Features) -> tuple[Features, Features]:
-    """The embeddings and the other buffer. O(rounds * channels * width * (arcs + nodes * width))."""
-    size, width = mu.shape
+def _embed(net: _Parameters, state: Observation, mu: Features) -> None:
     biases = _tile(net.embed_bias)
-    for first in range(0, size, _BLOCK):
+    for first in range(0, len(mu), _BLOCK):
         rows = mu[first : first + _BLOCK]
         np.dot(state.node_features[first : first + _BLOCK], net.embed, rows)
         _activate(rows, biases)
+
+
+@_kernel
+def _mean_field(net: _Parameters, state: Observation, mu: Features, spare: Features) -> tuple[Features, Features]:
+    """The embeddings and the other buffer. O(rounds * channels * width * (arcs + nodes * width))."""
+    size, width = mu.shape
     heard = np.empty((_BLOCK, net.mix.shape[1]), np.float32)
     for step in range(len(net.mix)):
         biases = _tile(net.mix_bias[step])
@@ -139,14 +118,72 @@ def _embed(net: _Parameters, state: Observation, mu: Features, spare: Features) 
             np.dot(heard[: len(rows)], net.mix[step], rows)
             _activate(rows, biases)
             for lane in range(0, rows.size, LANES):
-                _add_scaled(rows, lane, 1.0, mu, first * width + lane)
+                add_scaled(rows, lane, 1.0, mu, first * width + lane)
         mu, spare = spare, mu
     return mu, spare
 
 
 @_kernel
-def _forward(net: _Parameters, state: Observation, workspace: Features) -> tuple[float, Features]:
-    mu, projected = _embed(net, state, workspace[0], workspace[1])
+def _gather(state: Observation, messages: Features, node: int, total: Features) -> None:
+    """Fill `total`, after its first `width` floats, with the sum of a node's messages on each channel."""
+    width = messages.shape[1]
+    total[:] = 0
+    for arc in range(state.offsets[node], state.offsets[node + 1]):
+        for channel in range(state.couplings.shape[1]):
+            for lane in range(0, width, LANES):
+                add_scaled(
+                    total, (1 + channel) * width + lane, state.couplings[arc, channel], messages, arc * width + lane
+                )
+
+
+@_kernel
+def _belief_propagation(net: _Parameters, state: Observation, reverse: Indices, mu: Features) -> None:
+    """Updates `mu`. Each node sums once, and each arc takes its own term out: O(rounds * channels * width^2 * arcs)."""
+    (size, width), arcs = mu.shape, len(reverse)
+    messages, replies = np.empty((arcs, width), np.float32), np.empty((arcs, width), np.float32)
+    for arc in range(arcs):
+        for k in range(width):
+            messages[arc, k] = mu[state.neighbors[arc], k]
+    span = net.mix.shape[1]
+    total, heard, block = np.empty(span, np.float32), np.empty((_BLOCK, span), np.float32), _tile(net.embed_bias)
+    for step in range(len(net.mix) - 1):
+        biases, node = _tile(net.mix_bias[step]), -1
+        for first in range(0, arcs, _BLOCK):
+            count = min(_BLOCK, arcs - first)
+            heard.ravel()[:] = 0
+            for row in range(count):
+                arc = first + row
+                while arc >= state.offsets[node + 1]:
+                    node += 1
+                    _gather(state, messages, node, total)
+                for lane in range(0, width, LANES):
+                    add_scaled(heard, row * span + lane, 1.0, messages, reverse[arc] * width + lane)
+                    for channel in range(state.couplings.shape[1]):
+                        at = (1 + channel) * width + lane
+                        add_scaled(heard, row * span + at, 1.0, total, at)
+                        add_scaled(heard, row * span + at, -state.couplings[arc, channel], messages, arc * width + lane)
+            np.dot(heard[:count], net.mix[step], block[:count])
+            _activate(block[:count], biases)
+            for row in range(count):
+                back = reverse[first + row]
+                for k in range(width):
+                    replies[back, k] = heard[row, k] + block[row, k]
+        messages, replies = replies, messages
+    biases = _tile(net.mix_bias[-1])
+    for first in range(0, size, _BLOCK):
+        count = min(_BLOCK, size - first)
+        for row in range(count):
+            _gather(state, messages, first + row, heard[row])
+            for lane in range(0, width, LANES):
+                add_scaled(heard, row * span + lane, 1.0, mu, (first + row) * width + lane)
+        np.dot(heard[:count], net.mix[-1], block[:count])
+        _activate(block[:count], biases)
+        for lane in range(0, count * width, LANES):
+            add_scaled(mu, first * width + lane, 1.0, block, lane)
+
+
+@_kernel
+def _read_out(net: _Parameters, state: Observation, mu: Features, projected: Features) -> tuple[float, Features]:
     size, width = mu.shape
     block = np.empty((_BLOCK, width), np.float32)
 
@@ -166,11 +203,11 @@ def _forward(net: _Parameters, state: Observation, workspace: Features) -> tuple
         np.dot(state.action_features[first : first + _BLOCK], net.action_hidden, hidden)
         for row in range(len(ends)):
             for lane in range(0, width, LANES):
-                _add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 0] * width + lane)
-                _add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 1] * width + lane)
+                add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 0] * width + lane)
+                add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 1] * width + lane)
         _activate(hidden, biases)
         np.dot(hidden, net.action_out, advantages[first : first + _BLOCK])
     for action in range(len(advantages)):
         doubt = state.action_doubt[action] + advantages[action]
         advantages[action] = -(max(doubt, _ZERO) + np.log1p(np.exp(-abs(doubt)))) * state.action_scale[action]
-    return value, advantages
+    return value, advantages - state.action_toll

@@ -13,10 +13,19 @@ from greedyq.problems.process import Observation, Process
 
 # An action waits for the next pass once the picks before it hold this much of its nodes' attention.
 _DISTURBED = 0.06
-# No pass looks at more than this share of the open actions.
+# Of the open actions, the most that a pass looks at unless it is sure of more.
 _SHORTLIST = 0.1
-# Past this many nodes both shares grow with the logarithm of the size.
-_LARGE = 2000
+# Past this many nodes both shares grow with the logarithm of the size, a stride's from no more than the second figure.
+_LARGE, _MOST_HURRIED = 2000, 0.06
+# Shrinks the regrets of sure actions, so that they rank first and keep their order.
+_AHEAD = 1e-6
+
+
+class Stride(NamedTuple):
+    """How many picks a pass makes."""
+
+    share: float  # of the remaining nodes, so that the passes grow with log n; with 0 it picks one
+    sure: float = 0.0  # besides, any action whose expected regret is below this share of its scale
 
 
 class Turn(NamedTuple):
@@ -28,15 +37,12 @@ class Turn(NamedTuple):
     picks: Indices
 
 
-def passes(processes: Sequence[Process], scorer: Scorer, share: float) -> Iterator[list[Turn]]:
-    """Run the processes to their ends in step, yielding each pass before its picks are applied.
-
-    A pass picks up to `share` of the remaining nodes, so the passes grow with log n. With 0 it picks one.
-    """
+def passes(processes: Sequence[Process], scorer: Scorer, stride: Stride) -> Iterator[list[Turn]]:
+    """Run the processes to their ends in step, yielding each pass before its picks are applied."""
     while processes := [process for process in processes if not process.done]:
         observations = [process.observe() for process in processes]
         turns = [
-            Turn(process, observation, scores, pick(observation, scores.advantages, share))
+            Turn(process, observation, scores, pick(observation, scores.advantages, stride))
             for process, observation, scores in zip(processes, observations, scorer(observations), strict=True)
         ]
         yield turns
@@ -60,13 +66,13 @@ class End(NamedTuple):
     spilled: bool  # whether the CPU stood in for a GPU on any pass
 
 
-def construct(processes: Sequence[Process], scorer: Scorer, share: float) -> None:
+def construct(processes: Sequence[Process], scorer: Scorer, stride: Stride) -> None:
     """Finish every process."""
-    for _ in passes(processes, scorer, share):
+    for _ in passes(processes, scorer, stride):
         pass
 
 
-def construct_each(runs: Sequence[Run], scorer: Scorer, share: float) -> list[End]:
+def construct_each(runs: Sequence[Run], scorer: Scorer, stride: Stride) -> list[End]:
     """Finish every process, each by its own deadlines. The rule takes about as long as a pass, and is left that."""
     ends: dict[int, End] = {}
     spilled: set[Process] = set()
@@ -81,7 +87,7 @@ def construct_each(runs: Sequence[Run], scorer: Scorer, share: float) -> list[En
 
     settle(0.0)
     before = now()
-    for turns in passes([run.process for run in runs], scorer, share):
+    for turns in passes([run.process for run in runs], scorer, stride):
         spilled.update(turn.process for turn in turns if turn.scores.spilled)
         settle(2 * (now() - before))
         before = now()
@@ -90,18 +96,26 @@ def construct_each(runs: Sequence[Run], scorer: Scorer, share: float) -> list[En
 
 
 def hand_made(observations: Sequence[Observation]) -> list[Scores]:
-    """The scorer that the network corrects: it prefers the action least in doubt."""
-    return [Scores(observation.base_value, -observation.action_doubt) for observation in observations]
+    """The scorer that the network corrects: it prefers the action least in doubt, whatever is at stake."""
+    return [
+        Scores(state.base_value, -np.logaddexp(0, state.action_doubt) - state.action_toll / state.action_scale)
+        for state in observations
+    ]
 
 
-def pick(observation: Observation, advantages: Features | Reals, share: float) -> Indices:
+def pick(observation: Observation, advantages: Features | Reals, stride: Stride) -> Indices:
     """The best actions, best first, less those that the better ones would disturb."""
     nodes = len(observation.node_scale)
     haste = min(1 + 1.5 * math.log10(max(1, nodes / _LARGE)), 4)
-    quota = round(haste * min(share * nodes, _SHORTLIST * len(advantages)))
+    share = max(stride.share, haste * min(stride.share, _MOST_HURRIED))
+    quota = round(min(share * nodes, haste * _SHORTLIST * len(advantages)))
+    if stride.sure:
+        sure = advantages > -stride.sure * observation.action_scale
+        advantages = np.where(sure, _AHEAD * advantages, advantages)
+        quota = max(quota, int(np.count_nonzero(sure)))
     if quota <= 1:
         return np.array([advantages.argmax()], np.int32)
-    best = np.argpartition(-advantages, quota)[:quota]
+    best = np.argpartition(-advantages, quota - 1)[:quota]
     return _undisturbed(observation, best[np.argsort(-advantages[best], kind="stable")].astype(np.int32))
 
 

@@ -8,8 +8,9 @@ from greedyq.models.scorer import Scorer
 
 class Policy:
     def __init__(self, checkpoint: Checkpoint, device: Device = "cpu") -> None:
-        self.name, self.share, self.device = checkpoint.name, checkpoint.share, resolve_device(device)
-        self.scorer: Scorer = CompiledScorer(checkpoint.weights)
+        self.name, self.stride, self.device = checkpoint.name, checkpoint.stride, resolve_device(device)
+        self.version = checkpoint.architecture.signature.version
+        self.scorer: Scorer = CompiledScorer(checkpoint.weights, checkpoint.architecture.form)
         if self.device == "cuda":
             from greedyq.models.network import TorchScorer
             from greedyq.models.spilling import SpillingScorer

@@ -1,11 +1,13 @@
 """The Q-network's size and parameters, as plain arrays that need no torch."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from greedyq.problems.arrays import Features
 from greedyq.problems.process import Signature
 
 Weights = dict[str, Features]
+Form = Literal["mean_field", "belief_propagation"]  # of structure2vec
 
 LANES = 16  # floats in a cache line; the compiled scorer needs a width that is a multiple of it
 
@@ -15,10 +17,13 @@ class Architecture:
     signature: Signature
     width: int
     rounds: int
+    form: Form = "mean_field"
 
     def __post_init__(self) -> None:
         if self.width < LANES or self.width % LANES:
             raise ValueError(f"width must be a multiple of {LANES}, not {self.width}")
+        if self.form not in get_args(Form):
+            raise ValueError(f"form must be {' or '.join(get_args(Form))}")
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every parameter's name and shape. A matrix is [inputs, outputs]."""

@@ -12,8 +12,7 @@ def simple_edges(
 ) -> tuple[Indices, Reals]:
     """Each pair of nodes once, in order of first mention. The weights of repeats are combined by `merge`."""
     if source.edges is None:
-        given = "points" if source.points is not None else "a matrix"
-        raise InputError(f"{problem} needs edges, but the input gives {given}")
+        raise InputError(f"{problem} needs edges, but the input gives {source.kind}")
     edges = source.edges
     weights = np.ones(len(edges)) if source.weights is None else source.weights
     if (loops := edges[:, 0] == edges[:, 1]).any():

@@ -14,7 +14,7 @@ from scipy.spatial import Delaunay, KDTree
 from greedyq.problems.arrays import Indices, Reals, indices
 
 
-def _spread(rng: Generator, low: float, high: float) -> float:
+def spread(rng: Generator, low: float, high: float) -> float:
     """Uniform in the logarithm."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
@@ -34,11 +34,11 @@ def _random_pairs(rng: Generator, size: int, degree: float) -> Indices:
 
 
 def _sparse(rng: Generator, size: int) -> Indices:
-    return _random_pairs(rng, size, _spread(rng, 3, 12))
+    return _random_pairs(rng, size, spread(rng, 3, 12))
 
 
 def _dense(rng: Generator, size: int) -> Indices:
-    return _random_pairs(rng, size, _spread(rng, 8, max(9, min(size / 2, 60))))
+    return _random_pairs(rng, size, spread(rng, 8, max(9, min(size / 2, 60))))
 
 
 def barabasi_albert(rng: Generator, size: int, links: int) -> Indices:
@@ -57,7 +57,7 @@ def _triangles(rng: Generator, size: int) -> Indices:
 def _hubs(rng: Generator, size: int) -> Indices:
     """Chung-Lu graphs: a few hubs and many leaves."""
     fitness = np.arange(1, size + 1) ** -rng.uniform(0.4, 1.0)
-    return indices(rng.choice(size, (int(size * _spread(rng, 1, 6)), 2), p=fitness / fitness.sum()))
+    return indices(rng.choice(size, (int(size * spread(rng, 1, 6)), 2), p=fitness / fitness.sum()))
 
 
 def _regular(rng: Generator, size: int) -> Indices:
@@ -78,15 +78,15 @@ def _planar(rng: Generator, size: int) -> Indices:
 
 
 def _geometric(rng: Generator, size: int) -> Indices:
-    radius = np.sqrt(_spread(rng, 4, 20) / (np.pi * size))
+    radius = np.sqrt(spread(rng, 4, 20) / (np.pi * size))
     return indices(KDTree(rng.random((size, 2))).query_pairs(radius, output_type="ndarray"))
 
 
 def _cliques(rng: Generator, size: int) -> Indices:
     """Groups that all know each other, and random links between them."""
-    groups = np.array_split(np.arange(size), max(2, int(size / _spread(rng, 3, 12))))
+    groups = np.array_split(np.arange(size), max(2, int(size / spread(rng, 3, 12))))
     inside = indices([pair for group in groups for pair in combinations(group, 2)]).reshape(-1, 2)
-    return np.concatenate([inside, _random_pairs(rng, size, _spread(rng, 1, 12))])
+    return np.concatenate([inside, _random_pairs(rng, size, spread(rng, 1, 12))])
 
 
 def _tree_like(rng: Generator, size: int) -> Indices:
@@ -124,8 +124,8 @@ def _uniform(rng: Generator, size: int) -> Reals:
 
 
 def _clustered(rng: Generator, size: int) -> Reals:
-    centers = rng.random((max(1, round(size / _spread(rng, 8, 100))), 2))
-    width = _spread(rng, 0.08, 0.6) / np.sqrt(len(centers))
+    centers = rng.random((max(1, round(size / spread(rng, 8, 100))), 2))
+    width = spread(rng, 0.08, 0.6) / np.sqrt(len(centers))
     return centers[rng.integers(len(centers), size=size)] + rng.normal(0, width, (size, 2))
 
 
@@ -142,13 +142,13 @@ def _rows(rng: Generator, size: int) -> Reals:
     runs: list[Reals] = []
     while sum(map(len, runs)) < size:
         step = np.eye(2)[rng.integers(2)] * rng.choice([1, 1, 2])
-        runs.append(rng.integers(side, size=2) + np.arange(int(_spread(rng, 1, 20)))[:, None] * step)
+        runs.append(rng.integers(side, size=2) + np.arange(int(spread(rng, 1, 20)))[:, None] * step)
     return np.concatenate(runs)[:size]
 
 
 def _skewed(rng: Generator, size: int) -> Reals:
     """A dense centre with outliers, in a stretched frame."""
-    return rng.standard_t(rng.uniform(2, 8), (size, 2)) * [1, _spread(rng, 1, 4)]
+    return rng.standard_t(rng.uniform(2, 8), (size, 2)) * [1, spread(rng, 1, 4)]
 
 
 POINTS: dict[str, Callable[[Generator, int], Reals]] = {

@@ -1,4 +1,4 @@
-"""The undirected graph that vertex cover and max cut are posed on."""
+"""The undirected graph that problems are posed on."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -50,18 +50,21 @@ class Graph:
     def traits(self) -> dict[str, float]:
         return {"nodes": self.size, "mean_degree": 2 * self.edge_count / self.size}
 
-    def ball(self, rng: Generator, size: int) -> "Graph":
-        """The graph among the first nodes that a breadth-first search reaches, from random roots."""
-        inside: set[int] = set()
+    def reach(self, rng: Generator, size: int, among: int) -> Flags:
+        """The nodes that a breadth-first search from random roots passes, until `size` of the first `among`."""
+        inside, found = np.zeros(self.size, np.bool_), 0
         offsets, neighbors, _ = self.adjacency
-        while len(inside) < size:
-            queue = deque([int(rng.integers(self.size))])
-            while queue and len(inside) < size:
-                if (node := queue.popleft()) not in inside:
-                    inside.add(node)
+        while found < size:
+            queue = deque([int(rng.integers(among))])
+            while queue and found < size:
+                if not inside[node := queue.popleft()]:
+                    inside[node], found = True, found + (node < among)
                     queue.extend(rng.permutation(neighbors[offsets[node] : offsets[node + 1]])[:size].tolist())
-        keep = np.zeros(self.size, np.bool_)
-        keep[list(inside)] = True
+        return inside
+
+    def ball(self, rng: Generator, size: int) -> "Graph":
+        """The graph among that many nodes, which lie together."""
+        keep = self.reach(rng, size, self.size)
         nodes, rest = induce(self.adjacency, keep)
         kept = np.unique(rest.edge_ids)
         return Graph.of(size, np.searchsorted(nodes, self.edges[kept]), self.weights[kept], self.node_weights[nodes])
@@ -139,4 +142,19 @@ def reverse_arcs(adjacency: Adjacency) -> Indices:
     reverse = np.empty_like(edge_ids)
     for arc in range(len(edge_ids)):
         reverse[arc] = both[edge_ids[arc]] ^ arc
+    return reverse
+
+
+@kernel
+def mirrored_arcs(offsets: Indices, neighbors: Indices) -> Indices:
+    """`reverse_arcs` where the edges have no ids, by two counting sorts. O(nodes + arcs)."""
+    by_neighbor, owner, cursor = np.empty_like(neighbors), np.empty_like(neighbors), offsets.copy()
+    for node in range(len(offsets) - 1):
+        for arc in range(offsets[node], offsets[node + 1]):
+            by_neighbor[cursor[neighbors[arc]]], owner[arc] = arc, node
+            cursor[neighbors[arc]] += 1
+    reverse, cursor = np.empty_like(neighbors), offsets.copy()
+    for arc in by_neighbor:
+        reverse[arc] = by_neighbor[cursor[owner[arc]]]
+        cursor[owner[arc]] += 1
     return reverse

@@ -16,7 +16,7 @@ LIMITS = f"{_MOST_PLACED} nodes and {_MOST_EDGES:,} edges, or {_MOST_CITIES:,} c
 
 
 class Layout(NamedTuple):
-    points: Reals  # [nodes, 2], with y upwards
+    points: Reals  # [nodes, 2] with y upwards, and after them any elements
     edges: Indices
     trip: bool | None = None  # for a tour: whether it returns to its start
 

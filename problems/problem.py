@@ -62,6 +62,7 @@ class Problem(ABC, Generic[InstanceT]):
     takes_edge_weights: ClassVar[bool] = True
     takes_node_weights: ClassVar[bool] = False
     takes_places: ClassVar[bool] = False  # points and matrices, as well as edges
+    takes_sets: ClassVar[bool] = False  # so that a file without a mark is read as sets
 
     @property
     def sign(self) -> int:
@@ -82,7 +83,7 @@ class Problem(ABC, Generic[InstanceT]):
 
     @abstractmethod
     def classic(self, rng: Generator, size: int) -> InstanceT:
-        """A random instance as the S2V-DQN paper draws them."""
+        """A random instance of the kind that benchmarks use: the S2V-DQN paper's, for its main problems."""
 
     @abstractmethod
     def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:

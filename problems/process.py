@@ -13,7 +13,7 @@ from greedyq.problems.arrays import Features, Flags, Indices
 class Signature(NamedTuple):
     """The shape and meaning of a process's observations. A checkpoint fits exactly one signature."""
 
-    version: int  # raised whenever a feature changes its meaning
+    version: int  # counts from 1; a later one adds features after those of the one before
     node_features: int
     channels: int
     action_features: int
@@ -36,6 +36,7 @@ class Observation(NamedTuple):
     action_features: Features  # [actions, action_features]
     action_scale: Features  # [actions]
     action_doubt: Features  # [actions], hand-made log-odds that the action is a mistake, which the network corrects
+    action_toll: Features  # [actions], a hand-made cost of taking the action now and not later
     moves: Indices  # [actions, 2], each action as `Process.apply` takes it
     base_value: float  # a hand-made estimate of the reward to come, which the network corrects
 
@@ -58,8 +59,9 @@ class Process(ABC):
     Rewards add up to the objective, apart from its sign, a constant and a positive factor. Higher is better.
     """
 
-    signature: ClassVar[Signature]
-    mutable: ClassVar[tuple[str, ...]]  # the arrays that a step changes in place
+    signatures: ClassVar[tuple[Signature, ...]]  # every version, oldest first: users' checkpoints need theirs
+    version: int | None = None  # of its observations, if not the latest
+    mutable: ClassVar[tuple[str, ...]]  # what a step changes in place
 
     @abstractmethod
     def __init__(self, instance: Any) -> None:
@@ -70,9 +72,24 @@ class Process(ABC):
     def done(self) -> bool:
         """Whether the solution is complete."""
 
-    @abstractmethod
+    @property
+    def signature(self) -> Signature:
+        return self.signatures[(self.version or 0) - 1]
+
     def observe(self) -> Observation:
         """The current state, with at least one action. Not for a process that is done."""
+        state, (_, node_features, channels, action_features) = self._observe(), self.signature
+        if self.signature is self.signatures[-1]:
+            return state
+        return state._replace(
+            node_features=state.node_features[:, :node_features].copy(),
+            couplings=state.couplings[:, :channels].copy(),
+            action_features=state.action_features[:, :action_features].copy(),
+        )
+
+    @abstractmethod
+    def _observe(self) -> Observation:
+        """With all the latest version's features."""
 
     @abstractmethod
     def apply(self, moves: Indices) -> float:

@@ -16,7 +16,7 @@ LARGEST_NUMBER = 1e100  # so that no sum of squares overflows
 
 @dataclass
 class Source:
-    """Exactly one of `edges`, `points` and `matrix` is set. Nodes are positions in `labels`."""
+    """Exactly one of `edges`, `points`, `matrix` and `members` is set. Nodes are positions in `labels`."""
 
     labels: Labels
     edges: Indices | None = None  # [edges, 2], with any loops and repeats
@@ -25,12 +25,21 @@ class Source:
     points: Reals | None = None
     metric: str = "euclidean"
     matrix: Reals | None = None
+    members: Indices | None = None  # [pairs, 2]: a node that is a set, and a position in `elements`
+    elements: Labels = field(default_factory=lambda: numbered(0, 0))
     format: str = "json"
     columns: dict[str, str] = field(default_factory=dict)  # which column or attribute played each role
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def kind(self) -> str:
+        """For messages."""
+        kinds = {"edges": self.edges, "points": self.points, "a matrix": self.matrix, "sets": self.members}
+        return next(name for name, given in kinds.items() if given is not None)
+
     def label(self, node: int) -> Label:
-        return self.labels.item(node)
+        """The numbers after the last node stand for the elements."""
+        return self.labels.item(node) if node < len(self.labels) else self.elements.item(node - len(self.labels))
 
 
 def numbered(count: int, first: int) -> Labels:

@@ -5,7 +5,7 @@ import typer
 from greedyq.service.commands import bench, models, serve, solve, train
 
 app = typer.Typer(
-    help="Vertex cover, max cut and TSP by a learned greedy policy, beside OR-Tools and classic heuristics.",
+    help="Vertex cover, max cut, set cover and TSP by a learned greedy policy, beside OR-Tools and classic heuristics.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

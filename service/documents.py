@@ -82,8 +82,11 @@ class Progress(BaseModel):
 
 class Drawing(BaseModel):
     nodes: list[Label]
-    points: list[tuple[float, float]] = Field(description="For each of `nodes`, within the unit square, y upwards.")
-    edges: list[tuple[int, int]] = Field(description="As places in `nodes`.")
+    elements: list[Label] = Field([], description="Where the nodes are sets: what they hold.")
+    points: list[tuple[float, float]] = Field(
+        description="For `nodes` and then `elements`, in the unit square, y upwards."
+    )
+    edges: list[tuple[int, int]] = Field(description="As places in `points`.")
     closed: bool | None = Field(description="TSP: whether the tour returns to its start.")
 
 

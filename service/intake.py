@@ -105,10 +105,12 @@ def _job(options: schemas.SolveOptions, posed: _Posed, limits: RequestLimits) ->
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
     reading = posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values())
-    subject = posed.problem, posed.instance, posed.source.labels, reading.warnings
+    subject = posed.problem, posed.instance
     shown = Views(
-        drawing=views.drawing(*subject) if options.draw else None,
-        explanation=views.explanation(*subject, posed.model) if options.explain else None,
+        drawing=views.drawing(*subject, posed.source, reading.warnings) if options.draw else None,
+        explanation=views.explanation(*subject, posed.source.labels, reading.warnings, posed.model)
+        if options.explain
+        else None,
     )
     spec = Spec(
         reading=reading,
@@ -173,15 +175,16 @@ def _pose(options: schemas.InstanceOptions, upload: Upload, read: Callable[[], S
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
-    source.warnings += lookalike_warnings(source.labels)
+    source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
     return _Posed(problem, source, problem.pose(source, route, limits), model, upload.model)
 
 
 def _require_unicode(source: Source) -> None:
     """Escapes in JSON and GML can spell half a character, which no response could carry."""
+    texts = (str(label) for labels in (source.labels, source.elements) if labels.dtype == object for label in labels)
     try:
-        "".join([*source.columns.values(), *map(str, source.labels if source.labels.dtype == object else ())]).encode()
+        "".join([*source.columns.values(), *texts]).encode()
     except UnicodeEncodeError:
         raise InputError("a label holds a lone surrogate, which is not a Unicode character") from None
 

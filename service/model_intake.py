@@ -17,7 +17,10 @@ class ModelWantedError(InputError):
     """The request names an uploaded model. It is read again once its `model` holds that model's file."""
 
     def __str__(self) -> str:
-        return f"model: there is no model {quoted(self.args[0])}; see /v1/models"
+        name, problem = self.args
+        if name in PROBLEMS:  # looked for all the same, as an upload may be older than the problem of that name
+            return f"model: {name} is not a model for {problem}"
+        return f"model: there is no model {quoted(name)}; see /v1/models"
 
 
 usual = cache(shipped)
@@ -26,10 +29,8 @@ usual = cache(shipped)
 def chosen(options: InstanceOptions, upload: Upload) -> Checkpoint:
     if options.model in (None, options.problem):
         return usual(options.problem)
-    if options.model in PROBLEMS:
-        raise InputError(f"model: {options.model} is not a model for {options.problem}")
     if upload.model is None:
-        raise ModelWantedError(options.model)
+        raise ModelWantedError(options.model, options.problem)
     try:
         return parse(upload.model, str(options.model), options.problem)
     except CheckpointError as error:

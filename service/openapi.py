@@ -22,6 +22,10 @@ SOLVE_EXAMPLES = {
         "start": "Rome",
         "solvers": ["learned", "ortools"],
     },
+    "set_cover": {
+        "problem": "set_cover",
+        "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}},
+    },
 }
 EVALUATE_EXAMPLES = {"vertex_cover": {**SOLVE_EXAMPLES["vertex_cover"], "solution": ["a", "c"]}}
 BATCH_EXAMPLES = {

@@ -18,14 +18,18 @@ class _Closed(BaseModel):
 
 # For the OpenAPI schema only: `problems.readers.json_graph` checks a graph far faster than pydantic could.
 class Graph(_Closed):
-    """Exactly one of `edges`, `points` and `matrix`."""
+    """Exactly one of `edges`, `points`, `matrix` and `sets`."""
 
     edges: list[tuple[Label, Label] | tuple[Label, Label, float]] | None = None
-    nodes: list[Label] | None = Field(None, description="Adds isolated nodes, or names the points or matrix rows.")
+    nodes: list[Label] | None = Field(
+        None, description="Adds isolated nodes, names the points or matrix rows, or lists elements to cover."
+    )
     node_weights: list[float] | None = Field(None, description="For vertex cover, in the order of `nodes`.")
     points: list[list[float]] | None = Field(None, description="For the TSP: two or three coordinates each.")
     metric: Metric | None = Field(None, description="For `points`. `haversine` takes [latitude, longitude], gives km.")
     matrix: list[list[float]] | None = Field(None, description="For the TSP: `matrix[i][j]` is the cost from i to j.")
+    sets: dict[str, list[Label]] | None = Field(None, description="For set cover: each set's elements, by its name.")
+    costs: dict[str, float] | None = Field(None, description="For `sets`, by name. Default: 1.")
 
 
 class InstanceOptions(_Closed):

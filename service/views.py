@@ -8,20 +8,24 @@ from greedyq.models.checkpoint import Checkpoint
 from greedyq.problems import layout
 from greedyq.problems.problem import Instance, Problem
 from greedyq.problems.process import Sketch
-from greedyq.problems.source import Labels
+from greedyq.problems.source import Labels, Source
 from greedyq.service import documents
 from greedyq.service.documents import number
 
 MOST_EXPLAINED = 200
 
 
-def drawing(problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str]) -> documents.Drawing | None:
+def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings: list[str]) -> documents.Drawing | None:
     if (found := problem.layout(instance)) is None:
         warnings.append(f"The instance is too large to draw: the limit is {layout.LIMITS}.")
         return None
     points = (found.points - found.points.min(axis=0)) / (np.ptp(found.points, axis=0).max() or 1.0)
     return documents.Drawing(
-        nodes=labels.tolist(), points=points.round(5).tolist(), edges=found.edges.tolist(), closed=found.trip
+        nodes=source.labels.tolist(),
+        elements=source.elements.tolist(),
+        points=points.round(5).tolist(),
+        edges=found.edges.tolist(),
+        closed=found.trip,
     )
 
 

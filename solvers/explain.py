@@ -39,8 +39,8 @@ def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None)
 
 def _learned(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> Story:
     policy, process = policy_for(problem.name, "cpu", model), problem.process(instance)
-    start, steps = process.sketch(), []
-    for (turn,) in passes([process], policy.scorer, policy.share):
+    process.version, start, steps = policy.version, process.sketch(), []
+    for (turn,) in passes([process], policy.scorer, policy.stride):
         moves, rehearsal = turn.observation.moves, process.fork()
         q_values = _by_node(process, moves, turn.scores.q_values, instance.size)
         for pick in turn.picks:

@@ -42,6 +42,7 @@ TOOLKITS = {
     ),
     "max_cut": Toolkit("cut.search:CutSearch", "cut.bound:bounds"),
     "tsp": Toolkit("tour.search:TourSearch", "tour.bound:bounds"),
+    "set_cover": Toolkit("sets.search:SetSearch", "sets.bound:bounds", (("greedy", "sets.classics:greedy_steps"),)),
 }
 
 _UNLEARNED = "The hand-made rule that the policy corrects, on the same features: it shows what the learning adds."
@@ -73,6 +74,12 @@ _OWN: dict[str, tuple[tuple[Any, ...], ...]] = {
         ("alpha_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
         ("ortools", "tour.or_tools:solve", "CP-SAT on few cities, else routing by guided local search.", "library"),
         ("lin_kernighan", "tour.lin_kernighan:solve", "The fast-tsp library, on symmetric round trips.", "library"),
+    ),
+    "set_cover": (
+        ("greedy", "greedy:solve", "Takes the set that costs least for each element that it newly covers."),
+        ("pruned_greedy", "sets.classics:pruned_greedy", "`greedy`, then drops the sets that became needless."),
+        ("relaxed_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
+        ("ortools", "sets.or_tools:solve", "CP-SAT, hinted by `pruned_greedy`.", "library"),
     ),
 }
 _PEERS = tuple(

@@ -1,11 +1,11 @@
-"""`alpha_greedy` and `belief_greedy`: the policy's process, features and pace, without its network."""
+"""`alpha_greedy` and `belief_greedy`: the policy's process and features, without its network."""
 
 from typing import Any
 
-from greedyq.models.greedy import hand_made
+from greedyq.models.greedy import Stride, hand_made
 from greedyq.solvers.learned import follow, policy_for
 from greedyq.solvers.solver import Answer, Task
 
 
 def solve(task: Task[Any]) -> Answer:
-    return follow([task], hand_made, policy_for(task.problem.name, "cpu").share)[0]
+    return follow([task], hand_made, Stride(policy_for(task.problem.name, "cpu").stride.share))[0]

@@ -16,7 +16,7 @@ from greedyq.solvers.compare import Contest, run_step
 from greedyq.solvers.registry import QUEUES, Queue, solvers_for
 from greedyq.solvers.solver import Options
 
-_PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
+PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
 # The optional peer takes seconds to import, which happens before its clock starts.
 _NOT_BASELINES = "learned", "learned_search", "dwave"
 
@@ -35,7 +35,7 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
     for step in dict.fromkeys(half for name in steps for half in halves.get(name, (name,))):
         library = step in known and known[step].kind == "library"
         options = (
-            Options(0.03) if library else Options(_PATIENT, device=device, work_limit=None if step == BOUND else 4000)
+            Options(0.03) if library else Options(PATIENT, device=device, work_limit=None if step == BOUND else 4000)
         )
         for instance in problem.samples(np.random.default_rng(0)):
             for _ in range(1 + library):

@@ -16,7 +16,14 @@ def pytest_runtest_makereport():
 def pytest_collection_modifyitems(items):
     """With several processes, one takes all the tests that share the `api` server, and each other file stays whole."""
     for item in items:
-        shared = item.path.stem in ("test_api", "test_command", "test_library", "test_models", "test_page")
+        shared = item.path.stem in (
+            "test_api",
+            "test_command",
+            "test_library",
+            "test_models",
+            "test_page",
+            "test_set_cover",
+        )
         item.add_marker(pytest.mark.xdist_group("api" if shared else item.path.stem))
     items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_deployment", "test_api"))  # the slow ones
 

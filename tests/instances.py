@@ -7,6 +7,7 @@ from itertools import combinations, pairwise, permutations, product
 import numpy as np
 
 from greedyq.problems.graph import Graph
+from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
 
 
@@ -14,6 +15,10 @@ def tiny(problem, rng, size=None):
     size = size or int(rng.integers(1, 8 if problem == "tsp" else 10))
     if problem == "tsp":
         return _tiny_cities(rng, size)
+    if problem == "set_cover":
+        elements = int(rng.integers(0, 12))
+        holds = (rng.random((size, elements)) < 0.3) | (rng.integers(size, size=elements) == np.arange(size)[:, None])
+        return Sets.of(np.argwhere(holds), _numbers(rng, size))
     edges = [pair for pair in combinations(range(size), 2) if rng.random() < 0.5]
     if problem == "max_cut":
         return Graph.of(size, edges, _numbers(rng, len(edges)) * rng.choice([1, 1, -1], len(edges)))
@@ -54,6 +59,9 @@ def score(problem, instance, solution):
     if problem == "vertex_cover":
         covered = all(u in chosen or v in chosen for u, v in instance.edges.tolist())
         return math.fsum(instance.node_weights[node] for node in chosen) if covered else None
+    if problem == "set_cover":
+        held = {element for node, element in instance.members.tolist() if node in chosen}
+        return math.fsum(instance.costs[node] for node in chosen) if len(held) == instance.element_count else None
     tour = list(solution)
     if sorted(tour) != list(range(instance.size)):
         return None

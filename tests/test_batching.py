@@ -27,22 +27,25 @@ def objectives(tasks, answers):
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 def test_a_batch_is_as_good_as_its_jobs_alone(problem):
     model, tasks = shipped(problem.name), tasks_of(problem, [10, 60, 25, 90, 40, 70])
-    together = follow(tasks, TorchScorer(model.architecture, model.weights, "cpu"), model.share)
-    alone = [follow([task], CompiledScorer(model.weights), model.share)[0] for task in tasks]
+    together = follow(tasks, TorchScorer(model.architecture, model.weights, "cpu"), model.stride)
+    alone = [follow([task], CompiledScorer(model.weights, model.architecture.form), model.stride)[0] for task in tasks]
     assert np.mean(objectives(tasks, together) / objectives(tasks, alone)) == pytest.approx(1, abs=0.005)
     assert together[0].seconds < together[3].seconds
 
 
 def test_each_job_of_a_batch_keeps_its_own_deadline():
     model, tasks = shipped(COVER.name), tasks_of(COVER, [80]) + tasks_of(COVER, [80], limit=1e-9)
-    answers = follow(tasks, CompiledScorer(model.weights), model.share)
+    answers = follow(tasks, CompiledScorer(model.weights, model.architecture.form), model.stride)
     assert [answer.cut_short for answer in answers] == [False, True]
     assert objectives(tasks, answers).max() < 80
 
 
 def test_out_of_memory_splits_the_batch_and_then_falls_back_and_says_so():
     model, tasks, batches = shipped(COVER.name), tasks_of(COVER, [40, 300, 40, 40]), []
-    scorer, spare = TorchScorer(model.architecture, model.weights, "cpu"), CompiledScorer(model.weights)
+    scorer, spare = (
+        TorchScorer(model.architecture, model.weights, "cpu"),
+        CompiledScorer(model.weights, model.architecture.form),
+    )
 
     def cramped(observations):
         if sum(len(state.node_scale) for state in observations) > 100:
@@ -50,7 +53,7 @@ def test_out_of_memory_splits_the_batch_and_then_falls_back_and_says_so():
         batches.append(len(observations))
         return scorer(observations)
 
-    answers = follow(tasks, SpillingScorer(cramped, spare), model.share)
+    answers = follow(tasks, SpillingScorer(cramped, spare), model.stride)
     assert batches[:2] == [1, 2]
     assert ["fallback" in answer.settings for answer in answers] == [False, True, False, False]
-    assert objectives(tasks, answers) == pytest.approx(objectives(tasks, follow(tasks, spare, model.share)), abs=1)
+    assert objectives(tasks, answers) == pytest.approx(objectives(tasks, follow(tasks, spare, model.stride)), abs=1)

@@ -25,7 +25,7 @@ from greedyq.solvers.tour import bound as tour_bound
 from greedyq.solvers.tour.costs import costs_of
 from greedyq.solvers.tour.one_tree import OneTrees
 
-COVER, CUT, TSP = PROBLEMS.values()
+COVER, CUT, TSP, SETS = PROBLEMS.values()
 
 
 def bounds(problem, instance):
@@ -77,7 +77,7 @@ def test_optimal_is_never_false(problem):
 def test_bounds_hold_against_cp_sat_on_larger_instances(problem):
     rng = np.random.default_rng(3)
     for family in dict.fromkeys(problem.families):
-        instance = problem.generate(rng, family, {COVER: 50, CUT: 26, TSP: 20}[problem])
+        instance = problem.generate(rng, family, {COVER: 50, CUT: 26, TSP: 20, SETS: 40}[problem])
         (proof,) = compare(problem, instance, ["ortools"], Options(2, prove=False)).results
         values = problem.sign * np.concatenate(list(bounds(problem, instance).values()))
         assert -0.35 < (values.max() - problem.sign * proof.objective) / proof.objective <= 1e-12

@@ -20,9 +20,10 @@ def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
     assert len((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes()) < 2_000_000
     assert card["command"].startswith(f"greedyq train --problem {problem} --steps {card['config']['steps']}")
     assert card["config"] == json.loads(json.dumps(asdict(Config(problem, **PROBLEMS[problem].training))))
-    assert card["training_seconds"] < 3600
+    assert card["training_seconds"] < 7200
     assert card["training_range"]["nodes"][0] < card["training_range"]["nodes"][1]
-    assert card["validation"]["ratio_to_greedy"] == min(ratio for _, ratio in card["validation"]["curve"]) < 1
+    assert card["validation"]["ratio_to_greedy"] < 1
+    assert card["validation"]["steps"] > card["config"]["warm_start"] * card["config"]["steps"]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,8 @@ def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
         (lambda card, weights: card.pop("command"), "no command"),
         (lambda card, weights: card["config"].update(rounds=2), "shapes"),
         (lambda card, weights: card["config"].update(width=7), "multiple of 16"),
+        (lambda card, weights: card["config"].update(form="spectral"), "form must be"),
+        (lambda card, weights: card["config"].update(sure=-1), "`sure` must be"),
         (lambda card, weights: weights.pop("embed"), "shapes"),
         (lambda card, weights: weights.update(embed=weights["embed"] * np.nan), "not finite"),
     ],

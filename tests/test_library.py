@@ -20,6 +20,7 @@ from torch_geometric.data import Data
 
 import greedyq
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.source import Source
 from greedyq.service import views
 
 SQUARE = np.array([[0, 0], [0, 3], [4, 3], [4, 0], [2, 0]])
@@ -200,9 +201,11 @@ def test_every_variant_can_be_drawn_and_explained(problem):
     rng = np.random.default_rng(0)
     for _ in range(60):
         instance = tiny(problem.name, rng)
-        subject = problem, instance, np.arange(instance.size), []
-        points = np.array(views.drawing(*subject).points)
-        assert (points.shape, 0 <= points.min() <= points.max() <= 1) == ((instance.size, 2), True)
+        source = Source(np.arange(instance.size), elements=np.arange(getattr(instance, "element_count", 0)))
+        subject = problem, instance, source.labels, []
+        points = np.array(views.drawing(problem, instance, source, []).points)
+        assert points.shape == (instance.size + len(source.elements), 2)
+        assert 0 <= points.min() <= points.max() <= 1
         assert {story.steps[-1].edges_left for story in views.explanation(*subject).solvers} == {0}
 
 

@@ -99,11 +99,11 @@ def test_a_part_has_the_size_asked_for_and_lies_together(problem):
     rng = np.random.default_rng(0)
     part = problem.part(problem.classic(rng, 2000), rng, 100)
     assert part.size == 100
-    assert (
-        np.ptp(part.table, axis=0).max() < 0.6
-        if problem.takes_places
-        else nx.is_connected(nx.Graph(part.edges.tolist()))
-    )
+    if problem.takes_places:
+        assert np.ptp(part.table, axis=0).max() < 0.6
+    else:
+        graph = nx.Graph(getattr(part, "graph", part).edges.tolist())
+        assert max(map(len, nx.connected_components(graph))) >= 100
 
 
 def test_fine_tuning_repairs_a_policy_and_says_when_it_does_not(tmp_path, monkeypatch):

@@ -57,6 +57,21 @@ def test_an_example_is_solved_drawn_and_stepped_through_by_keyboard(page, api):
         assert len(page.drawn("node.in", f"{figure} .graph")) == sum(len(step["added"]) for step in steps)
 
 
+def test_sets_are_drawn_with_their_elements(page, api):
+    page.example("Stations for a town")
+    page["#solve"].click()
+    page.shows("#status", "done")
+    job = job_of(page, api)
+    assert page.text("#headline") == f"Cost {job['best']['objective']}, proven optimal"
+    assert sorted(page.drawn("node.in")) == sorted(job["best"]["solution"])
+    assert page.text("#reading").startswith("26 sets and ")
+    page["#step"].send_keys(Keys.RIGHT)
+    figure, (first, second, *_) = "#stories figure:nth-child(1)", job["explanation"]["solvers"][0]["steps"]
+    assert len(page.drawn("node[?element]")) == first["edges_left"]
+    assert f"1 taken, {second['edges_left']} elements" in page.text(figure)
+    assert len(page.drawn("node.gone", f"{figure} .graph")) == first["edges_left"] - second["edges_left"]
+
+
 def test_labels_stay_text_and_the_downloads_the_link_and_the_command_work(page, api, folder):
     hub = "=<b>x</b> it's"
     page.fill("#text", f"from,to\n{hub},a\n{hub},b\n{hub},{hub}\n")

@@ -7,10 +7,11 @@ import torch
 from greedyq.models.checkpoint import shipped
 from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import DeviceError, resolve_device
-from greedyq.models.greedy import Run, construct, construct_each, passes
-from greedyq.models.network import QNetwork, TorchScorer, collate
+from greedyq.models.greedy import Run, Stride, construct, construct_each, passes, pick
+from greedyq.models.network import BeliefPropagation, MeanField, TorchScorer, collate
 from greedyq.models.policy import Policy
 from greedyq.models.weights import Architecture
+from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.compare import compare
@@ -27,7 +28,7 @@ def unseen(problem, size, each=1):
 
 def building(name):
     policy = Policy(shipped(name))
-    return lambda processes: construct(processes, policy.scorer, policy.share)
+    return lambda processes: construct(processes, policy.scorer, policy.stride)
 
 
 def objectives(problem, instances, finish):
@@ -38,14 +39,18 @@ def objectives(problem, instances, finish):
 
 @every_problem
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("trained", [True, False])
-def test_both_scorers_give_the_same_q_values_along_one_trajectory(problem, device, trained):
+@pytest.mark.parametrize("form", [None, "mean_field", "belief_propagation"])
+def test_both_scorers_give_the_same_q_values_along_one_trajectory(problem, device, form):
     architecture, weights = shipped(problem.name).architecture, shipped(problem.name).weights
-    if not trained:
-        architecture, rng = Architecture(problem.process.signature, 48, 2), np.random.default_rng(0)
+    if form:
+        architecture, rng = Architecture(problem.process.signatures[-1], 48, 3, form), np.random.default_rng(0)
         weights = {name: rng.normal(0, 0.1, shape).astype("f4") for name, shape in architecture.shapes().items()}
     batched = TorchScorer(architecture, weights, device)
-    for turns in passes([problem.process(instance) for instance in unseen(problem, 90)], CompiledScorer(weights), 0.1):
+    for turns in passes(
+        [problem.process(instance) for instance in unseen(problem, 70)],
+        CompiledScorer(weights, architecture.form),
+        Stride(0.1),
+    ):
         for turn, scores in zip(turns, batched([turn.observation for turn in turns]), strict=True):
             np.testing.assert_allclose(scores.advantages, turn.scores.advantages, rtol=1e-3, atol=1e-6)
             np.testing.assert_allclose(scores.q_values, turn.scores.q_values, rtol=1e-4, atol=1e-3)
@@ -53,15 +58,55 @@ def test_both_scorers_give_the_same_q_values_along_one_trajectory(problem, devic
 
 def test_the_sparse_backward_pass_matches_torch():
     problem = PROBLEMS["max_cut"]
-    batch = collate([problem.process(instance).observe() for instance in unseen(problem, 20)], torch.device("cpu"))
-    layer = QNetwork(Architecture(problem.process.signature, 16, 1)).mean_field
+    batch = collate(
+        [problem.process(instance).observe() for instance in unseen(problem, 20)], torch.device("cpu"), "mean_field"
+    )
+    layer = MeanField()
     mu = torch.randn(len(batch.node_scale), 16, requires_grad=True)
-    (ours,) = torch.autograd.grad(layer.message_and_aggregate(batch.couplings, mu, batch).square().sum(), mu)
-    (theirs,) = torch.autograd.grad((batch.couplings.to_dense() @ mu).square().sum(), mu)
+    (ours,) = torch.autograd.grad(
+        layer.message_and_aggregate(batch.links.couplings, mu, batch.links).square().sum(), mu
+    )
+    (theirs,) = torch.autograd.grad((batch.links.couplings.to_dense() @ mu).square().sum(), mu)
     torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize(("name", "margin"), [("vertex_cover", 0.005), ("max_cut", 0.02), ("tsp", 0.08)])
+def test_belief_propagation_leaves_out_what_the_listener_said():
+    problem = PROBLEMS["max_cut"]
+    state = problem.process(problem.classic(np.random.default_rng(0), 12)).observe()
+    mu, weights, biases = torch.randn(len(state.node_scale), 4), torch.randn(3, 16, 4), torch.randn(3, 4)
+    heard = zip(np.arange(len(mu)).repeat(np.diff(state.offsets)), state.neighbors, state.couplings, strict=True)
+    couplings = {(j, i): torch.tensor(row) for i, j, row in heard}
+
+    def update(own, i, without, step):
+        terms = (a[:, None] * messages[k, to] for (k, to), a in couplings.items() if to == i and k != without)
+        return own + (torch.cat([own, sum(terms, torch.zeros(3, 4)).ravel()]) @ weights[step] + biases[step]).relu()
+
+    messages = {(i, j): mu[i] for i, j in couplings}
+    for step in range(2):
+        messages = {(i, j): update(message, i, j, step) for (i, j), message in messages.items()}
+    links = collate([state], torch.device("cpu"), "belief_propagation").links
+    expected = torch.stack([update(own, i, None, 2) for i, own in enumerate(mu)])
+    torch.testing.assert_close(BeliefPropagation()(mu, links, weights, biases), expected, rtol=1e-3, atol=1e-3)
+
+
+def test_a_pass_picks_its_share_and_besides_whatever_is_sure():
+    state = PROBLEMS["vertex_cover"].process(Graph.of(200, np.arange(200).reshape(-1, 2))).observe()
+    advantages = -np.linspace(1, 2, 400)
+    advantages[40:400:20] = -1e-4
+    assert len(pick(state, advantages, Stride(0.02))) == 4
+    assert sorted(pick(state, advantages, Stride(0.02, sure=1e-3))) == [*range(40, 400, 20)]
+
+
+def test_a_tour_is_built_from_the_outside_in():
+    cities, policy = PROBLEMS["tsp"].classic(np.random.default_rng(0), 400), Policy(shipped("tsp"))
+    turns = passes([PROBLEMS["tsp"].process(cities)], policy.scorer, policy.stride)
+    late = next(turn.observation for (turn,) in turns if turn.process.paths < 30)
+    assert np.median(np.hypot(*(cities.table[late.moves.ravel()] - 0.5).T)) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("name", "margin"), [("vertex_cover", 0.005), ("max_cut", 0.02), ("tsp", 0.08), ("set_cover", 0.06)]
+)
 def test_the_shipped_policy_beats_greedy_on_larger_unseen_instances(name, margin):
     problem = PROBLEMS[name]
     instances = unseen(problem, 300, each=2)
@@ -90,7 +135,7 @@ def test_a_batch_gives_the_answers_that_its_members_get_alone(problem):
 @every_problem
 def test_the_unit_does_not_matter(problem):
     instance = unseen(problem, 80)[0]
-    field = {"vertex_cover": "node_weights", "max_cut": "weights", "tsp": "table"}[problem.name]
+    field = {"vertex_cover": "node_weights", "max_cut": "weights", "tsp": "table", "set_cover": "costs"}[problem.name]
     scaled = [replace(instance, **{field: getattr(instance, field) * 2.0**power}) for power in (0, -200, 200)]
     plain, small, large = objectives(problem, scaled, building(problem.name))
     assert plain == small * 2.0**200 == large / 2.0**200
@@ -100,7 +145,7 @@ def test_the_unit_does_not_matter(problem):
 def test_passes_grow_far_slower_than_the_graph(problem):
     policy = Policy(shipped(problem.name))
     instances = [problem.generate(np.random.default_rng(0), problem.families[0], size) for size in (300, 3000)]
-    few, many = (sum(1 for _ in passes([problem.process(i)], policy.scorer, policy.share)) for i in instances)
+    few, many = (sum(1 for _ in passes([problem.process(i)], policy.scorer, policy.stride)) for i in instances)
     assert many < 3 * few
 
 
@@ -108,7 +153,7 @@ def test_passes_grow_far_slower_than_the_graph(problem):
 def test_a_missed_deadline_still_gives_a_solution(problem):
     (instance, *_), policy = unseen(problem, 200), Policy(shipped(problem.name))
     process = problem.process(instance)
-    assert not construct_each([Run(process, handover=0.0)], policy.scorer, policy.share)[0].by_policy
+    assert not construct_each([Run(process, handover=0.0)], policy.scorer, policy.stride)[0].by_policy
     assert np.isfinite(problem.objective(instance, process.solution()))
 
 

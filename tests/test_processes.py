@@ -6,7 +6,7 @@ from instances import score, tiny
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from greedyq.models.greedy import construct, hand_made, passes
+from greedyq.models.greedy import Stride, construct, hand_made, passes
 from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
@@ -81,9 +81,9 @@ def test_agreeing_moves_retrace_a_solution(problem):
 
 @every_problem
 def test_observations_keep_their_contract(problem):
-    signature = problem.process.signature
+    signature = problem.process.signatures[-1]
     for instance in sample(problem, np.random.default_rng(4)):
-        for (turn,) in passes([problem.process(instance)], hand_made, 0.2):
+        for (turn,) in passes([problem.process(instance)], hand_made, Stride(0.2)):
             state = turn.observation
             nodes, arcs, actions = len(state.node_scale), len(state.neighbors), len(state.moves)
             assert state.node_features.shape == (nodes, signature.node_features)
@@ -111,7 +111,7 @@ def test_observations_keep_their_contract(problem):
 def test_degenerate_points_survive_the_triangulation(points):
     cities, tsp = Cities("euclidean", points), PROBLEMS["tsp"]
     ruled, matched = tsp.process(cities), tsp.process(cities)
-    construct([ruled], hand_made, 0.1)
+    construct([ruled], hand_made, Stride(0.1))
     matched.complete()
     assert tsp.objective(cities, ruled.solution()) <= 1.3 * tsp.objective(cities, matched.solution())
 
@@ -126,7 +126,7 @@ def test_the_one_tree_and_alpha_agree_with_scipy():
         tree = minimum_spanning_tree(csr_array((costs[inner], tuple(edges[inner].T)), (size, size)))
         return tree.sum() + np.sort(costs[~inner])[:2].sum()
 
-    relaxed = relax(edges, costs, np.ones(size), np.zeros(size), 1, 0.1, 0.1)
+    relaxed = relax(edges, costs, np.ones(size), np.zeros(size), 1, 0.1, 0.1, 0.0)
     assert relaxed.value == pytest.approx(one_tree(costs))
     for edge in range(len(edges)):
         forced = np.where(np.arange(len(edges)) == edge, 0.5, costs)
@@ -140,4 +140,4 @@ def test_awkward_graphs_take_few_passes(problem, shape):
     tails = {"path": nodes - 1, "star": 0 * nodes, "matching": nodes - 1}[shape]
     edges = np.column_stack([tails, nodes])[:: 2 if shape == "matching" else 1]
     process = PROBLEMS[problem].process(Graph.of(30_000, edges))
-    assert sum(1 for _ in passes([process], hand_made, 0.06)) < 400
+    assert sum(1 for _ in passes([process], hand_made, Stride(0.06))) < 400

@@ -19,7 +19,7 @@ from greedyq.solvers.compare import compare
 from greedyq.solvers.solver import Options
 
 
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("problem", ["vertex_cover", "max_cut", "tsp"])
 @pytest.mark.parametrize("seed", range(4))
 def test_relabelling_reordering_scaling_and_the_format_keep_the_optimum(problem, seed):
     rng, size = np.random.default_rng(seed), 6
@@ -44,6 +44,9 @@ SEEDS = files() | {
     "places": b"Stops\nname;lat;lon\na;1,5;2\nb;3;4\nc;5;6\n",
     "distances": b",a,b,c\na,0,3,5\nb,3,0,4\nc,5,4,0\n",
     "bare": b"1 2\n2 3\n3 1\n4 1\n",
+    "or_library": b"3 4\n2 3 1.5 4\n2 1 2\n1 3\n3 2\n3 4\n",
+    "or_library_rail": b"3 2\n2 2 1 2\n1 2 2 3\n",
+    "sets": b'{"sets": {"a": [1, "x"], "b": [1, 2]},\n"costs": {"a": 2.5, "b": 1},\n"nodes": [2]}',
     "weighed": b"p edge 2 1\nn 1 5\nn 2 3\ne 1 2\n",
 }
 TOKENS = [
@@ -73,8 +76,9 @@ def mutate(data, rng):
 @pytest.mark.parametrize("name", SEEDS)
 def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
     rng, limits = np.random.default_rng(0), RequestLimits(input=Limits(nodes=1000))
+    problems = ["set_cover"] * 12 * name.startswith(("or_library", "sets")) + list(PROBLEMS)
     for _ in range(120):
-        data, problem = mutate(SEEDS[name], rng), str(rng.choice(list(PROBLEMS)))
+        data, problem = mutate(SEEDS[name], rng), str(rng.choice(problems))
         print(problem, data)
         with contextlib.suppress(InputError):
             instance = Read(data, limits, problem=problem).instance

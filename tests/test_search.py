@@ -17,7 +17,7 @@ from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.solver import Options, Watch
 from greedyq.solvers.tour.search import TourSearch
 
-COVER, CUT, TSP = PROBLEMS.values()
+COVER, CUT, TSP, SETS = PROBLEMS.values()
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 
 
@@ -28,7 +28,8 @@ def run(problem, instance, solver="greedy_search", work=50_000, **options):
 
 
 def hard(problem, size=400):
-    return problem.generate(np.random.default_rng(1), "uniform" if problem is TSP else "dense", size)
+    rng = np.random.default_rng(1)
+    return problem.classic(rng, size) if problem in (TSP, SETS) else problem.generate(rng, "dense", size)
 
 
 @every_problem
@@ -45,7 +46,7 @@ def test_tiny_instances_of_every_variant_reach_their_optimum(problem):
 def test_every_family_reaches_what_cp_sat_finds(problem):
     rng = np.random.default_rng(5)
     for family in dict.fromkeys(problem.families):
-        instance = problem.generate(rng, family, {COVER: 70, CUT: 30, TSP: 25}[problem])
+        instance = problem.generate(rng, family, {COVER: 70, CUT: 30, TSP: 25, SETS: 60}[problem])
         (rival,) = compare(problem, instance, ["ortools"], Options(1, prove=False)).results
         for solver in ("learned_search", "greedy_search"):
             assert problem.sign * (run(problem, instance, solver).objective - rival.objective) <= 1e-9
@@ -90,7 +91,7 @@ def test_a_trace_improves_up_to_the_result_and_a_warm_start_is_never_lost(proble
         assert problem.sign * (warm.objective - result.objective) <= 0
 
 
-@pytest.mark.parametrize(("problem", "size"), [(COVER, 60), (CUT, 18), (TSP, 22)], ids=list(PROBLEMS))
+@pytest.mark.parametrize(("problem", "size"), [(COVER, 60), (CUT, 18), (TSP, 22), (SETS, 30)], ids=list(PROBLEMS))
 def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem, size):
     monkeypatch.setattr("greedyq.solvers.compare._LONGEST_GLANCE", 60)  # so that a busy machine proves as much
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
@@ -128,6 +129,8 @@ def test_without_the_time_every_solver_still_answers_validly_or_says_why_not(pro
     large = (
         Cities("euclidean", rng.random((60_000, 2)), 5, 9, False)
         if problem is TSP
+        else SETS.classic(rng, 50_000)
+        if problem is SETS
         else Graph.of(150_000, pairs[np.ptp(pairs, axis=1) > 0])
     )
     results = {r.solver: r for r in compare(problem, large, list(solvers_for(problem.name)), Options(limit)).results}

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from greedyq.models.weights import Form
+
 
 @dataclass(frozen=True)
 class Config:
@@ -9,28 +11,29 @@ class Config:
 
     problem: str
     seed: int = 0
-    steps: int = 16_000  # gradient steps
+    steps: int = 40_000  # gradient steps
     minutes: float | None = None  # if given, the run lasts this long instead
 
+    form: Form = "mean_field"
     width: int = 32
     rounds: int = 5
-    share: float = 0.06  # of the remaining nodes, picked in each pass at inference
+    share: float = 0.08  # of the remaining nodes, picked in each pass at inference
+    sure: float = 0.0  # see `Stride`
 
-    smallest: int = 20  # nodes in a training graph
-    largest: int = 160
-    attempts: int = 4  # pairs of further episodes on each training graph; the best episode is retraced
-    attempt_share: float = 0.12
-    exploration: float = 0.5  # the spread of log-normal noise on the advantages in an attempt
+    smallest: int = 40  # nodes in a training graph
+    largest: int = 250
+    teaching: int = 60  # the search's units of work for each of them
+    training_share: float = 0.15  # picked in each pass on one
 
+    warm_start: float = 0.8  # the share of the run that learns from demonstrations alone
+    imitation: float = 30.0  # their weight after that, beside the returns'
     n_step: int = 2
-    rivals: int = 3  # actions compared with the greedy one in each state
-    imitation: float = 2.0  # the weight of the best attempt's evidence, beside the returns'
-    restraint: float = 0.01  # the penalty on corrections to the hand-made doubts
-    batch: int = 32
-    fresh: int = 6  # new states for each gradient step
-    replay: int = 2000  # states
-    learning_rate: float = 2e-3  # falls linearly to 0
+    rivals: int = 1  # actions compared with the greedy one in each state
+    batch: int = 16
+    replay: int = 1500  # states gathered at a time
+    reuse: int = 4  # how often each is drawn
+    learning_rate: float = 4e-3  # falls linearly to 0
     target_rate: float = 0.02  # how far the target network moves to the trained one in each step
 
-    epoch: int = 2000  # steps between validations and snapshots
-    validation_sizes: tuple[int, ...] = (60,) * 12 + (250,) * 6 + (1000,)  # for each family
+    epoch: int = 4000  # steps between validations and snapshots
+    validation_sizes: tuple[int, ...] = (60,) * 20 + (250,) * 10 + (1000,) * 2  # for each family

@@ -1,95 +1,70 @@
-"""Acting on generated graphs, and what is remembered of it."""
+"""Acting on training graphs, and what is remembered of it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.models.greedy import Turn, pick
+from greedyq.models.greedy import Stride, Turn, construct, pick
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
-from greedyq.models.training.own import OwnGraphs
 from greedyq.problems.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.errors import InputError
 from greedyq.problems.problem import Instance
-from greedyq.problems.process import Observation, Process
+from greedyq.problems.process import Observation
 from greedyq.problems.registry import PROBLEMS
 
-_NOTHING = indices([]).reshape(0, 2)
 _MOST_BARREN = 1000  # graphs in a row
+
+Teacher = Callable[[Any, Indices, int, int], Indices]  # an instance, a solution, work and a seed to one no worse
+
+
+class Trial(NamedTuple):
+    """What came of trying some actions in a state."""
+
+    actions: Indices  # the greedy action, then its rivals
+    returns: Reals  # for each action, its reward plus the value of the state that it led to
+    n_step_return: float  # of the greedy action
 
 
 class Transition(NamedTuple):
     state: Observation
-    agreeing: Flags  # for each of its actions, whether the best attempt bears it out
-    actions: Indices  # the greedy action, then its rivals
-    returns: Reals  # for each action, its reward plus the value of the state that it led to
-    reward: float  # of the greedy action and the n - 1 greedy steps after it
-    successor: Observation | None  # the state after those steps, unless the episode ended
+    agreeing: Flags  # for each of its actions, whether the demonstration bears it out
+    trial: Trial | None
 
 
-def training_instance(config: Config, rng: Generator, own: OwnGraphs | None = None) -> Instance:
-    if own is not None:
-        return own.draw(config, rng)
-    problem = PROBLEMS[config.problem]
-    size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
-    return problem.generate(rng, rng.choice(problem.families), size)
+def experience(
+    config: Config, instances: Iterator[Instance], teacher: Teacher, scorer: Scorer, rng: Generator, trials: bool
+) -> Iterator[Transition]:
+    """For each instance, one transition for each pass on the way to a demonstration.
 
-
-def experience(config: Config, scorer: Scorer, rng: Generator, own: OwnGraphs | None = None) -> Iterator[Transition]:
-    """For each of an endless series of graphs, one transition for each pass on the way to its best attempt.
-
-    On a user's own graphs that is one attempt, improved by search.
+    That is the policy's own answer, improved by the teacher.
     """
-    barren = 0
+    barren, stride = 0, Stride(config.training_share, config.sure)
     while (barren := barren + 1) < _MOST_BARREN:
-        start = PROBLEMS[config.problem].process(instance := training_instance(config, rng, own))
-        if own is None:
-            best = _best_attempt(start, config, scorer, rng)
-        else:
-            attempt, best = _attempt(start, _NOTHING, config, scorer, rng).process.solution(), start.fork()
-            best.adopt(own.improve(instance, attempt, int(rng.integers(2**31))))
-        while not start.done:
-            state = start.observe()
-            (scores,), agreeing = scorer([state]), best.agrees(state.moves)
+        process = PROBLEMS[config.problem].process(instance := next(instances))
+        attempt, shown = process.fork(), process.fork()
+        construct([attempt], scorer, stride)
+        shown.adopt(teacher(instance, attempt.solution(), config.teaching * instance.size, int(rng.integers(2**31))))
+        while not process.done:
+            state = process.observe()
+            (scores,), agreeing = scorer([state]), shown.agrees(state.moves)
             if not agreeing.any():
                 break
-            turn = Turn(start, state, scores, pick(state, np.where(agreeing, scores.advantages, -np.inf), config.share))
-            actions = _contenders(turn, config.rivals, rng)
-            greedy_return, reward, successor = _follow(turn, actions[0], scorer, config.n_step)
-            returns = [greedy_return, *(_follow(turn, rival, scorer, 1)[0] for rival in actions[1:])]
-            yield Transition(state, agreeing, actions, np.array(returns), reward, successor)
-            start.apply(state.moves[turn.picks[agreeing[turn.picks]]])
+            picks = pick(state, np.where(agreeing, scores.advantages, -np.inf), stride)
+            turn = Turn(process, state, scores, picks[agreeing[picks]])
+            yield Transition(state, agreeing, _trial(turn, config, scorer, rng) if trials else None)
+            process.apply(state.moves[turn.picks])
             barren = 0
     raise InputError("the graphs leave the policy no choice to make, so there is nothing to learn")
 
 
-class _Attempt(NamedTuple):
-    reward: float
-    process: Process
-    moves: Indices
-
-
-def _best_attempt(start: Process, config: Config, scorer: Scorer, rng: Generator) -> Process:
-    """The best of some noisy episodes. Every second one keeps the moves that the one before shares with the best."""
-    best = _attempt(start, _NOTHING, config, scorer, rng)
-    for _ in range(config.attempts):
-        fresh = _attempt(start, _NOTHING, config, scorer, rng)
-        crossed = _attempt(start, fresh.moves[best.process.agrees(fresh.moves)], config, scorer, rng)
-        best = max(best, fresh, crossed, key=lambda attempt: attempt.reward)
-    return best.process
-
-
-def _attempt(start: Process, opening: Indices, config: Config, scorer: Scorer, rng: Generator) -> _Attempt:
-    process, moves = start.fork(), [opening]
-    reward = process.apply(opening)
-    while not process.done:
-        state = process.observe()
-        noisy = scorer([state])[0].advantages * rng.lognormal(0, config.exploration, len(state.moves))
-        moves.append(state.moves[pick(state, noisy, config.attempt_share)])
-        reward += process.apply(moves[-1])
-    return _Attempt(reward, process, np.concatenate(moves))
+def _trial(turn: Turn, config: Config, scorer: Scorer, rng: Generator) -> Trial:
+    actions = _contenders(turn, config.rivals, rng)
+    greedy = _returns(turn, actions[0], scorer, config.n_step)
+    rivals = [_returns(turn, rival, scorer, 1)[0] for rival in actions[1:]]
+    return Trial(actions, np.array([greedy[0], *rivals]), greedy[-1])
 
 
 def _contenders(turn: Turn, rivals: int, rng: Generator) -> Indices:
@@ -100,17 +75,16 @@ def _contenders(turn: Turn, rivals: int, rng: Generator) -> Indices:
     return indices([ranking[0], *rng.choice(others, rivals, replace=len(others) < rivals, p=odds / odds.sum())])
 
 
-def _follow(turn: Turn, action: int, scorer: Scorer, steps: int) -> tuple[float, float, Observation | None]:
-    """Try an action and `steps - 1` greedy ones: the one-step return, the whole reward, and the state reached."""
-    process = turn.process.fork()
-    reward = one_step = process.apply(turn.observation.moves[[action]])
-    for step in range(1, steps + 1):
+def _returns(turn: Turn, action: int, scorer: Scorer, steps: int) -> list[float]:
+    """Try an action and then greedy ones. After each step: the reward so far plus the value of the state reached."""
+    process, moves, reward = turn.process.fork(), turn.observation.moves[[action]], 0.0
+    returns: list[float] = []
+    for _ in range(steps):
+        reward += process.apply(moves)
         if process.done:
-            return one_step, reward, None
+            return [*returns, reward]
         state = process.observe()
         (scores,) = scorer([state])
-        if step == 1:
-            one_step += scores.value
-        if step < steps:
-            reward += process.apply(state.moves[[scores.advantages.argmax()]])
-    return one_step, reward, state
+        returns.append(reward + scores.value)
+        moves = state.moves[[scores.advantages.argmax()]]
+    return returns

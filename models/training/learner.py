@@ -27,7 +27,7 @@ class Learner:
         if start is not None:
             self._network.restore(start)
         self._optimizer = torch.optim.Adam(self._network.parameters(), betas=(0.9, 0.99), fused=True)
-        self.target = CompiledScorer(self._network.export())
+        self.target = CompiledScorer(self._network.export(), architecture.form)
 
     def step(self, transitions: Sequence[Transition], learning_rate: float) -> float:
         loss = self._loss(transitions)
@@ -41,39 +41,36 @@ class Learner:
         return loss.item()
 
     def _loss(self, transitions: Sequence[Transition]) -> torch.Tensor:
-        batch = collate([transition.state for transition in transitions], self._device)
+        batch = collate([transition.state for transition in transitions], self._device, self._network.form)
         values, advantages, doubts = self._network(batch)
+        # An action that the demonstration bears out has no regret. This speaks of every action at once.
+        mistaken = self._tensor(~np.concatenate([transition.agreeing for transition in transitions]))
+        surprise = binary_cross_entropy_with_logits(doubts, mistaken, reduction="none")
+        imitation = scatter(surprise, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
+        trials = [transition.trial for transition in transitions if transition.trial]
+        if not trials:
+            return imitation
         counts = np.array([len(transition.state.moves) for transition in transitions])
-        actions = np.stack([transition.actions for transition in transitions]) + (counts.cumsum() - counts)[:, None]
+        actions = np.stack([trial.actions for trial in trials]) + (counts.cumsum() - counts)[:, None]
         chosen = torch.as_tensor(actions, device=self._device)
 
         # The greedy action's Q-value against its n-step return. Only V answers for this error, as the level
         # of A is arbitrary.
-        best = scatter(advantages.detach(), batch.action_graph, dim_size=len(transitions), reduce="max")
+        best = scatter(advantages.detach(), batch.action_graph, dim_size=len(trials), reduce="max")
         q_values = values + advantages[chosen[:, 0]].detach() - best
-        spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(transitions)).sqrt() + _NEGLIGIBLE
-        n_step = _huber((q_values - self._tensor([self._n_step_return(t) for t in transitions])) / spread)
+        spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(trials)).sqrt() + _NEGLIGIBLE
+        n_step = _huber((q_values - self._tensor([trial.n_step_return for trial in trials])) / spread)
 
         # Rivals' Q-values against each other. V errs in proportion to the graph's size, and a choice turns on
         # far smaller differences. The rivals' returns share that error, so centring them removes it.
-        errors = advantages[chosen] - self._tensor([t.returns - t.returns[0] for t in transitions])
+        # V cannot see what a toll stands for, so the returns lack it.
+        errors = (advantages + batch.action_toll)[chosen] - self._tensor(
+            [trial.returns - trial.returns[0] for trial in trials]
+        )
         scale = batch.action_scale[chosen]
         trust = 2 / (scale + scale.median(dim=1, keepdim=True).values + _NEGLIGIBLE)
         center = (errors * trust**2).sum(1, keepdim=True) / (trust**2).sum(1, keepdim=True)
-        rivalry = _huber((errors - center) * trust)
-
-        # An action that the best attempt bears out has no regret. This speaks of every action at once.
-        mistaken = self._tensor(~np.concatenate([transition.agreeing for transition in transitions]))
-        surprise = binary_cross_entropy_with_logits(doubts, mistaken, reduction="none")
-        imitation = scatter(surprise, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
-
-        restraint = (doubts - batch.action_doubt)[chosen].square().mean()
-        return n_step + rivalry + self._config.imitation * imitation + self._config.restraint * restraint
-
-    def _n_step_return(self, transition: Transition) -> float:
-        if transition.successor is None:
-            return transition.reward
-        return transition.reward + self.target([transition.successor])[0].value
+        return imitation + (n_step + _huber((errors - center) * trust)) / self._config.imitation
 
     def _tensor(self, values: object) -> torch.Tensor:
         return torch.as_tensor(np.array(values, np.float32), device=self._device)
@@ -89,11 +86,10 @@ class Learner:
     def restore(self, arrays: Weights) -> None:
         names = list(self._network.p)
         self._network.restore({name: arrays[f"trained/{name}"] for name in names})
-        self.target = CompiledScorer({name: arrays[f"target/{name}"] for name in names})
+        self.target = CompiledScorer({name: arrays[f"target/{name}"] for name in names}, self._network.form)
         for name, parameter in self._network.p.items():
-            self._optimizer.state[parameter] = {
-                key: self._tensor(arrays[f"{key}/{name}"]) for key in ("step", "exp_avg", "exp_avg_sq")
-            }
+            moments = ("step", "exp_avg", "exp_avg_sq") if f"step/{name}" in arrays else ()  # V has none at first
+            self._optimizer.state[parameter] = {key: self._tensor(arrays[f"{key}/{name}"]) for key in moments}
 
 
 def _huber(errors: torch.Tensor) -> torch.Tensor:

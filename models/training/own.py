@@ -1,16 +1,14 @@
 """A user's own instances, to fine-tune on."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from greedyq.models.training.config import Config
 from greedyq.models.weights import Weights
-from greedyq.problems.arrays import Indices
 from greedyq.problems.problem import Instance
 from greedyq.problems.registry import PROBLEMS
 
@@ -22,7 +20,6 @@ class OwnGraphs:
     start: Weights
     training: Sequence[Instance]
     validation: Sequence[Instance]
-    improve: Callable[[Any, Indices, int], Indices]  # an instance, a solution and a seed to a solution no worse
 
     def draw(self, config: Config, rng: Generator) -> Instance:
         instance = self.training[int(rng.integers(len(self.training)))]

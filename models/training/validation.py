@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.models.greedy import construct
+from greedyq.models.greedy import Stride, construct
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
 from greedyq.models.training.own import OwnGraphs
@@ -13,7 +13,7 @@ class Validation:
     """Ratios to the problem's hand-made `greedy` rule: below 1 is better than it."""
 
     def __init__(self, config: Config, own: OwnGraphs | None = None) -> None:
-        self._problem, self._share = PROBLEMS[config.problem], config.share
+        self._problem, self._stride = PROBLEMS[config.problem], Stride(config.share, config.sure)
         rng = np.random.default_rng([config.seed, 0])  # epochs count from 1
         families = dict.fromkeys(self._problem.families)
         generated = (
@@ -31,7 +31,7 @@ class Validation:
         ratios: dict[str, list[float]] = {}
         for family, instance, reference in self._cases:
             process = self._problem.process(instance)
-            construct([process], scorer, self._share)
+            construct([process], scorer, self._stride)
             excess = (self._problem.objective(instance, process.solution()) - reference) / abs(reference)
             ratios.setdefault(family, []).append(1 + self._problem.sign * excess)
         return {family: round(float(np.mean(values)), 5) for family, values in ratios.items()} or {"none": 1.0}

@@ -3,23 +3,35 @@
 import numpy as np
 
 from greedyq.problems.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.beliefs import LANE_FEATURES, compare_lanes
 from greedyq.problems.graph import Adjacency, reverse_arcs
+from greedyq.problems.max_cut.cavity import sweep
 from greedyq.problems.process import Observation, Signature
 
-_NODE_FEATURES, _CHANNELS = 12, 2
-SIGNATURE = Signature(version=1, node_features=_NODE_FEATURES, channels=_CHANNELS, action_features=2)
+_NODE_FEATURES, _CHANNELS = 13 + LANE_FEATURES, 3
+SIGNATURES = Signature(1, 12, 2, 2), Signature(2, _NODE_FEATURES, _CHANNELS, 2)
 
-_SWEEPS = 8
-_COLDNESS = 1.5  # a node's inverse temperature times its scale; the glassy phase begins near 1
+_COLDNESS = 1.5
+_FEW = 200  # nodes; on far more, no one lane is right everywhere
 _TINY = 1e-30
 
 
-def observe(nodes: Indices, rest: Adjacency, weight: Reals, field: Reals, reached: Flags) -> Observation:
-    """`rest` is the graph among `nodes`. `weight` is for each of its arcs, and the other arrays for each node."""
+def observe(
+    nodes: Indices,
+    rest: Adjacency,
+    weight: Reals,
+    field: Reals,
+    reached: Flags,
+    heard: Features,
+    settings: Features,
+    sweeps: int,
+) -> Observation:
+    """`rest` is the graph among `nodes`. `weight` and `heard` are for each of its arcs, and `heard` is updated."""
     squares = _sums_of_squares(rest, weight)
     scale = np.sqrt(squares + field**2) + _TINY
-    felt = _cavity_fields(rest, reverse_arcs(rest), weight, field, scale)
+    felt, leaning, gain = sweep(rest, reverse_arcs(rest), weight, field, scale, heard, settings, sweeps)
     features, couplings = _describe(rest, weight, field, felt, squares, scale)
+    compare_lanes(rest, leaning, gain, scale, features, couplings)
     return Observation(
         features,
         scale.astype(np.float32),
@@ -38,27 +50,6 @@ def _sums_of_squares(rest: Adjacency, weight: Reals) -> Reals:
         for arc in range(rest.offsets[node], rest.offsets[node + 1]):
             squares[node] += weight[arc] ** 2
     return squares
-
-
-@kernel
-def _cavity_fields(rest: Adjacency, reverse: Indices, weight: Reals, field: Reals, scale: Reals) -> Reals:
-    """Each node's field plus its free neighbours' influence, after a few damped sweeps of the cavity equations.
-
-    They start from nothing on every pass, so the result depends on the state alone. O(sweeps * arcs).
-    """
-    offsets = rest.offsets
-    influence = np.zeros(len(reverse), np.float32)  # on a node, of the neighbour's leaning in that node's absence
-    felt = np.empty(len(field))
-    for _ in range(_SWEEPS):
-        for node in range(len(field)):
-            total, softness = field[node], (scale[node] / _COLDNESS) ** 2
-            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-                total += influence[arc]
-            felt[node] = total
-            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-                back, cavity = np.uint32(reverse[arc]), total - influence[arc]
-                influence[back] = 0.3 * influence[back] - 0.7 * weight[arc] * cavity / np.sqrt(softness + cavity**2)
-    return felt
 
 
 @kernel
@@ -99,13 +90,14 @@ def _describe(
         features[node, 10] = 2.0 * unit / (unit + 4.0 * belief)
         magnetization = felt[node] / np.sqrt((unit / _COLDNESS) ** 2 + belief**2)
         features[node, 11] = (felt[node] + field[node]) * magnetization / unit - 1.5
+        features[node, 12] = 4.0 * _FEW / (_FEW + len(field)) - 2.0
     return features, couplings
 
 
 @kernel
 def _list_actions(
     nodes: Indices, reached: Flags, felt: Reals, scale: Reals
-) -> tuple[Indices, Features, Features, Features, Indices]:
+) -> tuple[Indices, Features, Features, Features, Features, Indices]:
     """With its leaning and against it, for each node that has a placed neighbour."""
     rows = np.flatnonzero(reached)
     count = 2 * len(rows)
@@ -119,4 +111,4 @@ def _list_actions(
         features[action, against] = 1.0
         action_scale[action], doubt[action] = scale[row], -4.0 * side * felt[row] / scale[row]
         moves[action, 0], moves[action, 1] = nodes[row], side
-    return action_nodes, features, action_scale, doubt, moves
+    return action_nodes, features, action_scale, doubt, np.zeros_like(doubt), moves

@@ -6,9 +6,11 @@ import math
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.beliefs import Beliefs
 from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
 from greedyq.problems.max_cut import features
+from greedyq.problems.max_cut.cavity import SCHEDULES
 from greedyq.problems.process import Observation, Process, Sketch
 
 _NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
@@ -26,11 +28,11 @@ class CutProcess(Process):
     first observed.
     """
 
-    signature = features.SIGNATURE
-    mutable = ("side", "field", "reached")
+    signatures = features.SIGNATURES
+    mutable = ("beliefs", "side", "field", "reached")
 
     def __init__(self, graph: Graph) -> None:
-        self.adjacency = graph.adjacency
+        self.adjacency, self.beliefs = graph.adjacency, Beliefs()
         self.weights = graph.weights / (np.abs(graph.weights).max(initial=0.0) or 1.0)
         self.side = np.zeros(graph.size, np.int32)  # +1, -1, or 0 while free
         self.field = np.zeros(graph.size)  # the reward for side +1
@@ -47,12 +49,19 @@ class CutProcess(Process):
     def done(self) -> bool:
         return bool(self.side.all())
 
-    def observe(self) -> Observation:
+    def _observe(self) -> Observation:
         if self._radius < len(self.side):
             self._anchor(self._radius)
             self._radius = len(self.side)
         nodes, rest = induce(self.adjacency, self.side == 0)
-        return features.observe(nodes, rest, self.weights[rest.edge_ids], self.field[nodes], self.reached[nodes])
+        return features.observe(
+            nodes,
+            rest,
+            self.weights[rest.edge_ids],
+            self.field[nodes],
+            self.reached[nodes],
+            *self.beliefs.resume(rest, SCHEDULES[self.signature.version]),
+        )
 
     def apply(self, moves: Indices) -> float:
         return _apply(self.adjacency, self.weights, self.side, self.field, self.reached, moves)

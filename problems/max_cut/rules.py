@@ -23,8 +23,7 @@ class MaxCut(Problem[Graph]):
     instance_type = Graph
     process = CutProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
-    # Imitating attempts on small graphs misleads on large signed ones.
-    training: ClassVar = {"steps": 12_000, "imitation": 0.6, "restraint": 0.02}
+    training: ClassVar = {"steps": 24_000}
 
     def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)

@@ -11,6 +11,7 @@ from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix
 from greedyq.problems.readers.json_graph import read_graph
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.or_library import read_or_library
 from greedyq.problems.readers.tables import read_table
 from greedyq.problems.readers.text import as_utf8, lines, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
@@ -39,7 +40,7 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
     else:
         data = as_utf8(data, notes)
         marked = (name for name, sign in _SIGNS if re.search(sign, data[:65536]))
-        name: str = options.format or next(marked, "")
+        name: str = options.format or next(marked, "or_library" if options.problem.takes_sets else "")
         source = _READERS.get(name, read_table)(data, options) if name else _read_unmarked(data, options)
     source.warnings[:0] = notes
     _apply_options(source, options)
@@ -65,6 +66,8 @@ _READERS: dict[str, Reader] = {
     "metis": read_metis,
     "matrix_market": read_matrix_market,
     "gset": read_gset,
+    "or_library": read_or_library,
+    "or_library_rail": read_or_library,
     "graphml": read_graphml,
     "gml": read_gml,
     "json": _read_json,

@@ -13,7 +13,7 @@ from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, 
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Labels, Source, numbered
 
-FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix")
+FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs")
 METRICS = ("euclidean", "manhattan", "haversine")
 
 
@@ -22,11 +22,18 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
     if unknown := [name for name in graph if name not in FIELDS]:
         raise InputError(f"graph: unknown field {quoted(unknown[0])}; the fields are {', '.join(FIELDS)}")
     graph = {name: value for name, value in graph.items() if value is not None}
-    if len(given := [name for name in ("edges", "points", "matrix") if name in graph]) != 1:
-        raise InputError(f"graph: give exactly one of edges, points and matrix, not {' and '.join(given) or 'none'}")
+    if len(given := [name for name in ("edges", "points", "matrix", "sets") if name in graph]) != 1:
+        raise InputError(
+            f"graph: give exactly one of edges, points, matrix and sets, not {' and '.join(given) or 'none'}"
+        )
     if "metric" in graph and (given != ["points"] or graph["metric"] not in METRICS):
         raise InputError(f"graph.metric: it goes with points, and is one of {', '.join(METRICS)}")
-    rows, nodes = as_list(graph[given[0]], f"graph.{given[0]}"), as_list(graph.get("nodes", []), "graph.nodes")
+    if ("costs" in graph and given != ["sets"]) or ("node_weights" in graph and given == ["sets"]):
+        raise InputError("graph: `sets` go with `costs`, and `edges` with `node_weights`")
+    nodes = as_list(graph.get("nodes", []), "graph.nodes")
+    if given == ["sets"]:
+        return _from_sets(graph["sets"], graph.get("costs"), nodes, options)
+    rows = as_list(graph[given[0]], f"graph.{given[0]}")
 
     if given == ["edges"]:
         options.limits.check(len(nodes), len(rows))
@@ -80,6 +87,31 @@ def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
 
     ends, labels = number_labels(nodes + cells if nodes else cells, len(nodes), place)
     return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=notes)
+
+
+def _from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions) -> Source:
+    require_types([sets], {dict}, 'an object such as {"name": [elements]}', lambda _: "graph.sets")
+    names, lists = list(sets), list(sets.values())
+    require_types(lists, {list}, "a list of elements", lambda at: f"graph.sets[{quoted(names[at])}]")
+    owners = np.arange(len(names)).repeat(indices(list(map(len, lists))))
+    options.limits.check(len(names), len(owners))
+
+    def place(at: int) -> str:
+        declared = len(required)
+        return f"graph.nodes[{at}]" if at < declared else f"graph.sets[{quoted(names[owners[at - declared]])}]"
+
+    found, elements = number_labels([*required, *chain.from_iterable(lists)], len(required), place)
+    members = indices(np.column_stack([owners, found[len(required) :]]))
+    source = Source(np.array(names, object), members=members, elements=elements)
+    if costs is not None:
+        require_types([costs], {dict}, 'an object such as {"name": cost}', lambda _: "graph.costs")
+        if stray := [name for name in costs if name not in sets]:
+            raise InputError(f"graph.costs: {quoted(stray[0])} is not in graph.sets")
+        if unpriced := [name for name in names if name not in costs]:
+            source.warnings.append(f"Sets without a cost ({len(unpriced):,}, such as {quoted(unpriced[0])}) cost 1.")
+        prices = [costs.get(name, 1) for name in names]
+        source.node_weights = as_numbers(prices, lambda at: f"graph.costs[{quoted(names[at])}]")
+    return source
 
 
 def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:

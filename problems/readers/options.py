@@ -13,6 +13,8 @@ Format = Literal[
     "metis",
     "matrix_market",
     "gset",
+    "or_library",
+    "or_library_rail",
     "graphml",
     "gml",
     "json",

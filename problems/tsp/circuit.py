@@ -1,10 +1,14 @@
 """The symmetric round trip with forced edges that every variant of the TSP reduces to."""
 
+from functools import cached_property
+
 import numpy as np
 
 from greedyq.problems.arrays import Indices, Reals, indices
 from greedyq.problems.tsp.candidates import NEAREST, Neighborhoods, distinct
 from greedyq.problems.tsp.cities import Cities, Metric
+
+_LANDMARKS = 16
 
 
 class Circuit:
@@ -52,6 +56,19 @@ class Circuit:
         if not self._cities.closed:
             pairs = pairs * (pairs < self._cities.size).all(axis=1, keepdims=True)
         return self.costed.costs(indices(pairs)) / self.unit
+
+    @cached_property
+    def remoteness(self) -> Reals:
+        """Each node's cost to and from a central city, which is the one nearest to a few others. 0 if it is virtual."""
+        cities = np.arange(self._cities.size)
+
+        def round_trips(city: int) -> Reals:
+            pairs = np.column_stack([np.full_like(cities, city), cities])
+            return self._cities.costs(indices(pairs)) + self._cities.costs(indices(pairs[:, ::-1]))
+
+        landmarks = self.order[self.size - self.real :: -(-self.real // _LANDMARKS)] // self.ports
+        center = int(np.argmin(sum(round_trips(city) ** 2 for city in landmarks)))
+        return np.pad(round_trips(center).repeat(self.ports), (0, self.size - self.real))
 
     def candidates(self, nodes: Indices, bridged: bool = True) -> Indices:
         """Likely joins among nodes that come in `order`: each pair of positions once, in order of the smaller.

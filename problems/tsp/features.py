@@ -7,8 +7,8 @@ from greedyq.problems.graph import adjacency_of
 from greedyq.problems.process import Signature
 from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
-_NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 10, 3, 9
-SIGNATURE = Signature(1, _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES)
+_NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 12, 4, 11
+SIGNATURES = Signature(1, 10, 3, 9), Signature(2, _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES)
 
 _CHOICES = 5  # joins offered at each end
 _SCALE_NEIGHBORS = 4
@@ -113,6 +113,21 @@ def describe(
 
 
 @kernel
+def describe_outcome(joins: Indices, mate: Indices, gap: Reals, unit: Features, features: Features) -> None:
+    """Fill each join's last features: the `gap` between the ends of the path that it makes, and their join's usage.
+
+    Those two could no longer be joined. `joins` are in order of their first node.
+    """
+    starts = np.searchsorted(joins[:, 0], np.arange(len(mate) + 1))
+    for action in range(len(joins)):
+        one, other = mate[joins[action, 0]], mate[joins[action, 1]]
+        features[action, 9], features[action, 10] = 2.0 * _squash(0.5 * gap[action] / unit[action]), 0.0
+        for rival in range(starts[min(one, other)], starts[min(one, other) + 1]):
+            if rival != action and joins[rival, 1] == max(one, other):
+                features[action, 10] = 0.3 + features[rival, 0]
+
+
+@kernel
 def _doubt(join: Features, path_gaps: float) -> float:
     """Trust a join that the 1-trees use, that is short, whose ends lack alternatives, and whose paths lead away."""
     usage, alpha, length, margins = join[0], join[1], join[4], 0.2 * join[5] + 0.6 * join[6]
@@ -133,6 +148,7 @@ def _describe_ends(
     """Node features, and the alpha of the first edge that each node would turn to if it lost one that it needs."""
     size = len(mate)
     features, fallback = np.empty((size, _NODE_FEATURES), np.float32), np.empty(size)
+    mean_scale = scale.mean()
     for node in range(size):
         needs, unit = 2 if mate[node] == node else 1, scale[node]
         degree = doubt = length = penalty_around = scale_around = 0.0
@@ -158,6 +174,8 @@ def _describe_ends(
         features[node, 7] = 2.0 * _squash(3.0 * fallback[node] / unit)
         features[node, 8] = 2.0 * _squash(2.0 * further / unit)
         features[node, 9] = 2.0 * _squash(0.5 * path_gap[node] / unit)
+        features[node, 10] = 4.0 * _squash(unit / mean_scale) - 2.0
+        features[node, 11] = 3.0 * max(0.0, 1.0 - np.log(size) / 5.0)
     return features, fallback
 
 
@@ -165,7 +183,7 @@ def _describe_ends(
 def _couple(
     size: int, edges: Indices, costs: Reals, offered: Flags, edge_scale: Reals, relaxed: Relaxation
 ) -> tuple[Indices, Indices, Features]:
-    """Arcs along the offered joins and the paths. Channels: closeness by alpha, usage, the path's other end."""
+    """Arcs along the offered joins and the paths. Channels: closeness by alpha, usage, the path's other end, doubt."""
     heard = np.flatnonzero(offered | (costs == FORCED))
     offsets, neighbors, rows = adjacency_of(size, edges[heard])
     couplings = np.zeros((len(neighbors), _CHANNELS), np.float32)
@@ -178,6 +196,7 @@ def _couple(
             else:
                 couplings[arc, 0] = 1.0 / (1.0 + 3.0 * relaxed.alpha[edge] / edge_scale[edge]) ** 2
                 couplings[arc, 1] = 0.7 * relaxed.usage[edge]
+                couplings[arc, 3] = 2.0 * relaxed.usage[edge] * (1.0 - relaxed.usage[edge])
                 total += couplings[arc, 0]
         for arc in range(offsets[node], offsets[node + 1]):
             couplings[arc, 0] /= total

@@ -12,6 +12,7 @@ import numpy as np
 from greedyq.problems.arrays import Indices, Reals, kernel
 
 FORCED = -1e30  # the cost of an edge that every 1-tree must hold
+MOAT_STEP = 0.5
 
 
 class Relaxation(NamedTuple):
@@ -23,23 +24,40 @@ class Relaxation(NamedTuple):
 
 @kernel
 def relax(
-    edges: Indices, costs: Reals, scale: Reals, penalty: Reals, steps: int, first_step: float, last_step: float
+    edges: Indices,
+    costs: Reals,
+    scale: Reals,
+    penalty: Reals,
+    steps: int,
+    first_step: float,
+    last_step: float,
+    moat_step: float,
 ) -> Relaxation:
     """Subgradient ascent on `penalty`, in place. O(steps * edges * log nodes).
 
-    Edges come with those at node 0 first. A node's step is in proportion to its `scale`.
+    Edges come with those at node 0 first. A node's step is in proportion to its `scale`. Each cluster of nodes
+    also steps as one, in proportion to the moat around it: node by node, that would take thousands of steps.
     """
     size = len(penalty)
     special = int(np.searchsorted(edges[:, 0], 1))
     usage, weights = np.zeros(len(edges)), np.empty(len(edges))
     excess, momentum = np.zeros(size), np.zeros(size)
-    tree = np.empty(0, np.int32)
+    tree = _one_tree(size, edges, costs, special)
+    above, moat = _clusters(size, edges, costs, tree[1:])
+    pull = np.empty(len(above))
     value = total_say = 0.0
     for step in range(steps):
         length = first_step * (last_step / first_step) ** (step / steps)
         for node in range(size):
             momentum[node] = 0.7 * excess[node] + 0.3 * momentum[node]
-            penalty[node] += length * scale[node] * momentum[node]
+        pull[:size], pull[size:] = momentum, 0.0
+        for cluster in range(len(above) - 1):
+            pull[above[cluster]] += pull[cluster]
+        pull[-1] = 0.0
+        for cluster in range(len(above) - 2, size - 1, -1):
+            pull[cluster] = pull[above[cluster]] + moat_step * moat[cluster] * pull[cluster]
+        for node in range(size):
+            penalty[node] += length * (scale[node] * momentum[node] + pull[above[node]])
         for edge in range(len(edges)):
             weights[edge] = costs[edge] + penalty[edges[edge, 0]] + penalty[edges[edge, 1]]
         tree = _one_tree(size, edges, weights, special)
@@ -54,6 +72,31 @@ def relax(
             value += 0.0 if costs[held] == FORCED else costs[held]
     value += (penalty * excess).sum()
     return Relaxation(value, usage / total_say, _alpha(size, edges, weights, special, tree), excess)
+
+
+@kernel
+def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[Indices, Reals]:
+    """The single-linkage hierarchy: the nodes, then each cluster as it forms, then a root.
+
+    Returns the one above each, and how much costlier the edge that ends a cluster is than the one that made it.
+    """
+    root = 2 * size - 1
+    above, top = np.full(root + 1, root, np.int32), np.arange(root)
+    height, moat, formed = np.zeros(root), np.zeros(root), size
+    for edge in tree[np.argsort(costs[tree])]:
+        one, other = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
+        while top[one] != one:
+            top[one] = top[top[one]]
+            one = top[one]
+        while top[other] != other:
+            top[other] = top[top[other]]
+            other = top[other]
+        if one != other:
+            height[formed] = max(costs[edge], 0.0)
+            for part in (one, other):
+                above[part], top[part], moat[part] = formed, formed, height[formed] - height[part]
+            formed += 1
+    return above, moat
 
 
 @kernel

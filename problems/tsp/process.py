@@ -4,17 +4,23 @@ import math
 
 import numpy as np
 
-from greedyq.problems.arrays import Flags, Indices, indices, kernel
+from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.clock import now
 from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
-from greedyq.problems.tsp.features import SIGNATURE, describe, local_scale, with_paths
-from greedyq.problems.tsp.held_karp import relax
+from greedyq.problems.tsp.features import SIGNATURES, describe, describe_outcome, local_scale, with_paths
+from greedyq.problems.tsp.held_karp import MOAT_STEP, relax
 
-# Subgradient steps, and their first and last length: from no penalties, and from those of the pass before.
-_COLD = 60, 0.4, 0.02
-_WARM = 25, 0.25, 0.015
+# By feature version, the subgradient steps, their first and last length, and the clusters' share of that: from no
+# penalties, and from those of the pass before.
+_ASCENTS = {
+    1: ((60, 0.4, 0.02, 0.0), (25, 0.25, 0.015, 0.0)),
+    2: ((100, 0.4, 0.02, MOAT_STEP), (40, 0.4, 0.015, MOAT_STEP)),
+}
+# Joining the surest first strands the last ends far apart. With a toll on depth, the last ends lie together.
+_TOLL = 5.0
+_SWEPT = 2000  # ends; on more the toll fades, or a pass would have to take the doubtful joins of a whole ring
 _MATCHING_NEIGHBORS = 10
 
 
@@ -25,7 +31,7 @@ class TourProcess(Process):
     Reward: minus the cost of the join.
     """
 
-    signature = SIGNATURE
+    signatures = SIGNATURES
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:
@@ -34,13 +40,13 @@ class TourProcess(Process):
         self.mate = indices(np.arange(circuit.size))  # for the end of a path, its other end
         self.penalty = np.zeros(circuit.size)
         self.paths = circuit.size - len(_join(self.links, self.mate, circuit.forced))
-        self._schedule = _COLD
+        self._warm = False
 
     @property
     def done(self) -> bool:
         return self.paths <= 1
 
-    def observe(self) -> Observation:
+    def _observe(self) -> Observation:
         circuit, ends = self.circuit, self._ends()
         position = np.empty(circuit.size, np.int32)
         position[ends] = np.arange(len(ends))
@@ -48,11 +54,23 @@ class TourProcess(Process):
         candidates = circuit.candidates(ends)
         edges, costs = with_paths(candidates, circuit.costs(ends[candidates]), mate)
         scale, penalty = local_scale(edges, costs, ends >= circuit.real), self.penalty[ends]
-        relaxed = relax(edges, costs, scale, penalty, *self._schedule)
-        self.penalty[ends], self._schedule = penalty, _WARM
+        relaxed = relax(edges, costs, scale, penalty, *_ASCENTS[self.signature.version][self._warm])
+        self.penalty[ends], self._warm = penalty, True
         path_gap = circuit.costs(np.column_stack([ends, self.mate[ends]]))
-        seen = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
-        return Observation(*seen, moves=ends[seen[5]], base_value=-relaxed.value)
+        *graph, joins, features, stakes, doubt = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
+        describe_outcome(joins, mate, circuit.costs(self.mate[ends[joins]]), stakes, features)
+        toll = np.zeros_like(stakes)
+        if self.signature.version > 1:
+            stakes[:] = np.median(stakes)  # or a long join would wait, and only grow longer
+            toll[:] = _TOLL * min(1.0, _SWEPT / len(ends)) * stakes * self._depths(ends, joins)
+        return Observation._make([*graph, joins, features, stakes, doubt, toll, ends[joins], -relaxed.value])
+
+    def _depths(self, ends: Indices, joins: Indices) -> Reals:
+        """The share of the ends that lie further out than each join."""
+        depth = np.empty(len(ends))
+        depth[np.argsort(-self.circuit.remoteness[ends], kind="stable")] = np.arange(len(ends)) / len(ends)
+        one, other = joins.T
+        return (depth[np.where(ends[one] < self.circuit.real, one, other)] + depth[other]) / 2
 
     def apply(self, moves: Indices) -> float:
         made = _join(self.links, self.mate, moves)

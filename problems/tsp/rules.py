@@ -25,8 +25,12 @@ class Tsp(Problem[Cities]):
     instance_type = Cities
     process = TourProcess
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
-    # The hand-made doubts are far weaker here than for cover and cut, so the network is held to them less.
-    training: ClassVar = {"steps": 24_000, "rivals": 1, "imitation": 15.0, "restraint": 0.0, "learning_rate": 4e-3}
+    training: ClassVar = {
+        "steps": 24_000,
+        "share": 0.1,
+        "teaching": 150,
+        "validation_sizes": (60,) * 12 + (250,) * 6 + (1000,),
+    }
     classic_name = "uniform"
     takes_places = True
 

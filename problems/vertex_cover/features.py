@@ -3,23 +3,30 @@
 import numpy as np
 
 from greedyq.problems.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.beliefs import LANE_FEATURES, compare_lanes
 from greedyq.problems.graph import Adjacency, reverse_arcs
 from greedyq.problems.process import Observation, Signature
+from greedyq.problems.vertex_cover.cavity import fugacities, sweep
 
 TAKE, LEAVE = 0, 1
 
-_NODE_FEATURES, _CHANNELS = 12, 2
-SIGNATURE = Signature(version=1, node_features=_NODE_FEATURES, channels=_CHANNELS, action_features=2)
+_NODE_FEATURES, _CHANNELS = 15 + LANE_FEATURES, 3
+SIGNATURES = Signature(1, 12, 2, 2), Signature(2, _NODE_FEATURES, _CHANNELS, 2)
 
-_SWEEPS = 8
-_COLDNESS = 3.0  # the log-odds of leaving out a lone node of mean weight
+_PROBES = 8  # for each arc, in the look for shared neighbours
 
 
-def observe(nodes: Indices, rest: Adjacency, cost: Reals) -> Observation:
-    """`rest` is the graph among `nodes`, and `cost` their weights."""
-    odds, covered = _cavity_odds(rest, reverse_arcs(rest), cost)
+def observe(
+    nodes: Indices, rest: Adjacency, cost: Reals, heard: Features, settings: Features, sweeps: int
+) -> Observation:
+    """`rest` is the graph among `nodes`, and `cost` their weights. `heard` is for each arc, and is updated."""
+    odds, covered, leaning, gain = sweep(
+        rest, reverse_arcs(rest), cost, fugacities(cost, settings), heard, settings, sweeps
+    )
     log_odds = np.log(odds)
     features, couplings = _describe(rest, cost, odds, log_odds, covered)
+    _describe_triangles(rest, cost, features)
+    compare_lanes(rest, leaning, gain, cost, features, couplings)
     return Observation(
         features,
         cost.astype(np.float32),
@@ -29,31 +36,6 @@ def observe(nodes: Indices, rest: Adjacency, cost: Reals) -> Observation:
         *_list_actions(nodes, cost, log_odds),
         base_value=-float(cost.sum()),
     )
-
-
-@kernel
-def _cavity_odds(rest: Adjacency, reverse: Indices, cost: Reals) -> tuple[Reals, Features]:
-    """A few damped sweeps of the hard-core model's cavity equations, begun afresh on every pass. O(sweeps * arcs).
-
-    Returns each node's odds of being left out, and for each arc the chance that the neighbour is in the cover
-    in this node's absence.
-    """
-    offsets = rest.offsets
-    fugacity = np.exp(_COLDNESS * np.minimum(cost / cost.mean(), 5.0))
-    odds, covered = np.empty(len(cost)), np.empty(len(reverse), np.float32)
-    for node in range(len(cost)):
-        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            covered[np.uint32(reverse[arc])] = 1.0 - 2.0 / (3.0 + offsets[node + 1] - offsets[node])
-    for _ in range(_SWEEPS):
-        for node in range(len(cost)):
-            product = fugacity[node]
-            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-                product *= covered[arc]
-            odds[node] = product = max(product, 1e-30)
-            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-                back = np.uint32(reverse[arc])
-                covered[back] = 0.4 * covered[back] + 0.6 * covered[arc] / (covered[arc] + product)
-    return odds, covered
 
 
 @kernel
@@ -100,9 +82,37 @@ def _describe(
 
 
 @kernel
+def _describe_triangles(rest: Adjacency, cost: Reals, features: Features) -> None:
+    """What passing messages cannot see: how many neighbours a node shares with those next to it. O(arcs).
+
+    A node overshadows a neighbour that is no lighter and has no other neighbours than the node's own.
+    """
+    offsets, neighbors = rest.offsets, rest.neighbors
+    beside = np.full(len(cost), -1, np.int32)
+    features[:, 12:15] = 0.0
+    for node in range(len(cost)):
+        degree, beside[node] = offsets[node + 1] - offsets[node], node
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            beside[np.uint32(neighbors[arc])] = node
+        shared = missed = 0
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            other = neighbors[arc]
+            probe, stop = offsets[other], offsets[other + 1]
+            if (stop - probe, other) > (degree, node) or shared > _PROBES * degree:
+                continue
+            while probe < stop and beside[np.uint32(neighbors[probe])] == node:
+                shared += neighbors[probe] != node
+                probe += 1
+            missed += probe < stop
+            if probe == stop and cost[other] >= cost[node]:
+                features[node, 12], features[other, 13] = 2.0, 2.0
+        features[node, 14] = 3.0 * shared / (shared + missed + 1.0)
+
+
+@kernel
 def _list_actions(
     nodes: Indices, cost: Reals, log_odds: Reals
-) -> tuple[Indices, Features, Features, Features, Indices]:
+) -> tuple[Indices, Features, Features, Features, Features, Indices]:
     """TAKE and LEAVE for each node. A belief counts half for TAKE, which settles less."""
     count = 2 * len(nodes)
     action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
@@ -116,4 +126,4 @@ def _list_actions(
             features[action, choice] = 1.0
             scale[action], doubt[action] = cost[row], 0.5 * belief if choice == TAKE else -belief
             moves[action, 0], moves[action, 1] = nodes[row], choice
-    return action_nodes, features, scale, doubt, moves
+    return action_nodes, features, scale, doubt, np.zeros_like(doubt), moves

@@ -6,10 +6,12 @@ import math
 import numpy as np
 
 from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.beliefs import Beliefs
 from greedyq.problems.clock import now
 from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.vertex_cover import features
+from greedyq.problems.vertex_cover.cavity import SCHEDULES
 from greedyq.problems.vertex_cover.features import TAKE
 
 _LIGHTEST = 1e-9  # of the mean weight, so that ratios of weights exist
@@ -22,11 +24,11 @@ class CoverProcess(Process):
     Reward: minus the weight taken, in units of the mean node weight. Nodes with self-loops start in the cover.
     """
 
-    signature = features.SIGNATURE
-    mutable = ("taken", "degree")
+    signatures = features.SIGNATURES
+    mutable = ("beliefs", "taken", "degree")
 
     def __init__(self, graph: Graph) -> None:
-        self.adjacency = graph.adjacency
+        self.adjacency, self.beliefs = graph.adjacency, Beliefs()
         self.cost = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _LIGHTEST)
         self.taken = np.zeros(graph.size, np.bool_)
         self.degree = np.diff(self.adjacency.offsets)  # uncovered edges at each node
@@ -38,9 +40,11 @@ class CoverProcess(Process):
     def done(self) -> bool:
         return not self.degree.any()
 
-    def observe(self) -> Observation:
+    def _observe(self) -> Observation:
         nodes, rest = induce(self.adjacency, self.degree > 0)
-        return features.observe(nodes, rest, self.cost[nodes])
+        return features.observe(
+            nodes, rest, self.cost[nodes], *self.beliefs.resume(rest, SCHEDULES[self.signature.version])
+        )
 
     def apply(self, moves: Indices) -> float:
         return -_apply(self.adjacency, self.cost, self.taken, self.degree, moves)

@@ -1,6 +1,7 @@
 """Vertex cover: the lightest set of nodes that touches every edge."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +24,7 @@ class VertexCover(Problem[Graph]):
     instance_type = Graph
     process = CoverProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "preferential")
+    training: ClassVar = {"sure": 0.003}
     takes_edge_weights = False
     takes_node_weights = True
 

@@ -88,7 +88,7 @@ def _draw(job: Job, path: Path) -> None:
     rest, marked, name = points[~chosen], points[chosen], "solution" if drawing.closed is None else "start"
     axes.scatter(rest[:, 0], rest[:, 1], s=area, c="white", edgecolors="#444444", linewidths=0.7, zorder=2)
     axes.scatter(marked[:, 0], marked[:, 1], s=max(area, 20), c="#D55E00", marker="s", zorder=3, label=name)
-    for node, point in zip(drawing.nodes, points, strict=True) if len(points) <= _MOST_NAMED else ():
+    for node, point in zip(drawing.nodes + drawing.elements, points, strict=True) if len(points) <= _MOST_NAMED else ():
         axes.annotate(str(node)[:30], point, (5, 5), textcoords="offset points", fontsize=8, parse_math=False)
     axes.legend()
     axes.set_axis_off()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from greedyq.problems.errors import InputError
-from greedyq.service.commands import fail
+from greedyq.service.commands import PROBLEM_HELP, fail
 from greedyq.service.tables import figure, printable
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _RETRY_SECONDS = 10
 def solve(
     files: Annotated[list[str] | None, typer.Argument(help="Files or globs; - or none for standard input.")] = None,
     *,
-    problem: Annotated[str, typer.Option(help="vertex_cover, max_cut or tsp.")],
+    problem: Annotated[str, typer.Option(help=PROBLEM_HELP)],
     solvers: Annotated[str | None, typer.Option(help="Between commas. Default: the usual set.")] = None,
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solver. Default: 1.")] = None,
     work_limit: Annotated[int | None, typer.Option(help="Ends each search by work, so that it repeats.")] = None,

@@ -120,11 +120,23 @@ def _rows(rows: list[Any], problem: str, labels: LabelMap) -> dict[str, Any]:
 def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
     """As the `graph` of a JSON request."""
     document = dict(graph)
+    if isinstance(sets := graph.get("sets"), Mapping):
+        elements = LabelMap()
+        document["sets"] = {str(labels.sent(name)): _labels(held, elements) for name, held in sets.items()}
+        if hasattr(costs := graph.get("costs"), "items"):
+            document["costs"] = {str(labels.sent(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
+        labels = elements
     if (nodes := graph.get("nodes")) is not None:
-        document["nodes"] = [labels.sent(node) for node in (nodes.tolist() if hasattr(nodes, "tolist") else nodes)]
+        document["nodes"] = _labels(nodes, labels)
     if graph.get("edges") is not None:
         document["edges"] = _edges(graph["edges"], labels)
     return document
+
+
+def _labels(given: Any, labels: LabelMap) -> Any:
+    """What is not a collection is left for the reader to refuse."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    return list(map(labels.sent, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
 
 
 def _edges(edges: Any, labels: LabelMap) -> list[list[Any]]:

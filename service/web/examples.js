@@ -1,9 +1,14 @@
-// The problems' names in words, and an example of each.
+// The problems in words, and an example of each.
+// `parts` are an instance's nodes and edges, and `left` what a step leaves. `counted` shows how many nodes a story has
+// taken, and `sides` whether each edge is cut.
 
 export const PROBLEMS = {
   vertex_cover: {
     name: "Vertex cover",
     objective: "Cover",
+    parts: ["node", "edge"],
+    left: ["edge", "component"],
+    counted: true,
     legend: "Filled squares are in the cover: every edge touches one.",
     lesson: "Colour is the Q-value of taking a node next, and a halo marks the last choice. The policy can also leave " +
       "a node out and take its neighbours. Covered edges fade, which shows how each method breaks up the graph.",
@@ -11,14 +16,28 @@ export const PROBLEMS = {
   max_cut: {
     name: "Max cut",
     objective: "Cut",
+    parts: ["node", "edge"],
+    left: ["edge", "component"],
+    sides: true,
     legend: "Filled squares are one side and circles the other. Dashed edges are not cut.",
     lesson: "The policy gives one node a side at each step. Colour is the Q-value of placing that node next.",
   },
   tsp: {
     name: "TSP",
     objective: "Length",
+    parts: ["place"],
+    left: ["join", "path"],
     legend: "The filled square is the first city.",
     lesson: "The policy joins two path ends at each step. Colour is the Q-value of a city's best join.",
+  },
+  set_cover: {
+    name: "Set cover",
+    objective: "Cost",
+    parts: ["set", "membership"],
+    left: ["element", "component"],
+    counted: true,
+    legend: "Dots are elements, each linked to its sets. Filled squares are the chosen sets.",
+    lesson: "Colour is the Q-value of taking a set next, for the sets that the policy considers. Covered elements fade.",
   },
 };
 
@@ -52,6 +71,17 @@ function holes() {
   return ["x,y", ...Array.from({ length: 600 }, () => `${roll(3000)},${roll(2400)}`)].join("\n");
 }
 
+function stations() {
+  const roll = dice(11), sets = {}, costs = {};
+  for (let site = 1; site <= 26; site++) {
+    const x = roll(9), y = roll(6), reach = 1 + roll(2), name = `S${site}`;
+    const near = (block) => ((block % 9) - x) ** 2 + (Math.floor(block / 9) - y) ** 2 <= reach ** 2;
+    sets[name] = Array.from({ length: 54 }, (_, block) => block).filter(near);
+    costs[name] = 3 * reach + roll(3);
+  }
+  return JSON.stringify({ sets, costs }).replaceAll("],", "],\n");
+}
+
 const CAPITALS = `city,latitude,longitude
 Lisbon,38.72,-9.14
 Madrid,40.42,-3.70
@@ -83,4 +113,5 @@ export const EXAMPLES = [
   { name: "Conflicts in two shifts", problem: "max_cut", text: conflicts, explain: true },
   { name: "24 European capitals", problem: "tsp", text: () => CAPITALS, explain: true },
   { name: "600 holes to drill", problem: "tsp", text: holes, explain: false },
+  { name: "Stations for a town", problem: "set_cover", text: stations, explain: true },
 ];

@@ -14,6 +14,7 @@ function style(size, side, named) {
       ...(named ? { ...label, "text-max-width": 120, "text-wrap": "ellipsis" } : {}),
     },
     edge: { width: 1.2, "line-color": "#aab3c0", "curve-style": "straight" },
+    "node[?element]": { width: width / 2.5, height: width / 2.5, "background-color": "#566171" },
     "edge:loop": { "curve-style": "bezier" },
     "node.in": { shape: "rectangle", "background-color": "#d55e00", "border-color": "#8a3d00" },
     "node.out": { "background-color": "#566171" },
@@ -21,25 +22,25 @@ function style(size, side, named) {
     "edge.cut": { "line-color": "#0072b2", width: 1.6 },
     "edge.uncut": { "line-style": "dashed" },
     "edge.leg": { "line-color": "#0072b2", width: Math.max(1.2, width / 7) },
-    "edge.gone": { opacity: 0.12 },
+    ".gone": { opacity: 0.12 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
 
 export class Picture {
   constructor(container, drawing, named = true) {
-    const size = drawing.nodes.length, tall = Math.max(0.01, ...drawing.points.map(([, y]) => y));
+    const size = drawing.points.length, tall = Math.max(0.01, ...drawing.points.map(([, y]) => y));
     const side = 0.88 * Math.min(container.clientWidth, container.clientHeight / tall);
     this.places = new Map(drawing.nodes.map((label, at) => [label, at]));
     const nodes = drawing.points.map(([x, y], at) => ({
-      data: { id: `n${at}`, label: String(drawing.nodes[at]) },
+      data: { id: `n${at}`, label: String(drawing.nodes[at] ?? ""), element: at >= drawing.nodes.length },
       position: { x: side * x, y: -side * y },
     }));
     const edges = drawing.edges.map(([one, other]) => ({ data: { source: `n${one}`, target: `n${other}` } }));
     this.cy = cytoscape({
       container,
       elements: { nodes, edges },
-      style: style(size, side, named && size <= MOST_NAMED * (side / 360) ** 2),
+      style: style(size, side, named && drawing.nodes.length <= MOST_NAMED * (side / 360) ** 2),
       layout: { name: "preset", fit: false },
       autounselectify: true,
       boxSelectionEnabled: false,
@@ -75,14 +76,14 @@ export class Picture {
     this.cy.add(legs.map((leg) => ({ data: ends(leg), classes: "leg" })));
   }
 
-  show(solution, problem, closed) {
+  show(solution, sides, closed) {
     this.cy.batch(() => {
       this.cy.nodes().removeClass("in");
       for (const label of closed === null ? solution : solution.slice(0, 1)) this.node(label).addClass("in");
       if (closed !== null) {
         const legs = solution.map((label, at) => [label, solution[(at + 1) % solution.length]]);
         this.setLegs(closed ? legs : legs.slice(0, -1));
-      } else if (problem === "max_cut") {
+      } else if (sides) {
         for (const edge of this.cy.edges()) {
           edge.classes(edge.source().hasClass("in") === edge.target().hasClass("in") ? "uncut" : "cut");
         }

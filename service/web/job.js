@@ -15,7 +15,7 @@ export function begin(job) {
   byId("welcome").hidden = true;
   byId("job").hidden = false;
   picture?.destroy();
-  const drawn = job.drawing && job.drawing.nodes.length <= MOST_DRAWN;
+  const drawn = job.drawing && job.drawing.points.length <= MOST_DRAWN;
   byId("graph").hidden = byId("zoom").hidden = !drawn;
   picture = drawn ? new Picture(byId("graph"), job.drawing) : undefined;
   closed = job.drawing?.closed;
@@ -45,7 +45,7 @@ export function update(job, progress = job.progress) {
   byId("listed").textContent = solution.slice(0, MOST_LISTED).join(", ") + (more > 0 ? `, and ${figure(more)} more` : "");
   byId("graph").ariaLabel = `${title ?? "The instance"}. Arrow keys pan, and plus and minus zoom.`;
   if (picture && leader && (!running || performance.now() - drawnAt > 600)) {
-    picture.show(solution, job.problem, closed);
+    picture.show(solution, PROBLEMS[job.problem].sides, closed);
     drawnAt = performance.now();
   }
   byId("save-solution").disabled = !job.best;
@@ -59,9 +59,9 @@ function proof(job, leader) {
   return `, at most ${figure(room)}% from the best possible`;
 }
 
-function reading({ instance, input, bound, bound_by }) {
-  const size = input.costs ? `${count(instance.nodes, "place")}, ${input.costs} costs`
-    : `${count(instance.nodes, "node")} and ${count(instance.edges, "edge")}`;
+function reading({ problem, instance, input, bound, bound_by }) {
+  const [node, edge] = PROBLEMS[problem].parts;
+  const size = count(instance.nodes, node) + (edge ? ` and ${count(instance.edges, edge)}` : `, ${input.costs} costs`);
   const columns = Object.entries(input.columns).map(([role, name]) => `${role}: ${name}`).join(", ");
   const proven = bound === null ? "" : ` Bound ${figure(bound)}, by ${bound_by}.`;
   return `${size}, read as ${input.format}${columns && ` (${columns})`}.${proven}`;

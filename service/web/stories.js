@@ -29,12 +29,12 @@ function render({ story, picture, caption, nodes, problem }, wanted) {
       if (value !== null && !node.is(".in, .out")) node.style("background-color", colour(span ? (value - least) / span : 1));
     });
     for (const edge of picture.cy.edges()) edge.toggleClass("gone", edge.connectedNodes(".in, .out").nonempty());
+    picture.cy.nodes(".in").neighborhood("node[?element]").addClass("gone").connectedEdges().addClass("gone");
     picture.setLegs(all("joined"));
   });
-  const left = problem === "tsp" ? [count(step.edges_left, "join"), count(step.components_left, "path")]
-    : [count(step.edges_left, "edge"), count(step.components_left, "component")];
-  const taken = problem === "vertex_cover" ? `${figure(all("added").length)} taken, ` : "";
-  caption.textContent = `${taken}${left.join(" in ")} left`;
+  const { left: [edge, component], counted } = PROBLEMS[problem];
+  const taken = counted ? `${figure(all("added").length)} taken, ` : "";
+  caption.textContent = `${taken}${count(step.edges_left, edge)} in ${count(step.components_left, component)} left`;
 }
 
 function goTo(step) {

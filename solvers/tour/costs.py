@@ -10,7 +10,7 @@ from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Metric, cost
 from greedyq.problems.tsp.features import local_scale
-from greedyq.problems.tsp.held_karp import FORCED, Relaxation, relax
+from greedyq.problems.tsp.held_karp import FORCED, MOAT_STEP, Relaxation, relax
 
 STEP_WORK = 0.06  # of the ascent, for each edge
 _CACHE_SLOTS = 2**16
@@ -101,6 +101,6 @@ class Ascent:
         self._lengths = np.where(self.forced, FORCED, circuit.costs(circuit.order[self.edges]))
 
     def climb(self, steps: int, first_step: float, last_step: float) -> Relaxation:
-        relaxed = relax(self.edges, self._lengths, self._scale, self._penalty, steps, first_step, last_step)
+        relaxed = relax(self.edges, self._lengths, self._scale, self._penalty, steps, first_step, last_step, MOAT_STEP)
         self._costs.nodes[:, 0] = self._penalty * self._circuit.unit
         return relaxed

@@ -1,4 +1,4 @@
-"""Vertex cover, max cut and TSP by a learned greedy policy, beside honest baselines.
+"""Vertex cover, max cut, set cover and TSP by a learned greedy policy, beside honest baselines.
 
 The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
 """

@@ -1,0 +1,52 @@
+"""Mean field against belief propagation: each trained for the same time, and tried on the same fresh instances.
+
+python benchmarks/forms.py MINUTES
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from greedyq.models.checkpoint import load
+from greedyq.models.training import run
+from greedyq.models.training.config import Config
+from greedyq.models.weights import Form
+from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
+from greedyq.solvers.teacher import teacher_for
+
+_NODES, _COUNT = 200, 240
+_OPTIONS = Options(600, work_limit=60_000, prove=False)
+
+
+def main(minutes: float, out: Path) -> None:
+    print("| Problem | Steps | Gap | Median ms | Belief propagation's gap, less mean field's |")
+    for problem in PROBLEMS.values():
+        rng, teacher = np.random.default_rng(2026), teacher_for(problem)
+        instances = [problem.generate(rng, rng.choice(problem.families), _NODES) for _ in range(_COUNT)]
+        steps, runs = [], []
+        for form in get_args(Form):
+            config = replace(Config(problem.name, **problem.training), form=form, epoch=10**9, validation_sizes=(20,))
+            run.train(replace(config, steps=1, replay=20, warm_start=0), teacher, out, "")  # compiles
+            steps.append(run.train(replace(config, minutes=minutes), teacher, out, "")["validation"]["steps"])
+            options = replace(_OPTIONS, model=load(out, problem.name))
+            runs.append([compare(problem, instance, ["learned"], options).results[0] for instance in instances])
+        runs.append([compare(problem, instance, ["greedy_search"], _OPTIONS).results[0] for instance in instances])
+        costs = problem.sign * np.array([[result.objective for result in results] for results in runs], float)
+        gaps = 100 * (costs[:2] - costs.min(axis=0)) / np.abs(costs.min(axis=0))
+        times, lead = [1e3 * np.median([result.seconds for result in one]) for one in runs[:2]], gaps[1] - gaps[0]
+        print(
+            f"| {problem.name} | {steps[0]:,}, {steps[1]:,} | {gaps[0].mean():.2f}%, {gaps[1].mean():.2f}% "
+            f"| {times[0]:.0f}, {times[1]:.0f} | {lead.mean():+.2f}% ± {1.96 * lead.std() / _COUNT**0.5:.2f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(float(sys.argv[1]), Path(folder) / "model")

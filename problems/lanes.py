@@ -1,0 +1,117 @@
+"""Eight 32-bit floats that a kernel computes with as one number, in a vector register.
+
+numba does not vectorize so short a loop by itself. These work in kernels only.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+Lanes = Any  # takes + - * / with others of its kind and with numbers
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_WORD = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_LANES = _LanesType("Lanes")
+
+
+@register_model(_LanesType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _LANES:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), context.cast(builder, value, kind, types.float32), _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+
+
+def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    start = builder.mul(arguments[1], arguments[1].type(LANES))
+    return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def _load(_: Any, array: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row(context, builder, signature, arguments), align=4)
+
+    return _LANES(array, types.intp), generate
+
+
+@intrinsic
+def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(_spread(context, builder, value, arguments[2]), _row(context, builder, signature, arguments), 4)
+
+    return types.void(array, types.intp, value), generate
+
+
+@intrinsic
+def _root(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{LANES}f32", fnty=kind), arguments)
+
+    return _LANES(_LANES), generate
+
+
+@intrinsic
+def _mean(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        parts = [builder.extract_element(arguments[0], _WORD(lane)) for lane in range(LANES)]
+        while len(parts) > 1:
+            half = len(parts) // 2
+            parts = list(map(builder.fadd, parts[:half], parts[half:]))
+        return builder.fmul(parts[0], ir.FloatType()(1 / LANES))
+
+    return types.float32(_LANES), generate
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def operation(_: Any, one: Any, other: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return emit(
+                builder, *(_spread(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
+            )
+
+        return _LANES(one, other), generate
+
+    return operation
+
+
+def _define(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
+    @overload(symbol)
+    def _(one: Any, other: Any) -> Any:
+        def apply(one: Any, other: Any) -> Any:
+            return operation(one, other)
+
+        return apply if _LANES in (one, other) else None
+
+
+_define(operator.add, _binary(ir.IRBuilder.fadd))
+_define(operator.sub, _binary(ir.IRBuilder.fsub))
+_define(operator.mul, _binary(ir.IRBuilder.fmul))
+_define(operator.truediv, _binary(ir.IRBuilder.fdiv))
+
+load: Callable[[Any, Any], Lanes] = _load  # a row of a contiguous float32 array, [rows, LANES]
+store: Callable[[Any, Any, Lanes], None] = _store
+root: Callable[[Lanes], Lanes] = _root
+mean: Callable[[Lanes], float] = _mean
+larger: Callable[[Lanes, Lanes], Lanes] = _binary(
+    lambda builder, one, other: builder.select(builder.fcmp_ordered(">", one, other), one, other)
+)

@@ -1,0 +1,47 @@
+"""Sets of elements, as a bipartite graph."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from greedyq.problems.arrays import Flags, Indices, Reals, indices, reals
+from greedyq.problems.graph import Graph
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The instance's nodes are its sets. Every element is in at least one, and no pair is listed twice."""
+
+    members: Indices  # [pairs, 2]: a set, and an element of it
+    costs: Reals  # [sets]
+    element_count: int
+
+    @classmethod
+    def of(cls, members: object, costs: object) -> "Sets":
+        """Repeats are dropped, and the elements that appear are numbered in order."""
+        sets, elements = indices(members).reshape(-1, 2).T
+        present = np.bincount(elements) > 0
+        count = int(present.sum())
+        keys = np.sort(sets.astype(np.int64) * count + (present.cumsum() - 1)[elements])
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return cls(indices(np.column_stack(np.divmod(keys, max(count, 1)))), reals(costs), count)
+
+    @property
+    def size(self) -> int:
+        return len(self.costs)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.members)
+
+    def traits(self) -> dict[str, float]:
+        return {"nodes": self.size, "mean_set_size": self.edge_count / self.size}
+
+    def times_covered(self, chosen: Flags) -> Indices:
+        return indices(np.bincount(self.members[chosen[self.members[:, 0]], 1], minlength=self.element_count))
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The sets, and after them the elements."""
+        return Graph.of(self.size + self.element_count, self.members + indices([0, self.size]))
