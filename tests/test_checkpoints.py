@@ -1,6 +1,4 @@
-import json
 import pickle
-from dataclasses import asdict
 from importlib.resources import files
 
 import numpy as np
@@ -19,7 +17,8 @@ def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
     card = shipped(problem).card
     assert len((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes()) < 2_000_000
     assert card["command"].startswith(f"greedyq train --problem {problem} --steps {card['config']['steps']}")
-    assert card["config"] == json.loads(json.dumps(asdict(Config(problem, **PROBLEMS[problem].training))))
+    recorded = card["config"] | {"validation_sizes": tuple(card["config"]["validation_sizes"])}
+    assert Config(**recorded) == Config(problem, **PROBLEMS[problem].training)
     assert card["training_seconds"] < 7200
     assert card["training_range"]["nodes"][0] < card["training_range"]["nodes"][1]
     assert card["validation"]["ratio_to_greedy"] < 1

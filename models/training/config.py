@@ -22,6 +22,7 @@ class Config:
 
     smallest: int = 40  # nodes in a training graph
     largest: int = 250
+    giants: float = 0.0  # the share of them that are five times as large
     teaching: int = 60  # the search's units of work for each of them
     training_share: float = 0.15  # picked in each pass on one
 

@@ -114,6 +114,7 @@ def _instances(config: Config, rng: Generator, own: OwnGraphs | None) -> Iterato
     problem = PROBLEMS[config.problem]
     while True:
         size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
+        size *= 5 if config.giants and rng.random() < config.giants else 1
         yield own.draw(config, rng) if own else problem.generate(rng, rng.choice(problem.families), size)
 
 

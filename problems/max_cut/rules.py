@@ -23,7 +23,16 @@ class MaxCut(Problem[Graph]):
     instance_type = Graph
     process = CutProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
-    training: ClassVar = {"steps": 24_000}
+    training: ClassVar = {
+        "steps": 32_000,
+        "rounds": 8,
+        "share": 0.05,
+        "sure": 0.02,
+        "giants": 0.08,
+        "teaching": 200,
+        "training_share": 0.08,
+        "learning_rate": 2e-3,
+    }
 
     def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
