@@ -44,9 +44,9 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install '$(TORCH)' -e '.[test]'
+	$(BIN)/pip install --no-compile '$(TORCH)' -e '.[test]'
 	@touch $@ $(VENV)/.run
 
 $(VENV)/.lint: $(VENV)/.test
-	$(BIN)/pip install -e '.[lint]'
+	$(BIN)/pip install --no-compile -e '.[lint]'
 	@touch $@

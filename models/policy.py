@@ -9,7 +9,7 @@ from greedyq.models.scorer import Scorer
 class Policy:
     def __init__(self, checkpoint: Checkpoint, device: Device = "cpu") -> None:
         self.name, self.stride, self.device = checkpoint.name, checkpoint.stride, resolve_device(device)
-        self.version = checkpoint.architecture.signature.version
+        self.version, self.slowness = checkpoint.architecture.signature.version, checkpoint.architecture.slowness
         self.scorer: Scorer = CompiledScorer(checkpoint.weights, checkpoint.architecture.form)
         if self.device == "cuda":
             from greedyq.models.network import TorchScorer

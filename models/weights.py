@@ -25,6 +25,11 @@ class Architecture:
         if self.form not in get_args(Form):
             raise ValueError(f"form must be {' or '.join(get_args(Form))}")
 
+    @property
+    def slowness(self) -> float:
+        """Of a pass, against the largest shipped network, which a problem's `pace` allows for."""
+        return max(1.0, self.rounds * self.width**2 / 8192) * (1 if self.form == "mean_field" else 4)
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every parameter's name and shape. A matrix is [inputs, outputs]."""
         width, rounds, signature = self.width, self.rounds, self.signature

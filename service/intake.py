@@ -118,7 +118,7 @@ def _job(options: schemas.SolveOptions, posed: _Posed, limits: RequestLimits) ->
         has_views=bool(shown.drawing or shown.explanation),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
-        bulk=posed.problem.pace(posed.instance).policy_pass > _QUICK_PASS_SECONDS,
+        bulk=posed.problem.pace(posed.instance).policy_pass * posed.model.architecture.slowness > _QUICK_PASS_SECONDS,
         **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
     packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial, posed.model_file)

@@ -12,7 +12,7 @@ from greedyq.problems.source import Labels, Source
 from greedyq.service import documents
 from greedyq.service.documents import number
 
-MOST_EXPLAINED = 200
+MOST_EXPLAINED, _MOST_EDGES = 200, 40_000
 
 
 def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings: list[str]) -> documents.Drawing | None:
@@ -32,8 +32,9 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
 def explanation(
     problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str], model: Checkpoint | None = None
 ) -> documents.Explanation | None:
-    if instance.size > MOST_EXPLAINED:
-        warnings.append(f"The instance is too large to explain step by step: the limit is {MOST_EXPLAINED} nodes.")
+    if instance.size > MOST_EXPLAINED or instance.edge_count > _MOST_EDGES:
+        limit = f"{MOST_EXPLAINED} nodes and {_MOST_EDGES:,} edges"
+        warnings.append(f"The instance is too large to explain step by step: the limit is {limit}.")
         return None
     from greedyq.solvers.explain import explain  # few requests need the policy loaded in a reader
 

@@ -29,18 +29,20 @@ def solve(task: Task[Any]) -> Answer:
 def solve_batch(tasks: Sequence[Task[Any]]) -> list[Answer]:
     """The tasks share a model and a device. Each pass scores them all at once, and each keeps its own deadline."""
     policy = policy_for(tasks[0].problem.name, tasks[0].options.device, tasks[0].options.model)
-    answers = follow(tasks, policy.scorer, policy.stride, policy.version)
+    answers = follow(tasks, policy.scorer, policy.stride, policy.version, policy.slowness)
     devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
     return [replace(answer, device=device, model=policy.name) for answer, device in zip(answers, devices, strict=True)]
 
 
-def follow(tasks: Sequence[Task[Any]], scorer: Scorer, stride: Stride, version: int | None = None) -> list[Answer]:
+def follow(
+    tasks: Sequence[Task[Any]], scorer: Scorer, stride: Stride, version: int | None = None, slowness: float = 1.0
+) -> list[Answer]:
     """A construction that could not afford a few passes is left to the hand-made rule from the start."""
     runs = {}
     for index, task in enumerate(tasks):
         if process := greedy.begin(task):
             process.version = version
-            affordable = now() + task.problem.pace(task.instance).policy_pass < task.cutoff
+            affordable = now() + slowness * task.problem.pace(task.instance).policy_pass < task.cutoff
             runs[index] = Run(process, task.deadline if affordable else 0.0, greedy.finish_by(task), task.watch.stopped)
     ends = dict(zip(runs, construct_each(list(runs.values()), scorer, stride), strict=True))
     return [

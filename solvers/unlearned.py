@@ -1,4 +1,4 @@
-"""`alpha_greedy` and `belief_greedy`: the policy's process and features, without its network."""
+"""`alpha_greedy`, `belief_greedy` and `relaxed_greedy`: the policy's process and features, without its network."""
 
 from typing import Any
 

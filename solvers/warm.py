@@ -4,11 +4,14 @@ Run as a program, it does so for both queues.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
+from greedyq.models.checkpoint import shipped
+from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import Device
+from greedyq.models.weights import Form
 from greedyq.problems.problem import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.agenda import BOUND
@@ -42,6 +45,16 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
                 result = run_step(Contest(problem, instance, ["greedy_search"], options), step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
+        if step == "learned":
+            _warm_up_forms(problem)
+
+
+def _warm_up_forms(problem: Problem[Any]) -> None:
+    """A user's checkpoint may be of a form that no shipped one has."""
+    model, process = shipped(problem.name), problem.process(problem.classic(np.random.default_rng(0), 20))
+    process.version = model.architecture.signature.version
+    for form in get_args(Form):
+        CompiledScorer(model.weights, form)([process.observe()])
 
 
 if __name__ == "__main__":

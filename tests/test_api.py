@@ -211,7 +211,7 @@ def test_large_bodies_are_refused_however_they_come(api):
 
 def test_models_have_cards_and_can_be_named(api):
     cards = api.get("/v1/models").json()["models"]
-    assert [card["name"] for card in cards] == ["vertex_cover", "max_cut", "tsp"]
+    assert [card["name"] for card in cards] == ["vertex_cover", "max_cut", "tsp", "set_cover"]
     assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards)
     assert api.post("/v1/solve", json=PATH | {"model": "vertex_cover"}).json()["best"]["objective"] == 1
 

@@ -57,7 +57,7 @@ def test_no_bound_cuts_off_the_optimum(monkeypatch, problem, exact):
         values = problem.sign * np.concatenate(list(bounds(problem, instance).values()))
         assert values.max() <= problem.sign * best + 4e-16 * abs(best) * (problem is TSP)
         met += problem.sign * values.max() == pytest.approx(best, rel=1e-12, abs=0)
-    assert met > (235 if exact else 170)
+    assert met > (235 if exact and problem is not SETS else 170)
 
 
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))

@@ -68,6 +68,16 @@ def test_uploads_are_limited_and_the_shipped_models_stay(api, tmp_path):
     assert_problem(api.delete("/v1/models/tsp"), 404, "no such uploaded model")
 
 
+def test_a_belief_propagation_model_is_served(api, tmp_path):
+    path = contrary(tmp_path / "m", config=shipped("vertex_cover").card["config"] | {"form": "belief_propagation"})
+    with greedyq.Client(str(api.base_url)) as client:
+        client.push_model(path, "loopy")
+        there = client.solve(GRAPH, "vertex_cover", model="loopy", **ALONE)
+        client.delete_model("loopy")
+    assert there.solution == greedyq.solve(GRAPH, "vertex_cover", model=str(path), **ALONE).solution
+    assert there.solution != greedyq.solve(GRAPH, "vertex_cover", model=str(contrary(path)), **ALONE).solution
+
+
 def test_the_command_pushes_lists_and_deletes(api, tmp_path):
     def models(*arguments):
         return CliRunner().invoke(app, ["models", *map(str, arguments), "--url", str(api.base_url)])

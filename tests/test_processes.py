@@ -76,7 +76,8 @@ def test_agreeing_moves_retrace_a_solution(problem):
             moves = again.observe().moves
             again.apply(moves[finished.agrees(moves)][:1])
             assert finished.agrees(moves).any()
-        assert problem.objective(instance, again.solution()) == problem.objective(instance, finished.solution())
+        ours, theirs = (problem.objective(instance, process.solution()) for process in (again, finished))
+        assert ours == theirs or (problem.takes_sets and ours < theirs)  # in another order a set may be needless
 
 
 @every_problem

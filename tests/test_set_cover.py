@@ -73,6 +73,7 @@ def test_both_or_library_layouts_read_alike(text, name):
         ('{"sets": {"a": [1]}, "costs": {"A": 1}}', "graph.costs: 'A' is not in graph.sets"),
         ('{"sets": {"a": [1]}, "costs": {"a": "1"}}', "graph.costs['a']: expected a number"),
         ('{"edges": [[1, 2]], "costs": {}}', "`sets` go with `costs`"),
+        (f'{{"sets": {{"a": {[*range(1000)]}}}}}', "over the limit"),
         ("999 999\n1", "over the limit"),
     ],
 )
@@ -95,9 +96,21 @@ def test_repeats_and_missing_costs_are_warned_of():
 def test_python_sets_keep_their_own_names():
     sets = {1: {(0, 0), (0, 1)}, ("two",): [(0, 1)], "1": np.array([7, 8])}
     job = greedyq.solve(
-        {"sets": sets, "costs": dict.fromkeys(sets, 2)}, "set_cover", solvers=["learned"], time_limit=60
+        {"sets": sets, "costs": dict.fromkeys(sets, 2)}, "set_cover", solvers=["learned"], time_limit=60, draw=True
     )
     assert (job.solution, job.objective) == ([1, "1"], 4)
+    assert job.drawing.elements == [(0, 0), (0, 1), 7, 8]
+
+
+def test_many_elements_are_too_many_to_explain():
+    job = greedyq.solve({"sets": {"a": range(50_000)}}, "set_cover", solvers=["greedy"], explain=True)
+    assert (job.explanation, "40,000 edges" in job.warnings[0]) == (None, True)
+
+
+@pytest.mark.parametrize("solver", ["greedy", "learned"])
+def test_a_prohibitive_cost_does_not_flatten_the_others(solver):
+    sets = Sets.of([(0, 0), (0, 1), (1, 0), (2, 1), (3, 0)], [100, 1, 1, 1e15])
+    assert objectives(sets, solver) == [2]
 
 
 def test_greedy_falls_into_the_textbook_trap_and_the_policy_does_not():

@@ -139,6 +139,11 @@ def test_node_greedy_and_greedy_differ_where_the_hub_is_a_trap():
     assert [run(COVER, spider, name).objective for name in ("node_greedy", "greedy")] == [4, 3]
 
 
+def test_a_prohibitive_weight_does_not_flatten_the_others():
+    graph = Graph.of(4, [[0, 1], [2, 3]], node_weights=[1, 100, 1e15, 1])
+    assert run(COVER, graph, "greedy").objective == 2
+
+
 def test_single_flip_ends_at_a_local_optimum():
     graph = CUT.generate(np.random.default_rng(0), "dense", 50)
     result = run(CUT, graph, "single_flip")

@@ -103,7 +103,8 @@ def _batches(
     """Fill the replay memory by the target network, go through it a few times, and repeat."""
     instances = _instances(config, rng, own)
     while True:
-        trials = record.progress(config) >= config.warm_start
+        last = config.minutes is None and record.steps + config.reuse * config.replay / config.batch >= config.steps
+        trials = last or record.progress(config) >= config.warm_start
         replay = list(islice(experience(config, instances, teacher, learner.target, rng, trials), config.replay))
         slots = np.concatenate([rng.permutation(len(replay)) for _ in range(config.reuse)])
         for first in range(0, len(slots), config.batch):

@@ -101,6 +101,7 @@ def _from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions)
         return f"graph.nodes[{at}]" if at < declared else f"graph.sets[{quoted(names[owners[at - declared]])}]"
 
     found, elements = number_labels([*required, *chain.from_iterable(lists)], len(required), place)
+    options.limits.check(nodes=len(names) + len(elements))
     members = indices(np.column_stack([owners, found[len(required) :]]))
     source = Source(np.array(names, object), members=members, elements=elements)
     if costs is not None:

@@ -13,7 +13,7 @@ from greedyq.problems.set_cover import features
 from greedyq.problems.set_cover.sets import Sets
 
 _ROUNDS = 4, 1  # of the relaxation: from nothing, and from the values of the pass before
-_CHEAPEST = 1e-9  # of the mean cost, so that ratios of costs exist
+_CHEAPEST = 1e-30  # of the mean cost, so that ratios of costs exist
 _INTACT = 0.9  # of a set's uncovered elements, which the earlier moves of a pass must leave for its own to stand
 
 

@@ -14,7 +14,7 @@ from greedyq.problems.vertex_cover import features
 from greedyq.problems.vertex_cover.cavity import SCHEDULES
 from greedyq.problems.vertex_cover.features import TAKE
 
-_LIGHTEST = 1e-9  # of the mean weight, so that ratios of weights exist
+_LIGHTEST = 1e-30  # of the mean weight, so that ratios of weights exist
 
 
 class CoverProcess(Process):

@@ -1,7 +1,7 @@
 """Graphs from other libraries as files that the readers know. None of those libraries is imported here."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from numbers import Number
 from typing import Any
 
@@ -121,7 +121,7 @@ def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
     """As the `graph` of a JSON request."""
     document = dict(graph)
     if isinstance(sets := graph.get("sets"), Mapping):
-        elements = LabelMap()
+        elements = labels.elements = LabelMap()
         document["sets"] = {str(labels.sent(name)): _labels(held, elements) for name, held in sets.items()}
         if hasattr(costs := graph.get("costs"), "items"):
             document["costs"] = {str(labels.sent(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
@@ -135,6 +135,8 @@ def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
 
 def _labels(given: Any, labels: LabelMap) -> Any:
     """What is not a collection is left for the reader to refuse."""
+    if isinstance(given, Set):  # its own order differs from one process to the next
+        given = sorted(given, key=repr)
     given = given.tolist() if hasattr(given, "tolist") else given
     return list(map(labels.sent, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
 

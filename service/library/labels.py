@@ -19,6 +19,7 @@ class LabelMap:
     def __init__(self) -> None:
         self._sent: dict[Hashable, int | str] = {}
         self._original: dict[str, Hashable] = {}  # by text, as the API may give 7 back for "7"
+        self.elements: LabelMap | None = None  # apart, as a set and an element may share a name
 
     def sent(self, label: Any) -> int | str:
         try:
@@ -42,6 +43,8 @@ class LabelMap:
         for name, value in document if self._original else ():
             if name == "joined":
                 setattr(document, name, [tuple(map(self._given, link)) for link in value])
+            elif name == "elements" and self.elements:
+                setattr(document, name, list(map(self.elements._given, value)))
             elif name in _LABEL_LISTS and isinstance(value, list):
                 setattr(document, name, list(map(self._given, value)))
             else:

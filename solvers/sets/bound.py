@@ -29,7 +29,10 @@ def bounds(task: Task[Sets], budget: Budget) -> Bounds:
         yield scale.real(_lagrangian(graph, wholes, values * wholes.mean())), "linear relaxation"
         if not budget.fits(relaxing_seconds(sets, _STEPS)):
             break
+        before = values.copy()
         relax(graph, cost, fair, values, _STEPS)
+        if (np.abs(values - before) <= 1e-14 * before).all():
+            break
 
 
 def relaxing_seconds(sets: Sets, steps: int) -> float:
