@@ -16,7 +16,7 @@ _DISTURBED = 0.06
 # Of the open actions, the most that a pass looks at unless it is sure of more.
 _SHORTLIST = 0.1
 # Past this many nodes both shares grow with the logarithm of the size, a stride's from no more than the second figure.
-_LARGE, _MOST_HURRIED = 2000, 0.06
+_LARGE, _MOST_HURRIED = 2000, 0.08
 # Shrinks the regrets of sure actions, so that they rank first and keep their order.
 _AHEAD = 1e-6
 

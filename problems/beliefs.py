@@ -14,15 +14,19 @@ from greedyq.problems.lanes import LANES, load, mean, store
 
 LANE_FEATURES = LANES + 3
 
+_MANY_ARCS = 300_000
 _SMALL = 100  # nodes; on more, a lane's total says ever less about any one of them
+
+# Lanes that begin alike often end alike, so those with memory are pushed apart by these, by node.
+JOLTS = np.random.default_rng(0).normal(0, 1, (1021, LANES))
 
 
 class Schedule(NamedTuple):
     """`settings` is [4, LANES]. Its rows are named below."""
 
     settings: Features
-    first_sweeps: int
-    sweeps: int
+    sweeps: tuple[int, int]  # in the first pass, and in each later one
+    hasty_sweeps: tuple[int, int]  # the same, on very many arcs
 
 
 COLDNESS = 0
@@ -31,9 +35,11 @@ DAMPING = 2
 MEMORY = 3  # 1 if the lane goes on from the pass before, 0 if it begins afresh
 
 
-def schedule(lanes: list[tuple[float, float, float, float]], first_sweeps: int, sweeps: int) -> Schedule:
+def schedule(
+    lanes: list[tuple[float, float, float, float]], sweeps: tuple[int, int], hasty_sweeps: tuple[int, int]
+) -> Schedule:
     """A single lane stands for eight alike."""
-    return Schedule(np.resize(np.array(lanes, np.float32), (LANES, 4)).T.copy(), first_sweeps, sweeps)
+    return Schedule(np.resize(np.array(lanes, np.float32), (LANES, 4)).T.copy(), sweeps, hasty_sweeps)
 
 
 class Beliefs:
@@ -46,12 +52,13 @@ class Beliefs:
     def resume(self, rest: Adjacency, plan: Schedule) -> tuple[Features, Features, int]:
         """The messages on the arcs that are left, which are 0 at first, then the settings and the sweeps to make."""
         before, self._edge_ids = self._edge_ids, rest.edge_ids
+        first, later = plan.sweeps if len(rest.edge_ids) < _MANY_ARCS else plan.hasty_sweeps
         if before is None:
             self._heard = np.zeros((len(rest.edge_ids), LANES), np.float32)
-            return self._heard, plan.settings, plan.first_sweeps
+            return self._heard, plan.settings, first
         _close_up(self._heard, before, rest.edge_ids)
         self._heard = self._heard[: len(rest.edge_ids)]
-        return self._heard, plan.settings, plan.sweeps
+        return self._heard, plan.settings, later
 
     def copy(self) -> "Beliefs":
         twin = Beliefs()

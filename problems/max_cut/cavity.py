@@ -3,13 +3,13 @@
 import numpy as np
 
 from greedyq.problems.arrays import Features, Indices, Reals, kernel
-from greedyq.problems.beliefs import COLDNESS, DAMPING, ECHO, MEMORY, schedule
+from greedyq.problems.beliefs import COLDNESS, DAMPING, ECHO, JOLTS, MEMORY, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.lanes import LANES, larger, load, mean, root, store
 
 # By feature version. Coldness is a node's inverse temperature times its scale; the glassy phase begins near 1.
 SCHEDULES = {
-    1: schedule([(1.5, 0, 0.3, 0)], 8, 8),
+    1: schedule([(1.5, 0, 0.3, 0)], (8, 8), (8, 8)),
     2: schedule(
         [
             (1.5, 0, 0.3, 0),
@@ -21,10 +21,11 @@ SCHEDULES = {
             (3, 0.25, 0.3, 1),
             (4, 0.2, 0.3, 1),
         ],
-        16,
-        8,
+        (60, 8),
+        (16, 5),
     ),
 }
+_JOLTS = (0.3 * JOLTS).astype(np.float32)  # shares of the weights
 _SHARPNESS = 4.0  # the coldness at which all the lanes' beliefs are read
 
 
@@ -46,8 +47,11 @@ def sweep(
     """
     offsets, size = rest.offsets, len(field)
     damping, cavity_share = load(settings, DAMPING), 1.0 - load(settings, ECHO)
-    for arc in range(len(reverse)):
-        store(influence, arc, load(influence, arc) * load(settings, MEMORY))
+    fresh = 0.0 if influence.any() else 1.0
+    for node in range(size):
+        jolt = fresh * load(_JOLTS, node % len(_JOLTS))
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            store(influence, arc, (load(influence, arc) + abs(weight[arc]) * jolt) * load(settings, MEMORY))
     felt, spin = np.empty(size), np.empty((size, LANES), np.float32)
     for turn in range(sweeps):
         for node in range(size):

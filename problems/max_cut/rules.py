@@ -24,9 +24,9 @@ class MaxCut(Problem[Graph]):
     process = CutProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
     training: ClassVar = {
-        "steps": 32_000,
-        "rounds": 8,
-        "share": 0.05,
+        "steps": 20_000,
+        "rounds": 7,
+        "share": 0.07,
         "sure": 0.02,
         "giants": 0.08,
         "teaching": 200,

@@ -3,13 +3,13 @@
 import numpy as np
 
 from greedyq.problems.arrays import Features, Indices, Reals, kernel
-from greedyq.problems.beliefs import COLDNESS, DAMPING, ECHO, MEMORY, schedule
+from greedyq.problems.beliefs import COLDNESS, DAMPING, ECHO, JOLTS, MEMORY, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.lanes import LANES, larger, load, mean, store
 
 # By feature version. Coldness is the log-odds of leaving out a lone node of mean weight.
 SCHEDULES = {
-    1: schedule([(3, 0, 0.4, 0)], 8, 8),
+    1: schedule([(3, 0, 0.4, 0)], (8, 8), (8, 8)),
     2: schedule(
         [
             (3, 0, 0.4, 0),
@@ -21,12 +21,11 @@ SCHEDULES = {
             (6, 0.02, 0.1, 1),
             (7, 0, 0.1, 1),
         ],
-        24,
-        8,
+        (24, 8),
+        (12, 4),
     ),
 }
-# Lanes that begin alike often end alike, so those with memory begin with these factors on their nodes' odds.
-_JOLTS = np.random.default_rng(0).lognormal(0, 1, (1021, LANES)).astype(np.float32)
+_JOLTS = np.exp(JOLTS).astype(np.float32)  # factors on the odds
 
 
 def fugacities(cost: Reals, settings: Features) -> Features:

@@ -24,7 +24,14 @@ class VertexCover(Problem[Graph]):
     instance_type = Graph
     process = CoverProcess
     families = (*GRAPHS, "sparse", "dense", "dense", "preferential")
-    training: ClassVar = {"sure": 0.003}
+    training: ClassVar = {
+        "steps": 20_000,
+        "sure": 0.003,
+        "giants": 0.08,
+        "teaching": 200,
+        "training_share": 0.08,
+        "learning_rate": 2e-3,
+    }
     takes_edge_weights = False
     takes_node_weights = True
 
