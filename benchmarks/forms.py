@@ -1,6 +1,6 @@
 """Mean field against belief propagation: each trained for the same time, and tried on the same fresh instances.
 
-python benchmarks/forms.py MINUTES
+python benchmarks/forms.py MINUTES [PROBLEM ...]
 """
 
 import sys
@@ -20,13 +20,13 @@ from greedyq.solvers.compare import compare
 from greedyq.solvers.solver import Options
 from greedyq.solvers.teacher import teacher_for
 
-_NODES, _COUNT = 200, 240
-_OPTIONS = Options(600, work_limit=60_000, prove=False)
+_NODES, _COUNT = 200, 200
+_OPTIONS = Options(600, work_limit=40_000, prove=False)
 
 
-def main(minutes: float, out: Path) -> None:
+def main(minutes: float, names: list[str], out: Path) -> None:
     print("| Problem | Steps | Gap | Median ms | Belief propagation's gap, less mean field's |")
-    for problem in PROBLEMS.values():
+    for problem in (PROBLEMS[name] for name in names or PROBLEMS):
         rng, teacher = np.random.default_rng(2026), teacher_for(problem)
         instances = [problem.generate(rng, rng.choice(problem.families), _NODES) for _ in range(_COUNT)]
         steps, runs = [], []
@@ -49,4 +49,4 @@ def main(minutes: float, out: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(float(sys.argv[1]), Path(folder) / "model")
+        main(float(sys.argv[1]), sys.argv[2:], Path(folder) / "model")
