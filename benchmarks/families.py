@@ -21,16 +21,6 @@ def intervals(rng: Generator) -> dict[str, Any]:
     return {"nodes": list(range(200)), "edges": edges.tolist(), "node_weights": lengths.tolist()}
 
 
-def chains(rng: Generator) -> dict[str, Any]:
-    """Max cut: a spin glass of 30 variables, each spread over a stiff chain of 6 nodes, as on an annealer's chip."""
-    couplings = nx.gnm_random_graph(30, 180, int(rng.integers(2**31))).edges
-    within = [(6 * chain + link, 6 * chain + link + 1, -3) for chain in range(30) for link in range(5)]
-    between = [
-        (*(6 * np.array(pair) + rng.integers(6, size=2)).tolist(), int(rng.choice([-1, 1]))) for pair in couplings
-    ]
-    return {"edges": within + between}
-
-
 def twins(rng: Generator) -> dict[str, Any]:
     """Vertex cover: a random graph of 50 nodes, each then copied 1 to 5 times with all its edges."""
     pairs, copies = nx.gnm_random_graph(50, 150, int(rng.integers(2**31))).edges, rng.integers(1, 6, 50)
@@ -43,9 +33,27 @@ def penalties(rng: Generator) -> dict[str, Any]:
     return {"edges": [(u, v, 1) for u, v in graph.edges] + [(node, 120, 1 - degree) for node, degree in graph.degree]}
 
 
+def hubs(rng: Generator) -> dict[str, Any]:
+    """Vertex cover: 40 dear servers in a random graph, each with 2 to 6 cheap clients that also see its neighbours."""
+    graph, weights = nx.gnm_random_graph(40, 80, int(rng.integers(2**31))), rng.uniform(4, 12, 40).tolist()
+    for server, peers in [(server, list(graph[server])) for server in range(40)]:
+        for _ in range(rng.integers(2, 7)):
+            graph.add_edges_from((len(weights), other) for other in [server, *peers])
+            weights.append(rng.uniform(0.5, 1.5))
+    return {"nodes": list(range(len(weights))), "edges": list(graph.edges), "node_weights": weights}
+
+
+def teams(rng: Generator) -> dict[str, Any]:
+    """Max cut: 50 teams of 2 to 5 that would stay together, with a conflict between all the members of some pairs."""
+    pairs, sizes = nx.gnm_random_graph(50, 150, int(rng.integers(2**31))).edges, rng.integers(2, 6, 50)
+    within = [(5 * team + a, 5 * team + b, -2) for team in range(50) for a in range(sizes[team]) for b in range(a)]
+    between = [(5 * u + a, 5 * v + b, 1) for u, v in pairs for a in range(sizes[u]) for b in range(sizes[v])]
+    return {"edges": within + between}
+
+
 def main() -> None:
     family, folder = (
-        {one.__name__: one for one in (intervals, twins, chains, penalties)}[sys.argv[1]],
+        {one.__name__: one for one in (intervals, twins, penalties, hubs, teams)}[sys.argv[1]],
         Path(sys.argv[2]),
     )
     folder.mkdir(parents=True, exist_ok=True)

@@ -2,20 +2,25 @@
 
 python benchmarks/speed.py ratios
 python benchmarks/speed.py scale
+python benchmarks/speed.py forms
 """
 
 import multiprocessing
 import resource
 import sys
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 
 from greedyq.models.checkpoint import shipped
+from greedyq.models.compiled import CompiledScorer
 from greedyq.models.greedy import Stride, construct
 from greedyq.models.scorer import Scorer
+from greedyq.models.weights import Form
 from greedyq.problems.graph import Graph
 from greedyq.problems.problem import Instance, Problem
 from greedyq.problems.registry import PROBLEMS
@@ -38,7 +43,6 @@ def ratios() -> None:
     """Plain is PyTorch Geometric on one CPU thread, with one pick for each pass. The two take turns."""
     import torch
 
-    from greedyq.models.compiled import CompiledScorer
     from greedyq.models.network import TorchScorer
 
     torch.set_num_threads(1)
@@ -49,7 +53,7 @@ def ratios() -> None:
             (TorchScorer(model.architecture, model.weights, "cpu"), Stride(0.0)),
             (CompiledScorer(model.weights, model.architecture.form), model.stride),
         )
-        for size, count in ((300, 10), (1200, 4)):
+        for size, count in ((300, 6), (1200, 2)):
             instances = [problem.classic(rng, size) for _ in range(count)]
             for way in ways:
                 _timed(problem, problem.classic(rng, 300), *way)
@@ -59,12 +63,16 @@ def ratios() -> None:
             print(f"| {problem.name} | {size} | {slow:.0f} | {quick:.1f} | {slow / quick:.1f}x | {quality:.4f} |")
 
 
+def _random_graph(rng: np.random.Generator, edges: int) -> Graph:
+    pairs = np.unique(np.sort(rng.integers(edges // 4, size=(edges, 2))), axis=0)
+    return Graph.of(edges // 4, pairs[pairs[:, 0] != pairs[:, 1]])
+
+
 def _large(name: str) -> str:
     warm_up("policy", "cpu")
     problem, rng, seconds = PROBLEMS[name], np.random.default_rng(2026), []
     for edges in (100_000, 1_000_000):
-        pairs = np.unique(np.sort(rng.integers(edges // 4, size=(edges, 2))), axis=0)
-        instance: Instance = Graph.of(edges // 4, pairs[pairs[:, 0] != pairs[:, 1]])
+        instance: Instance = _random_graph(rng, edges)
         if problem.takes_places:
             instance = Cities("euclidean", rng.random((edges // 10, 2)))
         elif problem.takes_sets:
@@ -83,5 +91,18 @@ def scale() -> None:
             print(row)
 
 
+def forms() -> None:
+    """The cover policy's weights in each form of structure2vec, on random graphs of mean degree 8."""
+    warm_up("policy", "cpu")
+    problem, model, rng = PROBLEMS["vertex_cover"], shipped("vertex_cover"), np.random.default_rng(2026)
+    print("| Edges | A pass by mean field, ms | By belief propagation, ms |")
+    for edges in (10_000, 100_000, 1_000_000):
+        state, cells = problem.process(_random_graph(rng, edges)).observe(), []
+        for form in get_args(Form):
+            seconds = min(timeit.repeat(partial(CompiledScorer(model.weights, form), [state]), number=1, repeat=3))
+            cells.append(f"{1e3 * seconds:.1f}")
+        print(f"| {edges:,} | {' | '.join(cells)} |")
+
+
 if __name__ == "__main__":
-    {"ratios": ratios, "scale": scale}[sys.argv[1]]()
+    {"ratios": ratios, "scale": scale, "forms": forms}[sys.argv[1]]()

@@ -12,7 +12,7 @@ from greedyq.solvers.solver import Options
 from greedyq.solvers.warm import warm_up_problem
 
 _SOLVERS = "learned_search", "greedy_search"
-_COUNTS = {0.01: 40, 0.1: 30, 1.0: 8}  # instances, by time limit
+_COUNTS = {0.01: 40, 0.1: 20, 1.0: 5}  # instances, by time limit
 
 
 def main() -> None:

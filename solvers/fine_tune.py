@@ -20,7 +20,14 @@ from greedyq.solvers.standings import standings
 from greedyq.solvers.teacher import teacher_for
 from greedyq.solvers.warm import PATIENT, warm_up_problem
 
-SETTINGS: dict[str, Any] = {"smallest": 60, "epoch": 1500}  # where it differs from the shipped policy's training
+# Where it differs from the shipped policy's training: a short run has further to go, on fewer graphs.
+SETTINGS: dict[str, Any] = {
+    "smallest": 60,
+    "teaching": 60,
+    "training_share": 0.15,
+    "learning_rate": 4e-3,
+    "epoch": 1500,
+}
 _SET_ASIDE, _MOST_SET_ASIDE = 0.2, 20  # of the files, to choose a snapshot, and as many again for the last table
 _MOST_VALIDATED = 1000  # nodes; a part stands in for a larger instance
 _REFERENCE_WORK = 500_000
