@@ -28,7 +28,7 @@ class Architecture:
     @property
     def slowness(self) -> float:
         """Of a pass, against the largest shipped network, which a problem's `pace` allows for."""
-        return max(1.0, self.rounds * self.width**2 / 7168) * (1 if self.form == "mean_field" else 4)
+        return max(1.0, self.rounds * self.width**2 / 7168) * (1 if self.form == "mean_field" else 8)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every parameter's name and shape. A matrix is [inputs, outputs]."""

@@ -14,6 +14,7 @@ from greedyq.problems.clock import now
 from greedyq.solvers import greedy
 from greedyq.solvers.solver import Answer, Task
 
+_MOST_LIMITS = 3  # for the first pass: a short limit's grace would let it use up the search that follows
 _SPILLED = {"fallback": "the GPU was out of memory, so the CPU scored some passes"}
 
 
@@ -42,7 +43,8 @@ def follow(
     for index, task in enumerate(tasks):
         if process := greedy.begin(task):
             process.version = version
-            affordable = now() + slowness * task.problem.pace(task.instance).policy_pass < task.cutoff
+            latest = min(task.cutoff, task.started + _MOST_LIMITS * task.options.time_limit)
+            affordable = now() + slowness * task.problem.pace(task.instance).policy_pass < latest
             runs[index] = Run(process, task.deadline if affordable else 0.0, greedy.finish_by(task), task.watch.stopped)
     ends = dict(zip(runs, construct_each(list(runs.values()), scorer, stride), strict=True))
     return [
