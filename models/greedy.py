@@ -98,8 +98,7 @@ def construct_each(runs: Sequence[Run], scorer: Scorer, stride: Stride) -> list[
 def hand_made(observations: Sequence[Observation]) -> list[Scores]:
     """The scorer that the network corrects: it prefers the action least in doubt, whatever is at stake."""
     return [
-        Scores(state.base_value, -np.logaddexp(0, state.action_doubt) - state.action_toll / state.action_scale)
-        for state in observations
+        Scores(state.base_value, -state.action_doubt - state.action_toll / state.action_scale) for state in observations
     ]
 
 
