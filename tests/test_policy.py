@@ -97,6 +97,13 @@ def test_a_pass_picks_its_share_and_besides_whatever_is_sure():
     assert sorted(pick(state, advantages, Stride(0.02, sure=1e-3))) == [*range(40, 400, 20)]
 
 
+def test_the_uncorrected_tour_rule_is_a_strong_baseline():
+    tsp, rng = PROBLEMS["tsp"], np.random.default_rng(0)
+    options = Options(600, work_limit=20_000, prove=False)
+    runs = [compare(tsp, tsp.classic(rng, 75), ["alpha_greedy", "greedy_search"], options).results for _ in range(20)]
+    assert np.mean([rule.objective / search.objective for rule, search in runs]) < 1.025
+
+
 def test_a_tour_is_built_from_the_outside_in():
     cities, policy = PROBLEMS["tsp"].classic(np.random.default_rng(0), 400), Policy(shipped("tsp"))
     turns = passes([PROBLEMS["tsp"].process(cities)], policy.scorer, policy.stride)
