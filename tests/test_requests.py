@@ -146,7 +146,7 @@ def test_the_limits_hold_in_every_format(name, limit):
     assert f"--max-{limit}" in refusal(files()[name], limits, problem="max_cut")
 
 
-@pytest.mark.parametrize("data", [gzip.compress(b"1 2\n" * 1000), workbook([[1, 2]])])
+@pytest.mark.parametrize("data", [gzip.compress(b"1 2\n" * 1000), workbook([[1, 2]])], ids=["gzip", "xlsx"])
 def test_the_unpacked_size_is_limited(data):
     assert "--max-unpacked-bytes" in refusal(data, RequestLimits(input=Limits(unpacked_bytes=999)), problem="max_cut")
 
