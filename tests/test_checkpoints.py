@@ -76,7 +76,7 @@ def test_a_later_format_is_refused(tmp_path, monkeypatch):
 def test_only_what_is_far_outside_the_training_range_is_warned_of():
     model = shipped("max_cut")
     assert model.unfamiliar(Graph.of(1000, [[0, 1]])) == []
-    (size,) = model.unfamiliar(Graph.of(100_000, [[0, 1]]))
+    (size,) = model.unfamiliar(Graph.of(200_000, [[0, 1]]))
     (density,) = model.unfamiliar(Graph.of(800, np.column_stack(np.triu_indices(800, 1))))
-    assert "nodes: 100,000" in size
+    assert "nodes: 200,000" in size
     assert "mean degree: 799" in density
