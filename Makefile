@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # The release that the shipped checkpoints were trained with.
 TORCH ?= torch==2.13.0
 
+# The tests start many processes, and each would compile every library that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint programs clean
 
 run: $(VENV)/.run

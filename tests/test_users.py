@@ -175,10 +175,13 @@ def test_a_full_queue_refuses_only_its_own_key_and_long_jobs_starve_no_quick_one
 def test_inputs_are_refused_before_redis_is_too_full_for_the_workers(api, redis):
     large = PATH | {"graph": {"edges": [[node, node + 1] for node in range(60_000)]}, "solvers": ["greedy"]}
     busy = api.post("/v1/jobs", json=SEARCH).headers["location"]
+    eventually(lambda: api.get(busy).json().get("progress"))
     redis.client.config_set("maxmemory", redis.client.info("memory")["used_memory"] + 9_000_000)
     time.sleep(1.1)  # the server looks at the room once a second
     try:
-        jobs = [api.post("/v1/jobs", json=large) for _ in range(6)]
+        jobs = [api.post("/v1/jobs", json=large)]
+        while jobs[-1].is_success and len(jobs) < 20:  # how many fit depends on when the server looks
+            jobs.append(api.post("/v1/jobs", json=large))
         assert_problem(jobs[-1], 429, "maxmemory")
         api.post(f"{busy}/cancel")
         assert api.get(jobs[0].headers["location"], params={"wait": 60}).json()["status"] == "done"
