@@ -4,7 +4,7 @@ Each family maps a random generator and a rough size to one sample, drawing its 
 """
 
 from collections.abc import Callable
-from itertools import combinations
+from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
@@ -89,6 +89,15 @@ def _cliques(rng: Generator, size: int) -> Indices:
     return np.concatenate([inside, _random_pairs(rng, size, spread(rng, 1, 12))])
 
 
+def _choices(rng: Generator, size: int) -> Indices:
+    """The conflict graph of a constraint problem: a clique of options for each choice, and clashes between some."""
+    groups = np.array_split(np.arange(size), max(2, int(size / spread(rng, 3, 3 + np.sqrt(size)))))
+    edges, tightness = [pair for group in groups for pair in combinations(group, 2)], rng.uniform(0.1, 0.45)
+    for one, other in rng.integers(len(groups), size=(int(len(groups) * rng.uniform(1, 3) / tightness), 2)):
+        edges += [pair for pair in product(groups[one], groups[other]) if rng.random() < tightness]
+    return indices(edges)
+
+
 def _tree_like(rng: Generator, size: int) -> Indices:
     children = np.arange(1, size)
     tree = np.column_stack([children, rng.integers(children)])
@@ -108,11 +117,12 @@ GRAPHS: dict[str, Callable[[Generator, int], Indices]] = {
     "cliques": _cliques,
     "tree_like": _tree_like,
 }
+_SPECIAL = {"choices": _choices}  # for the problems that name them
 
 
 def random_edges(rng: Generator, family: str, size: int) -> tuple[int, Indices]:
     """A simple graph of the family in a random numbering: its node count and its edges."""
-    edges = GRAPHS[family](rng, size).reshape(-1, 2)
+    edges = (GRAPHS | _SPECIAL)[family](rng, size).reshape(-1, 2)
     count = int(edges.max(initial=size - 1)) + 1
     edges = np.sort(rng.permutation(count)[edges])
     keys = np.unique(edges[edges[:, 0] != edges[:, 1]] @ [count, 1])

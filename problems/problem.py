@@ -104,6 +104,10 @@ class Problem(ABC, Generic[InstanceT]):
     def samples(self, rng: Generator) -> list[InstanceT]:
         """Small instances that between them reach every kernel."""
 
+    def tempered(self, instance: InstanceT) -> InstanceT:
+        """What the solvers are given: prohibitive costs may be lowered, so a bound on it holds for the instance."""
+        return instance
+
     def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
         """Every node passed through, where that is more than the solution lists."""
         return None

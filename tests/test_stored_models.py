@@ -13,12 +13,17 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.explain import explain
 
-FOLDER = Path(__file__).parent / "feature_version_1"
+STORED = sorted(Path(__file__).parent.glob("feature_version_*/*.safetensors"))
 
 
-@pytest.mark.parametrize("problem", ["vertex_cover", "max_cut", "tsp"])
-def test_a_checkpoint_of_feature_version_1_still_gives_its_values_and_its_answer(problem):
-    path, recorded = FOLDER / f"{problem}.safetensors", json.loads((FOLDER / f"{problem}.json").read_text())
+def test_every_earlier_feature_version_has_a_stored_checkpoint():
+    earlier = {(name, old.version) for name, problem in PROBLEMS.items() for old in problem.process.signatures[:-1]}
+    assert {(path.stem, load(path, path.stem).architecture.signature.version) for path in STORED} == earlier
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_checkpoint_still_gives_its_values_and_its_answer(path):
+    problem, recorded = path.stem, json.loads(path.with_suffix(".json").read_text())
     graph = recorded["graph"]
     if problem == "tsp":
         instance = Cities("euclidean", np.array(graph["points"]))

@@ -6,23 +6,25 @@ from greedyq.problems.arrays import Features, Indices, Reals, kernel
 from greedyq.problems.beliefs import LANE_FEATURES, compare_lanes
 from greedyq.problems.graph import Adjacency, reverse_arcs
 from greedyq.problems.process import Observation, Signature
-from greedyq.problems.vertex_cover.cavity import fugacities, sweep
+from greedyq.problems.vertex_cover.cavity import conclude, fugacities, sweep
+from greedyq.problems.vertex_cover.cliques import Wiring, wire
 
 TAKE, LEAVE = 0, 1
 
 _NODE_FEATURES, _CHANNELS = 15 + LANE_FEATURES, 3
-SIGNATURES = Signature(1, 12, 2, 2), Signature(2, _NODE_FEATURES, _CHANNELS, 2)
+SIGNATURES = Signature(1, 12, 2, 2), *(Signature(version, _NODE_FEATURES, _CHANNELS, 2) for version in (2, 3))
 
 _PROBES = 8  # for each arc, in the look for shared neighbours
 
 
 def observe(
-    nodes: Indices, rest: Adjacency, cost: Reals, heard: Features, settings: Features, sweeps: int
+    nodes: Indices, rest: Adjacency, cost: Reals, clique: Indices, heard: Features, settings: Features, sweeps: int
 ) -> Observation:
     """`rest` is the graph among `nodes`, and `cost` their weights. `heard` is for each arc, and is updated."""
-    odds, covered, leaning, gain = sweep(
-        rest, reverse_arcs(rest), cost, fugacities(cost, settings), heard, settings, sweeps
-    )
+    reverse = reverse_arcs(rest)
+    wiring = Wiring(*wire(rest, reverse, clique))
+    chances = sweep(rest, reverse, wiring, fugacities(cost, settings), heard, settings, sweeps)
+    odds, covered, leaning, gain = conclude(rest, cost, heard, *chances)
     log_odds = np.log(odds)
     features, couplings = _describe(rest, cost, odds, log_odds, covered)
     _describe_triangles(rest, cost, features)

@@ -12,6 +12,7 @@ from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.vertex_cover import features
 from greedyq.problems.vertex_cover.cavity import SCHEDULES
+from greedyq.problems.vertex_cover.cliques import partition
 from greedyq.problems.vertex_cover.features import TAKE
 
 _LIGHTEST = 1e-30  # of the mean weight, so that ratios of weights exist
@@ -42,9 +43,9 @@ class CoverProcess(Process):
 
     def _observe(self) -> Observation:
         nodes, rest = induce(self.adjacency, self.degree > 0)
-        return features.observe(
-            nodes, rest, self.cost[nodes], *self.beliefs.resume(rest, SCHEDULES[self.signature.version])
-        )
+        version = self.signature.version
+        clique = partition(rest) if version >= 3 else indices(np.arange(len(nodes)))
+        return features.observe(nodes, rest, self.cost[nodes], clique, *self.beliefs.resume(rest, SCHEDULES[version]))
 
     def apply(self, moves: Indices) -> float:
         return -_apply(self.adjacency, self.cost, self.taken, self.degree, moves)

@@ -1,6 +1,7 @@
 """Vertex cover: the lightest set of nodes that touches every edge."""
 
 import math
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.layout import Layout, of_graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Pace, Problem, Route, membership
+from greedyq.problems.prohibitive import capped
 from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover.process import CoverProcess
 
@@ -23,9 +25,10 @@ class VertexCover(Problem[Graph]):
     sense = "min"
     instance_type = Graph
     process = CoverProcess
-    families = (*GRAPHS, "sparse", "dense", "dense", "preferential")
+    families = (*GRAPHS, "choices", "sparse", "dense", "dense", "preferential")
     training: ClassVar = {
         "steps": 20_000,
+        "rounds": 3,
         "sure": 0.003,
         "giants": 0.08,
         "teaching": 200,
@@ -55,6 +58,10 @@ class VertexCover(Problem[Graph]):
         if not covered.all():
             raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
         return math.fsum(instance.node_weights[chosen])
+
+    def tempered(self, instance: Graph) -> Graph:
+        weights = capped(instance.node_weights, lambda: instance.node_weights[instance.edges].min(axis=1).sum())
+        return instance if weights is instance.node_weights else replace(instance, node_weights=weights)
 
     def classic(self, rng: Generator, size: int) -> Graph:
         return Graph.of(size, barabasi_albert(rng, size, 4))

@@ -1,0 +1,77 @@
+"""The cover policy's evidence: the partition into cliques, and belief propagation between them."""
+
+from itertools import combinations, product
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from greedyq.problems.arrays import indices
+from greedyq.problems.beliefs import schedule
+from greedyq.problems.graph import Graph, reverse_arcs
+from greedyq.problems.lanes import LANES
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.vertex_cover.cavity import fugacities, sweep
+from greedyq.problems.vertex_cover.cliques import Wiring, partition, wire
+from greedyq.solvers.compare import compare
+from greedyq.solvers.solver import Options
+
+COVER = PROBLEMS["vertex_cover"]
+
+
+def hidden_choice(rng, variables, values):
+    """Model RB, shuffled: a clique for each variable, and conflicts that spare one value of each. And the cliques."""
+    nodes = rng.permutation(variables * values).reshape(variables, values)
+    edges = [pair for row in nodes for pair in combinations(row, 2)]
+    for _ in range(int(2.78 * variables * np.log(variables))):
+        pairs = np.array(list(product(*nodes[rng.choice(variables, 2, replace=False)])))
+        edges += rng.choice(pairs[1:], values**2 // 4, replace=False).tolist()
+    return Graph.of(nodes.size, np.unique(np.sort(edges), axis=0)), nodes
+
+
+@pytest.mark.parametrize("family", dict.fromkeys(COVER.families))
+def test_every_part_is_one_node_or_a_clique_of_three_or_more(family):
+    graph = COVER.generate(np.random.default_rng(0), family, 300)
+    clique, edges = partition(graph.adjacency), set(map(tuple, graph.edges.tolist()))
+    for name in np.unique(clique):
+        members = np.flatnonzero(clique == name).tolist()
+        assert name in members
+        assert len(members) != 2
+        assert set(combinations(members, 2)) <= edges
+
+
+def test_the_partition_finds_cliques_hidden_among_many_other_edges():
+    graph, nodes = hidden_choice(np.random.default_rng(0), 45, 21)
+    clique = partition(graph.adjacency)
+    assert np.mean([len(set(clique[row])) == 1 for row in nodes]) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_beliefs_are_exact_where_the_cliques_form_a_tree(seed):
+    rng = np.random.default_rng(seed)
+    clique = indices(rng.permutation(np.repeat(np.arange(5), [1, 1, 3, 3, 4])))
+    near = nx.random_labeled_tree(5, seed=seed)
+    edges = [
+        (a, b)
+        for a, b in combinations(range(12), 2)
+        if clique[a] == clique[b] or (near.has_edge(clique[a], clique[b]) and rng.random() < 0.6)
+    ]
+    graph = Graph.of(12, edges, node_weights=rng.uniform(0.2, 2, 12))
+    settings = schedule([(2, 0, 0.1, 1)], (0, 0), (0, 0)).settings
+    fugacity, reverse = fugacities(graph.node_weights, settings), reverse_arcs(graph.adjacency)
+    wiring, heard = Wiring(*wire(graph.adjacency, reverse, clique)), np.zeros((len(reverse), LANES), np.float32)
+    out, taken = sweep(graph.adjacency, reverse, wiring, fugacity, heard, settings, 30)
+
+    states = np.array(list(product([False, True], repeat=12)))
+    states = states[~states[:, graph.edges].all(axis=2).any(axis=1)]
+    weights = np.where(states, fugacity[:, 0].astype(float), 1).prod(axis=1)
+    exact = np.tile((weights @ states / weights.sum())[:, None], LANES)
+    np.testing.assert_allclose(out, exact, atol=1e-3)
+    np.testing.assert_allclose(taken, 1 - exact, atol=1e-3)
+
+
+def test_the_policy_nearly_solves_a_hidden_choice_among_conflicts():
+    rng = np.random.default_rng(1)
+    graphs = [hidden_choice(rng, 25, 13)[0] for _ in range(8)]
+    covers = [compare(COVER, graph, ["learned"], Options(600, prove=False)).results[0].objective for graph in graphs]
+    assert np.mean(covers) <= 25 * 12 + 1.5
