@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from greedyq.problems.arrays import indices
@@ -36,6 +37,13 @@ class Contest:
     @property
     def standing(self) -> Comparison:
         return Comparison(self.problem, self.solvers, self.steps)
+
+    @cached_property
+    def _tempered(self) -> Instance:
+        return self.problem.tempered(self.instance)
+
+    def task(self, step: str, options: Options) -> Task[Any]:
+        return Task(self.problem, self._tempered, options, step, self.watch, self.instance)
 
 
 def compare(
@@ -79,7 +87,7 @@ def _task(contest: Contest, step: str) -> Task[Any]:
         options = replace(options, time_limit=_START_SHARE * options.time_limit)
     if step == GLANCE:
         options = replace(options, time_limit=min(_GLANCE_SHARE * options.time_limit, _LONGEST_GLANCE))
-    task = Task(contest.problem, contest.instance, options, step, contest.watch)
+    task = contest.task(step, options)
     if options.prove:
         proven = [task.problem.sign * result.bound for result in contest.steps.values() if result.bound is not None]
         task.bound = task.problem.sign * max(proven) if proven else None
@@ -97,7 +105,7 @@ def _glanced(contest: Contest) -> bool:
 
 def _scored(task: Task[Any], answer: Answer) -> Result:
     seconds, solution = answer.seconds or now() - task.started, indices(answer.solution)
-    objective = task.problem.objective(task.instance, solution)
+    objective = task.score(solution)
     if task.incumbent is not None and task.problem.sign * (objective - task.trace[-1][1]) > 0:
         solution, objective = task.incumbent, task.trace[-1][1]
     proven = checked_bound(task.problem, objective, answer.bound)
@@ -123,8 +131,7 @@ def _own_bound(contest: Contest) -> Result:
         seconds = min(seconds, sum(result.seconds for result in contest.steps.values()))
     answers = [step for step in contest.steps.values() if step.objective is not None]
     best = min(answers, key=lambda step: contest.problem.sign * (step.objective or 0.0), default=None)
-    task = Task(contest.problem, contest.instance, contest.options, BOUND, contest.watch, start=best)
-    return bound.prove(task, max(_BOUND_SHARE * seconds, _SHORTEST_BOUND))
+    return bound.prove(replace(contest.task(BOUND, options), start=best), max(_BOUND_SHARE * seconds, _SHORTEST_BOUND))
 
 
 def _guarded(step: str, run: Callable[[], Result]) -> Result:

@@ -28,17 +28,18 @@ class Story(NamedTuple):
 
 def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
     """`learned` first. The moves that it makes in one pass share that pass's Q-values."""
-    stories = [_learned(problem, instance, model)]
+    tempered = problem.tempered(instance)
+    stories = [_learned(problem, instance, problem.process(tempered), model)]
     for name, rule in TOOLKITS[problem.name].rules:
-        process = problem.process(instance)
+        process = problem.process(tempered)
         start = process.sketch()
-        steps = [Step(chosen, process.sketch(), None) for chosen in load(rule)(instance, process)]
+        steps = [Step(chosen, process.sketch(), None) for chosen in load(rule)(tempered, process)]
         stories.append(Story(name, start, steps, problem.objective(instance, process.solution())))
     return stories
 
 
-def _learned(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> Story:
-    policy, process = policy_for(problem.name, "cpu", model), problem.process(instance)
+def _learned(problem: Problem[Any], instance: Instance, process: Process, model: Checkpoint | None) -> Story:
+    policy = policy_for(problem.name, "cpu", model)
     process.version, start, steps = policy.version, process.sketch(), []
     for (turn,) in passes([process], policy.scorer, policy.stride):
         moves, rehearsal = turn.observation.moves, process.fork()

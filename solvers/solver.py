@@ -58,10 +58,11 @@ class Task(Generic[InstanceT]):
     """One solver's run. Its clock starts when it is made."""
 
     problem: Problem[Any]
-    instance: InstanceT
+    instance: InstanceT  # as the problem has tempered it
     options: Options
     solver: str = ""
     watch: Watch = field(default_factory=Watch)
+    posed: InstanceT | None = None  # the user's own, if that is another
     bound: float | None = None  # the best that is already proven
     brief: bool = False  # whether the job is already solved, so that a search is only a courtesy
     start: Result | None = None  # the policy's construction, for a search that goes on from it
@@ -95,6 +96,10 @@ class Task(Generic[InstanceT]):
         """Whether its best answer so far meets the proven bound."""
         return bool(self.trace) and self.bound is not None and ties(self.bound, self.trace[-1][1])
 
+    def score(self, solution: Indices) -> float:
+        """The objective at the user's own costs."""
+        return self.problem.objective(self.posed or self.instance, solution)
+
     def require(self, seconds: float, what: str) -> None:
         """Skip the solver unless there is time for a step that cannot be interrupted."""
         if self.brief and seconds > BRIEF_SECONDS:
@@ -107,7 +112,7 @@ class Task(Generic[InstanceT]):
         given = self.options.initial_solution
         if given is None:
             return solution
-        theirs, ours = (self.problem.objective(self.instance, one) for one in (given, solution))
+        theirs, ours = self.score(given), self.score(solution)
         if self.problem.sign * (ours - theirs) < 0:
             return solution
         self.trace.append((now() - self.started, theirs))
@@ -121,7 +126,7 @@ class Task(Generic[InstanceT]):
         if not spaced or (cost > 0.002 and 4 * cost > self.remaining):
             return False
         nodes = indices(solution())
-        objective, seconds = self.problem.objective(self.instance, nodes), began - self.started
+        objective, seconds = self.score(nodes), began - self.started
         if not self.trace or self.problem.sign * (objective - self.trace[-1][1]) < 0:
             self.trace.append((seconds, objective))
             self.incumbent = nodes

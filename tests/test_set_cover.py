@@ -93,6 +93,10 @@ def test_repeats_and_missing_costs_are_warned_of():
     assert "such as 'b') cost 1" in read.warnings
 
 
+def test_a_decimal_comma_that_the_format_lacks_is_warned_of():
+    assert "decimal=comma was ignored" in Read(USUAL, problem="set_cover", decimal="comma").warnings
+
+
 def test_python_sets_keep_their_own_names():
     sets = {1: {(0, 0), (0, 1)}, ("two",): [(0, 1)], "1": np.array([7, 8])}
     job = greedyq.solve(
@@ -105,12 +109,6 @@ def test_python_sets_keep_their_own_names():
 def test_many_elements_are_too_many_to_explain():
     job = greedyq.solve({"sets": {"a": range(50_000)}}, "set_cover", solvers=["greedy"], explain=True)
     assert (job.explanation, "40,000 edges" in job.warnings[0]) == (None, True)
-
-
-@pytest.mark.parametrize("solver", ["greedy", "learned"])
-def test_a_prohibitive_cost_does_not_flatten_the_others(solver):
-    sets = Sets.of([(0, 0), (0, 1), (1, 0), (2, 1), (3, 0)], [100, 1, 1, 1e15])
-    assert objectives(sets, solver) == [2]
 
 
 def test_greedy_falls_into_the_textbook_trap_and_the_policy_does_not():

@@ -32,9 +32,8 @@ class _Record:
     seconds: float = 0.0
     curve: list[tuple[int, float]] = field(default_factory=list)  # (steps, mean validation ratio)
     best: dict[str, Any] = field(default_factory=dict)
-    warming: bool = (
-        True  # whether `best` is from the warm start, which leaves V untrained and so is never kept for good
-    )
+    # Whether `best` is from the warm start, which leaves V untrained and so is never kept for good.
+    warming: bool = True
 
     def progress(self, config: Config) -> float:
         return self.steps / config.steps if config.minutes is None else self.seconds / (60 * config.minutes)

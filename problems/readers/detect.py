@@ -127,6 +127,8 @@ def _apply_options(source: Source, options: ReadOptions) -> None:
             raise InputError(f"{role}={quoted(name)}: there is no such column or attribute, or it has no use here")
     if options.sheet is not None and source.format != "xlsx":
         raise InputError(f"sheet= is for xlsx workbooks, and this was read as {source.format}")
+    if options.decimal == "comma" and source.format in _READERS:
+        source.warnings.append(f"decimal=comma was ignored: it is for tables, and this was read as {source.format}.")
     if options.metric is not None:
         if source.points is None or source.metric not in ("euclidean", options.metric):
             raise InputError(f"metric={options.metric} is for plain coordinates, and this file sets its own costs")

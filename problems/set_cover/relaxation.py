@@ -39,13 +39,18 @@ def reduced_costs(graph: Adjacency, cost: Reals, values: Reals) -> Reals:
     return cost - _sums(graph, values, len(cost))
 
 
+def opening(fair: Reals, sets: int) -> Reals:
+    """The `values` to start from: no set taken, and fair prices."""
+    return np.concatenate([np.zeros(sets), fair[sets:]])
+
+
 def relax(graph: Adjacency, cost: Reals, fair: Reals, values: Reals, steps: int) -> None:
     """Improve `values` in place. O(steps * arcs).
 
     Only the sets that the prices favour take part, since an element's step shrinks with the number of its sets.
     """
     if not values.any():
-        values[len(cost) :] = fair[len(cost) :]
+        values[:] = opening(fair, len(cost))
     rows, active = induce(graph, promising(graph, cost, values, _ACTIVE))
     moving = values[rows]
     _descend(active, cost[rows[rows < len(cost)]], fair[rows], moving, steps)

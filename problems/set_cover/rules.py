@@ -1,6 +1,7 @@
 """Set cover: the cheapest choice of sets that holds every element."""
 
 import math
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.layout import Layout, of_graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Pace, Problem, Route, membership
+from greedyq.problems.prohibitive import capped
 from greedyq.problems.set_cover.generators import SETS, scattered
 from greedyq.problems.set_cover.process import SetProcess
 from greedyq.problems.set_cover.sets import Sets
@@ -51,6 +53,10 @@ class SetCover(Problem[Sets]):
         if not (times := instance.times_covered(chosen)).all():
             raise InfeasibleError("the element {} is not covered", instance.size + int(times.argmin()))
         return math.fsum(instance.costs[chosen])
+
+    def tempered(self, instance: Sets) -> Sets:
+        costs = capped(instance.costs, lambda: instance.cheapest_by_element().sum())
+        return instance if costs is instance.costs else replace(instance, costs=costs)
 
     def samples(self, rng: Generator) -> list[Sets]:
         return [self.classic(rng, 40), Sets.of(scattered(rng, 150, 30, 1000), rng.uniform(1, 2, 150))]

@@ -41,6 +41,11 @@ class Sets:
     def times_covered(self, chosen: Flags) -> Indices:
         return indices(np.bincount(self.members[chosen[self.members[:, 0]], 1], minlength=self.element_count))
 
+    def cheapest_by_element(self) -> Reals:
+        cheapest = np.full(self.element_count, np.inf)
+        np.minimum.at(cheapest, self.members[:, 1], self.costs[self.members[:, 0]])
+        return cheapest
+
     @cached_property
     def graph(self) -> Graph:
         """The sets, and after them the elements."""

@@ -31,6 +31,11 @@ class Metric(IntEnum):
     XRAY2 = 11
 
 
+def legs_of(cycle: Indices) -> Indices:
+    """The [from, to] rows all the way round."""
+    return indices(np.column_stack([cycle, np.roll(cycle, -1)]))
+
+
 @dataclass(frozen=True)
 class Cities:
     metric: str  # a `Metric`'s name in lower case
@@ -78,7 +83,7 @@ class Cities:
 
     def legs(self, tour: Indices) -> Indices:
         """The [from, to] rows that a tour or path travels."""
-        legs = indices(np.column_stack([tour, np.roll(tour, -1)]))
+        legs = legs_of(tour)
         return legs if self.closed else legs[:-1]
 
     def from_start(self, tour: Indices) -> Indices:

@@ -8,7 +8,7 @@ from greedyq.problems.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.clock import now
 from greedyq.problems.process import Observation, Process, Sketch
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.problems.tsp.features import SIGNATURES, describe, describe_outcome, local_scale, with_paths
 from greedyq.problems.tsp.held_karp import MOAT_STEP, relax
 
@@ -107,7 +107,7 @@ class TourProcess(Process):
 
     def adopt(self, solution: Indices) -> None:
         cycle = self.circuit.encode(solution)
-        moves = indices(np.column_stack([cycle, np.roll(cycle, -1)]))
+        moves = legs_of(cycle)
         self.apply(moves)
 
     def sketch(self) -> Sketch:

@@ -13,6 +13,7 @@ from greedyq.problems.generators import POINTS
 from greedyq.problems.layout import Layout, of_cities
 from greedyq.problems.limits import Limits
 from greedyq.problems.problem import Pace, Problem, Route, membership
+from greedyq.problems.prohibitive import capped_legs
 from greedyq.problems.source import Source
 from greedyq.problems.tsp import roads
 from greedyq.problems.tsp.cities import Cities
@@ -65,6 +66,10 @@ class Tsp(Problem[Cities]):
         if instance.end is not None and solution[-1] != instance.end:
             raise InfeasibleError("the path does not finish at {}", instance.end)
         return math.fsum(instance.costs(instance.legs(solution)))
+
+    def tempered(self, instance: Cities) -> Cities:
+        table = capped_legs(instance.table) if instance.metric == "matrix" else instance.table
+        return instance if table is instance.table else replace(instance, table=table)
 
     def classic(self, rng: Generator, size: int) -> Cities:
         return self.generate(rng, "uniform", size)

@@ -30,7 +30,7 @@ class LabelMap:
             whole = isinstance(label, Integral) and not isinstance(label, bool)
             known = int(label) if whole else str(label) if isinstance(label, str) else repr(label)
             if str(known) in self._original:
-                known = f"{known} (another, {len(self._sent)})"
+                known = f"{known} (as {type(label).__name__}, label {len(self._sent)})"
             self._sent[label], self._original[str(known)] = known, label
         return known
 

@@ -8,7 +8,7 @@ import numpy as np
 from greedyq.problems.arrays import Reals
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.set_cover.process import unit_costs
-from greedyq.problems.set_cover.relaxation import fair_prices, reduced_costs, relax
+from greedyq.problems.set_cover.relaxation import fair_prices, opening, reduced_costs, relax
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.solvers.bound import Bounds
 from greedyq.solvers.budget import Budget
@@ -24,7 +24,7 @@ def bounds(task: Task[Sets], budget: Budget) -> Bounds:
     graph, wholes = sets.graph.adjacency, scale.wholes.astype(float)
     cost = unit_costs(wholes)
     fair = fair_prices(graph, cost)
-    values = np.where(np.arange(len(fair)) < sets.size, 0.0, fair)
+    values = opening(fair, sets.size)
     for _ in range(_MOST_ROUNDS):
         yield scale.real(_lagrangian(graph, wholes, values * wholes.mean())), "linear relaxation"
         if not budget.fits(relaxing_seconds(sets, _STEPS)):

@@ -7,12 +7,12 @@ import numpy as np
 
 from greedyq.problems.arrays import kernel
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities, Metric
+from greedyq.problems.tsp.cities import Cities, Metric, legs_of
 from greedyq.solvers.bound import Bounds
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.fixed_point import Wholes, fixed_point
 from greedyq.solvers.solver import Task
-from greedyq.solvers.tour.costs import STEP_WORK, Ascent, costs_of, legs_of
+from greedyq.solvers.tour.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tour.one_tree import OneTrees
 
 _ALWAYS_PROGRAMMED, _MOST_PROGRAMMED = 10, 18  # cities

@@ -79,10 +79,6 @@ def _cached(metric: int, table: Reals, pairs: NDArray[np.int64], values: Reals, 
     return values[slot]
 
 
-def legs_of(cycle: Indices) -> Indices:
-    return np.column_stack([cycle, np.roll(cycle, -1)])
-
-
 class Ascent:
     """Subgradient ascent on a sparse graph, which writes its penalties into `costs`."""
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from greedyq.problems.arrays import Indices, Reals, kernel, wide
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.chance import dice_for
 from greedyq.solvers.solver import Search
 from greedyq.solvers.tour import chains
-from greedyq.solvers.tour.costs import STEP_WORK, Ascent, Costs, between, costs_of, legs_of
+from greedyq.solvers.tour.costs import STEP_WORK, Ascent, Costs, between, costs_of
 from greedyq.solvers.tour.crossover import cross
 
 _STEPS_PER_WORK = 60
