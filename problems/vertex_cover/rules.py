@@ -29,7 +29,8 @@ class VertexCover(Problem[Graph]):
     training: ClassVar = {
         "steps": 20_000,
         "rounds": 3,
-        "sure": 0.003,
+        "share": 0.1,
+        "sure": 0.01,
         "giants": 0.08,
         "teaching": 200,
         "training_share": 0.08,
