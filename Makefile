@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 # The tests start many processes, and each would compile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint programs clean
+.PHONY: run test lint programs clean install-fast
 
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
@@ -49,6 +49,12 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 $(VENV)/.test: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --no-compile '$(TORCH)' -e '.[test]'
 	@touch $@ $(VENV)/.run
+
+# For CI: uv takes a quarter of pip's time, but reads none of pip's settings.
+install-fast: | $(BIN)/pip
+	$(BIN)/pip install --no-compile '$(TORCH)' uv
+	$(BIN)/uv pip install --python $(BIN)/python -e '.[test,lint]'
+	@touch $(VENV)/.run $(VENV)/.test $(VENV)/.lint
 
 $(VENV)/.lint: $(VENV)/.test
 	$(BIN)/pip install --no-compile -e '.[lint]'
