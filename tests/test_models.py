@@ -54,7 +54,7 @@ def test_an_uploaded_model_is_used_by_name_and_never_changes(api, tmp_path):
         ({"feature_version": 9}, "feature version 9"),
         ({"problem": ["chess"]}, "trained for"),
         ({"training_range": 7}, "training_range"),
-        ({"config": {"width": 32, "rounds": 5, "share": 0}}, "share"),
+        ({"config": shipped("vertex_cover").card["config"] | {"share": 0}}, "share"),
     ],
 )
 def test_a_bad_upload_names_its_cause(api, tmp_path, card, cause):

@@ -13,7 +13,7 @@ from greedyq.solvers.compare import compare
 from greedyq.solvers.explain import explain
 from greedyq.solvers.solver import Options
 
-OPTIONS = Options(600, work_limit=20_000)
+OPTIONS = Options(600, work_limit=500_000)
 
 
 def forbidding(name, never):

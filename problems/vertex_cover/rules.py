@@ -30,7 +30,7 @@ class VertexCover(Problem[Graph]):
         "steps": 20_000,
         "rounds": 3,
         "share": 0.1,
-        "sure": 0.01,
+        "sure": 0.003,
         "giants": 0.08,
         "teaching": 200,
         "training_share": 0.08,
