@@ -3,6 +3,9 @@ import os
 import pytest
 from servers import RedisServer, Server, redis_program
 
+# For the test processes and their servers: on shared cores, the idle threads of torch and BLAS spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
