@@ -96,20 +96,12 @@ def test_no_answer_and_no_server_have_their_own_codes(monkeypatch):
 def test_ctrl_c_prints_the_best_so_far(folder):
     np.savetxt(folder / "many.csv", np.random.default_rng(0).random((500, 2)), delimiter=",", header="x,y", comments="")
     screen, terminal = pty.openpty()
-    command = (
-        *GREEDYQ,
-        "solve",
-        "many.csv",
-        "--problem",
-        "tsp",
-        "--solvers",
-        "greedy_search",
-        "--time-limit",
-        "3000",
-        "--json",
-    )
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}
+        [*GREEDYQ, "solve", "many.csv", "--problem=tsp", "--solvers=greedy_search", "--time-limit=3000", "--json"],
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background job ignores it
     ) as running:
         os.close(terminal)
         shown = b""
