@@ -6,6 +6,9 @@ from servers import RedisServer, Server, redis_program
 # For the test processes and their servers: on shared cores, the idle threads of torch and BLAS spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+SHARING = "test_api", "test_command", "test_library", "test_models", "test_page", "test_set_cover"
+SLOW = "test_deployment", "test_faults"
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -17,18 +20,15 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """With several processes, one takes all the tests that share the `api` server, and each other file stays whole."""
+    """With several processes, one takes all the tests that share the `api` server. The slow ones are spread out next.
+
+    Each other file stays whole.
+    """
     for item in items:
-        shared = item.path.stem in (
-            "test_api",
-            "test_command",
-            "test_library",
-            "test_models",
-            "test_page",
-            "test_set_cover",
-        )
-        item.add_marker(pytest.mark.xdist_group("api" if shared else item.path.stem))
-    items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_deployment", "test_api"))  # the slow ones
+        name = item.path.stem
+        group = "api" if name in SHARING else item.originalname if name in SLOW else name
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: item.path.stem not in ("test_api", *SLOW))
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ def test_a_batch_is_as_good_as_its_jobs_alone(problem):
     together = follow(tasks, TorchScorer(model.architecture, model.weights, "cpu"), model.stride)
     alone = [follow([task], CompiledScorer(model.weights, model.architecture.form), model.stride)[0] for task in tasks]
     assert np.mean(objectives(tasks, together) / objectives(tasks, alone)) == pytest.approx(1, abs=0.005)
-    assert together[0].seconds < together[3].seconds
+    assert tasks[0].started + together[0].seconds < tasks[3].started + together[3].seconds
 
 
 def test_each_job_of_a_batch_keeps_its_own_deadline():
