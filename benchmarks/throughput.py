@@ -4,6 +4,7 @@ PYTHONPATH=src python benchmarks/throughput.py
 """
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,30 @@ import torch
 
 from greedyq.models.checkpoint import shipped
 from greedyq.models.compiled import CompiledScorer
-from greedyq.models.greedy import Stride, construct, hand_made
+from greedyq.models.greedy import Stride, construct
 from greedyq.models.network import TorchScorer
-from greedyq.models.scorer import Scorer
+from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.problem import Instance, Problem
+from greedyq.problems.process import Observation
 from greedyq.problems.registry import PROBLEMS
 
 _NODES = 300
 _BATCHES = 1, 8, 64
+
+
+class _Replay:
+    """A network that costs nothing: it makes the policy's own choices, from the scores of an earlier run."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._seen: dict[tuple[int, bytes], Scores] = {}
+
+    def __call__(self, observations: Sequence[Observation]) -> list[Scores]:
+        keys = [(len(state.neighbors), state.node_features.tobytes()) for state in observations]
+        for key, state in zip(keys, observations, strict=True):
+            if key not in self._seen:
+                (self._seen[key],) = self._scorer([state])
+        return [self._seen[key] for key in keys]
 
 
 def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, stride: Stride, batch: int) -> float:
@@ -36,10 +53,9 @@ def main() -> None:
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
         instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCHES))]
-        scorers: dict[str, Scorer] = {
-            "compiled, one core": CompiledScorer(model.weights, model.architecture.form),
-            "no network": hand_made,
-        }
+        compiled = CompiledScorer(model.weights, model.architecture.form)
+        scorers: dict[str, Scorer] = {"compiled, one core": compiled, "no network": _Replay(compiled)}
+        construct([problem.process(instance) for instance in instances], scorers["no network"], model.stride)
         scorers |= {f"torch, {device}": TorchScorer(model.architecture, model.weights, device) for device in devices}
         for name, scorer in scorers.items():
             rates = (_rate(problem, instances, scorer, model.stride, batch) for batch in _BATCHES)

@@ -58,8 +58,9 @@ class MaxCut(Problem[Graph]):
 
     def pace(self, instance: Graph) -> Pace:
         items = instance.edge_count + 2 * instance.size
-        # Each item costs more once the arrays outgrow the cache.
-        return Pace(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items)
+        # Each item costs more once the arrays outgrow the cache, and most just before the first pass turns hasty.
+        unhurried = 3e-6 * min(max(instance.edge_count - 50_000, 0), 100_000)
+        return Pace(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items + unhurried)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(0, instance.size, 2))

@@ -75,7 +75,7 @@ class VertexCover(Problem[Graph]):
 
     def pace(self, instance: Graph) -> Pace:
         items = instance.edge_count + 2 * instance.size
-        return Pace(6e-8 * items, 1.5e-6 * items)
+        return Pace(6e-8 * items, 2e-6 * items)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(instance.size))
