@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
         name = item.path.stem
         group = "api" if name in SHARING else item.originalname if name in SLOW else name
         item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda item: item.path.stem not in ("test_api", *SLOW))
+    items.sort(key=lambda item: item.path.stem not in ("test_api", "test_users", *SLOW))
 
 
 @pytest.fixture(scope="session")
