@@ -1,13 +1,17 @@
 """Costs that mean "never" must not hide the differences between the others."""
 
 from dataclasses import replace
+from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 import pytest
 
+from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.sets import Sets
+from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.compare import compare
 from greedyq.solvers.explain import explain
@@ -45,6 +49,52 @@ def test_an_answer_that_pays_a_prohibitive_cost_is_charged_in_full():
     np.fill_diagonal(star, 0)
     found = compare(PROBLEMS["tsp"], Cities("matrix", star), ["learned", "greedy_search", "ortools"], OPTIONS)
     assert [result.objective for result in found.results] == [pytest.approx(3e30)] * 3
+    assert found.verdict.optimal
+
+
+def test_a_high_cost_is_not_mistaken_for_a_prohibitive_one():
+    high, never = 1e10, 1e30
+    matrix = np.full((5, 5), high)
+    matrix[0], matrix[:, 0], matrix[[1, 2, 3, 4], [2, 1, 4, 3]] = 1, 1, never
+    np.fill_diagonal(matrix, 0)
+    found = compare(PROBLEMS["tsp"], Cities("matrix", matrix), ["learned_search", "ortools"], OPTIONS)
+    assert [result.objective for result in found.results] == [3 * high + 2] * 2
+    assert found.verdict.optimal
+
+
+def test_stops_at_one_address_do_not_make_the_other_legs_prohibitive():
+    points = (1e5 * np.random.default_rng(0).random((15, 2))).repeat(2, axis=0)
+    matrix = np.maximum(np.hypot(*(points[:, None] - points).T).round(), 1e-6)
+    matrix[:, 0] = 0
+    np.fill_diagonal(matrix, 0)
+    found = compare(PROBLEMS["tsp"], Cities("matrix", matrix), ["learned_search", "ortools"], OPTIONS)
+    assert [result.objective for result in found.results] == [pytest.approx(325_136)] * 2
+
+
+def test_lowering_a_matrix_keeps_the_order_of_all_tours():
+    rng, lowered = np.random.default_rng(0), 0
+    for _ in range(300):
+        matrix = rng.choice(rng.choice([-5, 0, 1e-6, 1, 7, 1e4, 1e10, 1e30], 4), (5, 5))
+        np.fill_diagonal(matrix, 0)
+        posed = Cities("matrix", matrix, closed=bool(rng.integers(2)))
+        if (tempered := PROBLEMS["tsp"].tempered(posed)) is not posed:
+            lowered += 1
+            legs = [posed.legs(indices(tour)) for tour in permutations(range(5))]
+            theirs, ours = ([sum(map(Fraction, one.costs(tour))) for tour in legs] for one in (posed, tempered))
+            assert sorted(range(120), key=ours.__getitem__) == sorted(range(120), key=theirs.__getitem__)
+    assert lowered > 50
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("least", [1e-300, 1e-30, 1])
+def test_the_scaled_costs_stay_finite_however_cheap_the_cities_are_in_turn(least):
+    matrix = np.random.default_rng(0).uniform(1e99, 1e100, (7, 7))
+    matrix[np.arange(7), np.roll(np.arange(7), -1)] = least * np.arange(1, 8)
+    np.fill_diagonal(matrix, 0)
+    cities = Cities("matrix", np.minimum(matrix, matrix.T))
+    assert Circuit(cities).costs(indices(list(permutations(range(7), 2)))).max() < np.finfo(np.float32).max
+    found = compare(PROBLEMS["tsp"], cities, ["learned", "alpha_greedy", "greedy_search"], OPTIONS)
+    assert [result.objective for result in found.results] == [pytest.approx(28 * least, abs=0, rel=1e-9)] * 3
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from greedyq.problems.tsp.candidates import NEAREST, Neighborhoods, distinct
 from greedyq.problems.tsp.cities import Cities, Metric
 
 _LANDMARKS = 16
+_DEAREST = 1e15  # units; the kernels need finite costs, in single precision too
 
 
 class Circuit:
@@ -37,6 +38,8 @@ class Circuit:
         self.costed, self.shifts = _reduced(cities)
         in_turn = cities.legs(indices(np.arange(cities.size)))
         self.unit = self.costed.costs(in_turn).sum() / cities.size or np.ptp(self.costed.table) or 1.0
+        if cities.code == Metric.MATRIX:
+            self.unit = max(self.unit, self.costed.table.max() / _DEAREST)
         self._neighborhoods = Neighborhoods(self.real, self._matrix, cities.positions())
         # Virtual nodes first: they are next to every node, so one of them should be the 1-tree's special node.
         self.order = indices(np.concatenate([np.arange(self.real, self.size), self._neighborhoods.locality_order()]))

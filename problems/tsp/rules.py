@@ -68,7 +68,7 @@ class Tsp(Problem[Cities]):
         return math.fsum(instance.costs(instance.legs(solution)))
 
     def tempered(self, instance: Cities) -> Cities:
-        table = capped_legs(instance.table) if instance.metric == "matrix" else instance.table
+        table = capped_legs(instance.table, instance.closed) if instance.metric == "matrix" else instance.table
         return instance if table is instance.table else replace(instance, table=table)
 
     def classic(self, rng: Generator, size: int) -> Cities:
