@@ -20,7 +20,8 @@ class ModelWantedError(InputError):
         name, problem = self.args
         if name in PROBLEMS:  # looked for all the same, as an upload may be older than the problem of that name
             return f"model: {name} is not a model for {problem}"
-        return f"model: there is no model {quoted(name)}; see /v1/models"
+        hint = "give its name without @ and the hash" if "@" in name else "see /v1/models"
+        return f"model: there is no model {quoted(name)}; {hint}"
 
 
 usual = cache(shipped)

@@ -95,7 +95,8 @@ def describe_errors(errors: Any) -> str:
     causes: dict[str, str] = {}
     for error in errors[:5]:
         field = str(error["loc"][0])[:60] if error["loc"] else "the request"
-        causes.setdefault(field, "unknown field" if error["type"] == "extra_forbidden" else error["msg"].lower())
+        cause = "unknown field" if error["type"] == "extra_forbidden" else error["msg"]
+        causes.setdefault(field, cause[:1].lower() + cause[1:])
     return "; ".join(f"{field}: {cause}" for field, cause in causes.items())
 
 

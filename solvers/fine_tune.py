@@ -41,7 +41,8 @@ def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str
     instances = list(suite.instances.values())
     instances = [instances[at] for at in rng.permutation(len(instances))]
     aside = int(np.clip(_SET_ASIDE * len(instances), 1, _MOST_SET_ASIDE))
-    held_out, validation, training = instances[:aside], instances[aside : 2 * aside], instances[2 * aside :]
+    held_out, seen = instances[:aside], [problem.tempered(one) for one in instances[aside:]]
+    validation, training = seen[:aside], seen[aside:]
     validation = [one if one.size <= _MOST_VALIDATED else problem.part(one, rng, _MOST_VALIDATED) for one in validation]
     warm_up_problem(problem, ["learned_search"], "cpu")
     own = OwnGraphs(checkpoint.shipped(problem.name).weights, training, validation)

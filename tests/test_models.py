@@ -11,9 +11,11 @@ from typer.testing import CliRunner
 
 import greedyq
 from greedyq.models.checkpoint import load, shipped, write_arrays
+from greedyq.models.training.config import Config
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
 from greedyq.solvers import fine_tune
+from greedyq.solvers.bench.suites import Suite
 
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 GRAPH = nx.gnm_random_graph(120, 600, seed=0)
@@ -46,6 +48,7 @@ def test_an_uploaded_model_is_used_by_name_and_never_changes(api, tmp_path):
         client.delete_model("mine")
         assert [job.wait().objective for job in batch.jobs] == [there.objective] * 5
     assert_problem(api.post("/v1/solve", json=PATH | {"model": "mine"}), 422, "no model 'mine'")
+    assert_problem(api.post("/v1/solve", json=PATH | {"model": there.results[0].model}), 422, "without @")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +68,7 @@ def test_uploads_are_limited_and_the_shipped_models_stay(api, tmp_path):
     assert_problem(api.post("/v1/models", content=b"not a model"), 422, "safetensors")
     assert_problem(api.post("/v1/models", content=bytes(2**21 + 1)), 413, "2,097,152 bytes")
     assert_problem(api.post("/v1/models?name=tsp", content=contrary(tmp_path / "m").read_bytes()), 422, "shipped")
+    assert_problem(api.post("/v1/models?name=my model", content=b""), 422, "A-Za-z0-9")
     assert_problem(api.delete("/v1/models/tsp"), 404, "no such uploaded model")
 
 
@@ -116,20 +120,34 @@ def test_a_part_has_the_size_asked_for_and_lies_together(problem):
         assert max(map(len, nx.connected_components(graph))) >= 100
 
 
+def test_fine_tuning_sees_the_costs_that_a_served_model_does(tmp_path, monkeypatch):
+    problem, rng, seen = PROBLEMS["vertex_cover"], np.random.default_rng(0), []
+    graphs = {name: replace(problem.classic(rng, 30), node_weights=np.append(np.ones(29), 1e30)) for name in "abc"}
+    monkeypatch.setattr(fine_tune, "_REFERENCE_WORK", 20_000)
+    monkeypatch.setattr(
+        fine_tune.run, "train", lambda *given: seen.extend([*given[-1].training, *given[-1].validation])
+    )
+    fine_tune.fine_tune(Config(problem.name), Suite(problem, "", graphs, []), contrary(tmp_path / "m"), "", "cpu")
+    assert [graph.node_weights.max() < 1e6 for graph in seen] == [True, True]
+
+
 def test_fine_tuning_repairs_a_policy_and_says_when_it_does_not(tmp_path, monkeypatch):
     (folder := tmp_path / "graphs").mkdir()
     for seed in range(5):
         nx.write_edgelist(nx.gnm_random_graph(70, 350, seed), folder / f"{seed}.txt", data=False)
     monkeypatch.setattr(fine_tune, "_REFERENCE_WORK", 20_000)
     monkeypatch.setattr(fine_tune, "SETTINGS", fine_tune.SETTINGS | {"replay": 200})
-    out = tmp_path / "mine.safetensors"
+    (folder / "README.txt").write_text("My graphs\n")
+    out = folder / "mine.safetensors"
 
     def train(steps):
         return CliRunner().invoke(
             app, ["train", "--problem", "vertex_cover", "--graphs", str(folder), "--steps", steps, "--out", str(out)]
         )
 
-    assert "no better than the shipped one" in train("1").stdout
+    first = train("1")
+    assert "no better than the shipped one" in first.stdout
+    assert "'README.txt': passed over" in first.stderr
     assert "--graphs graphs" in load(out, "vertex_cover").card["command"]
 
     usual = shipped("vertex_cover")

@@ -44,17 +44,21 @@ def transitions(config, scorer, count, teacher=keep, trials=True):
     return list(islice(experience(config, instances, teacher, scorer, rng, trials), count))
 
 
-def interrupted(monkeypatch, config, out):
-    """Stops in the middle of the third epoch."""
-    real, calls = Learner.step, iter(range(25))
+def stopping_after(steps):
+    real, calls = Learner.step, iter(range(steps))
 
     def step(*arguments):
         if next(calls, None) is None:
             raise KeyboardInterrupt
         return real(*arguments)
 
+    return step
+
+
+def interrupted(monkeypatch, config, out):
+    """Stops in the middle of the third epoch."""
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Learner, "step", step)
+        patch.setattr(Learner, "step", stopping_after(25))
         run.train(config, keep, out, "")
 
 
@@ -69,6 +73,19 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(tmp_pat
     assert a["validation"] == b["validation"]
     assert unbroken["validation"]["ratio_to_greedy"] == min(ratio for _, ratio in a["validation"]["curve"][1:])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("steps", "said", "resumed"), [(5, "no snapshot", False), (15, "same command resumes", True)])
+def test_the_command_says_what_an_interruption_kept(tmp_path, monkeypatch, steps, said, resumed):
+    small = {"epoch": 10, "largest": 45, "replay": 50, "validation_sizes": (20,)}
+    monkeypatch.setattr(type(PROBLEMS["vertex_cover"]), "training", small)
+    command = ["train", "--problem", "vertex_cover", "--steps", "20", "--out", str(tmp_path / "a")]
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "step", stopping_after(steps))
+        stopped = CliRunner().invoke(app, command)
+    assert stopped.exit_code == 130
+    assert said in stopped.stderr
+    assert ("resuming from step 10" in CliRunner().invoke(app, command).output) == resumed
 
 
 def test_a_snapshot_of_another_run_is_refused(tmp_path, monkeypatch):

@@ -39,6 +39,10 @@ class _Record:
         return self.steps / config.steps if config.minutes is None else self.seconds / (60 * config.minutes)
 
 
+def snapshot_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.snapshot")
+
+
 def train(
     config: Config, teacher: Teacher, out: Path, command: str, device: str = "cpu", own: OwnGraphs | None = None
 ) -> dict[str, Any]:
@@ -55,12 +59,14 @@ def train(
     identity = {"problem": config.problem, "feature_version": signature.version, "config": asdict(config)}
     card = {**identity, "command": command, "training_range": _training_range(config, own)}
     identity |= {"graphs": own.digest()} if own else {}
-    snapshot = out.with_name(f"{out.name}.snapshot")
+    snapshot = snapshot_of(out)
     record, best = _resume(snapshot, identity, learner) if snapshot.exists() else (_Record(), {})
     validation = Validation(config, own)
 
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1.0, initial=record.progress(config), bar_format=layout, disable=None) as bar:
+        if record.steps:
+            bar.write(f"resuming from step {record.steps}")
         while record.progress(config) < 1:
             _run_epoch(config, learner, teacher, record, bar, own)
             by_family = validation.ratios(learner.target)

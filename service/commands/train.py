@@ -70,4 +70,7 @@ def train(
             typer.echo(fine_tune.fine_tune(config, suite, out, command, resolve_device(device)))
     except (CheckpointError, DeviceError, InputError, OSError) as error:
         fail(str(error))
+    except KeyboardInterrupt:
+        saved = run.snapshot_of(out).exists()
+        fail("interrupted: " + ("the same command resumes it" if saved else "there is no snapshot to resume from"), 130)
     typer.echo(f"wrote {out}")

@@ -11,6 +11,8 @@ from greedyq.problems.problem import Instance, Problem, Route
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ReadOptions
 
+_NOTES, _NO_GRAPHS = ("readme", "license", "licence"), (".md", ".safetensors", ".snapshot")
+
 
 class Suite(NamedTuple):
     problem: Problem[Any]
@@ -30,17 +32,20 @@ def generated(problem: Problem[Any], family: str | None, nodes: int, count: int,
 
 
 def from_folder(problem: Problem[Any], folder: Path) -> Suite:
-    """Every file but the hidden ones, read before any is solved."""
+    """Every file but the hidden ones, notes and checkpoints, read before any is solved."""
     instances, warnings = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
+        if path.stem.lower() in _NOTES or path.suffix.lower() in _NO_GRAPHS:
+            warnings.append(f"{quoted(path.name)}: passed over, as its name is not a graph's.")
+            continue
         try:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
             if not len(source.labels):
                 raise InputError("the graph is empty: it has no nodes")
             instances[path.name] = problem.pose(source, Route(), Limits())
         except InputError as error:
-            raise InputError(f"{quoted(path.name)}: {error}") from error
+            raise InputError(f"{quoted(path.name)}: correct it or move it out of the folder: {error}") from error
         warnings += [f"{quoted(path.name)}: {warning}" for warning in source.warnings]
     if not instances:
-        raise InputError(f"{folder} holds no files")
+        raise InputError(f"{folder} holds no graph files")
     return Suite(problem, f"{len(instances)} files", instances, warnings)
