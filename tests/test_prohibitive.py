@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -117,3 +117,13 @@ def test_the_optimum_stays_whether_or_not_huge_costs_can_be_avoided(name, instan
     found = compare(PROBLEMS[name], instance, ["greedy_search", "ortools"], OPTIONS)
     assert [result.objective for result in found.results] == [optimum] * 2
     assert found.verdict.optimal
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_smallest_floats_overflow_no_scale():
+    ring = np.abs(np.arange(8) - np.arange(8)[:, None])
+    cities = Cities("matrix", np.minimum(ring, 8 - ring) * 5e-324)
+    assert compare(PROBLEMS["tsp"], cities, ["lin_kernighan"], Options(1)).results[0].objective == 8 * 5e-324
+    graph = Graph.of(12, list(combinations(range(12), 2)), [1] + [1e-320] * 65)
+    cut = compare(PROBLEMS["max_cut"], graph, ["greedy_search"], replace(OPTIONS, prove=False))
+    assert cut.results[0].objective == 1

@@ -66,7 +66,7 @@ def _temperatures(adjacency: Adjacency, weights: Reals) -> tuple[float, float]:
     degrees = np.diff(adjacency.offsets).astype(float)
     # Hubs freeze long before the rest, and would hold the whole graph too hot.
     branching = max(min(degrees @ degrees / degrees.sum() - 1, 1.5 * degrees[degrees > 0].mean()), 2.0)
-    sizes = np.abs(weights[weights != 0])
+    sizes = np.maximum(np.abs(weights[weights != 0]), 1e-100)  # so that their ratios are finite
     sizes = np.sort(sizes[:: len(sizes) // _SAMPLE + 1])
     low, high = sizes[0] / 10, sizes[-1] * branching
     for _ in range(12):

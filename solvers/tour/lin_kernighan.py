@@ -40,5 +40,6 @@ def _in_16_bits(matrix: Reals, known_legs: Reals) -> np.ndarray:
     np.fill_diagonal(matrix, 0)
     np.minimum(matrix, 4 * (known_legs.max() - least) or np.inf, out=matrix)
     if matrix.max() > _LARGEST or (np.rint(known_legs) != known_legs).any():
-        matrix *= _LARGEST / (matrix.max() or 1.0)
+        matrix /= matrix.max() or 1.0
+        matrix *= _LARGEST
     return np.rint(matrix, out=matrix).astype(np.uint16)
