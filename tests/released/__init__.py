@@ -1,0 +1,1 @@
+"""The promises to users of earlier releases. These tests and their fixtures stay for good."""

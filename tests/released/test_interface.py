@@ -1,0 +1,29 @@
+"""Everything public in a release is still there. `record.py` wrote the JSON files, running on that release."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from released import surface
+
+RELEASE = Path(__file__).with_name("8d37491")
+
+
+def recorded(name):
+    return json.loads((RELEASE / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("part", ["library", "commands", "loggers"])
+def test_released_names_flags_and_defaults_are_kept(part):
+    assert surface.lacking(recorded(part), getattr(surface, part)()) == []
+
+
+def test_released_routes_fields_solvers_and_metrics_are_kept(api):
+    assert surface.lacking(recorded("http"), surface.http(api)) == []
+
+
+def test_the_comparison_notices_a_removal_or_a_change_and_allows_an_addition():
+    released = {"kept": [1, 2], "changed": {"default": 1}, "removed": {}}
+    current = {"kept": [3, 2, 1], "changed": {"default": 2}, "added": {}}
+    assert surface.lacking(released, current) == ["/removed", "/changed/default: 1 became 2"]
