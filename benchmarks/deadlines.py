@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from greedyq.problems.base import Problem
 from greedyq.problems.graph import Graph
-from greedyq.problems.problem import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.compare import compare
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.solver import Options
 from greedyq.solvers.warm import warm_up_problem
 
 _LIMITS = 0.01, 0.3, 1.5

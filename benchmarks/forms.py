@@ -11,14 +11,14 @@ from typing import get_args
 
 import numpy as np
 
+from greedyq.models.architecture import Form
 from greedyq.models.checkpoint import load
-from greedyq.models.training import run
+from greedyq.models.training import loop
 from greedyq.models.training.config import Config
-from greedyq.models.weights import Form
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
-from greedyq.solvers.teacher import teacher_for
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.training.teacher import teacher_for
 
 _NODES, _COUNT = 200, 200
 _OPTIONS = Options(600, work_limit=40_000, prove=False)
@@ -32,8 +32,8 @@ def main(minutes: float, names: list[str], out: Path) -> None:
         steps, runs = [], []
         for form in get_args(Form):
             config = replace(Config(problem.name, **problem.training), form=form, epoch=10**9, validation_sizes=(20,))
-            run.train(replace(config, steps=1, replay=20, warm_start=0), teacher, out, "")  # compiles
-            steps.append(run.train(replace(config, minutes=minutes), teacher, out, "")["validation"]["steps"])
+            loop.train(replace(config, steps=1, replay=20, warm_start=0), teacher, out, "")  # compiles
+            steps.append(loop.train(replace(config, minutes=minutes), teacher, out, "")["validation"]["steps"])
             options = replace(_OPTIONS, model=load(out, problem.name))
             runs.append([compare(problem, instance, ["learned"], options).results[0] for instance in instances])
         runs.append([compare(problem, instance, ["greedy_search"], _OPTIONS).results[0] for instance in instances])

@@ -6,9 +6,9 @@ python benchmarks/learning.py
 import numpy as np
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.compare import compare
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.solver import Options
 
 
 def main() -> None:

@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from greedyq.service import intake
-from greedyq.service.settings import RequestLimits
-from greedyq.service.upload import Upload
+from greedyq.service.api.upload import Upload
+from greedyq.service.jobs import prepare
+from greedyq.service.runtime.settings import RequestLimits
 
 
 def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
@@ -70,7 +70,7 @@ def _seconds(function: Callable[[], object], collector: bool = True) -> float:
 def _ours(data: bytes) -> float:
     problem = "tsp" if data.startswith(b"DIMENSION") else "max_cut"
     upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", problem)])
-    return _seconds(partial(intake.submission, upload, RequestLimits()))
+    return _seconds(partial(prepare.submission, upload, RequestLimits()))
 
 
 def main() -> None:

@@ -16,19 +16,19 @@ from typing import Any, get_args
 
 import numpy as np
 
+from greedyq.models.architecture import Form
+from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.compiled import CompiledScorer
-from greedyq.models.greedy import Stride, construct
+from greedyq.models.decoding import Stride, construct
 from greedyq.models.scorer import Scorer
-from greedyq.models.weights import Form
+from greedyq.problems.base import Instance, Problem
 from greedyq.problems.graph import Graph
-from greedyq.problems.problem import Instance, Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.warm import warm_up
 
 
@@ -43,7 +43,7 @@ def ratios() -> None:
     """Plain is PyTorch Geometric on one CPU thread, with one pick for each pass. The two take turns."""
     import torch
 
-    from greedyq.models.network import TorchScorer
+    from greedyq.models.backends.pytorch.q_network import TorchScorer
 
     torch.set_num_threads(1)
     print("| Problem | Nodes | Plain, ms | Fast, ms | Speed-up | Objective, fast / plain |")

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import sem, t
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.warm import warm_up_problem
 
 _SOLVERS = "learned_search", "greedy_search"

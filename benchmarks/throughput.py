@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from greedyq.models.backends.compiled.q_network import CompiledScorer
+from greedyq.models.backends.pytorch.q_network import TorchScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.compiled import CompiledScorer
-from greedyq.models.greedy import Stride, construct
-from greedyq.models.network import TorchScorer
+from greedyq.models.decoding import Stride, construct
 from greedyq.models.scorer import Scorer, Scores
-from greedyq.problems.problem import Instance, Problem
-from greedyq.problems.process import Observation
+from greedyq.problems.base import Instance, Problem
+from greedyq.problems.environment import Observation
 from greedyq.problems.registry import PROBLEMS
 
 _NODES = 300

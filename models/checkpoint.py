@@ -13,9 +13,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load as load_arrays
 from safetensors.numpy import save
 
-from greedyq.models.greedy import Stride
-from greedyq.models.weights import Architecture, Weights
-from greedyq.problems.problem import Instance
+from greedyq.models.architecture import Architecture, Weights
+from greedyq.models.decoding import Stride
+from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
 FORMAT_VERSION = 1

@@ -1,7 +1,7 @@
 """A checkpoint made ready to run on a device."""
 
+from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import Checkpoint
-from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import Device, resolve_device
 from greedyq.models.scorer import Scorer
 
@@ -12,7 +12,7 @@ class Policy:
         self.version, self.slowness = checkpoint.architecture.signature.version, checkpoint.architecture.slowness
         self.scorer: Scorer = CompiledScorer(checkpoint.weights, checkpoint.architecture.form)
         if self.device == "cuda":
-            from greedyq.models.network import TorchScorer
-            from greedyq.models.spilling import SpillingScorer
+            from greedyq.models.backends.pytorch.oom_fallback import SpillingScorer
+            from greedyq.models.backends.pytorch.q_network import TorchScorer
 
             self.scorer = SpillingScorer(TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda"), self.scorer)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from greedyq.problems.arrays import Features, Reals
-from greedyq.problems.process import Observation
+from greedyq.problems.environment import Observation
+from greedyq.problems.kernels.arrays import Features, Reals
 
 
 class Scores(NamedTuple):

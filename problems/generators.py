@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import Delaunay, KDTree
 
-from greedyq.problems.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
 
 
 def spread(rng: Generator, low: float, high: float) -> float:

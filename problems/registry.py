@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from greedyq.problems.max_cut.rules import MaxCut
-from greedyq.problems.problem import Problem
-from greedyq.problems.set_cover.rules import SetCover
-from greedyq.problems.tsp.rules import Tsp
-from greedyq.problems.vertex_cover.rules import VertexCover
+from greedyq.problems.base import Problem
+from greedyq.problems.max_cut.problem import MaxCut
+from greedyq.problems.set_cover.problem import SetCover
+from greedyq.problems.tsp.problem import Tsp
+from greedyq.problems.vertex_cover.problem import VertexCover
 
 PROBLEMS: dict[str, Problem[Any]] = {problem.name: problem for problem in (VertexCover(), MaxCut(), Tsp(), SetCover())}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from greedyq.problems.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Indices, Reals
 
 Label = int | str
 Labels = NDArray[Any]  # int64, or Python objects where a label is text or too large

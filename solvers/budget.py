@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greedyq.problems.clock import now
+from greedyq.problems.kernels.clock import now
 
 _END = 0.985  # of the budget; the last cooling ends here, to leave time to collect its answer
 _GRACE = 0.02

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.solver import Answer, Task
+from greedyq.solvers.base import Answer, Task
 
 Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")
@@ -36,54 +36,61 @@ class Toolkit(NamedTuple):
 
 TOOLKITS = {
     "vertex_cover": Toolkit(
-        "cover.search:CoverSearch",
-        "cover.bound:bounds",
-        (("node_greedy", "cover.classics:node_steps"), ("edge_greedy", "cover.classics:edge_steps")),
+        "vertex_cover.search:CoverSearch",
+        "vertex_cover.bound:bounds",
+        (("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
     ),
-    "max_cut": Toolkit("cut.search:CutSearch", "cut.bound:bounds"),
-    "tsp": Toolkit("tour.search:TourSearch", "tour.bound:bounds"),
-    "set_cover": Toolkit("sets.search:SetSearch", "sets.bound:bounds", (("greedy", "sets.classics:greedy_steps"),)),
+    "max_cut": Toolkit("max_cut.search:CutSearch", "max_cut.bound:bounds"),
+    "tsp": Toolkit("tsp.search:TourSearch", "tsp.bound:bounds"),
+    "set_cover": Toolkit(
+        "set_cover.search:SetSearch", "set_cover.bound:bounds", (("greedy", "set_cover.classics:greedy_steps"),)
+    ),
 }
 
 _UNLEARNED = "The hand-made rule that the policy corrects, on the same features: it shows what the learning adds."
 
 _SHARED: tuple[tuple[Any, ...], ...] = (
-    ("learned", "learned:solve", "One greedy construction by the learned Q-function.", "policy"),
-    ("learned_search", "search:from_learned", "`learned`, then local search until the limit or a proof.", "search"),
-    ("greedy_search", "search:from_greedy", "The same search from `greedy`.", "search", False),
+    ("learned", "common.learned:solve", "One greedy construction by the learned Q-function.", "policy"),
+    (
+        "learned_search",
+        "common.local_search:from_learned",
+        "`learned`, then local search until the limit or a proof.",
+        "search",
+    ),
+    ("greedy_search", "common.local_search:from_greedy", "The same search from `greedy`.", "search", False),
 )
 _OWN: dict[str, tuple[tuple[Any, ...], ...]] = {
     "vertex_cover": (
-        ("greedy", "greedy:solve", "Leaves out a node of least degree, and takes its neighbours."),
-        ("edge_greedy", "cover.classics:edge_greedy", "Takes both ends of the edge of most degree."),
-        ("node_greedy", "cover.classics:node_greedy", "Takes the node of most degree per weight."),
-        ("belief_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
-        ("ortools", "cover.or_tools:solve", "CP-SAT with clique constraints, hinted by `greedy`.", "library"),
+        ("greedy", "common.greedy:solve", "Leaves out a node of least degree, and takes its neighbours."),
+        ("edge_greedy", "vertex_cover.classics:edge_greedy", "Takes both ends of the edge of most degree."),
+        ("node_greedy", "vertex_cover.classics:node_greedy", "Takes the node of most degree per weight."),
+        ("belief_greedy", "common.prior_greedy:solve", _UNLEARNED, "rule", False),
+        ("ortools", "vertex_cover.or_tools:solve", "CP-SAT with clique constraints, hinted by `greedy`.", "library"),
     ),
     "max_cut": (
-        ("greedy", "greedy:solve", "Places the node with the largest field."),
-        ("single_flip", "cut.classics:single_flip", "`greedy`, then moves single nodes while that gains."),
-        ("belief_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
-        ("ortools", "cut.or_tools:solve", "CP-SAT, hinted by `single_flip`.", "library"),
+        ("greedy", "common.greedy:solve", "Places the node with the largest field."),
+        ("single_flip", "max_cut.classics:single_flip", "`greedy`, then moves single nodes while that gains."),
+        ("belief_greedy", "common.prior_greedy:solve", _UNLEARNED, "rule", False),
+        ("ortools", "max_cut.or_tools:solve", "CP-SAT, hinted by `single_flip`.", "library"),
     ),
     "tsp": (
-        ("greedy", "greedy:solve", "Greedy edge matching."),
-        ("nearest_neighbor", "tour.classics:nearest_neighbor", "Goes to the nearest city not yet visited."),
-        ("farthest_insertion", "tour.classics:farthest_insertion", "Inserts the farthest city cheapest."),
-        ("two_opt", "tour.two_opt:solve", "`greedy`, then 2-opt moves among near cities while they gain."),
-        ("alpha_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
-        ("ortools", "tour.or_tools:solve", "CP-SAT on few cities, else routing by guided local search.", "library"),
-        ("lin_kernighan", "tour.lin_kernighan:solve", "The fast-tsp library, on symmetric round trips.", "library"),
+        ("greedy", "common.greedy:solve", "Greedy edge matching."),
+        ("nearest_neighbor", "tsp.classics:nearest_neighbor", "Goes to the nearest city not yet visited."),
+        ("farthest_insertion", "tsp.classics:farthest_insertion", "Inserts the farthest city cheapest."),
+        ("two_opt", "tsp.two_opt:solve", "`greedy`, then 2-opt moves among near cities while they gain."),
+        ("alpha_greedy", "common.prior_greedy:solve", _UNLEARNED, "rule", False),
+        ("ortools", "tsp.or_tools:solve", "CP-SAT on few cities, else routing by guided local search.", "library"),
+        ("lin_kernighan", "tsp.lin_kernighan:solve", "The fast-tsp library, on symmetric round trips.", "library"),
     ),
     "set_cover": (
-        ("greedy", "greedy:solve", "Takes the set that costs least for each element that it newly covers."),
-        ("pruned_greedy", "sets.classics:pruned_greedy", "`greedy`, then drops the sets that became needless."),
-        ("relaxed_greedy", "unlearned:solve", _UNLEARNED, "rule", False),
-        ("ortools", "sets.or_tools:solve", "CP-SAT, hinted by `pruned_greedy`.", "library"),
+        ("greedy", "common.greedy:solve", "Takes the set that costs least for each element that it newly covers."),
+        ("pruned_greedy", "set_cover.classics:pruned_greedy", "`greedy`, then drops the sets that became needless."),
+        ("relaxed_greedy", "common.prior_greedy:solve", _UNLEARNED, "rule", False),
+        ("ortools", "set_cover.or_tools:solve", "CP-SAT, hinted by `pruned_greedy`.", "library"),
     ),
 }
 _PEERS = tuple(
-    Solver(problem, "dwave", f"dwave:{function}", "The simulated annealing of dwave-samplers.", "library", False)
+    Solver(problem, "dwave", f"common.dwave:{function}", "The simulated annealing of dwave-samplers.", "library", False)
     for problem, function in (("vertex_cover", "cover"), ("max_cut", "cut"))
     if find_spec("dwave") and find_spec("dwave.samplers")
 )

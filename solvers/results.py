@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from greedyq.problems.arrays import Indices
-from greedyq.problems.problem import Problem
-from greedyq.solvers.terms import Settings, Status, Trace
+from greedyq.problems.base import Problem
+from greedyq.problems.kernels.arrays import Indices
+from greedyq.solvers.types import Settings, Status, Trace
 
 # With fractional weights, the relative difference that floating-point sums cannot be trusted to show.
 _ROUNDING = 1e-12

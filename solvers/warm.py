@@ -8,16 +8,16 @@ from typing import Any, get_args
 
 import numpy as np
 
+from greedyq.models.architecture import Form
+from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.compiled import CompiledScorer
 from greedyq.models.device import Device
-from greedyq.models.weights import Form
-from greedyq.problems.problem import Problem
+from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.agenda import BOUND
-from greedyq.solvers.compare import Contest, run_step
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.plan import BOUND
+from greedyq.solvers.comparison.run import Contest, run_step
 from greedyq.solvers.registry import QUEUES, Queue, solvers_for
-from greedyq.solvers.solver import Options
 
 PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
 # The optional peer takes seconds to import, which happens before its clock starts.

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from greedyq.models.backends.compiled.q_network import CompiledScorer
+from greedyq.models.backends.pytorch.oom_fallback import SpillingScorer
+from greedyq.models.backends.pytorch.q_network import TorchScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.compiled import CompiledScorer
-from greedyq.models.network import TorchScorer
-from greedyq.models.spilling import SpillingScorer
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.learned import follow
-from greedyq.solvers.solver import Options, Task
+from greedyq.solvers.base import Options, Task
+from greedyq.solvers.common.learned import follow
 
 COVER = PROBLEMS["vertex_cover"]
 

@@ -10,20 +10,20 @@ from instances import optimum, tiny
 from scipy.optimize import linprog
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from greedyq.problems.clock import now
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric
+from greedyq.solvers.base import Options, Task
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.compare import compare
-from greedyq.solvers.cover.reductions import Reduction
-from greedyq.solvers.cut import bound as cut_bound
+from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.max_cut import bound as cut_bound
 from greedyq.solvers.registry import TOOLKITS, load
-from greedyq.solvers.solver import Options, Task
-from greedyq.solvers.tour import bound as tour_bound
-from greedyq.solvers.tour.costs import costs_of
-from greedyq.solvers.tour.one_tree import OneTrees
+from greedyq.solvers.tsp import bound as tour_bound
+from greedyq.solvers.tsp.costs import costs_of
+from greedyq.solvers.tsp.one_tree import OneTrees
+from greedyq.solvers.vertex_cover.reductions import Reduction
 
 COVER, CUT, TSP, SETS = PROBLEMS.values()
 

@@ -6,15 +6,15 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from greedyq.problems.arrays import indices
-from greedyq.problems.beliefs import schedule
+from greedyq.problems.common.belief_propagation import schedule
 from greedyq.problems.graph import Graph, reverse_arcs
-from greedyq.problems.lanes import LANES
+from greedyq.problems.kernels.arrays import indices
+from greedyq.problems.kernels.simd import LANES
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.vertex_cover.cavity import fugacities, sweep
+from greedyq.problems.vertex_cover.belief_propagation import fugacities, sweep
 from greedyq.problems.vertex_cover.cliques import Wiring, partition, wire
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 
 COVER = PROBLEMS["vertex_cover"]
 

@@ -89,7 +89,7 @@ def test_a_mistake_gets_one_line_and_an_exit_code(arguments, code, cause):
 
 def test_no_answer_and_no_server_have_their_own_codes(monkeypatch):
     assert solve("three.tsp", "--problem", "tsp", "--open", "--solvers", "two_opt").exit_code == 1
-    monkeypatch.setattr("greedyq.service.commands.solve._RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("greedyq.service.cli.solve._RETRY_SECONDS", 0.1)
     assert solve("a.gr", "--problem", "max_cut", "--url", f"http://127.0.0.1:{free_port()}").exit_code == 3
 
 

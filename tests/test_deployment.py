@@ -9,7 +9,7 @@ from servers import GREEDYQ, Server, eventually, gone, worker
 from test_api import LONG, PATH, star
 from test_models import contrary
 
-from greedyq.service.stored import Outcome, Solution, Spec
+from greedyq.service.jobs.records import Outcome, Solution, Spec
 
 CPU = "--device", "cpu"
 
@@ -105,9 +105,9 @@ def test_a_start_that_cannot_work_says_why(monkeypatch, arguments, cause):
 @pytest.mark.parametrize(
     ("module", "absent"),
     [
-        ("greedyq.service.app", {"torch", "ortools"}),
+        ("greedyq.service.api.app", {"torch", "ortools"}),
         ("greedyq.service.cli", {"torch", "ortools", "numba"}),
-        ("greedyq.models.training.run", {"pydantic", "redis", "ortools", "pandas", "fastapi"}),
+        ("greedyq.models.training.loop", {"pydantic", "redis", "ortools", "pandas", "fastapi"}),
     ],
 )
 def test_heavy_libraries_stay_where_they_are_needed(module, absent):

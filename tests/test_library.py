@@ -21,7 +21,7 @@ from torch_geometric.data import Data
 import greedyq
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Source
-from greedyq.service import views
+from greedyq.service.jobs import views
 
 SQUARE = np.array([[0, 0], [0, 3], [4, 3], [4, 0], [2, 0]])
 WEIGHTS = np.array([[0, 5, 1, 0], [5, 0, 2, 0], [1, 2, 0, 0.5], [0, 0, 0.5, 0]])

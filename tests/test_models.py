@@ -14,8 +14,8 @@ from greedyq.models.checkpoint import load, shipped, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
-from greedyq.solvers import fine_tune
 from greedyq.solvers.bench.suites import Suite
+from greedyq.solvers.training import fine_tune
 
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 GRAPH = nx.gnm_random_graph(120, 600, seed=0)
@@ -125,7 +125,7 @@ def test_fine_tuning_sees_the_costs_that_a_served_model_does(tmp_path, monkeypat
     graphs = {name: replace(problem.classic(rng, 30), node_weights=np.append(np.ones(29), 1e30)) for name in "abc"}
     monkeypatch.setattr(fine_tune, "_REFERENCE_WORK", 20_000)
     monkeypatch.setattr(
-        fine_tune.run, "train", lambda *given: seen.extend([*given[-1].training, *given[-1].validation])
+        fine_tune.loop, "train", lambda *given: seen.extend([*given[-1].training, *given[-1].validation])
     )
     fine_tune.fine_tune(Config(problem.name), Suite(problem, "", graphs, []), contrary(tmp_path / "m"), "", "cpu")
     assert [graph.node_weights.max() < 1e6 for graph in seen] == [True, True]

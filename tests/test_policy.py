@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 import torch
 
+from greedyq.models.architecture import Architecture
+from greedyq.models.backends.compiled.q_network import CompiledScorer
+from greedyq.models.backends.pytorch.q_network import BeliefPropagation, MeanField, TorchScorer, collate
 from greedyq.models.checkpoint import shipped
-from greedyq.models.compiled import CompiledScorer
+from greedyq.models.decoding import Run, Stride, construct, construct_each, passes, pick
 from greedyq.models.device import DeviceError, resolve_device
-from greedyq.models.greedy import Run, Stride, construct, construct_each, passes, pick
-from greedyq.models.network import BeliefPropagation, MeanField, TorchScorer, collate
 from greedyq.models.policy import Policy
-from greedyq.models.weights import Architecture
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]

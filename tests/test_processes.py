@@ -6,9 +6,9 @@ from instances import score, tiny
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from greedyq.models.greedy import Stride, construct, hand_made, passes
-from greedyq.problems.arrays import indices
+from greedyq.models.decoding import Stride, construct, hand_made, passes
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.held_karp import relax

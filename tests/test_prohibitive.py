@@ -7,15 +7,15 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.compare import compare
-from greedyq.solvers.explain import explain
-from greedyq.solvers.solver import Options
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.explain import explain
+from greedyq.solvers.comparison.run import compare
 
 OPTIONS = Options(600, work_limit=500_000)
 

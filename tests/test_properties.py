@@ -14,9 +14,9 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.graph import Graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.settings import RequestLimits
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.service.runtime.settings import RequestLimits
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 
 
 @pytest.mark.parametrize("problem", ["vertex_cover", "max_cut", "tsp"])

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
 from greedyq.solvers.bench.plots import early_standings
+from greedyq.solvers.comparison.standings import as_csv, standings
+from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Comparison, Result
-from greedyq.solvers.standings import as_csv, standings
-from greedyq.solvers.summary import summary
 
 
 def comparison(problem="tsp", **objectives):

@@ -8,7 +8,7 @@ from reading import Read, refusal
 from samples import files, tsplib, workbook
 
 from greedyq.problems.limits import Limits
-from greedyq.service.settings import RequestLimits
+from greedyq.service.runtime.settings import RequestLimits
 
 
 def request(problem, options=None, **graph):

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from instances import optimum, tiny
 
-from greedyq.problems.clock import now
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
+from greedyq.solvers.base import Options, Watch
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.compare import compare
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.solver import Options, Watch
-from greedyq.solvers.tour.search import TourSearch
+from greedyq.solvers.tsp.search import TourSearch
 
 COVER, CUT, TSP, SETS = PROBLEMS.values()
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
@@ -93,7 +93,7 @@ def test_a_trace_improves_up_to_the_result_and_a_warm_start_is_never_lost(proble
 
 @pytest.mark.parametrize(("problem", "size"), [(COVER, 60), (CUT, 18), (TSP, 22), (SETS, 30)], ids=list(PROBLEMS))
 def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem, size):
-    monkeypatch.setattr("greedyq.solvers.compare._LONGEST_GLANCE", 60)  # so that a busy machine proves as much
+    monkeypatch.setattr("greedyq.solvers.comparison.run._LONGEST_GLANCE", 60)  # so that a busy machine proves as much
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
     found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(100))
     assert found.verdict.optimal

@@ -14,9 +14,9 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.service.settings import RequestLimits
-from greedyq.solvers.compare import compare
-from greedyq.solvers.solver import Options
+from greedyq.service.runtime.settings import RequestLimits
+from greedyq.solvers.base import Options
+from greedyq.solvers.comparison.run import compare
 
 SETS = PROBLEMS["set_cover"]
 GRAPH = {"sets": {"a": [1, 2], "b": [2, "x", 4], "c": [1, 4], "d": []}, "costs": {"a": 2, "b": 3, "c": 1.5, "d": 0}}

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from instances import optimum, score, tiny
 
-from greedyq.problems.arrays import indices
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers import registry
-from greedyq.solvers.compare import compare
+from greedyq.solvers.base import Answer, Options
+from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.results import Comparison, Result
-from greedyq.solvers.solver import Answer, Options
 
 COVER, CUT, TSP = PROBLEMS["vertex_cover"], PROBLEMS["max_cut"], PROBLEMS["tsp"]
 
@@ -87,7 +87,7 @@ def test_the_verdict_names_ties_gaps_and_the_tightest_sound_bound():
 def test_a_wrong_solution_fails_its_solver_alone(monkeypatch, solution, cause):
     real = registry.load
     wrongly = lambda task: Answer(indices(solution))  # noqa: E731
-    monkeypatch.setattr(registry, "load", lambda name: wrongly if name == "greedy:solve" else real(name))
+    monkeypatch.setattr(registry, "load", lambda name: wrongly if name == "common.greedy:solve" else real(name))
     wrong, right = compare(COVER, Graph.of(3, [[0, 1], [1, 2]]), ["greedy", "node_greedy"], Options()).results
     assert (wrong.status, wrong.objective, right.objective) == ("failed", None, 1)
     assert cause in wrong.reason

@@ -11,7 +11,7 @@ from greedyq.models.checkpoint import load
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.explain import explain
+from greedyq.solvers.comparison.explain import explain
 
 STORED = sorted(Path(__file__).parent.glob("feature_version_*/*.safetensors"))
 

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from greedyq.models.architecture import Architecture
 from greedyq.models.checkpoint import CheckpointError, load
-from greedyq.models.greedy import hand_made
+from greedyq.models.decoding import hand_made
 from greedyq.models.scorer import Scores
-from greedyq.models.training import run
+from greedyq.models.training import loop
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import experience
 from greedyq.models.training.learner import Learner
-from greedyq.models.weights import Architecture
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.vertex_cover.features import TAKE
 from greedyq.service.cli import app
-from greedyq.solvers.teacher import teacher_for
+from greedyq.solvers.training.teacher import teacher_for
 
 SMALL = Config(
     "max_cut",
@@ -59,15 +59,15 @@ def interrupted(monkeypatch, config, out):
     """Stops in the middle of the third epoch."""
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(Learner, "step", stopping_after(25))
-        run.train(config, keep, out, "")
+        loop.train(config, keep, out, "")
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(tmp_path, monkeypatch):
-    unbroken = run.train(SMALL, keep, tmp_path / "a", "")
+    unbroken = loop.train(SMALL, keep, tmp_path / "a", "")
     interrupted(monkeypatch, SMALL, tmp_path / "b")
     assert [steps for steps, _ in load(tmp_path / "b", "max_cut").card["validation"]["curve"]] == [10, 20]
-    run.train(SMALL, keep, tmp_path / "b", "")
-    run.train(replace(SMALL, seed=1), keep, tmp_path / "c", "")
+    loop.train(SMALL, keep, tmp_path / "b", "")
+    loop.train(replace(SMALL, seed=1), keep, tmp_path / "c", "")
     a, b, c = (load(tmp_path / name, "max_cut").card for name in "abc")
     assert a["sha256"] == b["sha256"] != c["sha256"]
     assert a["validation"] == b["validation"]
@@ -91,7 +91,7 @@ def test_the_command_says_what_an_interruption_kept(tmp_path, monkeypatch, steps
 def test_a_snapshot_of_another_run_is_refused(tmp_path, monkeypatch):
     interrupted(monkeypatch, SMALL, tmp_path / "a")
     with pytest.raises(CheckpointError, match=r"a\.snapshot: from a run with other settings"):
-        run.train(replace(SMALL, seed=1), keep, tmp_path / "a", "")
+        loop.train(replace(SMALL, seed=1), keep, tmp_path / "a", "")
 
 
 @pytest.mark.parametrize("trials", [True, False])

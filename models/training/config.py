@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from greedyq.models.weights import Form
+from greedyq.models.architecture import Form
 
 
 @dataclass(frozen=True)

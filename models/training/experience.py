@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.models.greedy import Stride, Turn, construct, pick
+from greedyq.models.decoding import Stride, Turn, construct, pick
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
-from greedyq.problems.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.base import Instance
+from greedyq.problems.environment import Observation
 from greedyq.problems.errors import InputError
-from greedyq.problems.problem import Instance
-from greedyq.problems.process import Observation
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.registry import PROBLEMS
 
 _MOST_BARREN = 1000  # graphs in a row

@@ -7,11 +7,11 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss
 from torch_geometric.utils import scatter
 
-from greedyq.models.compiled import CompiledScorer
-from greedyq.models.network import QNetwork, collate
+from greedyq.models.architecture import Architecture, Weights
+from greedyq.models.backends.compiled.q_network import CompiledScorer
+from greedyq.models.backends.pytorch.q_network import QNetwork, collate
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Transition
-from greedyq.models.weights import Architecture, Weights
 
 _HUBER_DELTA = 2.0
 _NEGLIGIBLE = 1e-3  # in a process's unit of reward

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from greedyq.models.greedy import Stride, construct
+from greedyq.models.decoding import Stride, construct
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
-from greedyq.models.training.own import OwnGraphs
+from greedyq.models.training.user_graphs import OwnGraphs
 from greedyq.problems.registry import PROBLEMS
 
 

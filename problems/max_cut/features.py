@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from greedyq.problems.arrays import Features, Flags, Indices, Reals, kernel
-from greedyq.problems.beliefs import LANE_FEATURES, compare_lanes
+from greedyq.problems.common.belief_propagation import LANE_FEATURES, compare_lanes
+from greedyq.problems.environment import Observation, Signature
 from greedyq.problems.graph import Adjacency, reverse_arcs
-from greedyq.problems.max_cut.cavity import sweep
-from greedyq.problems.process import Observation, Signature
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.max_cut.belief_propagation import sweep
 
 _NODE_FEATURES, _CHANNELS = 13 + LANE_FEATURES, 3
 SIGNATURES = Signature(1, 12, 2, 2), Signature(2, _NODE_FEATURES, _CHANNELS, 2)

@@ -12,8 +12,8 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, iterparse
 
-from greedyq.problems.arrays import Reals, indices
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals, indices
 from greedyq.problems.readers import columns, numbers
 from greedyq.problems.readers.json_values import as_list, as_numbers, require_types
 from greedyq.problems.readers.labels import typed

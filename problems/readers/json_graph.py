@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Labels, Source, numbered

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from greedyq.problems.arrays import Reals
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
 

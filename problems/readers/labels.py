@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.source import Labels
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from greedyq.problems.arrays import indices
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Source, numbered

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from greedyq.problems.arrays import Reals
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.source import LARGEST_NUMBER, usable
 
 _SPACES = "[ \u00a0\u202f'\u2019]"

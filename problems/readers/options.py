@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from greedyq.problems.base import Problem
 from greedyq.problems.limits import Limits
-from greedyq.problems.problem import Problem
 
 Format = Literal[
     "tsplib",

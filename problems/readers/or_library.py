@@ -6,8 +6,8 @@ each set its cost, a count and that many elements.
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.errors import InputError
+from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Source, numbered

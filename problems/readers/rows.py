@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from greedyq.problems.arrays import Indices, Reals, indices
 from greedyq.problems.errors import InputError
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.labels import distinct_labels, number_ends

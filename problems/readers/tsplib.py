@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from greedyq.problems.arrays import Reals
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.rows import SPACE, Rows

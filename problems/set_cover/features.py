@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from greedyq.problems.arrays import Features, Indices, Reals, indices, kernel
+from greedyq.problems.environment import Observation, Signature
 from greedyq.problems.graph import Adjacency, induce
-from greedyq.problems.process import Observation, Signature
+from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices, kernel
 from greedyq.problems.set_cover.relaxation import core, fair_prices, reduced_costs, relax
 
 _NODE_FEATURES, _CHANNELS = 16, 3

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from greedyq.problems.arrays import Indices, indices
 from greedyq.problems.generators import GRAPHS, POINTS, random_edges, spread
+from greedyq.problems.kernels.arrays import Indices, indices
 
 
 def scattered(rng: Generator, sets: int, elements: int, pairs: int, skew: float = 0.0) -> Indices:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from greedyq.problems.arrays import Flags, Indices, Reals, indices, reals
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, reals
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
-from greedyq.problems.arrays import Indices, Reals, indices, kernel
 from greedyq.problems.graph import adjacency_of
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, kernel
 
 NEAREST = 7
 _BRIDGES = 8  # at most, for each city

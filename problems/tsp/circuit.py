@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.tsp.candidates import NEAREST, Neighborhoods, distinct
 from greedyq.problems.tsp.cities import Cities, Metric
 

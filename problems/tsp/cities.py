@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, kernel
 
 EARTH_RADIUS_KM = 6371.0088
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from greedyq.problems.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.environment import Signature
 from greedyq.problems.graph import adjacency_of
-from greedyq.problems.process import Signature
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, kernel
 from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
 _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 12, 4, 11

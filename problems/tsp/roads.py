@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from greedyq.problems.arrays import Indices, Reals, indices
-from greedyq.problems.edge_rules import simple_edges
+from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.arrays import Indices, inner, kernel
 from greedyq.problems.graph import Adjacency
+from greedyq.problems.kernels.arrays import Indices, inner, kernel
 
 _TRIES = 32  # candidates compared for each place in a clique
 _HUB = 8  # a node with this many times the neighbours of a clique's first member is no candidate

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from greedyq.problems.arrays import Features, Indices, Reals, kernel
-from greedyq.problems.beliefs import LANE_FEATURES, compare_lanes
+from greedyq.problems.common.belief_propagation import LANE_FEATURES, compare_lanes
+from greedyq.problems.environment import Observation, Signature
 from greedyq.problems.graph import Adjacency, reverse_arcs
-from greedyq.problems.process import Observation, Signature
-from greedyq.problems.vertex_cover.cavity import conclude, fugacities, sweep
+from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.vertex_cover.belief_propagation import conclude, fugacities, sweep
 from greedyq.problems.vertex_cover.cliques import Wiring, wire
 
 TAKE, LEAVE = 0, 1

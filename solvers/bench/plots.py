@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from greedyq.solvers.comparison.standings import standings
 from greedyq.solvers.results import Comparison
-from greedyq.solvers.standings import standings
-from greedyq.solvers.terms import Standing
+from greedyq.solvers.types import Standing
 
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"  # Okabe and Ito's
 _MARKERS = "osD^vP<>Xh*p"

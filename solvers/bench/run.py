@@ -6,15 +6,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+from greedyq.problems.base import Problem
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.problem import Problem
+from greedyq.solvers.base import Options
 from greedyq.solvers.bench.plots import plot
 from greedyq.solvers.bench.suites import Suite
-from greedyq.solvers.compare import compare
+from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.comparison.standings import as_csv, standings
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.solver import Options
-from greedyq.solvers.standings import as_csv, standings
-from greedyq.solvers.terms import Standing
+from greedyq.solvers.types import Standing
 from greedyq.solvers.warm import warm_up_problem
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from greedyq.problems.base import Instance, Problem, Route
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
-from greedyq.problems.problem import Instance, Problem, Route
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ReadOptions
 

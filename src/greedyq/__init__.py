@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from greedyq.problems.errors import InputError
-    from greedyq.service.documents import Batch, Job, Progress
-    from greedyq.service.library.client import BatchHandle, Client, JobHandle, ServiceError
-    from greedyq.service.library.solve import solve
+    from greedyq.service.schemas.responses import Batch
+    from greedyq.service.schemas.responses import Job
+    from greedyq.service.schemas.responses import Progress
+    from greedyq.service.sdk.client import BatchHandle
+    from greedyq.service.sdk.client import Client
+    from greedyq.service.sdk.client import JobHandle
+    from greedyq.service.sdk.client import ServiceError
+    from greedyq.service.sdk.solve import solve
 
 __version__ = "0.1.0"
 __all__ = ["Batch", "BatchHandle", "Client", "InputError", "Job", "JobHandle", "Progress", "ServiceError", "solve"]
 
 _HOMES = {
     "problems.errors": ("InputError",),
-    "service.documents": ("Batch", "Job", "Progress"),
-    "service.library.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
-    "service.library.solve": ("solve",),
+    "service.schemas.responses": ("Batch", "Job", "Progress"),
+    "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
+    "service.sdk.solve": ("solve",),
 }
 
 

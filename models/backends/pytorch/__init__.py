@@ -1,0 +1,1 @@
+"""The forward pass in PyTorch Geometric, for training and for GPUs."""

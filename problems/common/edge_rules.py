@@ -1,0 +1,53 @@
+"""What self-loops and repeated edges mean. Every reading is added to the source's warnings."""
+
+import numpy as np
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.source import Source
+
+
+def simple_edges(
+    source: Source, problem: str, merge: np.ufunc, repeats_mean: str, loops_mean: str, keep_loops: bool = False
+) -> tuple[Indices, Reals]:
+    """Each pair of nodes once, in order of first mention. The weights of repeats are combined by `merge`."""
+    if source.edges is None:
+        raise InputError(f"{problem} needs edges, but the input gives {source.kind}")
+    edges = source.edges
+    weights = np.ones(len(edges)) if source.weights is None else source.weights
+    if (loops := edges[:, 0] == edges[:, 1]).any():
+        at = quoted(source.label(edges[loops.argmax(), 0]))
+        source.warnings.append(f"Self-loops ({loops.sum():,}, the first at {at}) {loops_mean}.")
+        if not keep_loops:
+            edges, weights = edges[~loops], weights[~loops]
+
+    tails, heads = edges.T
+    keys = np.minimum(tails, heads).astype(np.int64) * len(source.labels) + np.maximum(tails, heads)
+    ranked = np.sort(keys)
+    is_first = np.concatenate([[True], ranked[1:] != ranked[:-1]])
+    if is_first.all():
+        return edges, weights
+
+    order, starts = np.argsort(keys), np.flatnonzero(is_first)
+    if _listed_both_ways(edges, weights, order, starts):
+        source.warnings.append("Every edge is listed once in each direction, so each pair was read as one edge.")
+        merged = weights[order[starts]]
+    else:
+        one, other = (quoted(source.label(node)) for node in edges[order[is_first.argmin()]])
+        repeats = len(edges) - len(starts)
+        source.warnings.append(f"Repeated edges ({repeats:,}, such as {one} to {other}, either way) {repeats_mean}.")
+        merged = merge.reduceat(weights[order], starts)
+    first_mention = np.minimum.reduceat(order, starts)
+    kept, weights = np.zeros(len(edges), np.bool_), np.empty(len(edges))
+    kept[first_mention], weights[first_mention] = True, merged
+    return edges.compress(kept, axis=0), weights[kept]
+
+
+def _listed_both_ways(edges: Indices, weights: Reals, order: np.ndarray, starts: np.ndarray) -> bool:
+    """Whether each loop is there once, and each other pair once in each direction with equal weights."""
+    tails, heads = edges.T
+    is_pair = (tails != heads)[order[starts]]
+    if (np.diff(starts, append=len(edges)) != 1 + is_pair).any():
+        return False
+    there, back = order[starts[is_pair]], order[starts[is_pair] + 1]
+    return bool((tails[there] == heads[back]).all() and (weights[there] == weights[back]).all())

@@ -1,0 +1,159 @@
+"""Max cut as a decision process on the nodes that have no side yet."""
+
+import heapq
+import math
+
+import numpy as np
+
+from greedyq.problems.common.belief_propagation import Beliefs
+from greedyq.problems.environment import Observation, Process, Sketch
+from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.clock import now
+from greedyq.problems.max_cut import features
+from greedyq.problems.max_cut.belief_propagation import SCHEDULES
+
+_NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
+_LEAST_RADIUS = 6
+
+
+class CutProcess(Process):
+    """State: the free nodes, each with the field that its placed neighbours put on it.
+
+    Actions: put a free node that has a placed neighbour on the side that its field prefers, or on the other.
+    Reward: weight cut minus weight left uncut among the edges that this settles, in units of the largest weight.
+
+    A cut equals its mirror image, so the heaviest node of each component is placed at the start, at no loss.
+    The placed region grows by a hop in a few passes, so a large, long graph gets more such anchors when it is
+    first observed.
+    """
+
+    signatures = features.SIGNATURES
+    mutable = ("beliefs", "side", "field", "reached")
+
+    def __init__(self, graph: Graph) -> None:
+        self.adjacency, self.beliefs = graph.adjacency, Beliefs()
+        self.weights = graph.weights / (np.abs(graph.weights).max(initial=0.0) or 1.0)
+        self.side = np.zeros(graph.size, np.int32)  # +1, -1, or 0 while free
+        self.field = np.zeros(graph.size)  # the reward for side +1
+        self.reached = np.zeros(graph.size, np.bool_)  # whether a neighbour is placed
+        self._strength = np.bincount(graph.edges.ravel(), np.abs(self.weights).repeat(2), graph.size)
+        self._anchor(radius=graph.size)
+        self._radius = max(_NODE_HOPS // graph.size, _LEAST_RADIUS)
+
+    def _anchor(self, radius: int) -> None:
+        order = indices(np.argsort(-self._strength, kind="stable"))
+        self.apply(_anchors(self.adjacency, order, radius))
+
+    @property
+    def done(self) -> bool:
+        return bool(self.side.all())
+
+    def _observe(self) -> Observation:
+        if self._radius < len(self.side):
+            self._anchor(self._radius)
+            self._radius = len(self.side)
+        nodes, rest = induce(self.adjacency, self.side == 0)
+        return features.observe(
+            nodes,
+            rest,
+            self.weights[rest.edge_ids],
+            self.field[nodes],
+            self.reached[nodes],
+            *self.beliefs.resume(rest, SCHEDULES[self.signature.version]),
+        )
+
+    def apply(self, moves: Indices) -> float:
+        return _apply(self.adjacency, self.weights, self.side, self.field, self.reached, moves)
+
+    def complete(self, deadline: float = math.inf) -> bool:
+        if now() < deadline:
+            _largest_field_rule(self.adjacency, self.weights, self.side, self.field, deadline)
+        in_time = self.done
+        _place_in_turn(self.adjacency, self.weights, self.side, self.field)
+        return in_time
+
+    def solution(self) -> Indices:
+        return indices(np.flatnonzero(self.side > 0))
+
+    def agrees(self, moves: Indices) -> Flags:
+        return self.side[moves[:, 0]] == moves[:, 1]
+
+    def adopt(self, solution: Indices) -> None:
+        """Each component is mirrored, if need be, to keep its anchor's side."""
+        side, anchors = np.full_like(self.side, -1), np.flatnonzero(self.side)
+        side[solution] = 1
+        count, component = components(self.adjacency)
+        mirror = np.ones(count, np.int32)
+        mirror[component[anchors]] = side[anchors] * self.side[anchors]
+        self.side = side * mirror[component]
+
+    def sketch(self) -> Sketch:
+        return Sketch(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
+
+
+@kernel
+def _anchors(adjacency: Adjacency, order: Indices, radius: int) -> Indices:
+    """Moves that place nodes, by preference in `order`, until every node is within `radius` hops of one."""
+    size = len(order)
+    hops = np.full(size, radius + 1, np.int32)
+    queue = np.empty(size, np.int32)
+    moves = np.ones((size, 2), np.int32)
+    count = 0
+    for anchor in order:
+        if hops[anchor] <= radius:
+            continue
+        moves[count, 0] = anchor
+        count += 1
+        hops[anchor], queue[0] = 0, anchor
+        head, tail = 0, 1
+        while head < tail:
+            node = queue[head]
+            head += 1
+            for other in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
+                if hops[other] > hops[node] + 1:
+                    hops[other], queue[tail] = hops[node] + 1, other
+                    tail += 1
+    return moves[:count]
+
+
+@kernel
+def _apply(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, reached: Flags, moves: Indices) -> float:
+    reward = 0.0
+    for move in range(len(moves)):
+        node = moves[move, 0]
+        if side[node] != 0:
+            continue
+        side[node] = moves[move, 1]
+        reward += side[node] * field[node]
+        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            field[adjacency.neighbors[arc]] -= side[node] * weights[adjacency.edge_ids[arc]]
+            reached[adjacency.neighbors[arc]] = True
+    return reward
+
+
+@kernel
+def _place_in_turn(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals) -> None:
+    for node in range(len(side)):
+        if side[node] == 0:
+            side[node] = 1 if field[node] >= 0 else -1
+            for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+                field[adjacency.neighbors[arc]] -= side[node] * weights[adjacency.edge_ids[arc]]
+
+
+@kernel
+def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, deadline: float) -> None:
+    """Place the node with the strongest field on the side it prefers, and repeat. O(edges log nodes)."""
+    heap = [(-abs(field[node]), node) for node in np.flatnonzero(side == 0)]
+    heapq.heapify(heap)
+    free = len(heap)
+    while free and now() < deadline:
+        key, node = heapq.heappop(heap)
+        if side[node] != 0 or key != -abs(field[node]):
+            continue
+        side[node], free = 1 if field[node] >= 0 else -1, free - 1
+        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            other = adjacency.neighbors[arc]
+            if side[other] == 0:
+                field[other] -= side[node] * weights[adjacency.edge_ids[arc]]
+                heapq.heappush(heap, (-abs(field[other]), np.int64(other)))

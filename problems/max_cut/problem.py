@@ -1,0 +1,73 @@
+"""Max cut: two sides with the greatest weight of edges between them."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.common.drawing import Layout, of_graph
+from greedyq.problems.common.edge_rules import simple_edges
+from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
+from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.limits import Limits
+from greedyq.problems.max_cut.environment import CutProcess
+from greedyq.problems.source import Source
+
+
+class MaxCut(Problem[Graph]):
+    name = "max_cut"
+    sense = "max"
+    instance_type = Graph
+    process = CutProcess
+    families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
+    training: ClassVar = {
+        "steps": 20_000,
+        "rounds": 7,
+        "share": 0.07,
+        "sure": 0.02,
+        "giants": 0.08,
+        "teaching": 200,
+        "training_share": 0.08,
+        "learning_rate": 2e-3,
+    }
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
+        route.refuse(self.name)
+        edges, weights = simple_edges(source, self.name, np.add, "add up their weights", "never count in a cut")
+        return Graph.of(len(source.labels), edges, weights)
+
+    def objective(self, instance: Graph, solution: Indices) -> float:
+        side = membership(instance.size, solution)
+        return math.fsum(instance.weights[side[instance.edges[:, 0]] != side[instance.edges[:, 1]]])
+
+    def samples(self, rng: Generator) -> list[Graph]:
+        return [self.classic(rng, 8), self.classic(rng, 40)]
+
+    def classic(self, rng: Generator, size: int) -> Graph:
+        edges = barabasi_albert(rng, size, 4)
+        return Graph.of(size, edges, rng.random(len(edges)))
+
+    def part(self, instance: Graph, rng: Generator, size: int) -> Graph:
+        return instance.ball(rng, size)
+
+    def layout(self, instance: Graph) -> Layout | None:
+        return of_graph(instance)
+
+    def pace(self, instance: Graph) -> Pace:
+        items = instance.edge_count + 2 * instance.size
+        # Each item costs more once the arrays outgrow the cache, and most just before the first pass turns hasty.
+        unhurried = 3e-6 * min(max(instance.edge_count - 50_000, 0), 100_000)
+        return Pace(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items + unhurried)
+
+    def fallback(self, instance: Graph) -> Indices:
+        return indices(np.arange(0, instance.size, 2))
+
+    def generate(self, rng: Generator, family: str, size: int) -> Graph:
+        size, edges = random_edges(rng, family, size)
+        count = len(edges)
+        magnitudes = np.ones(count), rng.random(count), rng.lognormal(0, 1, count)
+        signs = rng.choice([-1, 1], count) if rng.random() < 0.4 else 1
+        return Graph.of(size, edges, signs * magnitudes[rng.choice(3, p=[0.6, 0.33, 0.07])])

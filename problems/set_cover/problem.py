@@ -1,0 +1,91 @@
+"""Set cover: the cheapest choice of sets that holds every element."""
+
+import math
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.common.cost_caps import capped
+from greedyq.problems.common.drawing import Layout, of_graph
+from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.limits import Limits
+from greedyq.problems.set_cover.environment import SetProcess
+from greedyq.problems.set_cover.generators import SETS, scattered
+from greedyq.problems.set_cover.sets import Sets
+from greedyq.problems.source import Source
+
+
+class SetCover(Problem[Sets]):
+    name = "set_cover"
+    sense = "min"
+    instance_type = Sets
+    process = SetProcess
+    families = (*SETS, "random")
+    training: ClassVar = {"steps": 12_000, "smallest": 60, "largest": 400, "rounds": 4}
+    classic_name = "random"
+    takes_sets = True
+    takes_node_weights = True
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Sets:
+        route.refuse(self.name)
+        if source.members is None:
+            raise InputError(
+                f"{self.name} needs sets, as JSON or an OR-Library file, but the input gives {source.kind}"
+            )
+        size = len(source.labels)
+        costs = np.ones(size) if source.node_weights is None else source.node_weights
+        if costs.min() < 0:
+            raise InputError(f"set {quoted(source.label(int(costs.argmin())))} has a negative cost")
+        if len(bare := np.flatnonzero(np.bincount(source.members[:, 1], minlength=len(source.elements)) == 0)):
+            others = f", nor {len(bare) - 1:,} more" if len(bare) > 1 else ""
+            raise InputError(f"no set covers the element {quoted(source.label(size + bare[0]))}{others}")
+        sets = Sets.of(source.members, costs)
+        if repeats := len(source.members) - sets.edge_count:
+            source.warnings.append(f"Elements repeated within a set ({repeats:,}) count once.")
+        return sets
+
+    def objective(self, instance: Sets, solution: Indices) -> float:
+        chosen = membership(instance.size, solution)
+        if not (times := instance.times_covered(chosen)).all():
+            raise InfeasibleError("the element {} is not covered", instance.size + int(times.argmin()))
+        return math.fsum(instance.costs[chosen])
+
+    def tempered(self, instance: Sets) -> Sets:
+        costs = capped(instance.costs, lambda: instance.cheapest_by_element().sum())
+        return instance if costs is instance.costs else replace(instance, costs=costs)
+
+    def samples(self, rng: Generator) -> list[Sets]:
+        return [self.classic(rng, 40), Sets.of(scattered(rng, 150, 30, 1000), rng.uniform(1, 2, 150))]
+
+    def classic(self, rng: Generator, size: int) -> Sets:
+        return Sets.of(scattered(rng, size, size, 8 * size), np.ones(size))
+
+    def part(self, instance: Sets, rng: Generator, size: int) -> Sets:
+        """With the elements that keep the largest shares of their sets, in proportion to the whole."""
+        chosen = instance.graph.reach(rng, size, among=instance.size)[: instance.size]
+        shares = instance.times_covered(chosen) / np.bincount(instance.members[:, 1])
+        kept = np.zeros(instance.element_count, np.bool_)
+        kept[np.argsort(-shares, kind="stable")[: math.ceil(len(shares) * size / instance.size)]] = True
+        sets, elements = instance.members[chosen[instance.members[:, 0]] & kept[instance.members[:, 1]]].T
+        return Sets.of(np.column_stack([(chosen.cumsum() - 1)[sets], elements]), instance.costs[chosen])
+
+    def layout(self, instance: Sets) -> Layout | None:
+        return of_graph(instance.graph)
+
+    def pace(self, instance: Sets) -> Pace:
+        items = instance.edge_count + 2 * (instance.size + instance.element_count)
+        return Pace(8e-8 * items, 2e-6 * items)
+
+    def fallback(self, instance: Sets) -> Indices:
+        return indices(np.arange(instance.size))
+
+    def generate(self, rng: Generator, family: str, size: int) -> Sets:
+        members = SETS[family](rng, size)
+        counts = np.bincount(members[:, 0], minlength=size)
+        size, by_size = len(counts), (1.0 + counts) ** rng.uniform(0.5, 1)
+        costs = np.ones(size), rng.integers(1, 101, size), rng.integers(1, 3, size), by_size * rng.uniform(1, 2, size)
+        return Sets.of(members, costs[rng.choice(4, p=[0.35, 0.25, 0.15, 0.25])])

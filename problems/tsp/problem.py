@@ -1,0 +1,118 @@
+"""The TSP: the cheapest round trip or path through every city."""
+
+import math
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.common.cost_caps import capped_legs
+from greedyq.problems.common.drawing import Layout, of_cities
+from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.generators import POINTS
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.limits import Limits
+from greedyq.problems.source import Source
+from greedyq.problems.tsp import roads
+from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.environment import TourProcess
+
+
+class Tsp(Problem[Cities]):
+    name = "tsp"
+    sense = "min"
+    instance_type = Cities
+    process = TourProcess
+    families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
+    training: ClassVar = {
+        "steps": 24_000,
+        "share": 0.1,
+        "teaching": 150,
+        "validation_sizes": (60,) * 12 + (250,) * 6 + (1000,),
+    }
+    classic_name = "uniform"
+    takes_places = True
+
+    def pose(self, source: Source, route: Route, limits: Limits) -> Cities:
+        if route.end is not None and route.closed:
+            raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
+        if route.end is not None and route.end == route.start and len(source.labels) > 1:
+            raise InputError("`end` is the same city as `start`: leave `end` out for a round trip")
+        metric, table, via = "matrix", source.matrix, None
+        if source.points is not None:
+            _check_points(source, source.points)
+            metric, table = source.metric, source.points
+        elif table is not None:
+            np.fill_diagonal(table, 0)
+        else:
+            table, via = roads.cost_matrix(source, limits)
+        return Cities(
+            metric, reals(table), route.start, route.end, route.end is None and route.closed is not False, via
+        )
+
+    def samples(self, rng: Generator) -> list[Cities]:
+        return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2)))]
+
+    def walk(self, instance: Cities, solution: Indices) -> Indices | None:
+        return None if instance.via is None else roads.expand(instance.via, instance.legs(solution))
+
+    def objective(self, instance: Cities, solution: Indices) -> float:
+        if not (visited := membership(instance.size, solution)).all():
+            raise InfeasibleError("the tour misses {}", int(visited.argmin()))
+        if instance.start is not None and solution[0] != instance.start:
+            raise InfeasibleError("the tour does not begin at {}", instance.start)
+        if instance.end is not None and solution[-1] != instance.end:
+            raise InfeasibleError("the path does not finish at {}", instance.end)
+        return math.fsum(instance.costs(instance.legs(solution)))
+
+    def tempered(self, instance: Cities) -> Cities:
+        table = capped_legs(instance.table, instance.closed) if instance.metric == "matrix" else instance.table
+        return instance if table is instance.table else replace(instance, table=table)
+
+    def classic(self, rng: Generator, size: int) -> Cities:
+        return self.generate(rng, "uniform", size)
+
+    def part(self, instance: Cities, rng: Generator, size: int) -> Cities:
+        pairs = indices(
+            np.column_stack([np.full(instance.size, rng.integers(instance.size)), np.arange(instance.size)])
+        )
+        near = indices(np.argpartition(instance.costs(pairs), size - 1)[:size])
+        return Cities(instance.metric, instance.matrix(near) if instance.metric == "matrix" else instance.table[near])
+
+    def layout(self, instance: Cities) -> Layout | None:
+        return of_cities(instance)
+
+    def pace(self, instance: Cities) -> Pace:
+        if instance.metric == "matrix":
+            return Pace(1.5e-8 * instance.size**2, 4e-5 * instance.size + 2e-7 * instance.size**2)
+        return Pace(1e-6 * instance.size, (4e-5 if instance.planar else 1e-4) * instance.size)
+
+    def fallback(self, instance: Cities) -> Indices:
+        return instance.in_turn()
+
+    def generate(self, rng: Generator, family: str, size: int) -> Cities:
+        if family in POINTS:
+            return Cities("euclidean", reals(POINTS[family](rng, size)))
+        cities = self.generate(rng, rng.choice(list(POINTS)), size)
+        if family == "path":
+            return replace(cities, closed=False, start=0 if rng.random() < 0.5 else None)
+        # Anything from road-like detours to costs that owe nothing to the geometry.
+        detours = rng.lognormal(0, rng.choice([0.05, 0.2, 1.0]), (size, size))
+        costs = cities.matrix(indices(np.arange(size))) ** rng.choice([1.0, 1.0, 0.3]) * detours
+        return Cities("matrix", costs if family == "one_way" else costs + costs.T)
+
+
+def _check_points(source: Source, points: Reals) -> None:
+    if source.metric != "haversine":
+        return
+    if points.shape[1] != 2:
+        raise InputError("haversine needs points of two coordinates, [latitude, longitude]")
+    for axis, (name, limit) in enumerate((("latitude", 90), ("longitude", 360))):
+        if (outside := np.abs(points[:, axis]) > limit).any():
+            city = int(outside.argmax())
+            raise InputError(
+                f"city {quoted(source.label(city))} has {name} {points[city, axis]:g}, beyond ±{limit} degrees: "
+                "are latitude and longitude swapped?"
+            )

@@ -1,0 +1,1 @@
+"""The HTTP API: the FastAPI application, its routes, request bodies and metrics."""

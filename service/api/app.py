@@ -1,0 +1,137 @@
+"""The API application: what runs beside it, and how its errors look."""
+
+import asyncio
+import contextlib
+import gc
+import json
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator, Mapping
+from http import HTTPStatus
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from redis.exceptions import RedisError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from greedyq import __version__
+from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.service.api.dependencies import Services
+from greedyq.service.api.parser_pool import Readers
+from greedyq.service.api.routes import about, batches, jobs, models
+from greedyq.service.api.routes.page import add_page
+from greedyq.service.api.upload import describe_errors
+from greedyq.service.runtime.logs import AccessLog
+from greedyq.service.runtime.settings import ServerSettings
+from greedyq.service.schemas.responses import ProblemDocument
+from greedyq.service.storage.admission import Admission, QueueFullError, ReusedKeyError
+from greedyq.service.storage.cleanup import keep_up
+from greedyq.service.storage.notifications import Waiters
+from greedyq.service.storage.store import Store
+from greedyq.service.worker.main import work
+from greedyq.solvers.registry import QUEUES
+
+logger = logging.getLogger("greedyq.service.app")  # a released name: operators filter by it
+
+_LAST_WAIT_SECONDS = 2  # for waiting clients, once the server is told to stop
+_EXPECTED = (
+    InputError,
+    QueueFullError,
+    ReusedKeyError,
+    RequestValidationError,
+    HTTPException,
+    RedisError,
+    ClientDisconnect,
+)
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: Any = None) -> None:
+        asyncio.get_running_loop().call_later(_LAST_WAIT_SECONDS, self.lifespan.state["services"].waiters.release)
+        await super().shutdown(sockets)
+
+
+def run(settings: ServerSettings, host: str, port: int) -> None:
+    """Serve until a signal comes."""
+    config = uvicorn.Config(
+        _create_app(settings),
+        host,
+        port,
+        timeout_graceful_shutdown=_LAST_WAIT_SECONDS + 3,
+        log_config=None,
+        access_log=False,
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        (server := _Server(config)).run()
+        if not server.started:
+            sys.exit(3)
+
+
+def _create_app(settings: ServerSettings) -> FastAPI:
+    """Local workers share the API's event loop, as `memory://` requires. Their solvers run in child processes."""
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
+        readers = Readers(settings.limits)
+        async with Store.open(settings.redis_url) as store, readers.running():
+            waiters = Waiters(store)
+            workers = [work(store, queue, settings.worker) for queue in QUEUES * settings.workers]
+            tasks = [asyncio.create_task(job) for job in (waiters.listen(), keep_up(store), *workers)]
+            for task in tasks:
+                task.add_done_callback(_stop_on_failure)
+            gc.freeze()  # so that collections pass over all that the imports made
+            try:
+                yield {"services": Services(settings, store, Admission(store, settings), waiters, readers)}
+            finally:
+                for task in tasks:
+                    task.cancel()
+                if (await asyncio.wait(tasks, timeout=1))[1]:
+                    signal.signal(signal.SIGINT, signal.SIG_DFL)
+                    logger.info("finishing the jobs that are running; Ctrl-C again leaves them to the next worker")
+                    await asyncio.wait(tasks)
+
+    app = FastAPIOffline(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
+    app.add_middleware(AccessLog)
+    for router in (jobs.router, batches.router, models.router, about.router, about.probes):
+        app.include_router(router)
+    add_page(app)
+    for kind in (*_EXPECTED, Exception):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+def _stop_on_failure(task: asyncio.Task[Any]) -> None:
+    """A server without its workers would take jobs and never run them."""
+    if not task.cancelled() and task.exception():
+        logger.critical("stopping, because a worker failed", exc_info=task.exception())
+        signal.raise_signal(signal.SIGTERM)
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    match error:
+        case TooLargeError():
+            return _problem(413, str(error))
+        case InputError() | ReusedKeyError():
+            return _problem(422, str(error))
+        case QueueFullError():
+            return _problem(429, str(error), {"Retry-After": "2"})
+        case RequestValidationError():
+            return _problem(422, describe_errors([{**cause, "loc": cause["loc"][1:]} for cause in error.errors()]))
+        case HTTPException():
+            return _problem(error.status_code, error.detail, error.headers)
+        case ClientDisconnect():
+            return _problem(400, "the connection closed before the body was complete")
+        case RedisError():
+            logger.warning("Redis failed: %s", error)
+            return _problem(503, "Redis cannot be reached, or refuses to store more", {"Retry-After": "2"})
+    return _problem(500, "an unexpected error, which the server has logged")
+
+
+def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return Response(json.dumps(dict(document)), status, headers, "application/problem+json")

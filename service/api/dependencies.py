@@ -1,0 +1,110 @@
+"""What the routes share: the running services, the caller's identity, and the request's body."""
+
+import asyncio
+import hashlib
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Header, HTTPException, Query, Request, Response
+from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
+
+from greedyq.problems.errors import TooLargeError
+from greedyq.service.api.parser_pool import Readers
+from greedyq.service.api.upload import Upload
+from greedyq.service.jobs.checkpoints import ModelWantedError
+from greedyq.service.jobs.state import JobState
+from greedyq.service.runtime.settings import RequestLimits, ServerSettings
+from greedyq.service.storage import keys, scripts
+from greedyq.service.storage.admission import Admission, Once
+from greedyq.service.storage.notifications import Waiters
+from greedyq.service.storage.store import Store
+
+T = TypeVar("T")
+
+_STOP_SECONDS = 2.5  # for a worker to hand in its best answer so far
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: ServerSettings
+    store: Store
+    admission: Admission
+    waiters: Waiters
+    readers: Readers
+
+    async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
+        """Only a reader learns which model a request names, so one that names an uploaded model is read twice."""
+        try:
+            return await self.readers.run(function, upload)
+        except ModelWantedError as wanted:
+            async with self.store.redis() as redis:
+                if (
+                    model := await redis.hget(keys.checkpoints(owner), wanted.args[0].encode(errors="replace"))
+                ) is None:
+                    raise
+        return await self.readers.run(function, replace(upload, model=model))
+
+    async def cancel(self, job: JobState) -> JobState | None:
+        await self.store.write([scripts.ask_to_stop(job.id)])
+        latest = await self.store.job(job.id)
+        if latest and latest.held:
+            latest = await self.waiters.wait(latest, _STOP_SECONDS)
+        if latest and not latest.ended:
+            await self.store.cancel(latest)
+            return await self.store.job(job.id)
+        return latest
+
+
+async def _services(request: Request) -> Services:
+    return request.state.services
+
+
+async def owner_of(
+    request: Request,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    header: Annotated[str | None, Depends(APIKeyHeader(name="X-API-Key", auto_error=False))],
+) -> str:
+    """A digest of the caller's key. Without keys, everyone is the same owner."""
+    if not (known := request.state.services.settings.api_keys):
+        return ""
+    sent = (bearer.credentials if bearer else header or "").encode()
+    if not any([hmac.compare_digest(sent, key.encode()) for key in known]):  # noqa: C419  (every key takes its time)
+        detail = "the API key is not known" if sent else "send an API key, as `Authorization: Bearer KEY`"
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+    return hashlib.sha256(sent).hexdigest()[:32]
+
+
+Running = Annotated[Services, Depends(_services)]
+Owner = Annotated[str, Depends(owner_of)]
+Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the end.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(min_length=1, max_length=255, description="The same request with the same key gets the first one's job."),
+]
+
+
+async def upload_of(request: Request, own: str | None = None, most: int | None = None) -> Upload:
+    """`own` is the query parameter that the route itself takes, and `most` its own limit in bytes."""
+    limit = most or request.state.services.settings.limits.body_bytes
+    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not most)}")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        if (size := size + len(chunk)) > limit:
+            raise too_large
+        chunks.append(chunk)
+    query = [(name, value) for name, value in request.query_params.multi_items() if name != own]
+    return Upload(b"".join(chunks), request.headers.get("content-type", ""), query)
+
+
+async def once_for(key: str | None, kind: str, upload: Upload) -> Once | None:
+    if key is None:
+        return None
+    return Once(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))
+
+
+def csv_response(text: str, name: str) -> Response:
+    return Response(text, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{name}.csv"'})

@@ -1,0 +1,79 @@
+"""The OpenAPI description of the routes that take either a JSON request or a file, and so read their own bodies."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from greedyq.service.schemas.requests import FileOptions, Graph
+from greedyq.service.schemas.responses import ProblemDocument
+
+_TRIANGLE_WITH_TAIL = [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]
+
+SOLVE_EXAMPLES = {
+    "vertex_cover": {"problem": "vertex_cover", "graph": {"edges": _TRIANGLE_WITH_TAIL}},
+    "max_cut": {"problem": "max_cut", "graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"},
+    "tsp": {
+        "problem": "tsp",
+        "graph": {
+            "nodes": ["Paris", "Rome", "Berlin", "Madrid"],
+            "points": [[48.86, 2.35], [41.9, 12.5], [52.52, 13.4], [40.42, -3.7]],
+            "metric": "haversine",
+        },
+        "start": "Rome",
+        "solvers": ["learned", "ortools"],
+    },
+    "set_cover": {
+        "problem": "set_cover",
+        "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}},
+    },
+}
+EVALUATE_EXAMPLES = {"vertex_cover": {**SOLVE_EXAMPLES["vertex_cover"], "solution": ["a", "c"]}}
+BATCH_EXAMPLES = {
+    "max_cut": {"problem": "max_cut", "graphs": [{"edges": _TRIANGLE_WITH_TAIL}, {"edges": [[0, 1], [1, 2]]}]}
+}
+
+_FILE = {"type": "string", "format": "binary"}
+_FILE_CONTENT = {
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
+}
+FILE_BODY = {"requestBody": {"required": True, "content": _FILE_CONTENT}}
+
+
+def media(kind: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {kind: {"schema": {"type": "string"}}}}}
+
+
+def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {"application/problem+json": {"schema": ProblemDocument.model_json_schema()}}
+    return {status: {"content": content} for status in statuses}
+
+
+def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
+    schema = request.model_json_schema()
+    options = schema["properties"] | FileOptions.model_json_schema()["properties"]
+    graph = Graph.model_json_schema()
+    own = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
+    schema["properties"] = own | schema["properties"]
+    schema["required"] += own
+    return {
+        "parameters": [
+            {
+                "name": name,
+                "in": "query",
+                "description": f"With a file only. {option.get('description', '')}".strip(),
+                "explode": False,
+                # Without the default, which Swagger UI would send beside a JSON request.
+                "schema": {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
+                | ({"type": "string"} if name in ("start", "end") else {}),
+            }
+            for name, option in options.items()
+        ],
+        "requestBody": {
+            "required": True,
+            "content": {
+                "application/json": {"schema": schema, "examples": {n: {"value": v} for n, v in examples.items()}},
+                **_FILE_CONTENT,
+            },
+        },
+    }

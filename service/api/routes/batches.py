@@ -1,0 +1,103 @@
+"""Routes for many graphs at once."""
+
+import asyncio
+from collections import Counter
+from typing import Annotated, NamedTuple
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+
+from greedyq.problems.errors import TooLargeError
+from greedyq.service.api.dependencies import IdempotencyKey, Owner, Running, Wait, csv_response, once_for, upload_of
+from greedyq.service.api.openapi import BATCH_EXAMPLES, errors, media, request_or_file
+from greedyq.service.jobs import prepare
+from greedyq.service.jobs.records import BatchSpec
+from greedyq.service.jobs.report import brief
+from greedyq.service.jobs.state import JobState
+from greedyq.service.schemas import requests, responses
+from greedyq.service.storage import keys
+from greedyq.solvers.comparison.standings import as_csv, standings
+
+router = APIRouter(tags=["batches"], responses=errors(401, 404, 422, 503))
+
+
+class _Batch(NamedTuple):
+    id: str
+    jobs: list[JobState]  # those that have not expired or been deleted
+
+
+async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
+    async with services.store.redis() as redis:
+        stored = await redis.get(keys.batch(id))
+    if not stored or (spec := BatchSpec.model_validate_json(stored)).owner != owner:
+        raise HTTPException(404, "there is no such batch, or it has expired")
+    return _Batch(id, await services.store.jobs(spec.jobs))
+
+
+OwnBatch = Annotated[_Batch, Depends(_own_batch)]
+
+
+def _shown(batch: _Batch) -> responses.Batch:
+    counts = Counter(job.status for job in batch.jobs)
+    unended = counts["queued"] + counts["running"]
+    return responses.Batch(
+        id=batch.id,
+        status="done" if not unended else "queued" if counts["queued"] == len(batch.jobs) else "running",
+        counts=counts,
+        summary=standings(job.comparison for job in batch.jobs if job.ended),
+        jobs=list(map(brief, batch.jobs)),
+    )
+
+
+@router.post(
+    "/v1/batches",
+    status_code=202,
+    responses=errors(413, 429),
+    openapi_extra=request_or_file(requests.SolveOptions, BATCH_EXAMPLES, many=True),
+)
+async def submit_batch(
+    request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
+) -> responses.Batch:
+    """A job for each of `graphs`, or for each file of a form, all with the same options. One bad graph refuses all."""
+    upload = await upload_of(request)
+    once = await once_for(idempotency_key, "batch", upload)
+    jobs: list[JobState] = []
+    if (made := await services.admission.earlier(owner, once)) is None:
+        submissions = await services.read(prepare.batch, upload, owner)
+        if len(submissions) > (room := services.settings.max_queued):
+            raise TooLargeError(f"the batch is larger than the queue, which holds {room:,} jobs (--max-queued)")
+        made, jobs = await services.admission.admit(owner, submissions, once, as_batch=True)
+    response.headers["Location"] = f"/v1/batches/{made}"
+    return _shown(_Batch(made, jobs) if jobs else await _own_batch(made, services, owner))
+
+
+@router.get("/v1/batches/{id}")
+async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> responses.Batch:
+    """Each job in brief, and each solver's standing over the jobs that have ended."""
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + wait
+    for job in batch.jobs:
+        await services.waiters.wait(job, deadline - clock())
+    return _shown(batch._replace(jobs=await services.store.jobs([job.id for job in batch.jobs])) if wait else batch)
+
+
+@router.post("/v1/batches/{id}/cancel")
+async def cancel_batch(batch: OwnBatch, services: Running) -> responses.Batch:
+    """Cancel each of its jobs."""
+    return _shown(batch._replace(jobs=list(filter(None, await asyncio.gather(*map(services.cancel, batch.jobs))))))
+
+
+@router.delete("/v1/batches/{id}", status_code=204)
+async def delete_batch(batch: OwnBatch, services: Running) -> None:
+    """Delete it, and each of its jobs."""
+    for job in batch.jobs:
+        await services.store.delete(job)
+    async with services.store.redis() as redis:
+        await redis.delete(keys.batch(batch.id), *(batch.jobs[0].spec.companions if batch.jobs else ()))
+
+
+@router.get("/v1/batches/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(409))
+async def batch_as_csv(batch: OwnBatch) -> Response:
+    """An ended batch's comparison, with a row for each solver on each graph."""
+    if not all(job.ended for job in batch.jobs):
+        raise HTTPException(409, "the batch has not ended yet")
+    return csv_response(as_csv((job.spec.name or job.id, job.comparison) for job in batch.jobs), batch.id)

@@ -1,0 +1,19 @@
+"""The web page, which loads nothing from other hosts."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+_FOLDER = Path(__file__).resolve().parents[2] / "web"
+# The drawing libraries set inline styles.
+_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+
+
+def add_page(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_FOLDER / "index.html", headers={"Content-Security-Policy": _POLICY})
+
+    app.mount("/web", StaticFiles(directory=_FOLDER))

@@ -1,0 +1,61 @@
+"""`greedyq models`."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greedyq.problems.errors import InputError
+from greedyq.service.cli.common import fail
+from greedyq.service.schemas.formatting import printable
+
+if TYPE_CHECKING:
+    from greedyq.service.sdk.client import Client
+
+app = typer.Typer(help="Push, list and delete a server's models.", no_args_is_help=True)
+
+_Url = Annotated[str, typer.Option(envvar="GREEDYQ_URL", help="The server.")]
+_Key = Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="For that server.")]
+_LOCAL = "http://127.0.0.1:8000"
+
+
+@contextlib.contextmanager
+def _connected(url: str, api_key: str | None) -> Iterator["Client"]:
+    from greedyq.service.sdk.client import Client, ServiceError
+
+    try:
+        with Client(url, api_key, retry_seconds=10) as client:
+            yield client
+    except (InputError, OSError) as error:
+        fail(printable(error))
+    except ServiceError as error:
+        fail(printable(error), 2 if error.status in (404, 409) else 3)
+
+
+@app.command()
+def push(
+    file: Annotated[Path, typer.Argument(help="From `greedyq train`.")],
+    name: Annotated[str | None, typer.Option(help="Default: its problem, and the start of its hash.")] = None,
+    url: _Url = _LOCAL,
+    api_key: _Key = None,
+) -> None:
+    """Upload a checkpoint, and print the name that `model` takes."""
+    with _connected(url, api_key) as client:
+        typer.echo(client.push_model(file, name).name)
+
+
+@app.command("list")
+def list_models(url: _Url = _LOCAL, api_key: _Key = None) -> None:
+    """Print each model's name, problem and hash."""
+    with _connected(url, api_key) as client:
+        for card in client.models():
+            typer.echo(printable(f"{card.name:28} {card.problem:14} {card.sha256[:12]}"))
+
+
+@app.command()
+def delete(name: str, url: _Url = _LOCAL, api_key: _Key = None) -> None:
+    """Remove an uploaded model."""
+    with _connected(url, api_key) as client:
+        client.delete_model(name)

@@ -1,0 +1,153 @@
+"""`greedyq serve` and `greedyq worker`."""
+
+import asyncio
+import contextlib
+import ipaddress
+import logging
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import typer
+
+from greedyq.models.device import Device
+from greedyq.problems.limits import Limits
+from greedyq.service.cli.common import fail
+from greedyq.service.runtime.settings import RequestLimits, ServerSettings, WorkerSettings
+
+logger = logging.getLogger("greedyq.service.commands.serve")  # a released name: operators filter by it
+
+
+def _setting(name: str, description: str, **constraints: Any) -> Any:
+    return typer.Option(envvar=f"GREEDYQ_{name}", help=description, **constraints)
+
+
+_Device = Annotated[Device, _setting("DEVICE", "Where the policy runs.")]
+_BatchSize = Annotated[
+    int | None,
+    _setting("BATCH_SIZE", "Jobs that the policy takes at once. Default: 64 on a GPU, else 1.", min=1, max=1024),
+]
+_Grace = Annotated[float, _setting("GRACE_SECONDS", "Past its limit, before a solver counts as hung.", min=0)]
+
+
+def serve(
+    host: Annotated[str, _setting("HOST", "The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _setting("PORT", "The port to listen on.", min=0, max=65535)] = 8000,
+    redis_url: Annotated[str | None, _setting("REDIS_URL", "Default: a private, embedded Redis.")] = None,
+    workers: Annotated[int, _setting("WORKERS", "Local workers, each on both queues. 0: the API only.", min=0)] = 1,
+    data_dir: Annotated[Path | None, _setting("DATA_DIR", "For the embedded Redis. Default: the user's.")] = None,
+    api_keys: Annotated[str, _setting("API_KEYS", "Between commas. Default: none is needed.", show_default=False)] = "",
+    device: _Device = "auto",
+    batch_size: _BatchSize = None,
+    grace_seconds: _Grace = WorkerSettings.grace_seconds,
+    keep_seconds: Annotated[
+        int, _setting("KEEP_SECONDS", "How long a job is kept after its end.", min=1, max=10**9)
+    ] = ServerSettings.keep_seconds,
+    max_queued: Annotated[
+        int, _setting("MAX_QUEUED", "Unfinished jobs, for each key.", min=1)
+    ] = ServerSettings.max_queued,
+    max_body_bytes: Annotated[int, _setting("MAX_BODY_BYTES", "As sent.", min=1)] = RequestLimits.body_bytes,
+    max_unpacked_bytes: Annotated[int, _setting("MAX_UNPACKED_BYTES", "Unzipped.", min=1)] = Limits.unpacked_bytes,
+    max_nodes: Annotated[int, _setting("MAX_NODES", "In one instance.", min=1, max=10**9)] = Limits.nodes,
+    max_edges: Annotated[int, _setting("MAX_EDGES", "Or matrix entries.", min=1, max=10**9)] = Limits.edges,
+    max_nesting: Annotated[int, _setting("MAX_NESTING", "Of JSON, XML and GML.", min=4, max=200)] = Limits.nesting,
+    max_time_limit: Annotated[float, _setting("MAX_TIME_LIMIT", "For a solver.", min=0)] = RequestLimits.time_limit,
+    max_read_seconds: Annotated[
+        float, _setting("MAX_READ_SECONDS", "For an input.", min=0)
+    ] = RequestLimits.read_seconds,
+) -> None:
+    """Run the API, with local workers."""
+    if redis_url is None and workers == 0:
+        fail("--workers 0 needs --redis-url: no other worker can reach the embedded Redis")
+    keys = tuple(key.strip() for key in api_keys.split(",") if key.strip())
+    if api_keys and not (keys and all(key.isascii() and key.isprintable() for key in keys)):
+        fail("--api-keys needs one or more keys of printable ASCII, between commas")
+    _prepare(redis_url, device)
+    if not keys and not _is_loopback(host):
+        logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
+
+    from platformdirs import user_data_path
+
+    from greedyq.service.api.app import run
+    from greedyq.service.storage.embedded import StartupError, embedded_redis
+
+    sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
+    limits = RequestLimits(max_body_bytes, max_read_seconds, max_time_limit, sizes)
+    # uvicorn raises the signal again once it has stopped, which must not skip the clean-up here.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with contextlib.ExitStack() as stack:
+        try:
+            url = redis_url or stack.enter_context(embedded_redis(data_dir or user_data_path("greedyq")))
+        except (StartupError, OSError) as error:
+            fail(str(error))
+        local = WorkerSettings(device, batch_size, grace_seconds)
+        run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds), host, port)
+
+
+def worker(
+    redis_url: Annotated[str, _setting("REDIS_URL", "The Redis that the API uses.")],
+    queue: Annotated[Literal["policy", "baselines"] | None, _setting("QUEUE", "Default: both.")] = None,
+    device: _Device = "auto",
+    batch_size: _BatchSize = None,
+    grace_seconds: _Grace = WorkerSettings.grace_seconds,
+    ready_file: Annotated[
+        Path | None, _setting("READY_FILE", "Touched while the worker is warm and connected.")
+    ] = None,
+) -> None:
+    """Run one worker."""
+    _prepare(redis_url, device)
+
+    from greedyq.service.storage.store import Store
+    from greedyq.service.worker.main import show_ready, work
+    from greedyq.solvers.registry import QUEUES
+
+    queues = [name for name in QUEUES if queue in (None, name)]
+
+    async def run() -> None:
+        async with Store.open(redis_url) as store, asyncio.TaskGroup() as group:
+            tasks = [
+                group.create_task(work(store, name, WorkerSettings(device, batch_size, grace_seconds)))
+                for name in queues
+            ]
+            if ready_file is not None:
+                tasks.append(group.create_task(show_ready(store, queues, ready_file)))
+
+            def drain() -> None:
+                logger.info("finishing the jobs that are running; a second signal leaves them to the next worker")
+                for number in (signal.SIGTERM, signal.SIGINT):
+                    signal.signal(number, signal.SIG_DFL)
+                for task in tasks:
+                    task.cancel()
+
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, drain)
+
+    asyncio.run(run())
+
+
+def _is_loopback(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _prepare(redis_url: str | None, device: Device) -> None:
+    """Set up logging, and refuse at once what could only fail later."""
+    import redis
+
+    from greedyq.service.runtime import logs
+
+    logs.configure()
+    if device == "cuda":  # in a process of its own, to keep torch out of this one
+        probe = subprocess.run([sys.executable, "-P", "-m", "greedyq.models.device"], capture_output=True, text=True)
+        if probe.returncode:
+            fail(probe.stderr.strip())
+    if redis_url is not None and urlsplit(redis_url).scheme != "memory":
+        try:
+            with redis.Redis.from_url(redis_url, socket_connect_timeout=5) as client:
+                client.ping()
+        except (redis.RedisError, ValueError) as error:
+            fail(f"--redis-url cannot be used: {error}")

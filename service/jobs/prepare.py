@@ -1,0 +1,221 @@
+"""From an upload to a job or an evaluation. This runs in a child of the API, so a large input stalls no one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from greedyq.models.checkpoint import Checkpoint
+from greedyq.problems.base import Instance, Problem, Route
+from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import json_values
+from greedyq.problems.readers.detect import read_file
+from greedyq.problems.readers.json_graph import read_graph
+from greedyq.problems.readers.labels import lookalike_warnings
+from greedyq.problems.readers.options import ROLES, ReadOptions
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.source import Label, Source
+from greedyq.service.api.upload import Upload, as_files, as_json, validated
+from greedyq.service.jobs import checkpoints, views
+from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
+from greedyq.service.runtime.settings import RequestLimits
+from greedyq.service.schemas import requests, responses
+from greedyq.solvers.comparison.plan import agenda
+from greedyq.solvers.registry import solvers_for
+
+Options = TypeVar("Options", bound=requests.InstanceOptions)
+
+_LISTS = "solvers", "solution", "initial_solution"
+_MOST_IN_BATCH = 1000
+_QUICK_PASS_SECONDS = 0.025  # about 600 cities, or 10,000 edges
+
+
+@dataclass(frozen=True)
+class _Posed:
+    problem: Problem[Any]
+    source: Source
+    instance: Instance
+    model: Checkpoint
+    model_file: bytes | None
+
+    def reading(self, warn_of_range: bool) -> responses.Reading:
+        source, instance = self.source, self.instance
+        unfamiliar = self.model.unfamiliar(instance) if warn_of_range else []
+        return responses.Reading(
+            problem=self.problem.name,
+            sense=self.problem.sense,
+            instance=responses.InstanceSize(nodes=instance.size, edges=instance.edge_count),
+            input=responses.Input(
+                format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)
+            ),
+            warnings=source.warnings + unfamiliar,
+        )
+
+    def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
+        """A solution's nodes and objective. Raises InputError if it is not feasible."""
+        nodes = _nodes(self.source, labels)
+        if None in nodes:
+            raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
+        try:
+            return indices(nodes), self.problem.objective(self.instance, indices(nodes))
+        except InfeasibleError as error:
+            raise InputError(error.template.format(*(quoted(self.source.label(n)) for n in error.nodes))) from error
+
+
+def warm_up() -> None:
+    for problem in PROBLEMS:
+        checkpoints.usual(problem)
+
+
+def submission(upload: Upload, limits: RequestLimits) -> Submission:
+    options, ((_, read),) = _take(upload, requests.SolveOptions, limits.input)
+    return _job(options, _pose(options, upload, read, limits.input), limits)
+
+
+def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
+    options, inputs = _take(upload, requests.SolveOptions, limits.input, many=True)
+    checkpoints.chosen(options, upload)  # before any graph is blamed for it
+    jobs, size = [], 0
+    for name, read in inputs:
+        try:
+            spec, packed, shown = _job(options, _pose(options, upload, read, limits.input), limits)
+        except InputError as error:
+            raise type(error)(f"{quoted(name)}: {error}") from error
+        if (size := size + len(packed)) > limits.input.unpacked_bytes:
+            raise TooLargeError(f"the batch is over {limits.input.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
+        jobs.append(Submission(spec.model_copy(update={"name": name, "bulk": True}), packed, shown))
+    return jobs
+
+
+def _job(options: requests.SolveOptions, posed: _Posed, limits: RequestLimits) -> Submission:
+    # With a work limit, the clock is only a safeguard.
+    usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
+    time_limit = options.time_limit or min(usual, limits.time_limit)
+    if time_limit > limits.time_limit:
+        raise InputError(f"time_limit: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
+    known = solvers_for(options.problem)
+    solvers = options.solvers or [name for name, solver in known.items() if solver.default]
+    if unknown := [name for name in solvers if name not in known]:
+        raise InputError(f"solvers: {options.problem} has no {quoted(unknown[0])}; it has {', '.join(known)}")
+    initial = None
+    if options.initial_solution is not None:
+        try:
+            initial, _ = posed.scored(options.initial_solution)
+        except InputError as error:
+            raise InputError(f"initial_solution: {error}") from error
+    reading = posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values())
+    subject = posed.problem, posed.instance
+    shown = Views(
+        drawing=views.drawing(*subject, posed.source, reading.warnings) if options.draw else None,
+        explanation=views.explanation(*subject, posed.source.labels, reading.warnings, posed.model)
+        if options.explain
+        else None,
+    )
+    spec = Spec(
+        reading=reading,
+        model=None if posed.model_file is None else posed.model.name,
+        has_views=bool(shown.drawing or shown.explanation),
+        solvers=list(dict.fromkeys(solvers)),
+        time_limit=time_limit,
+        bulk=posed.problem.pace(posed.instance).policy_pass * posed.model.architecture.slowness > _QUICK_PASS_SECONDS,
+        **options.model_dump(include={"seed", "work_limit", "solutions"}),
+    )
+    packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial, posed.model_file)
+    return Submission(spec, packed, shown if spec.has_views else None)
+
+
+def evaluation(upload: Upload, limits: RequestLimits) -> responses.Evaluation:
+    options, ((_, read),) = _take(upload, requests.EvaluateOptions, limits.input)
+    posed = _pose(options, upload, read, limits.input)
+    report = responses.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
+    if options.solution is not None:
+        try:
+            report.objective = responses.number(posed.scored(options.solution)[1])
+        except InputError as error:
+            report.reason = str(error)
+        report.feasible = report.reason is None
+    return report
+
+
+def _take(
+    upload: Upload, model: type[Options], limits: Limits, many: bool = False
+) -> tuple[Options, list[tuple[str, Callable[[], Source]]]]:
+    """The options, and each input's name with a way to read it."""
+    if sent := as_files(upload):
+        files, query = sent
+        if len(files) != 1 and not many:
+            raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
+        about_file = {name: query.pop(name) for name in requests.FileOptions.model_fields if name in query}
+        chosen = validated(requests.FileOptions, about_file, strict=False).model_dump(exclude_none=True)
+        lists = {name: _as_list(query[name], limits) for name in _LISTS if name in query}
+        options = validated(model, query | lists, strict=False)
+        columns = {role: chosen.pop(role) for role in ROLES if role in chosen}
+        how = ReadOptions(_problem(options), limits, columns=columns, **chosen)
+        inputs = [
+            (file.name[:200] or f"file {n}", partial(read_file, file.data, how)) for n, file in enumerate(files, 1)
+        ]
+    else:
+        document = as_json(upload.body, limits)
+        graphs = document.pop("graphs", None) if many else [document.pop("graph", None)]
+        options = validated(model, document, strict=True)
+        how = ReadOptions(_problem(options), limits)
+        inputs = [
+            (f"graphs[{n}]", partial(read_graph, graph, how))
+            for n, graph in enumerate(graphs if isinstance(graphs, list) else ())
+        ]
+    if not 1 <= len(inputs) <= _MOST_IN_BATCH:
+        raise InputError(f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MOST_IN_BATCH:,} of them")
+    return options, list(inputs)
+
+
+def _pose(options: requests.InstanceOptions, upload: Upload, read: Callable[[], Source], limits: Limits) -> _Posed:
+    problem, model, source = _problem(options), checkpoints.chosen(options, upload), read()
+    if not len(source.labels):
+        raise InputError("the graph is empty: it has no nodes")
+    limits.check(nodes=len(source.labels))
+    _require_unicode(source)
+    source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
+    route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
+    return _Posed(problem, source, problem.pose(source, route, limits), model, upload.model)
+
+
+def _require_unicode(source: Source) -> None:
+    """Escapes in JSON and GML can spell half a character, which no response could carry."""
+    texts = (str(label) for labels in (source.labels, source.elements) if labels.dtype == object for label in labels)
+    try:
+        "".join([*source.columns.values(), *texts]).encode()
+    except UnicodeEncodeError:
+        raise InputError("a label holds a lone surrogate, which is not a Unicode character") from None
+
+
+def _as_list(text: str, limits: Limits) -> Any:
+    """Items between commas or on lines of their own, or a JSON list."""
+    if (text := text.strip()).startswith("["):
+        return json_values.load(text.encode(), limits)
+    return [item.strip() for item in text.split("\n" if "\n" in text else ",") if item.strip()]
+
+
+def _problem(options: requests.InstanceOptions) -> Problem[Any]:
+    if options.problem not in PROBLEMS:
+        raise InputError(f"problem: {quoted(options.problem)} is not one of {', '.join(PROBLEMS)}")
+    return PROBLEMS[options.problem]
+
+
+def _city(source: Source, field: str, label: Label | None) -> int | None:
+    if label is None:
+        return None
+    (node,) = _nodes(source, [label])
+    if node is None:
+        raise InputError(f"{field}: {quoted(label)} is not a node; labels are like {quoted(source.label(0))}")
+    return node
+
+
+def _nodes(source: Source, labels: Sequence[Label]) -> list[int | None]:
+    """A query string cannot tell 7 from "7", so each stands for the other unless both are nodes."""
+    position: dict[Label, int] = {label: node for node, label in enumerate(source.labels.tolist())}
+    if any(label not in position for label in labels):
+        by_text = {str(label): node for label, node in position.items()}
+        return [position.get(label, by_text.get(str(label))) for label in labels]
+    return [position[label] for label in labels]

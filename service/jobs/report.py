@@ -1,0 +1,117 @@
+"""A comparison as the API shows it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from greedyq.service.jobs.records import Outcome, Solution, Views
+from greedyq.service.jobs.state import LANES, JobState
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.responses import number
+from greedyq.service.storage.store import Store
+from greedyq.solvers.comparison.plan import BOUND, SERVED
+from greedyq.solvers.comparison.summary import summary
+from greedyq.solvers.results import Result, Verdict
+from greedyq.solvers.types import Trace
+
+
+async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
+    """None if the job went while it was being read."""
+    comparison = state.comparison
+    shown = comparison.results if state.spec.solutions == "all" else []
+    if verdict := comparison.verdict:
+        shown = [*shown, verdict.winners[0]]
+    solutions = {}
+    for solver in {result.solver for result in shown if result.objective is not None}:
+        if (solution := await store.solution(state, solver)) is None:
+            return None
+        solutions[solver] = solution
+    job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
+    if state.lane is not None:
+        job.progress = await progress(store, state)
+        if not await store.workers(state.lane):
+            effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
+            job.warnings = [*job.warnings, f"No worker is serving the {LANES[state.lane]} queue, so {effect}."]
+    return job
+
+
+async def progress(store: Store, state: JobState) -> responses.Progress | None:
+    latest = next((state.interims[step] for step in state.steps_left("baselines") if step in state.interims), None)
+    if latest is None or (solution := await store.solution(state, latest.solver)) is None:
+        return None
+    return progress_document(latest, solution)
+
+
+def progress_document(latest: Outcome, solution: Solution) -> responses.Progress:
+    """The solution may be newer than the outcome, so the objective is its own."""
+    objective, seconds = number(solution.objective), round(latest.seconds, 6)
+    return responses.Progress(
+        solver=latest.solver, objective=objective, seconds=seconds, trace=_trace(latest.trace), solution=solution.nodes
+    )
+
+
+def job_document(state: JobState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
+    comparison, spec = state.comparison, state.spec
+    verdict = comparison.verdict
+    job = responses.Job(
+        id=state.id,
+        status=state.status,
+        reason=state.reason,
+        **dict(spec.reading),
+        summary=summary(comparison),
+        drawing=views.drawing if views else None,
+        explanation=views.explanation if views else None,
+        best=None,
+        bound=None,
+        results=[_result(result, verdict) for result in comparison.results],
+    )
+    for result in job.results if spec.solutions == "all" else ():
+        result.solution = solutions[result.solver].nodes if result.solver in solutions else None
+    if verdict:
+        winner, *others = (result.solver for result in verdict.winners)
+        job.best = responses.Best(
+            solver=winner,
+            tied_with=others,
+            objective=number(verdict.objective),
+            optimal=verdict.optimal,
+            solution=solutions[winner].nodes,
+            walk=solutions[winner].walk,
+        )
+    if verdict and verdict.bound is not None and (prover := verdict.prover):
+        job.bound = number(verdict.bound)
+        job.bound_by = (
+            str(prover.settings["method"]) if prover.solver == BOUND else SERVED.get(prover.solver, prover.solver)
+        )
+    return job
+
+
+def brief(state: JobState) -> responses.JobBrief:
+    verdict, reading = state.comparison.verdict, state.spec.reading
+    return responses.JobBrief(
+        id=state.id,
+        status=state.status,
+        name=state.spec.name,
+        created=datetime.fromtimestamp(state.spec.created, UTC),
+        problem=reading.problem,
+        instance=reading.instance,
+        warnings=reading.warnings,
+        solver=verdict.winners[0].solver if verdict else None,
+        objective=number(verdict.objective) if verdict else None,
+        optimal=bool(verdict and verdict.optimal),
+    )
+
+
+def _result(result: Result, verdict: Verdict | None) -> responses.SolverResult:
+    return responses.SolverResult(
+        **{
+            name: getattr(result, name)
+            for name in ("solver", "status", "reason", "settings", "device", "threads", "model")
+        },
+        objective=None if result.objective is None else number(result.objective),
+        gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,
+        seconds=round(result.seconds, 6),
+        trace=_trace(result.trace),
+    )
+
+
+def _trace(trace: Trace) -> list[tuple[float, responses.Number]]:
+    return [(round(seconds, 6), number(objective)) for seconds, objective in trace]

@@ -1,0 +1,63 @@
+"""A job's drawing and explanation, made when its input is read."""
+
+from typing import Any
+
+import numpy as np
+
+from greedyq.models.checkpoint import Checkpoint
+from greedyq.problems.base import Instance, Problem
+from greedyq.problems.common.drawing import LIMITS
+from greedyq.problems.environment import Sketch
+from greedyq.problems.source import Labels, Source
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.responses import number
+
+MOST_EXPLAINED, _MOST_EDGES = 200, 40_000
+
+
+def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings: list[str]) -> responses.Drawing | None:
+    if (found := problem.layout(instance)) is None:
+        warnings.append(f"The instance is too large to draw: the limit is {LIMITS}.")
+        return None
+    points = (found.points - found.points.min(axis=0)) / (np.ptp(found.points, axis=0).max() or 1.0)
+    return responses.Drawing(
+        nodes=source.labels.tolist(),
+        elements=source.elements.tolist(),
+        points=points.round(5).tolist(),
+        edges=found.edges.tolist(),
+        closed=found.trip,
+    )
+
+
+def explanation(
+    problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str], model: Checkpoint | None = None
+) -> responses.Explanation | None:
+    if instance.size > MOST_EXPLAINED or instance.edge_count > _MOST_EDGES:
+        limit = f"{MOST_EXPLAINED} nodes and {_MOST_EDGES:,} edges"
+        warnings.append(f"The instance is too large to explain step by step: the limit is {limit}.")
+        return None
+    from greedyq.solvers.comparison.explain import explain  # few requests need the policy loaded in a reader
+
+    stories = []
+    for story in explain(problem, instance, model):
+        blank = story.start._replace(marks=np.zeros_like(story.start.marks), links=frozenset())
+        befores = [story.start, *(step.after for step in story.steps)]
+        steps = [_step(labels, blank, story.start, [], None)]
+        for before, (chosen, after, q_values) in zip(befores, story.steps, strict=False):
+            shown = None if q_values is None else [None if np.isnan(q) else round(q, 4) for q in q_values.tolist()]
+            steps.append(_step(labels, before, after, labels[chosen].tolist(), shown))
+        stories.append(responses.Story(solver=story.solver, objective=number(story.objective), steps=steps))
+    return responses.Explanation(nodes=labels.tolist(), solvers=stories)
+
+
+def _step(labels: Labels, before: Sketch, after: Sketch, chosen: list[Any], q_values: Any) -> responses.Step:
+    new = np.where(after.marks != before.marks, after.marks, 0)
+    return responses.Step(
+        chosen=chosen,
+        added=labels[new > 0].tolist(),
+        opposite=labels[new < 0].tolist(),
+        joined=[tuple(labels[list(link)].tolist()) for link in sorted(after.links - before.links)],
+        q_values=q_values,
+        edges_left=after.edges_left,
+        components_left=after.components_left,
+    )

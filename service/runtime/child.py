@@ -1,0 +1,149 @@
+"""A warm child process that runs functions for its parent, can be killed in mid-call, and dies with the parent.
+
+Heavy work goes here because it holds the interpreter lock, which would stall the event loop and its leases.
+Calls and replies are pickled over private pipes.
+"""
+
+import asyncio
+import contextlib
+import ctypes
+import logging
+import mmap
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from greedyq.problems.errors import InputError
+from greedyq.service.runtime import logs
+
+T = TypeVar("T")
+
+FLAGS = 1024
+_PR_SET_PDEATHSIG = 1
+_LENGTH_BYTES = 8
+
+
+class ChildDiedError(RuntimeError):
+    """The process ended before it replied."""
+
+
+class Line:
+    """A call's way to its parent: notes go up, and flags come down through shared memory."""
+
+    def __init__(self, replies: BinaryIO, flags: mmap.mmap) -> None:
+        self._replies, self.flags = replies, flags
+
+    def send(self, value: object, kind: str = "note") -> None:
+        message = pickle.dumps((kind, value), protocol=5)
+        self._replies.writelines([len(message).to_bytes(_LENGTH_BYTES), message])
+        self._replies.flush()
+
+
+class Child:
+    def __init__(self, warm_up: Callable[..., object], *arguments: object) -> None:
+        self._warm_up = warm_up, arguments
+        self._process: asyncio.subprocess.Process | None = None
+        self._shared = tempfile.TemporaryFile()  # noqa: SIM115
+        self._shared.truncate(FLAGS)
+        self.flags = mmap.mmap(self._shared.fileno(), FLAGS)
+
+    async def start(self) -> Any:
+        """Returns once there is a live, warm process: with what its warm-up returned, if it is new."""
+        if self._process is not None and self._process.returncode is None:
+            return None
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __name__, str(os.getpid()), str(self._shared.fileno())),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            pass_fds=[self._shared.fileno()],
+            start_new_session=True,  # Ctrl-C is for the parent to handle
+            limit=2**24,
+        )
+        return await self._exchange(*self._warm_up, None)
+
+    async def call(
+        self, function: Callable[..., T], *arguments: object, on_note: Callable[[Any], None] | None = None
+    ) -> T:
+        """An InputError crosses over as it is. Cancelling the call kills the process; the next call starts another.
+
+        With `on_note`, the function gets a `Line` before its arguments.
+        """
+        await self.start()
+        return await self._exchange(function, arguments, on_note)
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+    async def _exchange(
+        self, function: Callable[..., T], arguments: tuple[object, ...], on_note: Callable[[Any], None] | None
+    ) -> T:
+        process = self._process
+        assert process is not None and process.stdin is not None and process.stdout is not None  # noqa: PT018
+        try:
+            process.stdin.write(pickle.dumps((function, arguments, on_note is not None), protocol=5))
+            await process.stdin.drain()
+            while True:
+                length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
+                kind, value = pickle.loads(await process.stdout.readexactly(length))
+                if kind != "note" or on_note is None:
+                    break
+                on_note(value)
+        except (asyncio.IncompleteReadError, ConnectionError) as lost:
+            raise ChildDiedError(f"its process ended with code {await process.wait()}, perhaps out of memory") from lost
+        except BaseException:
+            await self.stop()
+            raise
+        if kind == "error":
+            raise value
+        return value
+
+
+def die_with_parent(sent: signal.Signals) -> None:
+    """On Linux, have the kernel signal this process when the thread that started it ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(sent))
+
+
+def _watch(parent: int) -> None:
+    """For other systems, and for a parent that ended before the kernel was asked."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _serve(parent: int, shared: int) -> None:
+    die_with_parent(signal.SIGKILL)
+    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    with contextlib.suppress(OSError):  # when memory runs out, the kernel should end this process and not its parent
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    logs.configure()
+    line = Line(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAGS))
+    os.dup2(2, 1)  # whatever a library prints stays out of the replies
+    with contextlib.suppress(EOFError):
+        while True:
+            _answer(line, *pickle.load(sys.stdin.buffer))
+
+
+def _answer(line: Line, function: Callable[..., Any], arguments: tuple[object, ...], with_line: bool) -> None:
+    try:
+        line.send(function(*[line] * with_line, *arguments), "reply")
+    except InputError as error:
+        line.send(error, "error")
+    except Exception as error:
+        logging.getLogger("greedyq.child").exception("%s failed", function.__name__)
+        line.send(RuntimeError(f"{type(error).__name__}: {error}"), "error")
+
+
+if __name__ == "__main__":
+    _serve(*map(int, sys.argv[1:]))

@@ -1,0 +1,69 @@
+"""A job as a table, in text or HTML."""
+
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from greedyq.service.schemas.responses import Job
+
+_HEADINGS = "solver", "status", "objective", "gap", "seconds", "note"
+_NUMERIC = range(2, 5)
+_SHOWN_LABELS = 30
+
+
+def printable(text: object) -> str:
+    """A user's text with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+
+
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.8g}"
+
+
+def as_text(job: "Job") -> str:
+    rows = [_HEADINGS, *_rows(job)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [
+        "  ".join(cell.rjust(widths[at]) if at in _NUMERIC else cell.ljust(widths[at]) for at, cell in enumerate(row))
+        for row in rows
+    ]
+    return "\n".join(printable(line).rstrip() for line in [_title(job), "", *table, "", *_remarks(job)])
+
+
+def as_html(job: "Job") -> str:
+    head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in _rows(job))
+    remarks = "".join(f"<p>{escape(line)}</p>" for line in _remarks(job))
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return f"<p><b>{escape(_title(job))}</b></p>{table}{remarks}"
+
+
+def _title(job: "Job") -> str:
+    edges = "" if job.input.costs else f", {job.instance.edges:,} edges"
+    return f"{job.problem}: {job.instance.nodes:,} nodes{edges}, read as {job.input.format}; {job.status}"
+
+
+def _rows(job: "Job") -> list[tuple[str, ...]]:
+    return [
+        (
+            result.solver,
+            result.status,
+            figure(result.objective),
+            "" if result.gap is None else "best" if result.gap == 0 else f"{100 * result.gap:.3f}%",
+            f"{result.seconds:.3f}",
+            result.reason or ("stopped early" if "stopped" in result.settings and result.gap else ""),
+        )
+        for result in job.results
+    ]
+
+
+def _remarks(job: "Job") -> list[str]:
+    lines = [f"Warning: {warning}" for warning in job.warnings]
+    if job.reason:
+        lines.append(f"The job failed: {job.reason}.")
+    if best := job.best:
+        proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
+        more = f", and {len(best.solution) - _SHOWN_LABELS:,} more" * (len(best.solution) > _SHOWN_LABELS)
+        lines += [job.summary or "", f"Best: {figure(best.objective)} by {best.solver} ({proof})"]
+        lines.append(f"Solution: {', '.join(map(str, best.solution[:_SHOWN_LABELS]))}{more}")
+    return lines

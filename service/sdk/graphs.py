@@ -1,0 +1,155 @@
+"""Graphs from other libraries as files that the readers know. None of those libraries is imported here."""
+
+import json
+from collections.abc import Iterable, Mapping, Set
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.service.sdk.labels import LabelMap
+
+_ROUTED = "tsp"  # the problem whose arrays are places and not edges
+_UNWEIGHTED = "vertex_cover"
+
+
+def as_file(graph: Any, problem: str, labels: LabelMap) -> bytes:
+    if hasattr(graph, "to_csv"):  # pandas
+        return _table(graph, problem, labels)
+    if hasattr(graph, "is_multigraph"):
+        document = _networkx(graph, labels)
+    elif hasattr(graph, "edge_index"):
+        document = _geometric(graph, problem)
+    elif hasattr(graph, "tocoo"):
+        document = _sparse(graph, problem)
+    elif hasattr(graph, "__array__"):
+        document = _array(np.asarray(_plain(graph) if hasattr(graph, "detach") else graph), problem, labels)
+    elif isinstance(graph, dict) and graph and all(isinstance(key, tuple) for key in graph):
+        document = {"edges": _edges([(*edge, weight) for edge, weight in graph.items()], labels)}
+    elif isinstance(graph, Mapping) and all(isinstance(key, str) for key in graph):
+        document = _fields(graph, labels)
+    elif isinstance(graph, Iterable):
+        document = _rows(list(graph), problem, labels)
+    else:
+        raise InputError(f"graph: a {type(graph).__name__} is not a graph, an array, an edge list or a path")
+    return json.dumps(document, default=_plain).encode()
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
+
+
+def _table(table: Any, problem: str, labels: LabelMap) -> bytes:
+    """One whose columns have no names is an array. An index that only counts the rows is left out."""
+    counted = table.index.name is None and table.index.dtype.kind == "i"
+    if counted and list(getattr(table, "columns", ())) == list(range(table.shape[-1])):
+        return as_file(table.to_numpy(), problem, labels)
+    return table.to_csv(index=not counted or table.index.equals(getattr(table, "columns", None))).encode()
+
+
+def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
+    def scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
+        return {str(key): value for key, value in attributes.items() if isinstance(value, str | Number)}
+
+    def place(attributes: Mapping[Any, Any]) -> dict[str, Any]:
+        position = attributes.get("pos")
+        return dict(zip("xyz", position, strict=False)) if isinstance(position, tuple | list | np.ndarray) else {}
+
+    nodes = [place(data) | scalars(data) | {"id": labels.sent(node)} for node, data in graph.nodes(data=True)]
+    links = [
+        scalars(data) | {"source": labels.sent(u), "target": labels.sent(v)} for u, v, data in graph.edges(data=True)
+    ]
+    return {"directed": graph.is_directed(), "nodes": nodes, "links": links}
+
+
+def _geometric(data: Any, problem: str) -> dict[str, Any]:
+    weights = next((data[name] for name in ("edge_weight", "edge_attr") if name in data), None)
+    weights = None if problem == _UNWEIGHTED else weights
+    if problem == _ROUTED and weights is None and data.pos is not None:
+        return {"points": data.pos}
+    if weights is not None and weights.numel() != data.num_edges:
+        raise InputError("graph: `edge_attr` has several values for each edge; put the weights in `edge_weight`")
+    ends = [] if data.edge_index is None else data.edge_index.T.tolist()
+    edges = ends if weights is None else [[*end, w] for end, w in zip(ends, weights.flatten().tolist(), strict=True)]
+    node_weights = {"node_weights": data.node_weight.flatten()} if "node_weight" in data else {}
+    return {"nodes": list(range(data.num_nodes)), "edges": edges, **node_weights}
+
+
+def _sparse(matrix: Any, problem: str) -> dict[str, Any]:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"graph: an adjacency matrix must be square, and this one is {matrix.shape}")
+    matrix = matrix.tocsr().tocoo()  # adds up repeats, as the matrix itself does
+    return _adjacency(matrix.shape[0], matrix.row, matrix.col, matrix.data, not (matrix != matrix.T).nnz, problem)
+
+
+def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool, problem: str) -> dict[str, Any]:
+    """A symmetric matrix gives each edge once. The reader reports what it makes of any other's repeats."""
+    kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (problem == _ROUTED))
+    edges = zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].astype(float).tolist(), strict=True)
+    return {"nodes": list(range(size)), "edges": list(edges)}
+
+
+def _array(array: np.ndarray, problem: str, labels: LabelMap) -> dict[str, Any]:
+    """With two or three columns, a square array is a matrix only if its diagonal is all 0."""
+    if array.ndim != 2 or array.shape[1] not in (2, 3, len(array)):
+        raise InputError(f"graph: an array must be square, or have two or three columns, and this one is {array.shape}")
+    numeric = array.dtype.kind in "biuf"
+    if numeric and array.shape[0] == array.shape[1]:
+        if len(array) in (2, 3) and (array.diagonal().any() or (problem != _ROUTED and (array != array.T).any())):
+            kinds = '{"matrix": array} or {"points": array}' if problem == _ROUTED else "a list of edges, or sparse"
+            raise InputError(
+                f"graph: a {len(array)} by {len(array)} array could be a matrix or rows; pass it as {kinds}"
+            )
+        if problem == _ROUTED:
+            return {"matrix": array.astype(float)}
+        rows, columns = np.nonzero(array)
+        return _adjacency(len(array), rows, columns, array[rows, columns], bool((array == array.T).all()), problem)
+    if numeric and problem == _ROUTED:
+        return {"points": array}
+    return {"edges": _edges(array, labels)}
+
+
+def _rows(rows: list[Any], problem: str, labels: LabelMap) -> dict[str, Any]:
+    pairs = all(hasattr(row, "__len__") and len(row) == 2 and all(isinstance(v, Number) for v in row) for row in rows)
+    return {"points": rows} if problem == _ROUTED and pairs else {"edges": _edges(rows, labels)}
+
+
+def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
+    """As the `graph` of a JSON request."""
+    document = dict(graph)
+    if isinstance(sets := graph.get("sets"), Mapping):
+        elements = labels.elements = LabelMap()
+        document["sets"] = {str(labels.sent(name)): _labels(held, elements) for name, held in sets.items()}
+        if hasattr(costs := graph.get("costs"), "items"):
+            document["costs"] = {str(labels.sent(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
+        labels = elements
+    if (nodes := graph.get("nodes")) is not None:
+        document["nodes"] = _labels(nodes, labels)
+    if graph.get("edges") is not None:
+        document["edges"] = _edges(graph["edges"], labels)
+    return document
+
+
+def _labels(given: Any, labels: LabelMap) -> Any:
+    """What is not a collection is left for the reader to refuse."""
+    if isinstance(given, Set):  # its own order differs from one process to the next
+        given = sorted(given, key=repr)
+    given = given.tolist() if hasattr(given, "tolist") else given
+    return list(map(labels.sent, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
+
+
+def _edges(edges: Any, labels: LabelMap) -> list[list[Any]]:
+    if isinstance(edges, np.ndarray) and edges.dtype.kind == "f" and edges.ndim == 2:
+        if not (edges[:, :2] % 1 == 0).all():
+            raise InputError("graph: the first two columns of an array of edges must be whole numbers")
+        edges = [[int(u), int(v), *rest] for u, v, *rest in edges.tolist()]
+    rows = []
+    for at, edge in enumerate(edges.tolist() if hasattr(edges, "tolist") else edges):
+        if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
+            raise InputError(f"graph.edges[{at}]: expected (u, v) or (u, v, weight), not {quoted(edge)}")
+        one, other, *weight = edge
+        rows.append([labels.sent(one), labels.sent(other), *weight])
+    return rows

@@ -1,0 +1,77 @@
+"""A Python caller's graph and options as the file and form fields that the API takes."""
+
+import json
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from greedyq.problems.errors import InputError
+from greedyq.service.sdk.graphs import as_file
+from greedyq.service.sdk.labels import LabelMap
+
+
+class Options(TypedDict, total=False):
+    """The API's options, by the same names."""
+
+    solvers: Sequence[str]
+    time_limit: float
+    work_limit: int
+    seed: int
+    initial_solution: Iterable[Hashable]
+    solutions: Literal["best", "all"]
+    start: Hashable
+    end: Hashable
+    closed: bool
+    model: str
+    explain: bool
+    draw: bool
+    # How to read the graph.
+    format: str
+    header: bool
+    decimal: Literal["point", "comma"]
+    sheet: str
+    metric: Literal["euclidean", "manhattan", "haversine"]
+    source: str
+    target: str
+    weight: str
+    node_weight: str
+    label: str
+    x: str
+    y: str
+    z: str
+    latitude: str
+    longitude: str
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    data: bytes
+    fields: dict[str, str]
+    labels: LabelMap
+
+    @classmethod
+    def of(cls, graph: Any, problem: str, options: Mapping[str, Any]) -> "Request":
+        labels = LabelMap()
+        if isinstance(graph, str | os.PathLike):
+            name, data = Path(graph).name, Path(graph).read_bytes()
+        else:
+            name, data = "", graph if isinstance(graph, bytes) else as_file(graph, problem, labels)
+        fields = {"problem": problem}
+        for option, value in options.items():
+            if option not in Options.__annotations__:
+                raise InputError(f"{option}: unknown option")
+            if value is not None:
+                fields[option] = _field(option, value, labels)
+        return cls(name, data, fields, labels)
+
+
+def _field(option: str, value: Any, labels: LabelMap) -> str:
+    if option in ("start", "end"):
+        return str(labels.mentioned(value))
+    if option == "initial_solution":
+        nodes = value.tolist() if hasattr(value, "tolist") else value
+        return json.dumps([labels.mentioned(node) for node in nodes], default=str)
+    return json.dumps(list(value)) if option == "solvers" and not isinstance(value, str) else str(value)

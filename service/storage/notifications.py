@@ -1,0 +1,86 @@
+"""Long polls and event streams. All of a server's waiting clients share one subscription."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+
+from redis.exceptions import RedisError
+
+from greedyq.service.jobs.state import JobState
+from greedyq.service.storage import keys
+from greedyq.service.storage.store import Store
+
+_FIRST_CHECK_SECONDS = 0.1  # in case the job ended just before the watch began
+_RECHECK_SECONDS = 10.0
+
+
+class Waiters:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._events: dict[str, set[asyncio.Event]] = defaultdict(set)
+        self.released = False
+
+    def release(self) -> None:
+        """End every wait and stream, now and from now on, so that each client learns where its job is."""
+        self.released = True
+        for event in (event for events in self._events.values() for event in events):
+            event.set()
+
+    async def listen(self) -> None:
+        """Runs until cancelled."""
+        while True:
+            with contextlib.suppress(RedisError, OSError):
+                await self._relay()
+            await asyncio.sleep(0.5)
+
+    async def _relay(self) -> None:
+        async with self._store.redis() as redis, contextlib.aclosing(redis.pubsub()) as subscription:
+            await subscription.subscribe(keys.CHANGES)
+            while True:
+                message = await subscription.get_message(timeout=5.0)
+                if message is None:
+                    continue
+                # A new subscription has missed whatever came before it, so it wakes everyone.
+                topics = [message["data"].decode()] if message["type"] == "message" else list(self._events)
+                for event in (event for topic in topics for event in self._events.get(topic, ())):
+                    event.set()
+
+    @contextlib.contextmanager
+    def watching(self, job_id: str, every_change: bool = False) -> Iterator[asyncio.Event]:
+        """An event that is set when the job ends, or whenever it changes."""
+        event, topics = asyncio.Event(), [f"!{job_id}", *[job_id] * every_change]
+        for topic in topics:
+            self._events[topic].add(event)
+        try:
+            yield event
+        finally:
+            for topic in topics:
+                self._events[topic].discard(event)
+                if not self._events[topic]:
+                    del self._events[topic]
+
+    async def wait(self, job: JobState, seconds: float) -> JobState | None:
+        """The job once it has ended, or as last seen when the time is up. It waits out an outage of Redis."""
+        clock, latest = asyncio.get_running_loop().time, job
+        deadline = clock() + seconds
+        if job.ended or seconds <= 0:
+            return job
+        with self.watching(job.id) as event:
+            await woken(event, min(seconds, _FIRST_CHECK_SECONDS))
+            while True:
+                with contextlib.suppress(RedisError, OSError):
+                    if (found := await self._store.reread(job)) is None:
+                        return None
+                    latest = found
+                if latest.ended or self.released or clock() >= deadline:
+                    return latest
+                await woken(event, deadline - clock())
+
+
+async def woken(event: asyncio.Event, seconds: float = _RECHECK_SECONDS) -> None:
+    """Returns when the event is set, or after a while in case its message was lost."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(min(seconds, _RECHECK_SECONDS)):
+            await event.wait()
+    event.clear()

@@ -1,0 +1,1 @@
+"""Claims jobs from the queues, and supervises the child processes that run them."""

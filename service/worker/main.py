@@ -1,0 +1,163 @@
+"""Takes job ids from a queue's lanes, and has a warm child for each lane run that queue's steps."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from docket import Worker
+from redis.exceptions import RedisError
+
+from greedyq.service.jobs import execute
+from greedyq.service.jobs.state import LANES, JobState, Lane
+from greedyq.service.runtime.child import Child
+from greedyq.service.runtime.settings import WorkerSettings
+from greedyq.service.schemas.responses import JobStatus
+from greedyq.service.storage import scripts
+from greedyq.service.storage.scripts import Change
+from greedyq.service.storage.store import Store, job_runner
+from greedyq.service.worker.supervisor import Shift
+from greedyq.solvers.comparison.plan import SERVED
+from greedyq.solvers.registry import Queue
+
+logger = logging.getLogger("greedyq.service.worker")  # a released name: operators filter by it
+
+_MOST_LOST = 3
+_LEASE = timedelta(seconds=10)
+_GPU_BATCH = 64
+_BATCH_NODES = 50_000  # in all; more would make each job wait long for the others
+
+
+async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
+    """Runs until cancelled, and then until its jobs end. The worker shows on the queue only once it is warm."""
+    async with contextlib.AsyncExitStack() as stack:
+        runners = []
+        for lane in (lane for lane, own in LANES.items() if own == queue):
+            runners.append(runner := _Runner(store, lane, settings))
+            stack.push_async_callback(runner.child.stop)
+            # One after the other: the next child finds the kernels compiled, and the device chosen.
+            settings = replace(settings, device=await runner.child.start())
+        usual = _GPU_BATCH if settings.device == "cuda" else 1
+        batch_size = settings.batch_size or usual if queue == "policy" else 1
+        logger.info("a %s worker is ready", queue, extra={"device": settings.device, "batch_size": batch_size})
+        async with asyncio.TaskGroup() as group:
+            for runner in runners:
+                group.create_task(runner.serve(batch_size))
+
+
+class _Runner:
+    def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
+        self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
+        self.child = Child(execute.warm_up, LANES[lane], settings.device)
+        self._name = _process_name() + secrets.token_hex(4)
+        self._turn = asyncio.Lock()
+        self._waiting: list[str] = []  # the jobs delivered to this worker that have not had their turn
+        self._serving: asyncio.Task[None] | None = None
+
+    async def serve(self, batch_size: int) -> None:
+        job_runner.set(self._take)
+        self._serving = asyncio.current_task()
+        async with Worker(
+            self._store.dockets[self._lane],
+            name=self._name,
+            concurrency=batch_size,
+            redelivery_timeout=_LEASE,
+            reconnection_delay=timedelta(seconds=1),
+            schedule_automatic_tasks=False,
+        ) as worker:
+            await worker.run_forever()
+
+    async def _take(self, job_id: str) -> None:
+        """Safe to repeat: steps that have an outcome are not run again."""
+        self._waiting.append(job_id)
+        try:
+            async with self._turn:
+                await self._despite_outages(job_id, partial(self._advance, job_id))
+        finally:
+            self._waiting.remove(job_id)
+
+    async def _despite_outages(self, job_id: str, action: Callable[[], Awaitable[None]]) -> None:
+        """The lane would drop a task that raised. A worker told to stop cancels the task, which leaves it queued."""
+        while True:
+            try:
+                return await action()
+            except (RedisError, OSError) as error:
+                if self._serving is not None and self._serving.cancelling():
+                    raise asyncio.CancelledError from error
+                logger.warning("job %s waits for Redis: %s", job_id, error, extra={"job_id": job_id})
+                await asyncio.sleep(1)
+
+    async def _advance(self, job_id: str) -> None:
+        alone, again = False, True
+        while again:
+            await self.child.start()
+            if (claimed := await self._store.claim(job_id, self._lane, self._name)) is None:
+                return
+            job, packed = claimed
+            if job.lane != self._lane or job.lost >= _MOST_LOST or not packed:
+                await self._settle([job], [], None if packed else "its input is gone from Redis")
+                return
+            batch = [claimed] if alone or job.lost else [claimed, *await self._gather(job)]
+            shift = Shift(self._store, self.child, [job for job, _ in batch], job.steps_left(LANES[self._lane]))
+            # A batch that fails is run again one job at a time, so that only the culprit fails.
+            alone = not await shift.run([await self._order(*one) for one in batch], self._grace_seconds)
+            await self._despite_outages(job_id, partial(self._settle, shift.jobs, shift.unsaved))
+            again = shift.jobs[0].lane == self._lane
+
+    async def _gather(self, first: JobState) -> list[tuple[JobState, bytes]]:
+        """The jobs already waiting here that need the same steps of the same model. It waits for none."""
+        others = [job_id for job_id in self._waiting if job_id != first.id]
+        batch, nodes, queue = [], first.spec.reading.instance.nodes, LANES[self._lane]
+        for job in await self._store.jobs(others) if others else ():
+            alike = (job.spec.reading.problem, job.spec.model) == (first.spec.reading.problem, first.spec.model)
+            alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
+            if alike and not (job.held or job.lost) and nodes + job.spec.reading.instance.nodes <= _BATCH_NODES:
+                batch.append(job.id)
+                nodes += job.spec.reading.instance.nodes
+        claims = await asyncio.gather(*(self._store.claim(job_id, self._lane, self._name) for job_id in batch))
+        return [claimed for claimed in claims if claimed and claimed[1]]
+
+    async def _order(self, job: JobState, packed: bytes) -> execute.Order:
+        found = {step: await self._store.solution(job, step) for step in SERVED if step in job.outcomes}
+        return execute.Order(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
+
+    async def _settle(self, jobs: Sequence[JobState], unsaved: Sequence[Change], failure: str | None = None) -> None:
+        """Store what is in hand, and with it end each job or send it to its next lane."""
+        endings = [(job, ending) for job in jobs if (ending := _ending(job, failure))]
+        onward = [job for job in jobs if job.lane not in (None, self._lane) and not _ending(job, failure)]
+        closes = [scripts.close(job, *ending) for job, ending in endings]
+        written = await self._store.write([*unsaved, *closes, *(scripts.release(job.id, self._lane) for job in onward)])
+        for (job, (status, reason)), closed in zip(endings, written[len(unsaved) :], strict=False):
+            if closed:
+                logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "reason": reason or None})
+        for job in onward:
+            await self._store.enqueue(job)
+
+
+def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
+    if job.lane is None:
+        return job.natural_ending
+    if job.lost >= _MOST_LOST:
+        return "failed", f"its worker was lost {job.lost} times"
+    return ("failed", failure) if failure else None
+
+
+async def show_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:
+    """Touch the file for as long as Redis has this process's heartbeat on each queue. Runs until cancelled."""
+    while True:
+        with contextlib.suppress(RedisError, OSError):
+            seen = [await store.dockets[queue].workers() for queue in queues]
+            if all(any(worker.name.startswith(_process_name()) for worker in workers) for workers in seen):
+                file.touch()
+        await asyncio.sleep(2)
+
+
+def _process_name() -> str:
+    return f"{socket.gethostname()}#{os.getpid()}#"

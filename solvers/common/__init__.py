@@ -1,0 +1,1 @@
+"""Solvers and helpers that work for any problem."""

@@ -1,0 +1,75 @@
+"""Many comparisons summed up for each solver, or written out as CSV."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import stdtrit
+
+from greedyq.solvers.results import Comparison, Verdict
+from greedyq.solvers.types import Standing, cell
+
+_COLUMNS = (
+    "instance",
+    "problem",
+    "solver",
+    "status",
+    "objective",
+    "gap",
+    "bound",
+    "seconds",
+    "device",
+    "model",
+    "reason",
+)
+
+
+def ratio(verdict: Verdict, objective: float) -> float | None:
+    """The larger of the two over the smaller. Where one is not positive, 1 plus the gap if there is one."""
+    low, high = sorted((objective, verdict.objective))
+    if low > 0:
+        return high / low
+    return None if (gap := verdict.gap(objective)) is None else 1 + gap
+
+
+def standings(comparisons: Iterable[Comparison]) -> list[Standing]:
+    rows: dict[str, list[tuple[float | None, float, int]]] = defaultdict(list)
+    for comparison in comparisons:
+        verdict = comparison.verdict
+        for result in comparison.results:
+            own = rows[result.solver]
+            if verdict and result.objective is not None:
+                shared_by = len(verdict.winners) * (verdict.gap(result.objective) == 0)
+                own.append((ratio(verdict, result.objective), result.seconds, shared_by))
+    return [_standing(solver, own) for solver, own in rows.items()]
+
+
+def _standing(solver: str, rows: list[tuple[float | None, float, int]]) -> Standing:
+    ratios = np.array([row[0] for row in rows if row[0] is not None])
+    count = len(ratios)
+    return Standing(
+        solver,
+        len(rows),
+        float(ratios.mean()) if count else None,
+        float(stdtrit(count - 1, 0.975) * ratios.std(ddof=1) / count**0.5) if count > 1 else None,
+        float(np.mean([row[1] for row in rows])) if rows else None,
+        sum(row[2] == 1 for row in rows),
+        sum(row[2] > 1 for row in rows),
+    )
+
+
+def as_csv(named: Iterable[tuple[str, Comparison]]) -> str:
+    """A row for each solver on each instance."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for name, comparison in named:
+        verdict = comparison.verdict
+        for result in comparison.results:
+            gap = verdict.gap(result.objective) if verdict and result.objective is not None else None
+            figures = result.objective, gap, verdict and verdict.bound, round(result.seconds, 6)
+            row = name, comparison.problem.name, result.solver, result.status, *figures
+            writer.writerow(map(cell, (*row, result.device, result.model, result.reason)))
+    return text.getvalue()

@@ -1,0 +1,34 @@
+"""The textbook local search for max cut."""
+
+import numpy as np
+
+from greedyq.problems.base import membership
+from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.kernels.arrays import Flags, Reals, indices, kernel
+from greedyq.problems.kernels.clock import now
+from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.common import greedy
+
+
+def single_flip(task: Task[Graph]) -> Answer:
+    graph = task.instance
+    side = membership(graph.size, greedy.solve(task).solution)
+    improving = True
+    while improving and now() < greedy.finish_by(task):
+        improving = _sweep(graph.adjacency, graph.weights, side)
+    return Answer(indices(np.flatnonzero(side)), cut_short=improving)
+
+
+@kernel
+def _sweep(adjacency: Adjacency, weights: Reals, side: Flags) -> bool:
+    """Move each node in turn if that gains more than rounding could explain, and say whether any moved. O(arcs)."""
+    moved = False
+    for node in range(len(side)):
+        gain = total = 0.0
+        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
+            weight = weights[adjacency.edge_ids[arc]]
+            gain += weight if side[adjacency.neighbors[arc]] == side[node] else -weight
+            total += abs(weight)
+        if gain > 1e-12 * total:
+            side[node], moved = not side[node], True
+    return moved

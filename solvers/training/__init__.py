@@ -1,0 +1,1 @@
+"""The parts of training that need a solver: the teacher, and fine-tuning."""

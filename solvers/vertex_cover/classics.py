@@ -1,0 +1,113 @@
+"""The textbook greedy rules for vertex cover."""
+
+import heapq
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.clock import now
+from greedyq.problems.vertex_cover.environment import CoverProcess, take
+from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.solvers.common.greedy import finish_by
+
+
+def edge_greedy(task: Task[Graph]) -> Answer:
+    """The baseline of Le Song's talk: both ends of the uncovered edge of largest total degree."""
+    graph = task.instance
+    if np.ptp(graph.node_weights):
+        raise SkippedError("the rule takes no account of node weights")
+    process = _begin(task)
+    _heaviest_edge_rule(graph.adjacency, _without_loops(graph), process.taken, process.degree, finish_by(task))
+    return _finish(process)
+
+
+def node_greedy(task: Task[Graph]) -> Answer:
+    """The node that covers the most uncovered edges for its weight (Chvatal, 1979)."""
+    process = _begin(task)
+    _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree, finish_by(task))
+    return _finish(process)
+
+
+def edge_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+    """Makes `edge_greedy`'s moves on the process, pausing after each with the nodes that it took."""
+    return _replay(
+        process,
+        _heaviest_edge_rule(
+            graph.adjacency, _without_loops(graph), process.taken.copy(), process.degree.copy(), math.inf
+        ),
+    )
+
+
+def node_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+    """Likewise for `node_greedy`."""
+    order = _maximum_degree_rule(graph.adjacency, process.cost, process.taken.copy(), process.degree.copy(), math.inf)
+    return _replay(process, order[:, None])
+
+
+def _replay(process: CoverProcess, order: Indices) -> Iterator[Indices]:
+    for nodes in order:
+        for node in nodes.tolist():
+            take(process.adjacency, process.taken, process.degree, node)
+        yield nodes
+
+
+def _without_loops(graph: Graph) -> Indices:
+    return indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
+
+
+def _begin(task: Task[Graph]) -> CoverProcess:
+    task.require(3 * task.problem.pace(task.instance).setup - 0.05, "a graph of this size")
+    return CoverProcess(task.instance)
+
+
+def _finish(process: CoverProcess) -> Answer:
+    in_time = process.complete(deadline=0.0)
+    return Answer(process.solution(), cut_short=not in_time)
+
+
+@kernel
+def _heaviest_edge_rule(
+    adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices, deadline: float
+) -> Indices:
+    """Edges wait in buckets by total degree. Totals only fall, so a stale edge moves down when its turn comes."""
+    first = np.full(2 * degree.max() + 1, -1, np.int32)
+    following, order, count = np.empty(len(edges), np.int32), np.empty((len(taken), 2), np.int32), 0
+    for edge in range(len(edges) - 1, -1, -1):
+        total = degree[edges[edge, 0]] + degree[edges[edge, 1]]
+        following[edge], first[total] = first[total], edge
+    for bucket in range(len(first) - 1, 1, -1):
+        while first[bucket] >= 0 and (first[bucket] % 64 or now() < deadline):
+            edge = first[bucket]
+            first[bucket] = following[edge]
+            one, other = edges[edge, 0], edges[edge, 1]
+            total = degree[one] + degree[other]
+            if taken[one] or taken[other]:
+                continue
+            if total < bucket:
+                following[edge], first[total] = first[total], edge
+            else:
+                take(adjacency, taken, degree, one)
+                take(adjacency, taken, degree, other)
+                order[count, 0], order[count, 1], count = one, other, count + 1
+    return order[:count]
+
+
+@kernel
+def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> Indices:
+    """Keys only worsen, so a stale node goes back on the heap when it surfaces. O(edges log nodes)."""
+    heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
+    heapq.heapify(heap)
+    order, count = np.empty(len(taken), np.int32), 0
+    while heap and now() < deadline:
+        key, node = heapq.heappop(heap)
+        if degree[node] == 0:
+            continue
+        if key < cost[node] / degree[node]:
+            heapq.heappush(heap, (cost[node] / degree[node], node))
+        else:
+            take(adjacency, taken, degree, int(node))
+            order[count], count = node, count + 1
+    return order[:count]

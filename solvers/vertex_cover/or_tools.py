@@ -1,0 +1,59 @@
+"""`ortools` for vertex cover."""
+
+import numpy as np
+
+from greedyq.problems.base import membership
+from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.kernels.arrays import Indices, indices, kernel
+from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.common import cp_sat, greedy
+
+
+def solve(task: Task[Graph]) -> Answer:
+    """One Boolean for each node. At most one node of a clique stays out, which is far stronger than its edges."""
+    graph = task.instance
+    cp_sat.require_room(task, graph.edge_count // 2 + graph.size // 4)
+    hint = membership(graph.size, task.better(greedy.solve(task).solution))
+    model = cp_sat.new_model(graph.size)
+    cp_sat.add_clauses(model, graph.edges[graph.edges[:, 0] == graph.edges[:, 1], :1].tolist())
+    members, ends = _edge_clique_cover(graph.adjacency, graph.edge_count)
+    left_out, constraints = (~members).tolist(), model.proto.constraints
+    for first, stop in zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True):
+        constraints.add().at_most_one.literals.extend(left_out[first:stop])
+    return cp_sat.optimize(task, model, graph.node_weights, hint, lambda values: indices(np.flatnonzero(values)))
+
+
+@kernel
+def _edge_clique_cover(adjacency: Adjacency, edge_count: int) -> tuple[Indices, Indices]:
+    """Maximal cliques that hold every edge, grown greedily from each edge not yet in one.
+
+    Returns their members end to end, and the offsets between them. An edge is grown from its end of lower degree.
+    """
+    offsets, neighbors, edge_ids = adjacency
+    size = len(offsets) - 1
+    degree = offsets[1:] - offsets[:-1]
+    covered = np.zeros(edge_count, np.bool_)
+    adjacent_members, inside = np.zeros(size, np.int32), np.zeros(size, np.bool_)
+    members, ends = [np.int32(0) for _ in range(0)], [0]
+    for node in np.argsort(degree):
+        count = degree[node]
+        for turn in range(count):
+            if covered[edge_ids[offsets[node] + turn]]:
+                continue
+            members.append(np.int32(node))
+            inside[node] = True
+            for shift in range(count):
+                arc = offsets[node] + (turn + shift) % count
+                other = neighbors[arc]
+                if adjacent_members[other] < len(members) - ends[-1] - 1:
+                    continue
+                members.append(other)
+                inside[other] = True
+                for onward in range(offsets[other], offsets[other + 1]):
+                    adjacent_members[neighbors[onward]] += 1
+                    covered[edge_ids[onward]] |= inside[neighbors[onward]]
+            for member in members[ends[-1] :]:
+                inside[member] = False
+                adjacent_members[neighbors[offsets[member] : offsets[member + 1]]] = 0
+            ends.append(len(members))
+    return np.array(members, np.int32), np.array(ends, np.int32)
