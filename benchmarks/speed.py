@@ -19,7 +19,7 @@ import numpy as np
 from greedyq.models.architecture import Form
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.decoding import Stride, construct
+from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.graph import Graph
@@ -32,11 +32,11 @@ from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.warm import warm_up
 
 
-def _timed(problem: Problem[Any], instance: Instance, scorer: Scorer, stride: Stride) -> tuple[float, float]:
+def _timed(problem: Problem[Any], instance: Instance, scorer: Scorer, pick_rule: PickRule) -> tuple[float, float]:
     started = time.perf_counter()
-    process = problem.process(instance)
-    construct([process], scorer, stride)
-    return time.perf_counter() - started, problem.objective(instance, process.solution())
+    environment = problem.environment(instance)
+    construct([environment], scorer, pick_rule)
+    return time.perf_counter() - started, problem.objective(instance, environment.solution())
 
 
 def ratios() -> None:
@@ -50,8 +50,8 @@ def ratios() -> None:
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
         ways = (
-            (TorchScorer(model.architecture, model.weights, "cpu"), Stride(0.0)),
-            (CompiledScorer(model.weights, model.architecture.form), model.stride),
+            (TorchScorer(model.architecture, model.weights, "cpu"), PickRule(0.0)),
+            (CompiledScorer(model.weights, model.architecture.form), model.pick_rule),
         )
         for size, count in ((300, 6), (1200, 2)):
             instances = [problem.classic(rng, size) for _ in range(count)]
@@ -97,7 +97,7 @@ def forms() -> None:
     problem, model, rng = PROBLEMS["vertex_cover"], shipped("vertex_cover"), np.random.default_rng(2026)
     print("| Edges | A pass by mean field, ms | By belief propagation, ms |")
     for edges in (10_000, 100_000, 1_000_000):
-        state, cells = problem.process(_random_graph(rng, edges)).observe(), []
+        state, cells = problem.environment(_random_graph(rng, edges)).observe(), []
         for form in get_args(Form):
             seconds = min(timeit.repeat(partial(CompiledScorer(model.weights, form), [state]), number=1, repeat=3))
             cells.append(f"{1e3 * seconds:.1f}")

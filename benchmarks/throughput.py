@@ -13,7 +13,7 @@ import torch
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.backends.pytorch.q_network import TorchScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.decoding import Stride, construct
+from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.environment import Observation
@@ -38,11 +38,11 @@ class _Replay:
         return [self._seen[key] for key in keys]
 
 
-def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, stride: Stride, batch: int) -> float:
-    construct([problem.process(instances[0])], scorer, stride)
+def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, pick_rule: PickRule, batch: int) -> float:
+    construct([problem.environment(instances[0])], scorer, pick_rule)
     started, count = time.perf_counter(), max(batch, 16)
     for first in range(0, count, batch):
-        construct([problem.process(instance) for instance in instances[first : first + batch]], scorer, stride)
+        construct([problem.environment(instance) for instance in instances[first : first + batch]], scorer, pick_rule)
     return count / (time.perf_counter() - started)
 
 
@@ -55,10 +55,10 @@ def main() -> None:
         instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCHES))]
         compiled = CompiledScorer(model.weights, model.architecture.form)
         scorers: dict[str, Scorer] = {"compiled, one core": compiled, "no network": _Replay(compiled)}
-        construct([problem.process(instance) for instance in instances], scorers["no network"], model.stride)
+        construct([problem.environment(instance) for instance in instances], scorers["no network"], model.pick_rule)
         scorers |= {f"torch, {device}": TorchScorer(model.architecture, model.weights, device) for device in devices}
         for name, scorer in scorers.items():
-            rates = (_rate(problem, instances, scorer, model.stride, batch) for batch in _BATCHES)
+            rates = (_rate(problem, instances, scorer, model.pick_rule, batch) for batch in _BATCHES)
             print(f"| {problem.name} | {name} | {' | '.join(f'{rate:.0f}' for rate in rates)} |", flush=True)
 
 

@@ -3,46 +3,46 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from greedyq.problems.environment import Signature
+from greedyq.problems.environment import ObservationSpec
 from greedyq.problems.kernels.arrays import Features
 
 Weights = dict[str, Features]
 Form = Literal["mean_field", "belief_propagation"]  # of structure2vec
 
-LANES = 16  # floats in a cache line; the compiled scorer needs a width that is a multiple of it
+TILE_WIDTH = 16  # floats in a cache line; the compiled scorer needs a width that is a multiple of it
 
 
 @dataclass(frozen=True)
 class Architecture:
-    signature: Signature
+    observation_spec: ObservationSpec
     width: int
     rounds: int
     form: Form = "mean_field"
 
     def __post_init__(self) -> None:
-        if self.width < LANES or self.width % LANES:
-            raise ValueError(f"width must be a multiple of {LANES}, not {self.width}")
+        if self.width < TILE_WIDTH or self.width % TILE_WIDTH:
+            raise ValueError(f"width must be a multiple of {TILE_WIDTH}, not {self.width}")
         if self.form not in get_args(Form):
             raise ValueError(f"form must be {' or '.join(get_args(Form))}")
 
     @property
-    def slowness(self) -> float:
-        """Of a pass, against the largest shipped network, which a problem's `pace` allows for."""
+    def relative_cost(self) -> float:
+        """Of a pass, against the largest shipped network, which a problem's `time_estimate` allows for."""
         return max(1.0, self.rounds * self.width**2 / 7168) * (1 if self.form == "mean_field" else 8)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every parameter's name and shape. A matrix is [inputs, outputs]."""
-        width, rounds, signature = self.width, self.rounds, self.signature
+        width, rounds, observation_spec = self.width, self.rounds, self.observation_spec
         return {
-            "embed": (signature.node_features, width),
+            "embed": (observation_spec.node_features, width),
             "embed_bias": (width,),
-            "mix": (rounds, (1 + signature.channels) * width, width),
+            "mix": (rounds, (1 + observation_spec.channels) * width, width),
             "mix_bias": (rounds, width),
             "value_hidden": (width, width),
             "value_bias": (width,),
             "value_out": (width,),
             "action_node": (width, width),
-            "action_hidden": (signature.action_features, width),
+            "action_hidden": (observation_spec.action_features, width),
             "action_bias": (width,),
             "action_out": (width,),
         }

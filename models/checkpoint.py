@@ -14,7 +14,7 @@ from safetensors.numpy import load as load_arrays
 from safetensors.numpy import save
 
 from greedyq.models.architecture import Architecture, Weights
-from greedyq.models.decoding import Stride
+from greedyq.models.decoding import PickRule
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
@@ -36,9 +36,9 @@ class Checkpoint:
 
     @property
     def architecture(self) -> Architecture:
-        signatures, config = PROBLEMS[self.card["problem"]].process.signatures, self.card["config"]
-        signature = signatures[int(self.card["feature_version"]) - 1]
-        return Architecture(signature, config["width"], config["rounds"], config.get("form", "mean_field"))
+        observation_specs, config = PROBLEMS[self.card["problem"]].environment.observation_specs, self.card["config"]
+        observation_spec = observation_specs[int(self.card["feature_version"]) - 1]
+        return Architecture(observation_spec, config["width"], config["rounds"], config.get("form", "mean_field"))
 
     @property
     def name(self) -> str:
@@ -46,8 +46,8 @@ class Checkpoint:
         return f"{self.title}@{self.card['sha256'][:12]}"
 
     @property
-    def stride(self) -> Stride:
-        return Stride(float(self.card["config"]["share"]), float(self.card["config"].get("sure", 0)))
+    def pick_rule(self) -> PickRule:
+        return PickRule(float(self.card["config"]["share"]), float(self.card["config"].get("sure", 0)))
 
     def unfamiliar(self, instance: Instance) -> list[str]:
         """A warning for each trait that is far beyond those of the training instances."""
@@ -105,14 +105,14 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
         raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
     if card["problem"] not in (wanted := [problem] if problem else list(PROBLEMS)):
         raise CheckpointError(f"{origin}: trained for {card['problem']}, not {' or '.join(wanted)}")
-    latest = len(PROBLEMS[card["problem"]].process.signatures)
+    latest = len(PROBLEMS[card["problem"]].environment.observation_specs)
     if card["feature_version"] not in range(1, latest + 1):
         raise CheckpointError(
             f"{origin}: feature version {card['feature_version']}, but this release has up to {latest}"
         )
     checkpoint = Checkpoint(card, weights, origin)
     try:
-        architecture, (share, sure) = checkpoint.architecture, checkpoint.stride
+        architecture, (share, sure) = checkpoint.architecture, checkpoint.pick_rule
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise CheckpointError(f"{origin}: its configuration is not valid ({error})") from error
     if architecture.shapes() != {name: array.shape for name, array in weights.items()}:

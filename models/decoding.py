@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.models.scorer import Scorer, Scores
-from greedyq.problems.environment import Observation, Process
+from greedyq.problems.environment import Environment, Observation
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
 from greedyq.problems.kernels.clock import now
 
@@ -21,40 +21,40 @@ _LARGE, _MOST_HURRIED = 2000, 0.08
 _AHEAD = 1e-6
 
 
-class Stride(NamedTuple):
+class PickRule(NamedTuple):
     """How many picks a pass makes."""
 
     share: float  # of the remaining nodes, so that the passes grow with log n; with 0 it picks one
     sure: float = 0.0  # besides, any action whose expected regret is below this share of its scale
 
 
-class Turn(NamedTuple):
+class Decision(NamedTuple):
     """One process at the start of a pass."""
 
-    process: Process
+    environment: Environment
     observation: Observation
     scores: Scores
     picks: Indices
 
 
-def passes(processes: Sequence[Process], scorer: Scorer, stride: Stride) -> Iterator[list[Turn]]:
+def passes(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickRule) -> Iterator[list[Decision]]:
     """Run the processes to their ends in step, yielding each pass before its picks are applied."""
-    while processes := [process for process in processes if not process.done]:
-        observations = [process.observe() for process in processes]
-        turns = [
-            Turn(process, observation, scores, pick(observation, scores.advantages, stride))
-            for process, observation, scores in zip(processes, observations, scorer(observations), strict=True)
+    while environments := [environment for environment in environments if not environment.done]:
+        observations = [environment.observe() for environment in environments]
+        decisions = [
+            Decision(environment, observation, scores, pick(observation, scores.advantages, pick_rule))
+            for environment, observation, scores in zip(environments, observations, scorer(observations), strict=True)
         ]
-        yield turns
-        for turn in turns:
-            if not turn.process.done:
-                turn.process.apply(turn.observation.moves[turn.picks])
+        yield decisions
+        for decision in decisions:
+            if not decision.environment.done:
+                decision.environment.apply(decision.observation.moves[decision.picks])
 
 
 class Run(NamedTuple):
     """A process to finish, with its deadlines on the clock of `now`."""
 
-    process: Process
+    environment: Environment
     handover: float = math.inf  # from the policy to the hand-made rule
     cutoff: float = math.inf  # for that rule
     stopped: Callable[[], bool] = bool  # hands over at once
@@ -63,53 +63,54 @@ class Run(NamedTuple):
 class End(NamedTuple):
     by_policy: bool  # whether it made every choice
     time: float
-    spilled: bool  # whether the CPU stood in for a GPU on any pass
+    fell_back: bool  # whether the CPU stood in for a GPU on any pass
 
 
-def construct(processes: Sequence[Process], scorer: Scorer, stride: Stride) -> None:
+def construct(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickRule) -> None:
     """Finish every process."""
-    for _ in passes(processes, scorer, stride):
+    for _ in passes(environments, scorer, pick_rule):
         pass
 
 
-def construct_each(runs: Sequence[Run], scorer: Scorer, stride: Stride) -> list[End]:
+def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> list[End]:
     """Finish every process, each by its own deadlines. The rule takes about as long as a pass, and is left that."""
     ends: dict[int, End] = {}
-    spilled: set[Process] = set()
+    fell_back: set[Environment] = set()
 
     def settle(margin: float) -> None:
         for index, run in enumerate(runs):
-            if index not in ends and run.process.done:
-                ends[index] = End(True, now(), run.process in spilled)
+            if index not in ends and run.environment.done:
+                ends[index] = End(True, now(), run.environment in fell_back)
             elif index not in ends and (now() + margin > run.handover or run.stopped()):
-                run.process.complete(run.cutoff)
-                ends[index] = End(False, now(), run.process in spilled)
+                run.environment.complete(run.cutoff)
+                ends[index] = End(False, now(), run.environment in fell_back)
 
     settle(0.0)
     before = now()
-    for turns in passes([run.process for run in runs], scorer, stride):
-        spilled.update(turn.process for turn in turns if turn.scores.spilled)
+    for decisions in passes([run.environment for run in runs], scorer, pick_rule):
+        fell_back.update(decision.environment for decision in decisions if decision.scores.fell_back)
         settle(2 * (now() - before))
         before = now()
     settle(0.0)
     return [ends[index] for index in range(len(runs))]
 
 
-def hand_made(observations: Sequence[Observation]) -> list[Scores]:
+def prior_scores(observations: Sequence[Observation]) -> list[Scores]:
     """The scorer that the network corrects: it prefers the action least in doubt, whatever is at stake."""
     return [
-        Scores(state.base_value, -state.action_doubt - state.action_toll / state.action_scale) for state in observations
+        Scores(state.base_value, -state.action_error_logit - state.action_penalty / state.action_scale)
+        for state in observations
     ]
 
 
-def pick(observation: Observation, advantages: Features | Reals, stride: Stride) -> Indices:
+def pick(observation: Observation, advantages: Features | Reals, pick_rule: PickRule) -> Indices:
     """The best actions, best first, less those that the better ones would disturb."""
     nodes = len(observation.node_scale)
     haste = min(1 + 1.5 * math.log10(max(1, nodes / _LARGE)), 4)
-    share = max(stride.share, haste * min(stride.share, _MOST_HURRIED))
+    share = max(pick_rule.share, haste * min(pick_rule.share, _MOST_HURRIED))
     quota = round(min(share * nodes, haste * _SHORTLIST * len(advantages)))
-    if stride.sure:
-        sure = advantages > -stride.sure * observation.action_scale
+    if pick_rule.sure:
+        sure = advantages > -pick_rule.sure * observation.action_scale
         advantages = np.where(sure, _AHEAD * advantages, advantages)
         quota = max(quota, int(np.count_nonzero(sure)))
     if quota <= 1:

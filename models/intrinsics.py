@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from greedyq.models.architecture import LANES
+from greedyq.models.architecture import TILE_WIDTH
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
@@ -18,11 +18,11 @@ def add_scaled(_: Any, target: Any, target_at: Any, factor: Any, source: Any, so
     """`target += factor * source` on LANES floats from flat offsets: numba's own loop is several times slower."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
+        vector = ir.VectorType(ir.FloatType(), TILE_WIDTH)
         into = builder.bitcast(_address(context, builder, target, *arguments[:2]), vector.as_pointer())
         out_of = builder.bitcast(_address(context, builder, source, *arguments[3:]), vector.as_pointer())
         first = builder.insert_element(vector(ir.Undefined), arguments[2], ir.IntType(32)(0))
-        factors = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        factors = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), TILE_WIDTH)(None))
         product = builder.fmul(factors, builder.load(out_of, align=4), flags=["fast"])
         builder.store(builder.fadd(builder.load(into, align=4), product, flags=["fast"]), into, align=4)
 

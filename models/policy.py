@@ -8,11 +8,16 @@ from greedyq.models.scorer import Scorer
 
 class Policy:
     def __init__(self, checkpoint: Checkpoint, device: Device = "cpu") -> None:
-        self.name, self.stride, self.device = checkpoint.name, checkpoint.stride, resolve_device(device)
-        self.version, self.slowness = checkpoint.architecture.signature.version, checkpoint.architecture.slowness
+        self.name, self.pick_rule, self.device = checkpoint.name, checkpoint.pick_rule, resolve_device(device)
+        self.version, self.relative_cost = (
+            checkpoint.architecture.observation_spec.version,
+            checkpoint.architecture.relative_cost,
+        )
         self.scorer: Scorer = CompiledScorer(checkpoint.weights, checkpoint.architecture.form)
         if self.device == "cuda":
-            from greedyq.models.backends.pytorch.oom_fallback import SpillingScorer
+            from greedyq.models.backends.pytorch.oom_fallback import OomFallbackScorer
             from greedyq.models.backends.pytorch.q_network import TorchScorer
 
-            self.scorer = SpillingScorer(TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda"), self.scorer)
+            self.scorer = OomFallbackScorer(
+                TorchScorer(checkpoint.architecture, checkpoint.weights, "cuda"), self.scorer
+            )

@@ -12,7 +12,7 @@ class Scores(NamedTuple):
 
     value: float
     advantages: Features  # [actions]
-    spilled: bool = False  # whether the CPU stood in for a GPU that was out of memory
+    fell_back: bool = False  # whether the CPU stood in for a GPU that was out of memory
 
     @property
     def q_values(self) -> Reals:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.common.drawing import Layout
-from greedyq.problems.environment import Process
+from greedyq.problems.environment import Environment
 from greedyq.problems.errors import InfeasibleError, InputError
 from greedyq.problems.kernels.arrays import Flags, Indices
 from greedyq.problems.limits import Limits
@@ -44,7 +44,7 @@ class Route:
             raise InputError(f"`{given[0]}` is an option of tsp, not of {problem}")
 
 
-class Pace(NamedTuple):
+class TimeEstimate(NamedTuple):
     """Generous estimates, in seconds, of the steps that a deadline cannot interrupt."""
 
     setup: float  # to index the instance and start a process, or to score a solution
@@ -55,7 +55,7 @@ class Problem(ABC, Generic[InstanceT]):
     name: ClassVar[str]
     sense: ClassVar[Literal["min", "max"]]
     instance_type: ClassVar[type]
-    process: ClassVar[type[Process]]
+    environment: ClassVar[type[Environment]]
     families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
     training: ClassVar[dict[str, Any]] = {}  # where its training differs from the default configuration
     classic_name: ClassVar[str] = "Barabasi-Albert"
@@ -70,7 +70,7 @@ class Problem(ABC, Generic[InstanceT]):
         return 1 if self.sense == "min" else -1
 
     @abstractmethod
-    def pose(self, source: Source, route: Route, limits: Limits) -> InstanceT:
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> InstanceT:
         """The instance that an input means. Raises InputError, and adds to the source's warnings."""
 
     @abstractmethod
@@ -94,7 +94,7 @@ class Problem(ABC, Generic[InstanceT]):
         """None if it is too large to draw."""
 
     @abstractmethod
-    def pace(self, instance: InstanceT) -> Pace: ...
+    def time_estimate(self, instance: InstanceT) -> TimeEstimate: ...
 
     @abstractmethod
     def fallback(self, instance: InstanceT) -> Indices:
@@ -104,7 +104,7 @@ class Problem(ABC, Generic[InstanceT]):
     def samples(self, rng: Generator) -> list[InstanceT]:
         """Small instances that between them reach every kernel."""
 
-    def tempered(self, instance: InstanceT) -> InstanceT:
+    def cap_costs(self, instance: InstanceT) -> InstanceT:
         """What the solvers are given: prohibitive costs may be lowered, so a bound on it holds for the instance."""
         return instance
 

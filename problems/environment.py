@@ -10,7 +10,7 @@ import numpy as np
 from greedyq.problems.kernels.arrays import Features, Flags, Indices
 
 
-class Signature(NamedTuple):
+class ObservationSpec(NamedTuple):
     """The shape and meaning of a process's observations. A checkpoint fits exactly one signature."""
 
     version: int  # counts from 1; a later one adds features after those of the one before
@@ -35,13 +35,15 @@ class Observation(NamedTuple):
     action_nodes: Indices  # [actions, 2], the same node twice where an action concerns one
     action_features: Features  # [actions, action_features]
     action_scale: Features  # [actions]
-    action_doubt: Features  # [actions], hand-made log-odds that the action is a mistake, which the network corrects
-    action_toll: Features  # [actions], a hand-made cost of taking the action now and not later
-    moves: Indices  # [actions, 2], each action as `Process.apply` takes it
+    action_error_logit: (
+        Features  # [actions], hand-made log-odds that the action is a mistake, which the network corrects
+    )
+    action_penalty: Features  # [actions], a hand-made cost of taking the action now and not later
+    moves: Indices  # [actions, 2], each action as `Environment.apply` takes it
     base_value: float  # a hand-made estimate of the reward to come, which the network corrects
 
 
-class Sketch(NamedTuple):
+class PartialSolution(NamedTuple):
     """A partial solution in the instance's own nodes, to show to a person."""
 
     marks: Indices  # [nodes]: 1 in the solution, -1 on the other side of it, 0 neither or not yet
@@ -49,17 +51,19 @@ class Sketch(NamedTuple):
     edges_left: int
     components_left: int
 
-    def differs(self, other: "Sketch") -> bool:
+    def differs(self, other: "PartialSolution") -> bool:
         return self[1:] != other[1:] or bool((self.marks != other.marks).any())
 
 
-class Process(ABC):
+class Environment(ABC):
     """A greedy construction as a deterministic Markov decision process.
 
     Rewards add up to the objective, apart from its sign, a constant and a positive factor. Higher is better.
     """
 
-    signatures: ClassVar[tuple[Signature, ...]]  # every version, oldest first: users' checkpoints need theirs
+    observation_specs: ClassVar[
+        tuple[ObservationSpec, ...]
+    ]  # every version, oldest first: users' checkpoints need theirs
     version: int | None = None  # of its observations, if not the latest
     mutable: ClassVar[tuple[str, ...]]  # what a step changes in place
 
@@ -73,13 +77,13 @@ class Process(ABC):
         """Whether the solution is complete."""
 
     @property
-    def signature(self) -> Signature:
-        return self.signatures[(self.version or 0) - 1]
+    def observation_spec(self) -> ObservationSpec:
+        return self.observation_specs[(self.version or 0) - 1]
 
     def observe(self) -> Observation:
         """The current state, with at least one action. Not for a process that is done."""
-        state, (_, node_features, channels, action_features) = self._observe(), self.signature
-        if self.signature is self.signatures[-1]:
+        state, (_, node_features, channels, action_features) = self._observe(), self.observation_spec
+        if self.observation_spec is self.observation_specs[-1]:
             return state
         return state._replace(
             node_features=state.node_features[:, :node_features].copy(),
@@ -115,7 +119,7 @@ class Process(ABC):
         """From the state before any choice, become finished with this solution, for `agrees` to consult."""
 
     @abstractmethod
-    def sketch(self) -> Sketch: ...
+    def partial_solution(self) -> PartialSolution: ...
 
     def subjects(self, moves: Indices) -> Indices:
         """[moves, 2]: the instance's nodes that each move is about, or -1."""
@@ -125,7 +129,7 @@ class Process(ABC):
         """For each move, whether it puts its subjects into the solution. Only those moves' values are shown."""
         return np.ones(len(moves), np.bool_)
 
-    def fork(self) -> Self:
+    def clone(self) -> Self:
         """An independent process in the same state."""
         twin = copy.copy(self)
         for name in self.mutable:

@@ -31,7 +31,7 @@ class Options:
     prove: bool = True  # whether to compute our own bound, and stop searching once one is met
 
 
-class Watch:
+class Callback:
     """Whoever follows a comparison as it runs. This one never stops it."""
 
     def stopped(self) -> bool:
@@ -54,15 +54,15 @@ class Answer:
 
 
 @dataclass
-class Task(Generic[InstanceT]):
+class SolverContext(Generic[InstanceT]):
     """One solver's run. Its clock starts when it is made."""
 
     problem: Problem[Any]
     instance: InstanceT  # as the problem has tempered it
     options: Options
     solver: str = ""
-    watch: Watch = field(default_factory=Watch)
-    posed: InstanceT | None = None  # the user's own, if that is another
+    callback: Callback = field(default_factory=Callback)
+    original: InstanceT | None = None  # the user's own, if that is another
     bound: float | None = None  # the best that is already proven
     brief: bool = False  # whether the job is already solved, so that a search is only a courtesy
     start: Result | None = None  # the policy's construction, for a search that goes on from it
@@ -98,7 +98,7 @@ class Task(Generic[InstanceT]):
 
     def score(self, solution: Indices) -> float:
         """The objective at the user's own costs."""
-        return self.problem.objective(self.posed or self.instance, solution)
+        return self.problem.objective(self.original or self.instance, solution)
 
     def require(self, seconds: float, what: str) -> None:
         """Skip the solver unless there is time for a step that cannot be interrupted."""
@@ -121,7 +121,7 @@ class Task(Generic[InstanceT]):
 
     def offer(self, solution: Callable[[], Indices]) -> bool:
         """Score an answer found along the way, and trace it if it is the best so far. False if there is no time."""
-        began, cost = now(), self._offer_seconds or self.problem.pace(self.instance).setup
+        began, cost = now(), self._offer_seconds or self.problem.time_estimate(self.instance).setup
         spaced = began - self._offered > _OFFER_SPACING * cost or (len(self.trace) < _FIRST_OFFERS and cost < 0.002)
         if not spaced or (cost > 0.002 and 4 * cost > self.remaining):
             return False
@@ -130,7 +130,9 @@ class Task(Generic[InstanceT]):
         if not self.trace or self.problem.sign * (objective - self.trace[-1][1]) < 0:
             self.trace.append((seconds, objective))
             self.incumbent = nodes
-            self.watch.improved(Result(self.solver, "time_limit", seconds, objective, nodes, trace=thinned(self.trace)))
+            self.callback.improved(
+                Result(self.solver, "time_limit", seconds, objective, nodes, trace=thinned(self.trace))
+            )
         self._offered = now()
         self._offer_seconds = self._offered - began
         return True

@@ -43,7 +43,7 @@ class Budget:
         return now() + seconds < self.deadline + _GRACE
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Some visits to nodes, during which a cooling goes from `first` to `last`: 0 is its start and 1 its end."""
 
     visits: int
@@ -51,7 +51,7 @@ class Stretch(NamedTuple):
     last: float
 
 
-def coolings(budget: Budget, nodes: int, degree: float, longest: float) -> Iterator[tuple[float, Iterator[Stretch]]]:
+def anneal_runs(budget: Budget, nodes: int, degree: float, longest: float) -> Iterator[tuple[float, Iterator[Segment]]]:
     """Ever longer coolings, each with the number of sweeps that it is expected to have, up to `longest`.
 
     The short ones give an answer early. The last takes all that is left, and hurries if it falls behind.
@@ -64,15 +64,15 @@ def coolings(budget: Budget, nodes: int, degree: float, longest: float) -> Itera
         final = affordable < min(3 * sweeps, 1.5 * longest)
         if final:
             sweeps = max(affordable, 2.0)
-        yield sweeps, _cooling(budget, sweeps * nodes * (2 if final else 1), stride)
+        yield sweeps, _segments(budget, sweeps * nodes * (2 if final else 1), stride)
         cost = max(budget.used - began, 1e-12) / sweeps
         sweeps = min(sweeps * _GROWTH, longest)
 
 
-def _cooling(budget: Budget, visits: float, stride: int) -> Iterator[Stretch]:
+def _segments(budget: Budget, visits: float, stride: int) -> Iterator[Segment]:
     began, progress = budget.used, 0.0
     while progress < 1:
         count = int(min(stride, visits * (1 - progress) + 1))
         reached = min(1.0, progress + count / visits)
-        yield Stretch(count, progress, reached)
+        yield Segment(count, progress, reached)
         progress = max(reached, (budget.used - began) / (_END - began) if began < _END else 0.0)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 
 Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")
@@ -24,7 +24,7 @@ class Solver:
     kind: Literal["policy", "rule", "search", "library"] = "rule"
     default: bool = True
 
-    def load(self) -> Callable[[Task[Any]], Answer]:
+    def load(self) -> Callable[[SolverContext[Any]], Answer]:
         return load(self.function)
 
 
@@ -36,14 +36,14 @@ class Toolkit(NamedTuple):
 
 TOOLKITS = {
     "vertex_cover": Toolkit(
-        "vertex_cover.search:CoverSearch",
+        "vertex_cover.search:VertexCoverSearch",
         "vertex_cover.bound:bounds",
         (("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
     ),
-    "max_cut": Toolkit("max_cut.search:CutSearch", "max_cut.bound:bounds"),
-    "tsp": Toolkit("tsp.search:TourSearch", "tsp.bound:bounds"),
+    "max_cut": Toolkit("max_cut.search:MaxCutSearch", "max_cut.bound:bounds"),
+    "tsp": Toolkit("tsp.search:TspSearch", "tsp.bound:bounds"),
     "set_cover": Toolkit(
-        "set_cover.search:SetSearch", "set_cover.bound:bounds", (("greedy", "set_cover.classics:greedy_steps"),)
+        "set_cover.search:SetCoverSearch", "set_cover.bound:bounds", (("greedy", "set_cover.classics:greedy_steps"),)
     ),
 }
 

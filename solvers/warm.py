@@ -16,7 +16,7 @@ from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.plan import BOUND
-from greedyq.solvers.comparison.run import Contest, run_step
+from greedyq.solvers.comparison.run import ComparisonRun, run_step
 from greedyq.solvers.registry import QUEUES, Queue, solvers_for
 
 PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
@@ -42,7 +42,7 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
         )
         for instance in problem.samples(np.random.default_rng(0)):
             for _ in range(1 + library):
-                result = run_step(Contest(problem, instance, ["greedy_search"], options), step)
+                result = run_step(ComparisonRun(problem, instance, ["greedy_search"], options), step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
         if step == "learned":
@@ -51,10 +51,10 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
 
 def _warm_up_forms(problem: Problem[Any]) -> None:
     """A user's checkpoint may be of a form that no shipped one has."""
-    model, process = shipped(problem.name), problem.process(problem.classic(np.random.default_rng(0), 20))
-    process.version = model.architecture.signature.version
+    model, environment = shipped(problem.name), problem.environment(problem.classic(np.random.default_rng(0), 20))
+    environment.version = model.architecture.observation_spec.version
     for form in get_args(Form):
-        CompiledScorer(model.weights, form)([process.observe()])
+        CompiledScorer(model.weights, form)([environment.observe()])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric
-from greedyq.solvers.base import Options, Task
+from greedyq.solvers.base import Options, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.max_cut import bound as cut_bound
@@ -32,7 +32,7 @@ def bounds(problem, instance):
     """Every bound on the way, by method."""
     found = {}
     for value, method in load(TOOLKITS[problem.name].bounds)(
-        Task(problem, instance, Options(600)), Budget(now() + 600)
+        SolverContext(problem, instance, Options(600)), Budget(now() + 600)
     ):
         found.setdefault(method, []).append(value)
     return found

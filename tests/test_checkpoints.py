@@ -19,7 +19,9 @@ def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
     assert card["command"].startswith(f"greedyq train --problem {problem} --steps {card['config']['steps']}")
     recorded = card["config"] | {"validation_sizes": tuple(card["config"]["validation_sizes"])}
     assert Config(**recorded) == Config(problem, **PROBLEMS[problem].training)
-    assert shipped(problem).architecture.signature == PROBLEMS[problem].process.signatures[-1]  # for fine-tuning
+    assert (
+        shipped(problem).architecture.observation_spec == PROBLEMS[problem].environment.observation_specs[-1]
+    )  # for fine-tuning
     assert card["training_seconds"] < 7200
     assert card["training_range"]["nodes"][0] < card["training_range"]["nodes"][1]
     assert card["validation"]["ratio_to_greedy"] < 1

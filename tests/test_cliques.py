@@ -9,7 +9,7 @@ import pytest
 from greedyq.problems.common.belief_propagation import schedule
 from greedyq.problems.graph import Graph, reverse_arcs
 from greedyq.problems.kernels.arrays import indices
-from greedyq.problems.kernels.simd import LANES
+from greedyq.problems.kernels.simd import SIMD_WIDTH
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.vertex_cover.belief_propagation import fugacities, sweep
 from greedyq.problems.vertex_cover.cliques import Wiring, partition, wire
@@ -59,13 +59,13 @@ def test_beliefs_are_exact_where_the_cliques_form_a_tree(seed):
     graph = Graph.of(12, edges, node_weights=rng.uniform(0.2, 2, 12))
     settings = schedule([(2, 0, 0.1, 1)], (0, 0), (0, 0)).settings
     fugacity, reverse = fugacities(graph.node_weights, settings), reverse_arcs(graph.adjacency)
-    wiring, heard = Wiring(*wire(graph.adjacency, reverse, clique)), np.zeros((len(reverse), LANES), np.float32)
+    wiring, heard = Wiring(*wire(graph.adjacency, reverse, clique)), np.zeros((len(reverse), SIMD_WIDTH), np.float32)
     out, taken = sweep(graph.adjacency, reverse, wiring, fugacity, heard, settings, 30)
 
     states = np.array(list(product([False, True], repeat=12)))
     states = states[~states[:, graph.edges].all(axis=2).any(axis=1)]
     weights = np.where(states, fugacity[:, 0].astype(float), 1).prod(axis=1)
-    exact = np.tile((weights @ states / weights.sum())[:, None], LANES)
+    exact = np.tile((weights @ states / weights.sum())[:, None], SIMD_WIDTH)
     np.testing.assert_allclose(out, exact, atol=1e-3)
     np.testing.assert_allclose(taken, 1 - exact, atol=1e-3)
 

@@ -97,7 +97,7 @@ def test_an_adopted_solution_can_be_retraced(problem):
     rng = np.random.default_rng(0)
     for _ in range(60):
         instance = tiny(problem.name, rng)
-        ruled, teacher, pupil = (problem.process(instance) for _ in range(3))
+        ruled, teacher, pupil = (problem.environment(instance) for _ in range(3))
         ruled.complete()
         teacher.adopt(ruled.solution())
         while not pupil.done and (agreeing := teacher.agrees(moves := pupil.observe().moves)).any():

@@ -8,7 +8,7 @@ from greedyq.models.architecture import Architecture
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.backends.pytorch.q_network import BeliefPropagation, MeanField, TorchScorer, collate
 from greedyq.models.checkpoint import shipped
-from greedyq.models.decoding import Run, Stride, construct, construct_each, passes, pick
+from greedyq.models.decoding import PickRule, Run, construct, construct_each, passes, pick
 from greedyq.models.device import DeviceError, resolve_device
 from greedyq.models.policy import Policy
 from greedyq.problems.graph import Graph
@@ -28,13 +28,13 @@ def unseen(problem, size, each=1):
 
 def building(name):
     policy = Policy(shipped(name))
-    return lambda processes: construct(processes, policy.scorer, policy.stride)
+    return lambda environments: construct(environments, policy.scorer, policy.pick_rule)
 
 
 def objectives(problem, instances, finish):
-    processes = [problem.process(instance) for instance in instances]
-    finish(processes)
-    return np.array([problem.objective(i, p.solution()) for i, p in zip(instances, processes, strict=True)])
+    environments = [problem.environment(instance) for instance in instances]
+    finish(environments)
+    return np.array([problem.objective(i, p.solution()) for i, p in zip(instances, environments, strict=True)])
 
 
 @every_problem
@@ -43,23 +43,26 @@ def objectives(problem, instances, finish):
 def test_both_scorers_give_the_same_q_values_along_one_trajectory(problem, device, form):
     architecture, weights = shipped(problem.name).architecture, shipped(problem.name).weights
     if form:
-        architecture, rng = Architecture(problem.process.signatures[-1], 48, 3, form), np.random.default_rng(0)
+        architecture, rng = (
+            Architecture(problem.environment.observation_specs[-1], 48, 3, form),
+            np.random.default_rng(0),
+        )
         weights = {name: rng.normal(0, 0.1, shape).astype("f4") for name, shape in architecture.shapes().items()}
     batched = TorchScorer(architecture, weights, device)
-    for turns in passes(
-        [problem.process(instance) for instance in unseen(problem, 70)],
+    for decisions in passes(
+        [problem.environment(instance) for instance in unseen(problem, 70)],
         CompiledScorer(weights, architecture.form),
-        Stride(0.1),
+        PickRule(0.1),
     ):
-        for turn, scores in zip(turns, batched([turn.observation for turn in turns]), strict=True):
-            np.testing.assert_allclose(scores.advantages, turn.scores.advantages, rtol=1e-3, atol=1e-6)
-            np.testing.assert_allclose(scores.q_values, turn.scores.q_values, rtol=1e-4, atol=1e-3)
+        for decision, scores in zip(decisions, batched([decision.observation for decision in decisions]), strict=True):
+            np.testing.assert_allclose(scores.advantages, decision.scores.advantages, rtol=1e-3, atol=1e-6)
+            np.testing.assert_allclose(scores.q_values, decision.scores.q_values, rtol=1e-4, atol=1e-3)
 
 
 def test_the_sparse_backward_pass_matches_torch():
     problem = PROBLEMS["max_cut"]
     batch = collate(
-        [problem.process(instance).observe() for instance in unseen(problem, 20)], torch.device("cpu"), "mean_field"
+        [problem.environment(instance).observe() for instance in unseen(problem, 20)], torch.device("cpu"), "mean_field"
     )
     layer = MeanField()
     mu = torch.randn(len(batch.node_scale), 16, requires_grad=True)
@@ -72,7 +75,7 @@ def test_the_sparse_backward_pass_matches_torch():
 
 def test_belief_propagation_leaves_out_what_the_listener_said():
     problem = PROBLEMS["max_cut"]
-    state = problem.process(problem.classic(np.random.default_rng(0), 12)).observe()
+    state = problem.environment(problem.classic(np.random.default_rng(0), 12)).observe()
     mu, weights, biases = torch.randn(len(state.node_scale), 4), torch.randn(3, 16, 4), torch.randn(3, 4)
     heard = zip(np.arange(len(mu)).repeat(np.diff(state.offsets)), state.neighbors, state.couplings, strict=True)
     couplings = {(j, i): torch.tensor(row) for i, j, row in heard}
@@ -90,11 +93,11 @@ def test_belief_propagation_leaves_out_what_the_listener_said():
 
 
 def test_a_pass_picks_its_share_and_besides_whatever_is_sure():
-    state = PROBLEMS["vertex_cover"].process(Graph.of(200, np.arange(200).reshape(-1, 2))).observe()
+    state = PROBLEMS["vertex_cover"].environment(Graph.of(200, np.arange(200).reshape(-1, 2))).observe()
     advantages = -np.linspace(1, 2, 400)
     advantages[40:400:20] = -1e-4
-    assert len(pick(state, advantages, Stride(0.02))) == 4
-    assert sorted(pick(state, advantages, Stride(0.02, sure=1e-3))) == [*range(40, 400, 20)]
+    assert len(pick(state, advantages, PickRule(0.02))) == 4
+    assert sorted(pick(state, advantages, PickRule(0.02, sure=1e-3))) == [*range(40, 400, 20)]
 
 
 def test_the_uncorrected_tour_rule_is_a_strong_baseline():
@@ -106,8 +109,8 @@ def test_the_uncorrected_tour_rule_is_a_strong_baseline():
 
 def test_a_tour_is_built_from_the_outside_in():
     cities, policy = PROBLEMS["tsp"].classic(np.random.default_rng(0), 400), Policy(shipped("tsp"))
-    turns = passes([PROBLEMS["tsp"].process(cities)], policy.scorer, policy.stride)
-    late = next(turn.observation for (turn,) in turns if turn.process.paths < 30)
+    decisions = passes([PROBLEMS["tsp"].environment(cities)], policy.scorer, policy.pick_rule)
+    late = next(decision.observation for (decision,) in decisions if decision.environment.paths < 30)
     assert np.median(np.hypot(*(cities.table[late.moves.ravel()] - 0.5).T)) < 0.25
 
 
@@ -118,7 +121,9 @@ def test_the_shipped_policy_beats_greedy_on_larger_unseen_instances(name, margin
     problem = PROBLEMS[name]
     instances = unseen(problem, 300, each=2)
     learned = objectives(problem, instances, building(name))
-    greedy = objectives(problem, instances, lambda processes: [process.complete() for process in processes])
+    greedy = objectives(
+        problem, instances, lambda environments: [environment.complete() for environment in environments]
+    )
     assert np.mean(learned / greedy if problem.sense == "min" else greedy / learned) < 1 - margin
 
 
@@ -135,7 +140,7 @@ def test_the_cover_policy_beats_both_weighted_greedy_rules():
 @every_problem
 def test_a_batch_gives_the_answers_that_its_members_get_alone(problem):
     build, instances = building(problem.name), unseen(problem, 40)
-    alone = objectives(problem, instances, lambda processes: [build([process]) for process in processes])
+    alone = objectives(problem, instances, lambda environments: [build([environment]) for environment in environments])
     assert objectives(problem, instances, build).tolist() == alone.tolist()
 
 
@@ -152,23 +157,23 @@ def test_the_unit_does_not_matter(problem):
 def test_passes_grow_far_slower_than_the_graph(problem):
     policy = Policy(shipped(problem.name))
     instances = [problem.generate(np.random.default_rng(0), problem.families[0], size) for size in (300, 3000)]
-    few, many = (sum(1 for _ in passes([problem.process(i)], policy.scorer, policy.stride)) for i in instances)
+    few, many = (sum(1 for _ in passes([problem.environment(i)], policy.scorer, policy.pick_rule)) for i in instances)
     assert many < 3 * few
 
 
 @every_problem
 def test_a_missed_deadline_still_gives_a_solution(problem):
     (instance, *_), policy = unseen(problem, 200), Policy(shipped(problem.name))
-    process = problem.process(instance)
-    assert not construct_each([Run(process, handover=0.0)], policy.scorer, policy.stride)[0].by_policy
-    assert np.isfinite(problem.objective(instance, process.solution()))
+    environment = problem.environment(instance)
+    assert not construct_each([Run(environment, handover=0.0)], policy.scorer, policy.pick_rule)[0].by_policy
+    assert np.isfinite(problem.objective(instance, environment.solution()))
 
 
 def test_points_in_convex_position_are_toured_in_order():
     angles = np.sort(np.random.default_rng(0).uniform(0, 2 * np.pi, 40))
-    process = PROBLEMS["tsp"].process(Cities("euclidean", np.column_stack([np.cos(angles), np.sin(angles)])))
-    building("tsp")([process])
-    assert process.solution().tolist() in ([*range(40)], [0, *range(39, 0, -1)])
+    environment = PROBLEMS["tsp"].environment(Cities("euclidean", np.column_stack([np.cos(angles), np.sin(angles)])))
+    building("tsp")([environment])
+    assert environment.solution().tolist() in ([*range(40)], [0, *range(39, 0, -1)])
 
 
 def test_cuda_without_a_gpu_is_an_error_and_auto_falls_back(monkeypatch):

@@ -6,7 +6,7 @@ from instances import score, tiny
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from greedyq.models.decoding import Stride, construct, hand_made, passes
+from greedyq.models.decoding import PickRule, construct, passes, prior_scores
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
@@ -16,12 +16,12 @@ from greedyq.problems.tsp.held_karp import relax
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 
 
-def play(process, rng):
+def play(environment, rng):
     """Random moves, several at once so that some conflict. Returns the total reward."""
     reward = 0.0
-    while not process.done:
-        moves = process.observe().moves
-        reward += process.apply(moves[rng.integers(len(moves), size=3)])
+    while not environment.done:
+        moves = environment.observe().moves
+        reward += environment.apply(moves[rng.integers(len(moves), size=3)])
     return reward
 
 
@@ -35,23 +35,23 @@ def sample(problem, rng):
 def test_any_moves_end_in_a_feasible_solution(problem):
     rng = np.random.default_rng(1)
     for instance in sample(problem, rng):
-        process = problem.process(instance)
-        play(process, rng)
-        expected = score(problem.name, instance, process.solution().tolist())
-        assert problem.objective(instance, process.solution()) == pytest.approx(expected, rel=1e-12, abs=0)
+        environment = problem.environment(instance)
+        play(environment, rng)
+        expected = score(problem.name, instance, environment.solution().tolist())
+        assert problem.objective(instance, environment.solution()) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 @every_problem
 def test_the_hand_made_rule_finishes_from_any_state(problem):
     rng = np.random.default_rng(2)
     for instance in sample(problem, rng):
-        process = problem.process(instance)
+        environment = problem.environment(instance)
         for _ in range(rng.integers(4)):
-            if not process.done:
-                process.apply(rng.permutation(process.observe().moves)[:2])
-        process.complete()
-        assert process.done
-        assert score(problem.name, instance, process.solution().tolist()) is not None
+            if not environment.done:
+                environment.apply(rng.permutation(environment.observe().moves)[:2])
+        environment.complete()
+        assert environment.done
+        assert score(problem.name, instance, environment.solution().tolist()) is not None
 
 
 @every_problem
@@ -59,10 +59,10 @@ def test_rewards_are_a_rising_affine_function_of_quality(problem):
     rng = np.random.default_rng(3)
     for family in dict.fromkeys(problem.families):
         instance = problem.generate(rng, family, 25)
-        start = problem.process(instance)
-        forks = [start.fork() for _ in range(8)]
-        rewards = [play(process, rng) for process in forks]
-        objectives = [problem.objective(instance, process.solution()) for process in forks]
+        start = problem.environment(instance)
+        clones = [start.clone() for _ in range(8)]
+        rewards = [play(environment, rng) for environment in clones]
+        objectives = [problem.objective(instance, environment.solution()) for environment in clones]
         assert np.corrcoef(rewards, objectives)[0, 1] == pytest.approx(1 if problem.sense == "max" else -1)
 
 
@@ -70,26 +70,26 @@ def test_rewards_are_a_rising_affine_function_of_quality(problem):
 def test_agreeing_moves_retrace_a_solution(problem):
     rng = np.random.default_rng(6)
     for instance in (problem.generate(rng, family, 7 if problem.takes_places else 25) for family in problem.families):
-        finished, again = problem.process(instance), problem.process(instance)
+        finished, again = problem.environment(instance), problem.environment(instance)
         finished.complete()
         while not again.done:
             moves = again.observe().moves
             again.apply(moves[finished.agrees(moves)][:1])
             assert finished.agrees(moves).any()
-        ours, theirs = (problem.objective(instance, process.solution()) for process in (again, finished))
+        ours, theirs = (problem.objective(instance, environment.solution()) for environment in (again, finished))
         assert ours == theirs or (problem.takes_sets and ours < theirs)  # in another order a set may be needless
 
 
 @every_problem
 def test_observations_keep_their_contract(problem):
-    signature = problem.process.signatures[-1]
+    observation_spec = problem.environment.observation_specs[-1]
     for instance in sample(problem, np.random.default_rng(4)):
-        for (turn,) in passes([problem.process(instance)], hand_made, Stride(0.2)):
-            state = turn.observation
+        for (decision,) in passes([problem.environment(instance)], prior_scores, PickRule(0.2)):
+            state = decision.observation
             nodes, arcs, actions = len(state.node_scale), len(state.neighbors), len(state.moves)
-            assert state.node_features.shape == (nodes, signature.node_features)
-            assert state.couplings.shape == (arcs, signature.channels)
-            assert state.action_features.shape == (actions, signature.action_features)
+            assert state.node_features.shape == (nodes, observation_spec.node_features)
+            assert state.couplings.shape == (arcs, observation_spec.channels)
+            assert state.action_features.shape == (actions, observation_spec.action_features)
             assert all(np.isfinite(field).all() for field in state)
             listeners = np.arange(nodes).repeat(np.diff(state.offsets))
             assert set(zip(listeners, state.neighbors, strict=True)) == set(
@@ -111,8 +111,8 @@ def test_observations_keep_their_contract(problem):
 )
 def test_degenerate_points_survive_the_triangulation(points):
     cities, tsp = Cities("euclidean", points), PROBLEMS["tsp"]
-    ruled, matched = tsp.process(cities), tsp.process(cities)
-    construct([ruled], hand_made, Stride(0.1))
+    ruled, matched = tsp.environment(cities), tsp.environment(cities)
+    construct([ruled], prior_scores, PickRule(0.1))
     matched.complete()
     assert tsp.objective(cities, ruled.solution()) <= 1.3 * tsp.objective(cities, matched.solution())
 
@@ -140,5 +140,5 @@ def test_awkward_graphs_take_few_passes(problem, shape):
     nodes = np.arange(1, 30_000)
     tails = {"path": nodes - 1, "star": 0 * nodes, "matching": nodes - 1}[shape]
     edges = np.column_stack([tails, nodes])[:: 2 if shape == "matching" else 1]
-    process = PROBLEMS[problem].process(Graph.of(30_000, edges))
-    assert sum(1 for _ in passes([process], hand_made, Stride(0.06))) < 400
+    environment = PROBLEMS[problem].environment(Graph.of(30_000, edges))
+    assert sum(1 for _ in passes([environment], prior_scores, PickRule(0.06))) < 400

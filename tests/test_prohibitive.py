@@ -76,11 +76,11 @@ def test_lowering_a_matrix_keeps_the_order_of_all_tours():
     for _ in range(300):
         matrix = rng.choice(rng.choice([-5, 0, 1e-6, 1, 7, 1e4, 1e10, 1e30], 4), (5, 5))
         np.fill_diagonal(matrix, 0)
-        posed = Cities("matrix", matrix, closed=bool(rng.integers(2)))
-        if (tempered := PROBLEMS["tsp"].tempered(posed)) is not posed:
+        original = Cities("matrix", matrix, closed=bool(rng.integers(2)))
+        if (capped := PROBLEMS["tsp"].cap_costs(original)) is not original:
             lowered += 1
-            legs = [posed.legs(indices(tour)) for tour in permutations(range(5))]
-            theirs, ours = ([sum(map(Fraction, one.costs(tour))) for tour in legs] for one in (posed, tempered))
+            legs = [original.legs(indices(tour)) for tour in permutations(range(5))]
+            theirs, ours = ([sum(map(Fraction, one.costs(tour))) for tour in legs] for one in (original, capped))
             assert sorted(range(120), key=ours.__getitem__) == sorted(range(120), key=theirs.__getitem__)
     assert lowered > 50
 

@@ -11,11 +11,11 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.base import Options, Watch
+from greedyq.solvers.base import Callback, Options
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.tsp.search import TourSearch
+from greedyq.solvers.tsp.search import TspSearch
 
 COVER, CUT, TSP, SETS = PROBLEMS.values()
 every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
@@ -93,7 +93,7 @@ def test_a_trace_improves_up_to_the_result_and_a_warm_start_is_never_lost(proble
 
 @pytest.mark.parametrize(("problem", "size"), [(COVER, 60), (CUT, 18), (TSP, 22), (SETS, 30)], ids=list(PROBLEMS))
 def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem, size):
-    monkeypatch.setattr("greedyq.solvers.comparison.run._LONGEST_GLANCE", 60)  # so that a busy machine proves as much
+    monkeypatch.setattr("greedyq.solvers.comparison.run._LONGEST_PROBE", 60)  # so that a busy machine proves as much
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
     found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(100))
     assert found.verdict.optimal
@@ -106,7 +106,7 @@ def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem, size):
 @every_problem
 @pytest.mark.parametrize("solver", ["learned_search", "ortools"])
 def test_a_stop_keeps_the_best_answer_so_far(problem, solver):
-    class AfterOne(Watch):
+    class AfterOne(Callback):
         seen = None
 
         def improved(self, result):
@@ -115,10 +115,10 @@ def test_a_stop_keeps_the_best_answer_so_far(problem, solver):
         def stopped(self):
             return self.seen is not None
 
-    watch = AfterOne()
-    (result,) = compare(problem, hard(problem, 200), [solver], Options(3600, prove=False), watch).results
+    callback = AfterOne()
+    (result,) = compare(problem, hard(problem, 200), [solver], Options(3600, prove=False), callback).results
     assert result.status == "time_limit"
-    assert problem.sign * (result.objective - watch.seen.objective) <= 0
+    assert problem.sign * (result.objective - callback.seen.objective) <= 0
 
 
 @pytest.mark.parametrize("limit", [1e-6, 0.05])
@@ -144,9 +144,9 @@ def test_a_rule_past_its_deadline_still_finishes(problem):
     rng = np.random.default_rng(6)
     for _ in range(100):
         instance = tiny(problem.name, rng)
-        process = problem.process(instance)
-        process.complete(deadline=0.0)
-        for solution in (process.solution(), problem.fallback(instance)):
+        environment = problem.environment(instance)
+        environment.complete(deadline=0.0)
+        for solution in (environment.solution(), problem.fallback(instance)):
             assert np.isfinite(problem.objective(instance, solution))
 
 
@@ -154,7 +154,7 @@ def test_a_prohibitive_leg_in_the_start_does_not_blunt_the_search():
     plain = TSP.classic(np.random.default_rng(0), 150)
     costs, start = plain.matrix(np.arange(150, dtype=np.int32)), np.arange(150, dtype=np.int32)
     costs[0, 1] = costs[1, 0] = 1e18
-    search = TourSearch(cities := Cities("matrix", costs), start, 0, budget := Budget(now() + 600, 100_000))
+    search = TspSearch(cities := Cities("matrix", costs), start, 0, budget := Budget(now() + 600, 100_000))
     next(None for _ in search.steps() if budget.used >= 1)
     assert TSP.objective(cities, search.best()) < 1.01 * run(TSP, plain).objective
 

@@ -17,8 +17,10 @@ STORED = sorted(Path(__file__).parent.glob("feature_version_*/*.safetensors"))
 
 
 def test_every_earlier_feature_version_has_a_stored_checkpoint():
-    earlier = {(name, old.version) for name, problem in PROBLEMS.items() for old in problem.process.signatures[:-1]}
-    assert {(path.stem, load(path, path.stem).architecture.signature.version) for path in STORED} == earlier
+    earlier = {
+        (name, old.version) for name, problem in PROBLEMS.items() for old in problem.environment.observation_specs[:-1]
+    }
+    assert {(path.stem, load(path, path.stem).architecture.observation_spec.version) for path in STORED} == earlier
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from greedyq.models.architecture import Architecture
 from greedyq.models.checkpoint import CheckpointError, load
-from greedyq.models.decoding import hand_made
+from greedyq.models.decoding import prior_scores
 from greedyq.models.scorer import Scores
 from greedyq.models.training import loop
 from greedyq.models.training.config import Config
@@ -96,7 +96,7 @@ def test_a_snapshot_of_another_run_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("trials", [True, False])
 def test_a_restored_learner_takes_the_same_next_step(trials):
-    architecture = Architecture(PROBLEMS["max_cut"].process.signatures[-1], 16, 2)
+    architecture = Architecture(PROBLEMS["max_cut"].environment.observation_specs[-1], 16, 2)
     first, second = Learner(SMALL, architecture, "cpu"), Learner(replace(SMALL, seed=1), architecture, "cpu")
     batch = transitions(SMALL, first.target, 8, trials=trials)
     first.step(batch, 0.01)
@@ -109,7 +109,7 @@ def test_a_restored_learner_takes_the_same_next_step(trials):
 @pytest.mark.parametrize(("form", "imitation"), [("mean_field", 1e-3), ("belief_propagation", 1e3)])
 def test_gradient_steps_fit_the_returns_and_the_demonstrations(problem, form, imitation):
     config = replace(SMALL, problem=problem, imitation=imitation)
-    learner = Learner(config, Architecture(PROBLEMS[problem].process.signatures[-1], 16, 2, form), "cpu")
+    learner = Learner(config, Architecture(PROBLEMS[problem].environment.observation_specs[-1], 16, 2, form), "cpu")
     batch = transitions(config, learner.target, 16, teacher_for(PROBLEMS[problem]))
     losses = [learner.step(batch, 0.01) for _ in range(80)]
     assert losses[-1] < 0.8 * losses[0]
@@ -118,19 +118,21 @@ def test_gradient_steps_fit_the_returns_and_the_demonstrations(problem, form, im
 def test_an_n_step_return_spans_n_greedy_moves():
     def counting(states):
         """Its value is so large that a return shows how many nodes were left."""
-        return [Scores(1e6 * len(state.node_scale), -state.action_doubt) for state in states]
+        return [Scores(1e6 * len(state.node_scale), -state.action_error_logit) for state in states]
 
     for state, _, trial in transitions(replace(SMALL, n_step=3), counting, 60):
         assert round(trial.n_step_return / 1e6) == max(0, len(state.node_scale) - 3)
         assert np.round(trial.returns / 1e6).tolist() == [len(state.node_scale) - 1] * 2
-        assert trial.actions[0] == state.action_doubt.argmin()
+        assert trial.actions[0] == state.action_error_logit.argmin()
 
 
 def test_the_labels_come_from_the_teacher():
     def take_all(instance, *_):
         return np.arange(instance.size, dtype=np.int32)
 
-    for state, agreeing, trial in transitions(replace(SMALL, problem="vertex_cover"), hand_made, 20, take_all, False):
+    for state, agreeing, trial in transitions(
+        replace(SMALL, problem="vertex_cover"), prior_scores, 20, take_all, False
+    ):
         assert (agreeing.tolist(), trial) == ((state.moves[:, 1] == TAKE).tolist(), None)
 
 

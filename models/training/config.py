@@ -18,7 +18,7 @@ class Config:
     width: int = 32
     rounds: int = 5
     share: float = 0.08  # of the remaining nodes, picked in each pass at inference
-    sure: float = 0.0  # see `Stride`
+    sure: float = 0.0  # see `PickRule`
 
     smallest: int = 40  # nodes in a training graph
     largest: int = 250

@@ -42,10 +42,10 @@ class Learner:
 
     def _loss(self, transitions: Sequence[Transition]) -> torch.Tensor:
         batch = collate([transition.state for transition in transitions], self._device, self._network.form)
-        values, advantages, doubts = self._network(batch)
+        values, advantages, error_logits = self._network(batch)
         # An action that the demonstration bears out has no regret. This speaks of every action at once.
         mistaken = self._tensor(~np.concatenate([transition.agreeing for transition in transitions]))
-        surprise = binary_cross_entropy_with_logits(doubts, mistaken, reduction="none")
+        surprise = binary_cross_entropy_with_logits(error_logits, mistaken, reduction="none")
         imitation = scatter(surprise, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
         trials = [transition.trial for transition in transitions if transition.trial]
         if not trials:
@@ -64,7 +64,7 @@ class Learner:
         # Rivals' Q-values against each other. V errs in proportion to the graph's size, and a choice turns on
         # far smaller differences. The rivals' returns share that error, so centring them removes it.
         # V cannot see what a toll stands for, so the returns lack it.
-        errors = (advantages + batch.action_toll)[chosen] - self._tensor(
+        errors = (advantages + batch.action_penalty)[chosen] - self._tensor(
             [trial.returns - trial.returns[0] for trial in trials]
         )
         scale = batch.action_scale[chosen]

@@ -18,7 +18,7 @@ from greedyq.models.checkpoint import CheckpointError, read_arrays, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Teacher, Transition, experience
 from greedyq.models.training.learner import Learner
-from greedyq.models.training.user_graphs import OwnGraphs
+from greedyq.models.training.user_graphs import UserGraphs
 from greedyq.models.training.validation import Validation
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
@@ -44,7 +44,12 @@ def snapshot_of(out: Path) -> Path:
 
 
 def train(
-    config: Config, teacher: Teacher, out: Path, command: str, device: str = "cpu", own: OwnGraphs | None = None
+    config: Config,
+    teacher: Teacher,
+    out: Path,
+    command: str,
+    device: str = "cpu",
+    user_graphs: UserGraphs | None = None,
 ) -> dict[str, Any]:
     """Write the best policy so far to `out` after every epoch, and return its card.
 
@@ -52,23 +57,26 @@ def train(
     stream and replay memory, so a resumed run of so many steps ends with the same weights as an unbroken one.
     """
     torch.set_num_threads(1)  # the batches are too small to gain from more
-    signature = PROBLEMS[config.problem].process.signatures[-1]
+    observation_spec = PROBLEMS[config.problem].environment.observation_specs[-1]
     learner = Learner(
-        config, Architecture(signature, config.width, config.rounds, config.form), device, own.start if own else None
+        config,
+        Architecture(observation_spec, config.width, config.rounds, config.form),
+        device,
+        user_graphs.start if user_graphs else None,
     )
-    identity = {"problem": config.problem, "feature_version": signature.version, "config": asdict(config)}
-    card = {**identity, "command": command, "training_range": _training_range(config, own)}
-    identity |= {"graphs": own.digest()} if own else {}
+    identity = {"problem": config.problem, "feature_version": observation_spec.version, "config": asdict(config)}
+    card = {**identity, "command": command, "training_range": _training_range(config, user_graphs)}
+    identity |= {"graphs": user_graphs.digest()} if user_graphs else {}
     snapshot = snapshot_of(out)
     record, best = _resume(snapshot, identity, learner) if snapshot.exists() else (_Record(), {})
-    validation = Validation(config, own)
+    validation = Validation(config, user_graphs)
 
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1.0, initial=record.progress(config), bar_format=layout, disable=None) as bar:
         if record.steps:
             bar.write(f"resuming from step {record.steps}")
         while record.progress(config) < 1:
-            _run_epoch(config, learner, teacher, record, bar, own)
+            _run_epoch(config, learner, teacher, record, bar, user_graphs)
             by_family = validation.ratios(learner.target)
             ratio = round(float(np.mean(list(by_family.values()))), 5)
             record.curve.append((record.steps, ratio))
@@ -87,11 +95,11 @@ def train(
 
 
 def _run_epoch(
-    config: Config, learner: Learner, teacher: Teacher, record: _Record, bar: tqdm, own: OwnGraphs | None
+    config: Config, learner: Learner, teacher: Teacher, record: _Record, bar: tqdm, user_graphs: UserGraphs | None
 ) -> None:
     started = time.perf_counter() - record.seconds
     rng = np.random.default_rng([config.seed, 1 + len(record.curve)])
-    for transitions in islice(_batches(config, learner, teacher, record, rng, own), config.epoch):
+    for transitions in islice(_batches(config, learner, teacher, record, rng, user_graphs), config.epoch):
         rate = config.learning_rate * min((record.steps + 1) / _WARM_UP_STEPS, 1 - record.progress(config))
         loss = learner.step(transitions, rate)
         record.steps += 1
@@ -103,10 +111,10 @@ def _run_epoch(
 
 
 def _batches(
-    config: Config, learner: Learner, teacher: Teacher, record: _Record, rng: Generator, own: OwnGraphs | None
+    config: Config, learner: Learner, teacher: Teacher, record: _Record, rng: Generator, user_graphs: UserGraphs | None
 ) -> Iterator[list[Transition]]:
     """Fill the replay memory by the target network, go through it a few times, and repeat."""
-    instances = _instances(config, rng, own)
+    instances = _instances(config, rng, user_graphs)
     while True:
         last = config.minutes is None and record.steps + config.reuse * config.replay / config.batch >= config.steps
         trials = last or record.progress(config) >= config.warm_start
@@ -116,12 +124,14 @@ def _batches(
             yield [replay[slot] for slot in slots[first : first + config.batch]]
 
 
-def _instances(config: Config, rng: Generator, own: OwnGraphs | None) -> Iterator[Instance]:
+def _instances(config: Config, rng: Generator, user_graphs: UserGraphs | None) -> Iterator[Instance]:
     problem = PROBLEMS[config.problem]
     while True:
         size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
         size *= 5 if config.giants and rng.random() < config.giants else 1
-        yield own.draw(config, rng) if own else problem.generate(rng, rng.choice(problem.families), size)
+        yield (
+            user_graphs.draw(config, rng) if user_graphs else problem.generate(rng, rng.choice(problem.families), size)
+        )
 
 
 def _resume(snapshot: Path, identity: dict[str, Any], learner: Learner) -> tuple[_Record, Weights]:
@@ -133,8 +143,11 @@ def _resume(snapshot: Path, identity: dict[str, Any], learner: Learner) -> tuple
     return _Record(**card["record"]), best
 
 
-def _training_range(config: Config, own: OwnGraphs | None) -> dict[str, list[float]]:
+def _training_range(config: Config, user_graphs: UserGraphs | None) -> dict[str, list[float]]:
     """The least and the greatest of each trait, in a sample of training instances."""
     rng = np.random.default_rng(config.seed)
-    sample = [instance.traits() for instance in (own.training if own else islice(_instances(config, rng, None), 500))]
+    sample = [
+        instance.traits()
+        for instance in (user_graphs.training if user_graphs else islice(_instances(config, rng, None), 500))
+    ]
     return {name: [round(pick(traits[name] for traits in sample), 1) for pick in (min, max)] for name in sample[0]}

@@ -16,7 +16,7 @@ _WHOLE_SHARE = 0.5  # of the draws from an instance that is small enough to trai
 
 
 @dataclass(frozen=True)
-class OwnGraphs:
+class UserGraphs:
     start: Weights
     training: Sequence[Instance]
     validation: Sequence[Instance]

@@ -11,10 +11,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+SIMD_WIDTH = 8
 Lanes = Any  # takes + - * / with others of its kind and with numbers
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
 _WORD = ir.IntType(32)
 
 
@@ -22,7 +22,7 @@ class _LanesType(types.Type):
     pass
 
 
-_LANES = _LanesType("Lanes")
+_LANES_TYPE = _LanesType("Lanes")
 
 
 @register_model(_LanesType)
@@ -32,15 +32,15 @@ class _Model(models.PrimitiveModel):
 
 
 def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if kind == _LANES:
+    if kind == _LANES_TYPE:
         return value
     first = builder.insert_element(_VECTOR(ir.Undefined), context.cast(builder, value, kind, types.float32), _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, SIMD_WIDTH)(None))
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    start = builder.mul(arguments[1], arguments[1].type(LANES))
+    start = builder.mul(arguments[1], arguments[1].type(SIMD_WIDTH))
     return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
 
 
@@ -49,7 +49,7 @@ def _load(_: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row(context, builder, signature, arguments), align=4)
 
-    return _LANES(array, types.intp), generate
+    return _LANES_TYPE(array, types.intp), generate
 
 
 @intrinsic
@@ -64,21 +64,21 @@ def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
 def _root(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{LANES}f32", fnty=kind), arguments)
+        return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{SIMD_WIDTH}f32", fnty=kind), arguments)
 
-    return _LANES(_LANES), generate
+    return _LANES_TYPE(_LANES_TYPE), generate
 
 
 @intrinsic
 def _mean(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        parts = [builder.extract_element(arguments[0], _WORD(lane)) for lane in range(LANES)]
+        parts = [builder.extract_element(arguments[0], _WORD(lane)) for lane in range(SIMD_WIDTH)]
         while len(parts) > 1:
             half = len(parts) // 2
             parts = list(map(builder.fadd, parts[:half], parts[half:]))
-        return builder.fmul(parts[0], ir.FloatType()(1 / LANES))
+        return builder.fmul(parts[0], ir.FloatType()(1 / SIMD_WIDTH))
 
-    return types.float32(_LANES), generate
+    return types.float32(_LANES_TYPE), generate
 
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
@@ -89,7 +89,7 @@ def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
                 builder, *(_spread(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
             )
 
-        return _LANES(one, other), generate
+        return _LANES_TYPE(one, other), generate
 
     return operation
 
@@ -100,7 +100,7 @@ def _define(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
         def apply(one: Any, other: Any) -> Any:
             return operation(one, other)
 
-        return apply if _LANES in (one, other) else None
+        return apply if _LANES_TYPE in (one, other) else None
 
 
 _define(operator.add, _binary(ir.IRBuilder.fadd))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import COLDNESS, DAMPING, ECHO, JOLTS, MEMORY, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
-from greedyq.problems.kernels.simd import LANES, larger, load, mean, root, store
+from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, root, store
 
 # By feature version. Coldness is a node's inverse temperature times its scale; the glassy phase begins near 1.
 SCHEDULES = {
@@ -25,7 +25,7 @@ SCHEDULES = {
         (16, 5),
     ),
 }
-_JOLTS = (0.3 * JOLTS).astype(np.float32)  # shares of the weights
+_NOISE = (0.3 * NOISE).astype(np.float32)  # shares of the weights
 _SHARPNESS = 4.0  # the coldness at which all the lanes' beliefs are read
 
 
@@ -43,23 +43,23 @@ def sweep(
     """Damped sweeps of the cavity equations. O(sweeps * arcs).
 
     `influence` is on a node, of the neighbour's leaning in that node's absence. Returns each node's field plus
-    those influences, as a mean of the lanes, and the `leaning` and `gain` of `compare_lanes`.
+    those influences, as a mean of the lanes, and the `magnetization` and `gain` of `compare_lanes`.
     """
     offsets, size = rest.offsets, len(field)
     damping, cavity_share = load(settings, DAMPING), 1.0 - load(settings, ECHO)
     fresh = 0.0 if influence.any() else 1.0
     for node in range(size):
-        jolt = fresh * load(_JOLTS, node % len(_JOLTS))
+        noise = fresh * load(_NOISE, node % len(_NOISE))
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            store(influence, arc, (load(influence, arc) + abs(weight[arc]) * jolt) * load(settings, MEMORY))
-    felt, spin = np.empty(size), np.empty((size, LANES), np.float32)
+            store(influence, arc, (load(influence, arc) + abs(weight[arc]) * noise) * load(settings, MEMORY))
+    felt, spin = np.empty(size), np.empty((size, SIMD_WIDTH), np.float32)
     for turn in range(sweeps):
         for node in range(size):
             first, stop = np.uint32(offsets[node]), np.uint32(offsets[node + 1])
             total = damping * 0.0 + field[node]
             for arc in range(first, stop):
                 total = total + load(influence, arc)
-            warmth = scale[node] / load(settings, COLDNESS)
+            warmth = scale[node] / load(settings, BETA)
             softness = larger(warmth * warmth, 1e-36)
             for arc in range(first, stop):
                 cavity = total - cavity_share * load(influence, arc)

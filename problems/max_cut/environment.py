@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from greedyq.problems.common.belief_propagation import Beliefs
-from greedyq.problems.environment import Observation, Process, Sketch
+from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.kernels.clock import now
@@ -17,7 +17,7 @@ _NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
 _LEAST_RADIUS = 6
 
 
-class CutProcess(Process):
+class MaxCutEnvironment(Environment):
     """State: the free nodes, each with the field that its placed neighbours put on it.
 
     Actions: put a free node that has a placed neighbour on the side that its field prefers, or on the other.
@@ -28,7 +28,7 @@ class CutProcess(Process):
     first observed.
     """
 
-    signatures = features.SIGNATURES
+    observation_specs = features.OBSERVATION_SPECS
     mutable = ("beliefs", "side", "field", "reached")
 
     def __init__(self, graph: Graph) -> None:
@@ -60,7 +60,7 @@ class CutProcess(Process):
             self.weights[rest.edge_ids],
             self.field[nodes],
             self.reached[nodes],
-            *self.beliefs.resume(rest, SCHEDULES[self.signature.version]),
+            *self.beliefs.resume(rest, SCHEDULES[self.observation_spec.version]),
         )
 
     def apply(self, moves: Indices) -> float:
@@ -88,8 +88,8 @@ class CutProcess(Process):
         mirror[component[anchors]] = side[anchors] * self.side[anchors]
         self.side = side * mirror[component]
 
-    def sketch(self) -> Sketch:
-        return Sketch(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
+    def partial_solution(self) -> PartialSolution:
+        return PartialSolution(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
 
 
 @kernel

@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.base import Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.drawing import Layout, of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
-from greedyq.problems.max_cut.environment import CutProcess
+from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.source import Source
 
 
@@ -21,7 +21,7 @@ class MaxCut(Problem[Graph]):
     name = "max_cut"
     sense = "max"
     instance_type = Graph
-    process = CutProcess
+    environment = MaxCutEnvironment
     families = (*GRAPHS, "sparse", "dense", "dense", "lattice")
     training: ClassVar = {
         "steps": 20_000,
@@ -34,7 +34,7 @@ class MaxCut(Problem[Graph]):
         "learning_rate": 2e-3,
     }
 
-    def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
         edges, weights = simple_edges(source, self.name, np.add, "add up their weights", "never count in a cut")
         return Graph.of(len(source.labels), edges, weights)
@@ -56,11 +56,11 @@ class MaxCut(Problem[Graph]):
     def layout(self, instance: Graph) -> Layout | None:
         return of_graph(instance)
 
-    def pace(self, instance: Graph) -> Pace:
+    def time_estimate(self, instance: Graph) -> TimeEstimate:
         items = instance.edge_count + 2 * instance.size
         # Each item costs more once the arrays outgrow the cache, and most just before the first pass turns hasty.
         unhurried = 3e-6 * min(max(instance.edge_count - 50_000, 0), 100_000)
-        return Pace(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items + unhurried)
+        return TimeEstimate(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items + unhurried)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(0, instance.size, 2))

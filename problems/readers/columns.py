@@ -29,7 +29,7 @@ NAMES = {
 
 
 @dataclass
-class Layout:
+class ColumnRoles:
     kind: Kind
     columns: dict[str, int] = field(default_factory=dict)
     header: Row | None = None
@@ -84,20 +84,20 @@ def coordinates(names: Sequence[str], options: ReadOptions) -> dict[str, int] | 
     return globe or (plane and plane | _optional(names, options, "z"))
 
 
-def named_layout(header: Row, options: ReadOptions) -> Layout | None:
+def named_layout(header: Row, options: ReadOptions) -> ColumnRoles | None:
     """What a row says as a header, if it has names that are known or that the user gave."""
     if options.format not in ("points", "matrix"):
         for source, target in map(str.split, _ENDS):
             if ends := _all(header, options, source=[source], target=[target]):
                 weight = _optional(header, options, "weight") if options.problem.takes_edge_weights else {}
-                return Layout("edge_list", ends | weight, header)
+                return ColumnRoles("edge_list", ends | weight, header)
     wants_points = options.format not in ("edge_list", "matrix") and options.problem.takes_places
     if wants_points and (axes := coordinates(header, options)):
-        return Layout("points", _optional(header, options, "label") | axes, header)
+        return ColumnRoles("points", _optional(header, options, "label") | axes, header)
     return None
 
 
-def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
+def matrix_layout(rows: list[Row], options: ReadOptions) -> ColumnRoles | None:
     """A first row that names the columns as the first column names the rows, or numbers with a zero diagonal."""
     if not options.problem.takes_places or options.format in ("edge_list", "points"):
         return None
@@ -112,13 +112,13 @@ def matrix_layout(rows: list[Row], options: ReadOptions) -> Layout | None:
         for at, cell in enumerate(cells)
     )
     if options.format == "matrix" or (hollow and len(first) > 3):
-        return Layout("matrix", header=first if named else None)
+        return ColumnRoles("matrix", header=first if named else None)
     if hollow and len(first) == len(body):
         raise InputError("so few numbers could be several things; set format=matrix, format=points or format=edge_list")
     return None
 
 
-def _labelled_matrix(rows: list[Row], options: ReadOptions) -> Layout | None:
+def _labelled_matrix(rows: list[Row], options: ReadOptions) -> ColumnRoles | None:
     header, body = rows[0], rows[1:]
     if body and len(body[0]) == len(header) + 1 and header[0]:
         header = ["", *header]  # R leaves out the corner cell
@@ -138,11 +138,11 @@ def _labelled_matrix(rows: list[Row], options: ReadOptions) -> Layout | None:
             and not any(looks_numeric("".join(r[other : other + 1])) for r in body)
         ]
         if len(header) - len(unused) > 2:
-            return Layout("matrix", {"label": at}, header, unused=unused)
+            return ColumnRoles("matrix", {"label": at}, header, unused=unused)
     return None
 
 
-def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> Layout:
+def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> ColumnRoles:
     """Two or three columns with no known names."""
     header = rows[0] if _starts_with_header(rows, spaced, options) else None
     body = rows[1:] if header else rows
@@ -155,7 +155,7 @@ def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> La
             raise InputError(
                 f"no columns are named x and y, or latitude and longitude; set x= and y= among {_list(rows[0])}"
             )
-        layout = Layout("points", dict(zip(("label", "x", "y")[3 - width :], range(width), strict=True)), header)
+        layout = ColumnRoles("points", dict(zip(("label", "x", "y")[3 - width :], range(width), strict=True)), header)
         layout.notes.append("No column is named as a coordinate, so the last two were read as x and y on a plane.")
         return layout
     misfit = header and ("weight" in map(_plain, header[:2]) or (width > 2 and not looks_numeric(body[0][-1])))
@@ -164,7 +164,7 @@ def positional_layout(rows: list[Row], spaced: bool, options: ReadOptions) -> La
             f"the format is not recognised, and no columns are named source and target among {_list(rows[0])}; "
             "set format=, or name the columns in a header and set source= and target="
         )
-    layout = Layout("edge_list", dict(zip(("source", "target", "weight"), range(width), strict=False)), header)
+    layout = ColumnRoles("edge_list", dict(zip(("source", "target", "weight"), range(width), strict=False)), header)
     if header:
         layout.notes.append(f"The first row was read as a header, and the columns as {', '.join(layout.columns)}.")
     return layout

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import columns, numbers
-from greedyq.problems.readers.columns import Layout, Row
+from greedyq.problems.readers.columns import ColumnRoles, Row
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.rows import SPACE, split
 
@@ -41,7 +41,7 @@ def _head(data: bytes, delimiter: str) -> Head | None:
     return head if head.rows else None
 
 
-def locate(data: bytes, delimiter: str | None, options: ReadOptions) -> tuple[Head, int, Layout]:
+def locate(data: bytes, delimiter: str | None, options: ReadOptions) -> tuple[Head, int, ColumnRoles]:
     """The delimiter, the table's first row, and its layout."""
     delimiters = [delimiter] if delimiter else ["\t"] if options.format == "tsv" else _DELIMITERS
     heads = [head for candidate in delimiters if (head := _head(data, candidate))]
@@ -55,11 +55,11 @@ def locate(data: bytes, delimiter: str | None, options: ReadOptions) -> tuple[He
     if head.delimiter == "\t" and all(cell.isdigit() for row in head.rows for cell in row):
         head = heads[-1]  # SNAP's files mix tabs and spaces
     for first, row in enumerate(head.rows[:_PREAMBLE]):
-        below = head.rows[first + 1 : first + 2]
-        prose = head.delimiter == SPACE and any(len(other) != len(row) for other in below)
+        randint = head.rows[first + 1 : first + 2]
+        prose = head.delimiter == SPACE and any(len(other) != len(row) for other in randint)
         layout = None if prose or options.header is False else columns.named_layout(row, options)
         if layout and _is_header(row, head.rows[:first], head.rows[first + 1 :], options):
-            return head, first, _with_weight_note(layout, below, options)
+            return head, first, _with_weight_note(layout, randint, options)
     if options.columns:
         wanted = ", ".join(f"{role}={quoted(name)}" for role, name in options.columns.items())
         raise InputError(f"no header has all the columns that are needed, given {wanted}")
@@ -73,7 +73,7 @@ def locate(data: bytes, delimiter: str | None, options: ReadOptions) -> tuple[He
     return head, first, columns.matrix_layout(rows, options) or columns.positional_layout(rows, spaced, options)
 
 
-def _is_header(row: Row, above: list[Row], below: list[Row], options: ReadOptions) -> bool:
+def _is_header(row: Row, above: list[Row], randint: list[Row], options: ReadOptions) -> bool:
     """`u v` or `start end` can be an edge too. It is one if it follows data, or if those labels come again."""
     if any(len(other) >= len(row) and any(map(numbers.looks_numeric, other)) for other in above):
         return False
@@ -81,7 +81,7 @@ def _is_header(row: Row, above: list[Row], below: list[Row], options: ReadOption
         return True
     if any(map(numbers.looks_numeric, row)):
         return False
-    used = {cell for other in above + below for cell in other[:2]}
+    used = {cell for other in above + randint for cell in other[:2]}
     return not used & set(row[:2]) - {""}
 
 
@@ -91,9 +91,9 @@ def _is_title(row: Row, usual_width: int, delimiter: str) -> bool:
     return len(row) == 1 < usual_width
 
 
-def _with_weight_note(layout: Layout, below: list[Row], options: ReadOptions) -> Layout:
+def _with_weight_note(layout: ColumnRoles, randint: list[Row], options: ReadOptions) -> ColumnRoles:
     if layout.kind == "edge_list" and options.problem.takes_edge_weights and "weight" not in layout.columns:
-        for at, (name, cell) in enumerate(zip(layout.header or [], below[0] if below else [], strict=False)):
+        for at, (name, cell) in enumerate(zip(layout.header or [], randint[0] if randint else [], strict=False)):
             if at not in layout.columns.values() and numbers.looks_numeric(cell):
                 layout.notes.append(f"Column {quoted(name)} was not used; if it holds the weights, set weight= to it.")
     return layout

@@ -6,7 +6,7 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import indices
-from greedyq.problems.readers.columns import Layout
+from greedyq.problems.readers.columns import ColumnRoles
 from greedyq.problems.readers.labels import distinct_labels, folded
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.rows import SPACE, Rows
@@ -79,7 +79,7 @@ def _without_attribute_dicts(data: bytes) -> bytes:
     return re.sub(rb" \{[^\n]*\}", b" 1" if count else b"", weighted)
 
 
-def _edges(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Source:
+def _edges(rows: Rows, layout: ColumnRoles, width: int, options: ReadOptions) -> Source:
     edges, labels = rows.edges(layout.columns["source"], layout.columns["target"])
     source = Source(labels, edges)
     if "weight" in layout.columns:
@@ -87,14 +87,14 @@ def _edges(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Sour
     return source
 
 
-def _points(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Source:
+def _points(rows: Rows, layout: ColumnRoles, width: int, options: ReadOptions) -> Source:
     axes = [at for role, at in layout.columns.items() if role != "label"]
     labels = rows.names(layout.columns["label"]) if "label" in layout.columns else numbered(len(rows), 0)
     metric = "haversine" if "latitude" in layout.columns else "euclidean"
     return Source(labels, points=rows.numbers(axes, options.decimal), metric=metric)
 
 
-def _matrix(rows: Rows, layout: Layout, width: int, options: ReadOptions) -> Source:
+def _matrix(rows: Rows, layout: ColumnRoles, width: int, options: ReadOptions) -> Source:
     cities = [at for at in range(width) if at not in layout.columns.values() and at not in layout.unused]
     size = len(cities)
     options.limits.check_matrix(size)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from greedyq.problems.environment import Observation, Process, Sketch
+from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel, wide
 from greedyq.problems.kernels.clock import now
@@ -21,14 +21,14 @@ def unit_costs(costs: Reals) -> Reals:
     return np.maximum(costs / (costs.mean() or 1.0), _CHEAPEST)
 
 
-class SetProcess(Process):
+class SetCoverEnvironment(Environment):
     """State: the uncovered elements, and the linear relaxation of covering them.
 
     Actions: take one of the sets that the relaxation favours. A move is the set, and how many elements it would cover.
     Reward: minus its cost, in units of the mean cost.
     """
 
-    signatures = features.SIGNATURES
+    observation_specs = features.OBSERVATION_SPECS
     mutable = ("taken", "left", "values")
 
     def __init__(self, sets: Sets) -> None:
@@ -67,10 +67,10 @@ class SetProcess(Process):
     def adopt(self, solution: Indices) -> None:
         self.taken[solution], self.left[:] = True, 0
 
-    def sketch(self) -> Sketch:
+    def partial_solution(self) -> PartialSolution:
         """What is left is the elements to cover."""
         uncovered = int(np.count_nonzero(self.left[len(self.cost) :]))
-        return Sketch(indices(self.taken), frozenset(), uncovered, extent(self.adjacency, self.left > 0)[1])
+        return PartialSolution(indices(self.taken), frozenset(), uncovered, extent(self.adjacency, self.left > 0)[1])
 
 
 @kernel

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from greedyq.problems.environment import Observation, Signature
+from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, induce
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices, kernel
 from greedyq.problems.set_cover.relaxation import core, fair_prices, reduced_costs, relax
 
 _NODE_FEATURES, _CHANNELS = 16, 3
-SIGNATURES = (Signature(1, _NODE_FEATURES, _CHANNELS, 1),)
+OBSERVATION_SPECS = (ObservationSpec(1, _NODE_FEATURES, _CHANNELS, 1),)
 
 _STEPS = 60  # of the relaxation, in a round
 _SEEN = 8  # sets for each element
@@ -20,12 +20,14 @@ def observe(nodes: Indices, rest: Adjacency, cost: Reals, values: Reals, rounds:
     fair, sets = fair_prices(rest, cost), len(cost)
     for _ in range(rounds):
         relax(rest, cost, fair, values, _STEPS)
-    doubt = 1.0 - 4.0 * values[:sets] + 3.0 * np.tanh(reduced_costs(rest, cost, values) / cost) - fair[:sets] / cost
-    rows, seen = induce(rest, core(rest, doubt, _SEEN))
+    error_logit = (
+        1.0 - 4.0 * values[:sets] + 3.0 * np.tanh(reduced_costs(rest, cost, values) / cost) - fair[:sets] / cost
+    )
+    rows, seen = induce(rest, core(rest, error_logit, _SEEN))
     shown = rows[rows < sets]
     features, couplings = _describe(seen, cost[shown], fair[rows], values[rows], np.diff(rest.offsets)[rows])
     count = max(_FEWEST_ACTIONS, round(_ACTIONS_PER_SET_NEEDED * values[:sets].sum()))
-    actions = indices(np.sort(np.argsort(doubt[shown], kind="stable")[:count]))
+    actions = indices(np.sort(np.argsort(error_logit[shown], kind="stable")[:count]))
     offered = shown[actions]
     return Observation(
         features,
@@ -36,7 +38,7 @@ def observe(nodes: Indices, rest: Adjacency, cost: Reals, values: Reals, rounds:
         np.column_stack([actions, actions]),
         np.ones((len(actions), 1), np.float32),
         cost[offered].astype(np.float32),
-        doubt[offered].astype(np.float32),
+        error_logit[offered].astype(np.float32),
         np.zeros(len(actions), np.float32),
         np.column_stack([nodes[offered], np.diff(rest.offsets)[offered]]),
         base_value=-float(values[sets:].sum()),

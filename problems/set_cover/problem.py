@@ -7,13 +7,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.base import Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped
 from greedyq.problems.common.drawing import Layout, of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
-from greedyq.problems.set_cover.environment import SetProcess
+from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.generators import SETS, scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.source import Source
@@ -23,14 +23,14 @@ class SetCover(Problem[Sets]):
     name = "set_cover"
     sense = "min"
     instance_type = Sets
-    process = SetProcess
+    environment = SetCoverEnvironment
     families = (*SETS, "random")
     training: ClassVar = {"steps": 12_000, "smallest": 60, "largest": 400, "rounds": 4}
     classic_name = "random"
     takes_sets = True
     takes_node_weights = True
 
-    def pose(self, source: Source, route: Route, limits: Limits) -> Sets:
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> Sets:
         route.refuse(self.name)
         if source.members is None:
             raise InputError(
@@ -54,7 +54,7 @@ class SetCover(Problem[Sets]):
             raise InfeasibleError("the element {} is not covered", instance.size + int(times.argmin()))
         return math.fsum(instance.costs[chosen])
 
-    def tempered(self, instance: Sets) -> Sets:
+    def cap_costs(self, instance: Sets) -> Sets:
         costs = capped(instance.costs, lambda: instance.cheapest_by_element().sum())
         return instance if costs is instance.costs else replace(instance, costs=costs)
 
@@ -76,9 +76,9 @@ class SetCover(Problem[Sets]):
     def layout(self, instance: Sets) -> Layout | None:
         return of_graph(instance.graph)
 
-    def pace(self, instance: Sets) -> Pace:
+    def time_estimate(self, instance: Sets) -> TimeEstimate:
         items = instance.edge_count + 2 * (instance.size + instance.element_count)
-        return Pace(8e-8 * items, 2e-6 * items)
+        return TimeEstimate(8e-8 * items, 2e-6 * items)
 
     def fallback(self, instance: Sets) -> Indices:
         return indices(np.arange(instance.size))

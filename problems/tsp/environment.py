@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from greedyq.problems.environment import Observation, Process, Sketch
+from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, legs_of
-from greedyq.problems.tsp.features import SIGNATURES, describe, describe_outcome, local_scale, with_paths
+from greedyq.problems.tsp.features import OBSERVATION_SPECS, describe, describe_outcome, local_scale, with_paths
 from greedyq.problems.tsp.held_karp import MOAT_STEP, relax
 
 # By feature version, the subgradient steps, their first and last length, and the clusters' share of that: from no
@@ -19,19 +19,19 @@ _ASCENTS = {
     2: ((100, 0.4, 0.02, MOAT_STEP), (40, 0.4, 0.015, MOAT_STEP)),
 }
 # Joining the surest first strands the last ends far apart. With a toll on depth, the last ends lie together.
-_TOLL = 5.0
+_DEPTH_PENALTY = 5.0
 _SWEPT = 2000  # ends; on more the toll fades, or a pass would have to take the doubtful joins of a whole ring
 _MATCHING_NEIGHBORS = 10
 
 
-class TourProcess(Process):
+class TspEnvironment(Environment):
     """State: disjoint paths, at first one for each city of a `Circuit`, and Held-Karp penalties on their ends.
 
     Actions: join the ends of two paths. Inner cities vanish from view, and the last path closes itself.
     Reward: minus the cost of the join.
     """
 
-    signatures = SIGNATURES
+    observation_specs = OBSERVATION_SPECS
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:
@@ -54,16 +54,18 @@ class TourProcess(Process):
         candidates = circuit.candidates(ends)
         edges, costs = with_paths(candidates, circuit.costs(ends[candidates]), mate)
         scale, penalty = local_scale(edges, costs, ends >= circuit.real), self.penalty[ends]
-        relaxed = relax(edges, costs, scale, penalty, *_ASCENTS[self.signature.version][self._warm])
+        relaxed = relax(edges, costs, scale, penalty, *_ASCENTS[self.observation_spec.version][self._warm])
         self.penalty[ends], self._warm = penalty, True
         path_gap = circuit.costs(np.column_stack([ends, self.mate[ends]]))
-        *graph, joins, features, stakes, doubt = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
+        *graph, joins, features, stakes, error_logit = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
         describe_outcome(joins, mate, circuit.costs(self.mate[ends[joins]]), stakes, features)
-        toll = np.zeros_like(stakes)
-        if self.signature.version > 1:
+        action_penalty = np.zeros_like(stakes)
+        if self.observation_spec.version > 1:
             stakes[:] = np.median(stakes)  # or a long join would wait, and only grow longer
-            toll[:] = _TOLL * min(1.0, _SWEPT / len(ends)) * stakes * self._depths(ends, joins)
-        return Observation._make([*graph, joins, features, stakes, doubt, toll, ends[joins], -relaxed.value])
+            action_penalty[:] = _DEPTH_PENALTY * min(1.0, _SWEPT / len(ends)) * stakes * self._depths(ends, joins)
+        return Observation._make(
+            [*graph, joins, features, stakes, error_logit, action_penalty, ends[joins], -relaxed.value]
+        )
 
     def _depths(self, ends: Indices, joins: Indices) -> Reals:
         """The share of the ends that lie further out than each join."""
@@ -110,13 +112,15 @@ class TourProcess(Process):
         moves = legs_of(cycle)
         self.apply(moves)
 
-    def sketch(self) -> Sketch:
+    def partial_solution(self) -> PartialSolution:
         """What is left is the joins to make, and the paths."""
         links = np.where(self.links < 0, self.mate[:, None], self.links) if self.done else self.links
         nodes, slots = np.nonzero(links >= 0)
         cities = self.subjects(np.column_stack([nodes, links[nodes, slots]]))
         legs = frozenset((one, other) for one, other in cities.tolist() if 0 <= one < other)
-        return Sketch(np.zeros(self.circuit.costed.size, np.int32), legs, 0 if self.done else self.paths, self.paths)
+        return PartialSolution(
+            np.zeros(self.circuit.costed.size, np.int32), legs, 0 if self.done else self.paths, self.paths
+        )
 
     def subjects(self, moves: Indices) -> Indices:
         return np.where(moves < self.circuit.real, moves // self.circuit.ports, -1)

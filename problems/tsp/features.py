@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from greedyq.problems.environment import Signature
+from greedyq.problems.environment import ObservationSpec
 from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, kernel
 from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
 _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 12, 4, 11
-SIGNATURES = Signature(1, 10, 3, 9), Signature(2, _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES)
+OBSERVATION_SPECS = ObservationSpec(1, 10, 3, 9), ObservationSpec(2, _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES)
 
 _CHOICES = 5  # joins offered at each end
 _SCALE_NEIGHBORS = 4
@@ -77,7 +77,7 @@ def _squash(ratio: float) -> float:
 def describe(
     edges: Indices, costs: Reals, mate: Indices, path_gap: Reals, scale: Reals, penalty: Reals, relaxed: Relaxation
 ) -> tuple[Features, Features, Indices, Indices, Features, Indices, Features, Features, Features]:
-    """An observation's fields from `node_features` to `action_doubt`. O(edges).
+    """An observation's fields from `node_features` to `action_error_logit`. O(edges).
 
     A join is offered if it is among the best few of either end, by alpha and usage.
     """

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.base import Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped_legs
 from greedyq.problems.common.drawing import Layout, of_cities
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
@@ -17,14 +17,14 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 from greedyq.problems.tsp import roads
 from greedyq.problems.tsp.cities import Cities
-from greedyq.problems.tsp.environment import TourProcess
+from greedyq.problems.tsp.environment import TspEnvironment
 
 
 class Tsp(Problem[Cities]):
     name = "tsp"
     sense = "min"
     instance_type = Cities
-    process = TourProcess
+    environment = TspEnvironment
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
     training: ClassVar = {
         "steps": 24_000,
@@ -35,7 +35,7 @@ class Tsp(Problem[Cities]):
     classic_name = "uniform"
     takes_places = True
 
-    def pose(self, source: Source, route: Route, limits: Limits) -> Cities:
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> Cities:
         if route.end is not None and route.closed:
             raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
         if route.end is not None and route.end == route.start and len(source.labels) > 1:
@@ -67,7 +67,7 @@ class Tsp(Problem[Cities]):
             raise InfeasibleError("the path does not finish at {}", instance.end)
         return math.fsum(instance.costs(instance.legs(solution)))
 
-    def tempered(self, instance: Cities) -> Cities:
+    def cap_costs(self, instance: Cities) -> Cities:
         table = capped_legs(instance.table, instance.closed) if instance.metric == "matrix" else instance.table
         return instance if table is instance.table else replace(instance, table=table)
 
@@ -84,10 +84,10 @@ class Tsp(Problem[Cities]):
     def layout(self, instance: Cities) -> Layout | None:
         return of_cities(instance)
 
-    def pace(self, instance: Cities) -> Pace:
+    def time_estimate(self, instance: Cities) -> TimeEstimate:
         if instance.metric == "matrix":
-            return Pace(1.5e-8 * instance.size**2, 4e-5 * instance.size + 2e-7 * instance.size**2)
-        return Pace(1e-6 * instance.size, (4e-5 if instance.planar else 1e-4) * instance.size)
+            return TimeEstimate(1.5e-8 * instance.size**2, 4e-5 * instance.size + 2e-7 * instance.size**2)
+        return TimeEstimate(1e-6 * instance.size, (4e-5 if instance.planar else 1e-4) * instance.size)
 
     def fallback(self, instance: Cities) -> Indices:
         return instance.in_turn()

@@ -7,10 +7,10 @@ these are the usual cavity equations.
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import COLDNESS, DAMPING, ECHO, JOLTS, MEMORY, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, inner, kernel
-from greedyq.problems.kernels.simd import LANES, larger, load, mean, store
+from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, store
 from greedyq.problems.vertex_cover.cliques import Wiring
 
 # By feature version. Coldness is the log-odds of leaving out a lone node of mean weight.
@@ -45,12 +45,12 @@ SCHEDULES = {
         (12, 4),
     ),
 }
-_JOLTS = np.exp(JOLTS).astype(np.float32)  # factors on the odds
+_NOISE = np.exp(NOISE).astype(np.float32)  # factors on the odds
 _ROUNDING = 1 + 5e-7  # so that the difference of two equal sums is no more than 0
 
 
 def fugacities(cost: Reals, settings: Features) -> Features:
-    return np.exp(np.minimum(cost / cost.mean(), 5.0).astype(np.float32)[:, None] * settings[COLDNESS])
+    return np.exp(np.minimum(cost / cost.mean(), 5.0).astype(np.float32)[:, None] * settings[BETA])
 
 
 @kernel
@@ -76,7 +76,7 @@ def sweep(
             count += 1
     starts = wiring.starts
     out, taken = np.empty_like(fugacity), np.empty_like(fugacity)
-    scratch = np.empty((3, (starts[1:, 1] - starts[:-1, 1]).max(), LANES), np.float32)
+    scratch = np.empty((3, (starts[1:, 1] - starts[:-1, 1]).max(), SIMD_WIDTH), np.float32)
     cavity, blocked, total = scratch[0], scratch[1], scratch[2]
     for _ in range(sweeps):
         for clique in range(len(starts) - 1):
@@ -92,8 +92,8 @@ def _begin(offsets: Indices, reverse: Indices, covered: Features, settings: Feat
     memory = load(settings, MEMORY)
     kept = memory * (covered[0, 0] > 0)
     for node in range(len(offsets) - 1):
-        jolt = 1.0 + memory * (load(_JOLTS, node % len(_JOLTS)) - 1.0)
-        fresh = (1.0 - kept) / (1.0 + jolt * (2.0 / (1.0 + offsets[node + 1] - offsets[node])))
+        noise = 1.0 + memory * (load(_NOISE, node % len(_NOISE)) - 1.0)
+        fresh = (1.0 - kept) / (1.0 + noise * (2.0 / (1.0 + offsets[node + 1] - offsets[node])))
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             store(covered, reverse[arc], fresh + kept * load(covered, reverse[arc]))
 
@@ -161,11 +161,11 @@ def _update(
 def conclude(
     rest: Adjacency, cost: Reals, covered: Features, out: Features, taken: Features
 ) -> tuple[Reals, Features, Features, Features]:
-    """Each node's odds of being left out and each arc's `covered`, over all the lanes. Then the `leaning` and `gain`
+    """Each node's odds of being left out and each arc's `covered`, over all lanes. Then the `magnetization` and `gain`
     of `compare_lanes`.
     """
     odds, chance = np.empty(len(cost)), np.empty(len(covered), np.float32)
-    leaning, gain = np.empty_like(out), np.empty_like(out)
+    magnetization, gain = np.empty_like(out), np.empty_like(out)
     for node in range(len(cost)):
         odds[node] = max(mean(load(out, node)), 1e-30) / mean(load(taken, node))
         worth = load(out, node) * 0.0 + cost[node]
@@ -174,5 +174,5 @@ def conclude(
             worth = worth - 0.5 * min(cost[node], cost[other]) * load(out, other)
             chance[arc] = mean(load(covered, arc))
         store(gain, node, 2.0 * worth * load(out, node))
-        store(leaning, node, 2.0 * load(out, node) - 1.0)
-    return odds, chance, leaning, gain
+        store(magnetization, node, 2.0 * load(out, node) - 1.0)
+    return odds, chance, magnetization, gain

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from greedyq.problems.common.belief_propagation import Beliefs
-from greedyq.problems.environment import Observation, Process, Sketch
+from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.kernels.clock import now
@@ -18,14 +18,14 @@ from greedyq.problems.vertex_cover.features import TAKE
 _LIGHTEST = 1e-30  # of the mean weight, so that ratios of weights exist
 
 
-class CoverProcess(Process):
+class VertexCoverEnvironment(Environment):
     """State: the uncovered edges.
 
     Actions: for each node on one, TAKE it into the cover, or LEAVE it out and take its neighbours.
     Reward: minus the weight taken, in units of the mean node weight. Nodes with self-loops start in the cover.
     """
 
-    signatures = features.SIGNATURES
+    observation_specs = features.OBSERVATION_SPECS
     mutable = ("beliefs", "taken", "degree")
 
     def __init__(self, graph: Graph) -> None:
@@ -43,7 +43,7 @@ class CoverProcess(Process):
 
     def _observe(self) -> Observation:
         nodes, rest = induce(self.adjacency, self.degree > 0)
-        version = self.signature.version
+        version = self.observation_spec.version
         clique = partition(rest) if version >= 3 else indices(np.arange(len(nodes)))
         return features.observe(nodes, rest, self.cost[nodes], clique, *self.beliefs.resume(rest, SCHEDULES[version]))
 
@@ -66,8 +66,8 @@ class CoverProcess(Process):
     def adopt(self, solution: Indices) -> None:
         self.taken[solution], self.degree[:] = True, 0
 
-    def sketch(self) -> Sketch:
-        return Sketch(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
+    def partial_solution(self) -> PartialSolution:
+        return PartialSolution(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
 
     def adds(self, moves: Indices) -> Flags:
         return moves[:, 1] == TAKE

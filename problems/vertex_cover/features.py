@@ -3,7 +3,7 @@
 import numpy as np
 
 from greedyq.problems.common.belief_propagation import LANE_FEATURES, compare_lanes
-from greedyq.problems.environment import Observation, Signature
+from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, reverse_arcs
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
 from greedyq.problems.vertex_cover.belief_propagation import conclude, fugacities, sweep
@@ -12,7 +12,10 @@ from greedyq.problems.vertex_cover.cliques import Wiring, wire
 TAKE, LEAVE = 0, 1
 
 _NODE_FEATURES, _CHANNELS = 15 + LANE_FEATURES, 3
-SIGNATURES = Signature(1, 12, 2, 2), *(Signature(version, _NODE_FEATURES, _CHANNELS, 2) for version in (2, 3))
+OBSERVATION_SPECS = (
+    ObservationSpec(1, 12, 2, 2),
+    *(ObservationSpec(version, _NODE_FEATURES, _CHANNELS, 2) for version in (2, 3)),
+)
 
 _PROBES = 8  # for each arc, in the look for shared neighbours
 
@@ -24,11 +27,11 @@ def observe(
     reverse = reverse_arcs(rest)
     wiring = Wiring(*wire(rest, reverse, clique))
     chances = sweep(rest, reverse, wiring, fugacities(cost, settings), heard, settings, sweeps)
-    odds, covered, leaning, gain = conclude(rest, cost, heard, *chances)
+    odds, covered, magnetization, gain = conclude(rest, cost, heard, *chances)
     log_odds = np.log(odds)
     features, couplings = _describe(rest, cost, odds, log_odds, covered)
     _describe_triangles(rest, cost, features)
-    compare_lanes(rest, leaning, gain, cost, features, couplings)
+    compare_lanes(rest, magnetization, gain, cost, features, couplings)
     return Observation(
         features,
         cost.astype(np.float32),
@@ -119,13 +122,13 @@ def _list_actions(
     count = 2 * len(nodes)
     action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
     features = np.zeros((count, 2), np.float32)
-    scale, doubt = np.empty(count, np.float32), np.empty(count, np.float32)
+    scale, error_logit = np.empty(count, np.float32), np.empty(count, np.float32)
     for row in range(len(nodes)):
         belief = 4.0 * np.arcsinh(log_odds[row] / 2.0)
         for choice in (TAKE, LEAVE):
             action = 2 * row + choice
             action_nodes[action, 0] = action_nodes[action, 1] = row
             features[action, choice] = 1.0
-            scale[action], doubt[action] = cost[row], 0.5 * belief if choice == TAKE else -belief
+            scale[action], error_logit[action] = cost[row], 0.5 * belief if choice == TAKE else -belief
             moves[action, 0], moves[action, 1] = nodes[row], choice
-    return action_nodes, features, scale, doubt, np.zeros_like(doubt), moves
+    return action_nodes, features, scale, error_logit, np.zeros_like(error_logit), moves

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Pace, Problem, Route, membership
+from greedyq.problems.base import Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped
 from greedyq.problems.common.drawing import Layout, of_graph
 from greedyq.problems.common.edge_rules import simple_edges
@@ -17,14 +17,14 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
-from greedyq.problems.vertex_cover.environment import CoverProcess
+from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
 
 
 class VertexCover(Problem[Graph]):
     name = "vertex_cover"
     sense = "min"
     instance_type = Graph
-    process = CoverProcess
+    environment = VertexCoverEnvironment
     families = (*GRAPHS, "choices", "sparse", "dense", "dense", "preferential")
     training: ClassVar = {
         "steps": 20_000,
@@ -39,7 +39,7 @@ class VertexCover(Problem[Graph]):
     takes_edge_weights = False
     takes_node_weights = True
 
-    def pose(self, source: Source, route: Route, limits: Limits) -> Graph:
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
         edges, _ = simple_edges(
             source, self.name, np.minimum, "count once", "force their nodes into the cover", keep_loops=True
@@ -60,7 +60,7 @@ class VertexCover(Problem[Graph]):
             raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
         return math.fsum(instance.node_weights[chosen])
 
-    def tempered(self, instance: Graph) -> Graph:
+    def cap_costs(self, instance: Graph) -> Graph:
         weights = capped(instance.node_weights, lambda: instance.node_weights[instance.edges].min(axis=1).sum())
         return instance if weights is instance.node_weights else replace(instance, node_weights=weights)
 
@@ -73,9 +73,9 @@ class VertexCover(Problem[Graph]):
     def layout(self, instance: Graph) -> Layout | None:
         return of_graph(instance)
 
-    def pace(self, instance: Graph) -> Pace:
+    def time_estimate(self, instance: Graph) -> TimeEstimate:
         items = instance.edge_count + 2 * instance.size
-        return Pace(6e-8 * items, 2e-6 * items)
+        return TimeEstimate(6e-8 * items, 2e-6 * items)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(instance.size))

@@ -22,7 +22,7 @@ from starlette.requests import ClientDisconnect
 from greedyq import __version__
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.service.api.dependencies import Services
-from greedyq.service.api.parser_pool import Readers
+from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.routes import about, batches, jobs, models
 from greedyq.service.api.routes.page import add_page
 from greedyq.service.api.upload import describe_errors
@@ -30,7 +30,7 @@ from greedyq.service.runtime.logs import AccessLog
 from greedyq.service.runtime.settings import ServerSettings
 from greedyq.service.schemas.responses import ProblemDocument
 from greedyq.service.storage.admission import Admission, QueueFullError, ReusedKeyError
-from greedyq.service.storage.cleanup import keep_up
+from greedyq.service.storage.cleanup import clean_up
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.main import work
@@ -77,16 +77,16 @@ def _create_app(settings: ServerSettings) -> FastAPI:
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
-        readers = Readers(settings.limits)
-        async with Store.open(settings.redis_url) as store, readers.running():
+        parsers = ParserPool(settings.limits)
+        async with Store.open(settings.redis_url) as store, parsers.running():
             waiters = Waiters(store)
             workers = [work(store, queue, settings.worker) for queue in QUEUES * settings.workers]
-            tasks = [asyncio.create_task(job) for job in (waiters.listen(), keep_up(store), *workers)]
+            tasks = [asyncio.create_task(job) for job in (waiters.listen(), clean_up(store), *workers)]
             for task in tasks:
                 task.add_done_callback(_stop_on_failure)
             gc.freeze()  # so that collections pass over all that the imports made
             try:
-                yield {"services": Services(settings, store, Admission(store, settings), waiters, readers)}
+                yield {"services": Services(settings, store, Admission(store, settings), waiters, parsers)}
             finally:
                 for task in tasks:
                     task.cancel()

@@ -11,13 +11,13 @@ from fastapi import Depends, Header, HTTPException, Query, Request, Response
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
 from greedyq.problems.errors import TooLargeError
-from greedyq.service.api.parser_pool import Readers
+from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.upload import Upload
 from greedyq.service.jobs.checkpoints import ModelWantedError
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings
 from greedyq.service.storage import keys, scripts
-from greedyq.service.storage.admission import Admission, Once
+from greedyq.service.storage.admission import Admission, IdempotencyRecord
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
 
@@ -32,19 +32,19 @@ class Services:
     store: Store
     admission: Admission
     waiters: Waiters
-    readers: Readers
+    parsers: ParserPool
 
     async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
         """Only a reader learns which model a request names, so one that names an uploaded model is read twice."""
         try:
-            return await self.readers.run(function, upload)
+            return await self.parsers.run(function, upload)
         except ModelWantedError as wanted:
             async with self.store.redis() as redis:
                 if (
                     model := await redis.hget(keys.checkpoints(owner), wanted.args[0].encode(errors="replace"))
                 ) is None:
                     raise
-        return await self.readers.run(function, replace(upload, model=model))
+        return await self.parsers.run(function, replace(upload, model=model))
 
     async def cancel(self, job: JobState) -> JobState | None:
         await self.store.write([scripts.ask_to_stop(job.id)])
@@ -100,10 +100,10 @@ async def upload_of(request: Request, own: str | None = None, most: int | None =
     return Upload(b"".join(chunks), request.headers.get("content-type", ""), query)
 
 
-async def once_for(key: str | None, kind: str, upload: Upload) -> Once | None:
+async def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:
     if key is None:
         return None
-    return Once(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))
+    return IdempotencyRecord(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))
 
 
 def csv_response(text: str, name: str) -> Response:

@@ -23,7 +23,7 @@ def _looks_slow(upload: Upload) -> bool:
     return any(option in dict(upload.query) or f'"{option}"'.encode() in upload.body for option in ("draw", "explain"))
 
 
-class Readers:
+class ParserPool:
     """One reader is always left for small bodies, so that they do not wait behind large ones."""
 
     def __init__(self, limits: RequestLimits) -> None:

@@ -22,7 +22,7 @@ from greedyq.service.jobs import checkpoints, views
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import requests, responses
-from greedyq.solvers.comparison.plan import agenda
+from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=requests.InstanceOptions)
@@ -33,7 +33,7 @@ _QUICK_PASS_SECONDS = 0.025  # about 600 cities, or 10,000 edges
 
 
 @dataclass(frozen=True)
-class _Posed:
+class _Input:
     problem: Problem[Any]
     source: Source
     instance: Instance
@@ -71,7 +71,7 @@ def warm_up() -> None:
 
 def submission(upload: Upload, limits: RequestLimits) -> Submission:
     options, ((_, read),) = _take(upload, requests.SolveOptions, limits.input)
-    return _job(options, _pose(options, upload, read, limits.input), limits)
+    return _job(options, _read_input(options, upload, read, limits.input), limits)
 
 
 def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
@@ -80,7 +80,7 @@ def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     jobs, size = [], 0
     for name, read in inputs:
         try:
-            spec, packed, shown = _job(options, _pose(options, upload, read, limits.input), limits)
+            spec, packed, shown = _job(options, _read_input(options, upload, read, limits.input), limits)
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
@@ -89,7 +89,7 @@ def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     return jobs
 
 
-def _job(options: requests.SolveOptions, posed: _Posed, limits: RequestLimits) -> Submission:
+def _job(options: requests.SolveOptions, given: _Input, limits: RequestLimits) -> Submission:
     # With a work limit, the clock is only a safeguard.
     usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
     time_limit = options.time_limit or min(usual, limits.time_limit)
@@ -102,37 +102,38 @@ def _job(options: requests.SolveOptions, posed: _Posed, limits: RequestLimits) -
     initial = None
     if options.initial_solution is not None:
         try:
-            initial, _ = posed.scored(options.initial_solution)
+            initial, _ = given.scored(options.initial_solution)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
-    reading = posed.reading(warn_of_range="policy" in agenda(options.problem, solvers).values())
-    subject = posed.problem, posed.instance
+    reading = given.reading(warn_of_range="policy" in plan_steps(options.problem, solvers).values())
+    subject = given.problem, given.instance
     shown = Views(
-        drawing=views.drawing(*subject, posed.source, reading.warnings) if options.draw else None,
-        explanation=views.explanation(*subject, posed.source.labels, reading.warnings, posed.model)
+        drawing=views.drawing(*subject, given.source, reading.warnings) if options.draw else None,
+        explanation=views.explanation(*subject, given.source.labels, reading.warnings, given.model)
         if options.explain
         else None,
     )
     spec = Spec(
         reading=reading,
-        model=None if posed.model_file is None else posed.model.name,
+        model=None if given.model_file is None else given.model.name,
         has_views=bool(shown.drawing or shown.explanation),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
-        bulk=posed.problem.pace(posed.instance).policy_pass * posed.model.architecture.slowness > _QUICK_PASS_SECONDS,
+        bulk=given.problem.time_estimate(given.instance).policy_pass * given.model.architecture.relative_cost
+        > _QUICK_PASS_SECONDS,
         **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
-    packed = pack_instance(options.problem, posed.instance, posed.source.labels, initial, posed.model_file)
+    packed = pack_instance(options.problem, given.instance, given.source.labels, initial, given.model_file)
     return Submission(spec, packed, shown if spec.has_views else None)
 
 
 def evaluation(upload: Upload, limits: RequestLimits) -> responses.Evaluation:
     options, ((_, read),) = _take(upload, requests.EvaluateOptions, limits.input)
-    posed = _pose(options, upload, read, limits.input)
-    report = responses.Evaluation(**dict(posed.reading(warn_of_range=True)), labels=posed.source.labels[:10].tolist())
+    given = _read_input(options, upload, read, limits.input)
+    report = responses.Evaluation(**dict(given.reading(warn_of_range=True)), labels=given.source.labels[:10].tolist())
     if options.solution is not None:
         try:
-            report.objective = responses.number(posed.scored(options.solution)[1])
+            report.objective = responses.number(given.scored(options.solution)[1])
         except InputError as error:
             report.reason = str(error)
         report.feasible = report.reason is None
@@ -170,7 +171,9 @@ def _take(
     return options, list(inputs)
 
 
-def _pose(options: requests.InstanceOptions, upload: Upload, read: Callable[[], Source], limits: Limits) -> _Posed:
+def _read_input(
+    options: requests.InstanceOptions, upload: Upload, read: Callable[[], Source], limits: Limits
+) -> _Input:
     problem, model, source = _problem(options), checkpoints.chosen(options, upload), read()
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
@@ -178,7 +181,7 @@ def _pose(options: requests.InstanceOptions, upload: Upload, read: Callable[[], 
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
-    return _Posed(problem, source, problem.pose(source, route, limits), model, upload.model)
+    return _Input(problem, source, problem.build_instance(source, route, limits), model, upload.model)
 
 
 def _require_unicode(source: Source) -> None:

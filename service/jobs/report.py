@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from greedyq.service.jobs.records import Outcome, Solution, Views
-from greedyq.service.jobs.state import LANES, JobState
+from greedyq.service.jobs.state import QUEUE_OF, JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 from greedyq.service.storage.store import Store
-from greedyq.solvers.comparison.plan import BOUND, SERVED
+from greedyq.solvers.comparison.plan import BOUND, SOLVER_OF
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
 from greedyq.solvers.types import Trace
@@ -30,7 +30,7 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> resp
         job.progress = await progress(store, state)
         if not await store.workers(state.lane):
             effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
-            job.warnings = [*job.warnings, f"No worker is serving the {LANES[state.lane]} queue, so {effect}."]
+            job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]
     return job
 
 
@@ -79,7 +79,7 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)
         job.bound_by = (
-            str(prover.settings["method"]) if prover.solver == BOUND else SERVED.get(prover.solver, prover.solver)
+            str(prover.settings["method"]) if prover.solver == BOUND else SOLVER_OF.get(prover.solver, prover.solver)
         )
     return job
 

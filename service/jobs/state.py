@@ -16,13 +16,13 @@ from typing import Literal, cast
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.records import Outcome, Spec
 from greedyq.service.schemas.responses import JobStatus
-from greedyq.solvers.comparison.plan import agenda
+from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import Queue
 from greedyq.solvers.results import Comparison
 
 # The policy has a second lane for large instances and batches, so that they never hold up a quick job.
 Lane = Literal["policy", "policy-bulk", "baselines"]
-LANES: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
+QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ class JobState:
         return self.ending or ("running" if self.held or self.outcomes else "queued")
 
     @cached_property
-    def _agenda(self) -> dict[str, Queue]:
-        return agenda(self.spec.reading.problem, self.spec.solvers)
+    def _plan(self) -> dict[str, Queue]:
+        return plan_steps(self.spec.reading.problem, self.spec.solvers)
 
     def steps_left(self, queue: Queue) -> list[str]:
-        return [step for step, own in self._agenda.items() if own == queue and step not in self.outcomes]
+        return [step for step, own in self._plan.items() if own == queue and step not in self.outcomes]
 
     @property
     def lane(self) -> Lane | None:
@@ -105,5 +105,5 @@ class JobState:
     def comparison(self) -> Comparison:
         """In a job that ended early, a solver's answer so far counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
-        steps = {step: outcomes[step].as_result() for step in self._agenda if step in outcomes}
+        steps = {step: outcomes[step].as_result() for step in self._plan if step in outcomes}
         return Comparison(PROBLEMS[self.spec.reading.problem], self.spec.solvers, steps)

@@ -7,7 +7,7 @@ import numpy as np
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.common.drawing import LIMITS
-from greedyq.problems.environment import Sketch
+from greedyq.problems.environment import PartialSolution
 from greedyq.problems.source import Labels, Source
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
@@ -50,7 +50,9 @@ def explanation(
     return responses.Explanation(nodes=labels.tolist(), solvers=stories)
 
 
-def _step(labels: Labels, before: Sketch, after: Sketch, chosen: list[Any], q_values: Any) -> responses.Step:
+def _step(
+    labels: Labels, before: PartialSolution, after: PartialSolution, chosen: list[Any], q_values: Any
+) -> responses.Step:
     new = np.where(after.marks != before.marks, after.marks, 0)
     return responses.Step(
         chosen=chosen,

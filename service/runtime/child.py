@@ -34,13 +34,13 @@ class ChildDiedError(RuntimeError):
     """The process ended before it replied."""
 
 
-class Line:
+class Channel:
     """A call's way to its parent: notes go up, and flags come down through shared memory."""
 
     def __init__(self, replies: BinaryIO, flags: mmap.mmap) -> None:
         self._replies, self.flags = replies, flags
 
-    def send(self, value: object, kind: str = "note") -> None:
+    def send(self, value: object, kind: str = "update") -> None:
         message = pickle.dumps((kind, value), protocol=5)
         self._replies.writelines([len(message).to_bytes(_LENGTH_BYTES), message])
         self._replies.flush()
@@ -69,14 +69,14 @@ class Child:
         return await self._exchange(*self._warm_up, None)
 
     async def call(
-        self, function: Callable[..., T], *arguments: object, on_note: Callable[[Any], None] | None = None
+        self, function: Callable[..., T], *arguments: object, on_update: Callable[[Any], None] | None = None
     ) -> T:
         """An InputError crosses over as it is. Cancelling the call kills the process; the next call starts another.
 
-        With `on_note`, the function gets a `Line` before its arguments.
+        With `on_update`, the function gets a `Channel` before its arguments.
         """
         await self.start()
-        return await self._exchange(function, arguments, on_note)
+        return await self._exchange(function, arguments, on_update)
 
     async def stop(self) -> None:
         process, self._process = self._process, None
@@ -86,19 +86,19 @@ class Child:
             await process.communicate()
 
     async def _exchange(
-        self, function: Callable[..., T], arguments: tuple[object, ...], on_note: Callable[[Any], None] | None
+        self, function: Callable[..., T], arguments: tuple[object, ...], on_update: Callable[[Any], None] | None
     ) -> T:
         process = self._process
         assert process is not None and process.stdin is not None and process.stdout is not None  # noqa: PT018
         try:
-            process.stdin.write(pickle.dumps((function, arguments, on_note is not None), protocol=5))
+            process.stdin.write(pickle.dumps((function, arguments, on_update is not None), protocol=5))
             await process.stdin.drain()
             while True:
                 length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
                 kind, value = pickle.loads(await process.stdout.readexactly(length))
-                if kind != "note" or on_note is None:
+                if kind != "update" or on_update is None:
                     break
-                on_note(value)
+                on_update(value)
         except (asyncio.IncompleteReadError, ConnectionError) as lost:
             raise ChildDiedError(f"its process ended with code {await process.wait()}, perhaps out of memory") from lost
         except BaseException:
@@ -128,21 +128,21 @@ def _serve(parent: int, shared: int) -> None:
     with contextlib.suppress(OSError):  # when memory runs out, the kernel should end this process and not its parent
         Path("/proc/self/oom_score_adj").write_text("1000")
     logs.configure()
-    line = Line(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAGS))
+    channel = Channel(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAGS))
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
     with contextlib.suppress(EOFError):
         while True:
-            _answer(line, *pickle.load(sys.stdin.buffer))
+            _answer(channel, *pickle.load(sys.stdin.buffer))
 
 
-def _answer(line: Line, function: Callable[..., Any], arguments: tuple[object, ...], with_line: bool) -> None:
+def _answer(channel: Channel, function: Callable[..., Any], arguments: tuple[object, ...], with_channel: bool) -> None:
     try:
-        line.send(function(*[line] * with_line, *arguments), "reply")
+        channel.send(function(*[channel] * with_channel, *arguments), "reply")
     except InputError as error:
-        line.send(error, "error")
+        channel.send(error, "error")
     except Exception as error:
         logging.getLogger("greedyq.child").exception("%s failed", function.__name__)
-        line.send(RuntimeError(f"{type(error).__name__}: {error}"), "error")
+        channel.send(RuntimeError(f"{type(error).__name__}: {error}"), "error")
 
 
 if __name__ == "__main__":

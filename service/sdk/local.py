@@ -36,19 +36,19 @@ class LocalJob:
         self._state = JobState(secrets.token_hex(16), submission.spec, held=True)
         self._labels, self._views = request.labels, submission.views
         self._solutions: dict[str, Solution] = {}
-        self._notes: queue.SimpleQueue[execute.Note | BaseException | None] = queue.SimpleQueue()
+        self._updates: queue.SimpleQueue[execute.StepUpdate | BaseException | None] = queue.SimpleQueue()
         self.flags = bytearray(1)
         threading.Thread(target=self._run, args=(submission.packed,), daemon=True).start()
 
-    def send(self, note: Any) -> None:
-        self._notes.put(note)
+    def send(self, update: Any) -> None:
+        self._updates.put(update)
 
     def stream(self) -> Iterator[Job | Progress]:
-        while note := self._next():
-            if note.final:
+        while update := self._next():
+            if update.final:
                 yield self._job()
             else:
-                yield self._labels.restore(progress_document(note.outcome, self._solutions[note.outcome.solver]))
+                yield self._labels.restore(progress_document(update.outcome, self._solutions[update.outcome.solver]))
         yield self._ended()
 
     def wait(self) -> Job:
@@ -71,19 +71,19 @@ class LocalJob:
             for step in (*spec.solvers, BOUND):
                 _warm(spec.reading.problem, step)
             steps = [step for name in QUEUES for step in self._state.steps_left(name)]
-            execute.run(self, [execute.Order(spec, packed, {}, {})], steps)
-            self._notes.put(None)
+            execute.run(self, [execute.WorkItem(spec, packed, {}, {})], steps)
+            self._updates.put(None)
         except BaseException as error:
-            self._notes.put(error)
+            self._updates.put(error)
 
-    def _next(self, timeout: float | None = None) -> execute.Note | None:
-        if isinstance(note := self._notes.get(timeout=timeout), BaseException):
-            raise note
-        if note is not None:
-            if note.solution:
-                self._solutions[note.outcome.solver] = Solution.model_validate_json(note.solution)
-            self._state = self._state.with_outcome(note.outcome, note.final)
-        return note
+    def _next(self, timeout: float | None = None) -> execute.StepUpdate | None:
+        if isinstance(update := self._updates.get(timeout=timeout), BaseException):
+            raise update
+        if update is not None:
+            if update.solution:
+                self._solutions[update.outcome.solver] = Solution.model_validate_json(update.solution)
+            self._state = self._state.with_outcome(update.outcome, update.final)
+        return update
 
     def _ended(self) -> Job:
         status, reason = self._state.natural_ending or ("cancelled", "")

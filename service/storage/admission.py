@@ -50,7 +50,7 @@ class ReusedKeyError(Exception):
 
 
 @dataclass(frozen=True)
-class Once:
+class IdempotencyRecord:
     """Digests of an idempotency key and of the request that came with it."""
 
     key: str
@@ -62,30 +62,30 @@ class Admission:
         self._store, self._settings = store, settings
         self._latest, self._room, self._room_seen = 0.0, math.inf, -math.inf
 
-    async def earlier(self, owner: str, once: Once | None) -> str | None:
+    async def earlier(self, owner: str, idempotency: IdempotencyRecord | None) -> str | None:
         """The id of the job or batch that this request already made."""
-        if once is None:
+        if idempotency is None:
             return None
         async with self._store.redis() as redis:
-            record = await redis.get(keys.once(owner, once.key))
-        return _replayed(record.decode(), once) if record else None
+            record = await redis.get(keys.idempotency(owner, idempotency.key))
+        return _replayed(record.decode(), idempotency) if record else None
 
     async def admit(
-        self, owner: str, submissions: Sequence[Submission], once: Once | None, as_batch: bool
+        self, owner: str, submissions: Sequence[Submission], idempotency: IdempotencyRecord | None, as_batch: bool
     ) -> tuple[str, list[JobState]]:
         """The id of the job or batch, and the new jobs, stored and queued. A repeated request has none."""
         await self._reserve(sum(2 * len(submission.packed) + _JOB_BYTES for submission in submissions))
         ids = [secrets.token_hex(16) for _ in submissions]
         made = secrets.token_hex(16) if as_batch else ids[0]
-        once_key = keys.once(owner, once.key if once else "")
-        companions = [keys.batch(made)] * as_batch + [once_key] * bool(once)
+        idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
+        companions = [keys.batch(made)] * as_batch + [idempotency_key] * bool(idempotency)
         own = {"owner": owner, "keep_seconds": self._settings.keep_seconds, "companions": companions}
         jobs = [
             JobState(job_id, spec.model_copy(update=own | {"created": self._moment()}))
             for job_id, (spec, _, _) in zip(ids, submissions, strict=True)
         ]
-        names = [keys.pending(owner), keys.listed(owner), once_key, keys.batch(made)]
-        values = [str(self._settings.max_queued), f"1 {once.request} {made}" if once else ""]
+        names = [keys.pending(owner), keys.listed(owner), idempotency_key, keys.batch(made)]
+        values = [str(self._settings.max_queued), f"1 {idempotency.request} {made}" if idempotency else ""]
         values.append(BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else "")
         async with self._store.redis() as redis:
             writes, buffered = redis.pipeline(), 0
@@ -110,8 +110,8 @@ class Admission:
         if answer == "full":
             raise QueueFullError(f"the queue is full: it holds {self._settings.max_queued:,} jobs (--max-queued)")
         if answer != "admitted":
-            assert once is not None
-            return _replayed(answer, once), []
+            assert idempotency is not None
+            return _replayed(answer, idempotency), []
         with contextlib.suppress(RedisError, OSError):  # they are stored, so upkeep will queue them
             for job in jobs:
                 await self._store.enqueue(job)
@@ -134,8 +134,8 @@ class Admission:
         return self._latest
 
 
-def _replayed(record: str, once: Once) -> str:
+def _replayed(record: str, idempotency: IdempotencyRecord) -> str:
     _version, request, made = record.split()
-    if request != once.request:
+    if request != idempotency.request:
         raise ReusedKeyError("Idempotency-Key: it was already used with a different request")
     return made

@@ -13,7 +13,7 @@ _PERIOD_SECONDS = 5
 _MOST_CHECKED, _MOST_FORGOTTEN = 100, 2000  # in one round
 
 
-async def keep_up(store: Store) -> None:
+async def clean_up(store: Store) -> None:
     """Runs until cancelled."""
     place = 0
     while True:

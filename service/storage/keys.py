@@ -32,7 +32,7 @@ def pending(owner: str) -> str:
     return f"greedyq:pending:{owner}"
 
 
-def once(owner: str, digest: str) -> str:
+def idempotency(owner: str, digest: str) -> str:
     return f"greedyq:once:{owner}:{digest}"
 
 

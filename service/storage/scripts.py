@@ -8,7 +8,7 @@ from greedyq.service.jobs.state import JobState, Lane
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import keys
 
-Change = tuple[str | int, ...]  # as EVAL takes it
+ScriptCall = tuple[str | int, ...]  # as EVAL takes it
 
 # Nothing is written to a job that has ended or was deleted. KEYS[1] is the job, and ARGV[1] its id.
 _IF_OPEN = """
@@ -53,29 +53,29 @@ return redis.call('PUBLISH', '{keys.CHANGES}', '!' .. ARGV[1])
 """
 
 
-def claim(job_id: str, lane: Lane, holder: str) -> Change:
+def claim(job_id: str, lane: Lane, holder: str) -> ScriptCall:
     return _call(_CLAIM, job_id, [], holder, f"holder:{lane}")
 
 
-def record(job_id: str, outcome: Outcome, solution: str, final: bool) -> Change:
+def record(job_id: str, outcome: Outcome, solution: str, final: bool) -> ScriptCall:
     values = outcome.solver, "outcome:" if final else "interim:", outcome.model_dump_json(), solution
     return _call(_RECORD, job_id, [keys.solutions(job_id)], *values)
 
 
-def announce(job_id: str) -> Change:
+def announce(job_id: str) -> ScriptCall:
     """Wake the job's event streams."""
     return _call(_ANNOUNCE, job_id, [])
 
 
-def release(job_id: str, lane: Lane) -> Change:
+def release(job_id: str, lane: Lane) -> ScriptCall:
     return _call(_RELEASE, job_id, [], f"holder:{lane}")
 
 
-def ask_to_stop(job_id: str) -> Change:
+def ask_to_stop(job_id: str) -> ScriptCall:
     return _call(_CANCEL, job_id, [])
 
 
-def close(job: JobState, status: JobStatus, reason: str = "") -> Change:
+def close(job: JobState, status: JobStatus, reason: str = "") -> ScriptCall:
     """End the job, start its expiry and wake whoever waits for it."""
     spec, counts = job.spec, [word for pair in increments(job, status).items() for word in pair]
     others = [keys.instance(job.id), keys.pending(spec.owner), keys.solutions(job.id), *spec.companions]
@@ -83,5 +83,5 @@ def close(job: JobState, status: JobStatus, reason: str = "") -> Change:
     return _call(_CLOSE, job.id, others, status, reason, *expiry, *counts)
 
 
-def _call(script: str, job_id: str, others: list[str], *values: object) -> Change:
+def _call(script: str, job_id: str, others: list[str], *values: object) -> ScriptCall:
     return script, 1 + len(others), keys.job(job_id), *others, job_id, *map(str, values)

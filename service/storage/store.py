@@ -11,9 +11,9 @@ from typing import Any
 from docket import Docket
 
 from greedyq.service.jobs.records import Solution, Views
-from greedyq.service.jobs.state import LANES, JobState, Lane
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
 from greedyq.service.storage import keys
-from greedyq.service.storage.scripts import Change, claim, close
+from greedyq.service.storage.scripts import ScriptCall, claim, close
 from greedyq.solvers.registry import Queue
 
 CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
@@ -41,7 +41,7 @@ class Store:
         async with contextlib.AsyncExitStack() as stack:
             dockets = {
                 lane: Docket(f"greedyq:{lane}", url, heartbeat_interval=_HEARTBEAT, execution_ttl=timedelta(0))
-                for lane in LANES
+                for lane in QUEUE_OF
             }
             for docket in dockets.values():
                 docket.register(solve)
@@ -118,7 +118,7 @@ class Store:
                 chunks.append(await redis.hget(keys.instance(job_id), str(len(chunks))))
         return None if lost < 0 else (JobState.read(job_id, stored), b"".join(filter(None, chunks)))
 
-    async def write(self, changes: Sequence[Change]) -> list[bool]:
+    async def write(self, changes: Sequence[ScriptCall]) -> list[bool]:
         """Make the changes at once. For each, whether its job was still open."""
         if not changes:
             return []
@@ -152,4 +152,4 @@ class Store:
             return len(await self.dockets[lane].workers())
 
     async def unserved_queues(self) -> list[Queue]:
-        return list(dict.fromkeys([queue for lane, queue in LANES.items() if not await self.workers(lane)]))
+        return list(dict.fromkeys([queue for lane, queue in QUEUE_OF.items() if not await self.workers(lane)]))

@@ -16,15 +16,15 @@ from docket import Worker
 from redis.exceptions import RedisError
 
 from greedyq.service.jobs import execute
-from greedyq.service.jobs.state import LANES, JobState, Lane
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
 from greedyq.service.runtime.child import Child
 from greedyq.service.runtime.settings import WorkerSettings
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import scripts
-from greedyq.service.storage.scripts import Change
+from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store, job_runner
-from greedyq.service.worker.supervisor import Shift
-from greedyq.solvers.comparison.plan import SERVED
+from greedyq.service.worker.supervisor import Supervisor
+from greedyq.solvers.comparison.plan import SOLVER_OF
 from greedyq.solvers.registry import Queue
 
 logger = logging.getLogger("greedyq.service.worker")  # a released name: operators filter by it
@@ -39,7 +39,7 @@ async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
     """Runs until cancelled, and then until its jobs end. The worker shows on the queue only once it is warm."""
     async with contextlib.AsyncExitStack() as stack:
         runners = []
-        for lane in (lane for lane, own in LANES.items() if own == queue):
+        for lane in (lane for lane, own in QUEUE_OF.items() if own == queue):
             runners.append(runner := _Runner(store, lane, settings))
             stack.push_async_callback(runner.child.stop)
             # One after the other: the next child finds the kernels compiled, and the device chosen.
@@ -55,7 +55,7 @@ async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
 class _Runner:
     def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
         self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
-        self.child = Child(execute.warm_up, LANES[lane], settings.device)
+        self.child = Child(execute.warm_up, QUEUE_OF[lane], settings.device)
         self._name = _process_name() + secrets.token_hex(4)
         self._turn = asyncio.Lock()
         self._waiting: list[str] = []  # the jobs delivered to this worker that have not had their turn
@@ -105,16 +105,18 @@ class _Runner:
                 await self._settle([job], [], None if packed else "its input is gone from Redis")
                 return
             batch = [claimed] if alone or job.lost else [claimed, *await self._gather(job)]
-            shift = Shift(self._store, self.child, [job for job, _ in batch], job.steps_left(LANES[self._lane]))
+            supervisor = Supervisor(
+                self._store, self.child, [job for job, _ in batch], job.steps_left(QUEUE_OF[self._lane])
+            )
             # A batch that fails is run again one job at a time, so that only the culprit fails.
-            alone = not await shift.run([await self._order(*one) for one in batch], self._grace_seconds)
-            await self._despite_outages(job_id, partial(self._settle, shift.jobs, shift.unsaved))
-            again = shift.jobs[0].lane == self._lane
+            alone = not await supervisor.run([await self._work_item(*one) for one in batch], self._grace_seconds)
+            await self._despite_outages(job_id, partial(self._settle, supervisor.jobs, supervisor.unsaved))
+            again = supervisor.jobs[0].lane == self._lane
 
     async def _gather(self, first: JobState) -> list[tuple[JobState, bytes]]:
         """The jobs already waiting here that need the same steps of the same model. It waits for none."""
         others = [job_id for job_id in self._waiting if job_id != first.id]
-        batch, nodes, queue = [], first.spec.reading.instance.nodes, LANES[self._lane]
+        batch, nodes, queue = [], first.spec.reading.instance.nodes, QUEUE_OF[self._lane]
         for job in await self._store.jobs(others) if others else ():
             alike = (job.spec.reading.problem, job.spec.model) == (first.spec.reading.problem, first.spec.model)
             alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
@@ -124,11 +126,13 @@ class _Runner:
         claims = await asyncio.gather(*(self._store.claim(job_id, self._lane, self._name) for job_id in batch))
         return [claimed for claimed in claims if claimed and claimed[1]]
 
-    async def _order(self, job: JobState, packed: bytes) -> execute.Order:
-        found = {step: await self._store.solution(job, step) for step in SERVED if step in job.outcomes}
-        return execute.Order(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
+    async def _work_item(self, job: JobState, packed: bytes) -> execute.WorkItem:
+        found = {step: await self._store.solution(job, step) for step in SOLVER_OF if step in job.outcomes}
+        return execute.WorkItem(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
 
-    async def _settle(self, jobs: Sequence[JobState], unsaved: Sequence[Change], failure: str | None = None) -> None:
+    async def _settle(
+        self, jobs: Sequence[JobState], unsaved: Sequence[ScriptCall], failure: str | None = None
+    ) -> None:
         """Store what is in hand, and with it end each job or send it to its next lane."""
         endings = [(job, ending) for job in jobs if (ending := _ending(job, failure))]
         onward = [job for job in jobs if job.lane not in (None, self._lane) and not _ending(job, failure)]

@@ -42,7 +42,7 @@ def from_folder(problem: Problem[Any], folder: Path) -> Suite:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
             if not len(source.labels):
                 raise InputError("the graph is empty: it has no nodes")
-            instances[path.name] = problem.pose(source, Route(), Limits())
+            instances[path.name] = problem.build_instance(source, Route(), Limits())
         except InputError as error:
             raise InputError(f"{quoted(path.name)}: correct it or move it out of the folder: {error}") from error
         warnings += [f"{quoted(path.name)}: {warning}" for warning in source.warnings]

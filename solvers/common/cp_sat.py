@@ -11,7 +11,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.types import Settings
 
@@ -20,10 +20,10 @@ _MOST_CONSTRAINTS = 2_000_000  # several gigabytes
 _WIND_DOWN_SECONDS = 2e-6  # for each variable and constraint: CP-SAT looks at its clock that much later
 
 
-def require_room(task: Task[Any], constraints: int) -> None:
+def require_room(context: SolverContext[Any], constraints: int) -> None:
     if constraints > _MOST_CONSTRAINTS:
         raise SkippedError(f"a model of {constraints:,} constraints would not fit in memory")
-    task.require(constraints / _CONSTRAINTS_PER_SECOND, f"a model of {constraints:,} constraints")
+    context.require(constraints / _CONSTRAINTS_PER_SECOND, f"a model of {constraints:,} constraints")
 
 
 def new_model(booleans: int) -> cp_model.CpModel:
@@ -41,18 +41,18 @@ def add_clauses(model: cp_model.CpModel, clauses: Iterable[list[int]]) -> None:
 
 
 class _Offers(cp_model.CpSolverSolutionCallback):
-    def __init__(self, task: Task[Any], decode: Callable[[Flags], Indices]) -> None:
+    def __init__(self, context: SolverContext[Any], decode: Callable[[Flags], Indices]) -> None:
         super().__init__()
-        self._task, self._decode = task, decode
+        self._context, self._decode = context, decode
 
     def on_solution_callback(self) -> None:
-        self._task.offer(lambda: self._decode(_values(self)))
-        if self._task.solved:
+        self._context.offer(lambda: self._decode(_values(self)))
+        if self._context.solved:
             self.stop_search()
 
 
 def optimize(
-    task: Task[Any],
+    context: SolverContext[Any],
     model: cp_model.CpModel,
     weights: Reals,
     hint: Flags,
@@ -63,29 +63,31 @@ def optimize(
 
     `weights` give the objective in the problem's own sense.
     """
-    task.offer(lambda: decode(hint))
-    if task.solved:
-        return Answer(decode(hint), task.bound, settings={"method": "the hint for CP-SAT, which already met the bound"})
-    sign, costs = task.problem.sign, task.problem.sign * weights
+    context.offer(lambda: decode(hint))
+    if context.solved:
+        return Answer(
+            decode(hint), context.bound, settings={"method": "the hint for CP-SAT, which already met the bound"}
+        )
+    sign, costs = context.problem.sign, context.problem.sign * weights
     scale = fixed_point(costs, np.floor)
-    used = np.flatnonzero(scale.wholes)
+    used = np.flatnonzero(scale.integers)
     model.proto.objective.vars.extend(used.tolist())
-    model.proto.objective.coeffs.extend(scale.wholes[used].tolist())
+    model.proto.objective.coeffs.extend(scale.integers[used].tolist())
     model.proto.solution_hint.vars.extend(range(len(hint)))
     model.proto.solution_hint.values.extend(hint.astype(int).tolist())
 
     wind_down = _WIND_DOWN_SECONDS * (len(hint) + len(model.proto.constraints))
-    solver = _solver(task, share, wind_down)
-    with _stopping(task, solver):
-        status = solver.solve(model, _Offers(task, decode))
-    settings: Settings = {"method": "CP-SAT, hinted", "seed": task.options.seed, "linearization_level": 2}
+    solver = _solver(context, share, wind_down)
+    with _stopping(context, solver):
+        status = solver.solve(model, _Offers(context, decode))
+    settings: Settings = {"method": "CP-SAT, hinted", "seed": context.options.seed, "linearization_level": 2}
     values, bound = hint, None
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         values = min(_values(solver), hint, key=lambda chosen: math.fsum(costs[chosen]))
         bound = 0.0 + sign * scale.real(solver.response_proto.inner_objective_lower_bound)
     elif status != cp_model.UNKNOWN:
         raise RuntimeError(f"CP-SAT ended with {solver.status_name(status)}")
-    bound = task.bound if task.solved and status != cp_model.OPTIMAL else bound
+    bound = context.bound if context.solved and status != cp_model.OPTIMAL else bound
     return Answer(decode(values), bound, status != cp_model.OPTIMAL, settings, solver.parameters.num_workers)
 
 
@@ -93,12 +95,12 @@ def _values(source: Any) -> Flags:
     return np.array(list(source.response_proto.solution), np.bool_)
 
 
-def _solver(task: Task[Any], share: float, wind_down: float) -> cp_model.CpSolver:
+def _solver(context: SolverContext[Any], share: float, wind_down: float) -> cp_model.CpSolver:
     """Up to 8 threads. With fewer, CP-SAT's default choice of strategies leaves out its strongest relaxation."""
-    solver, work_limit = cp_model.CpSolver(), task.options.work_limit
+    solver, work_limit = cp_model.CpSolver(), context.options.work_limit
     parameters = solver.parameters
-    parameters.max_time_in_seconds = max(0.0, share * task.search_seconds - wind_down)
-    parameters.random_seed = task.options.seed % 2**31
+    parameters.max_time_in_seconds = max(0.0, share * context.search_seconds - wind_down)
+    parameters.random_seed = context.options.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.linearization_level = 2
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -112,16 +114,16 @@ def _solver(task: Task[Any], share: float, wind_down: float) -> cp_model.CpSolve
 
 
 @contextlib.contextmanager
-def _stopping(task: Task[Any], solver: cp_model.CpSolver) -> Iterator[None]:
+def _stopping(context: SolverContext[Any], solver: cp_model.CpSolver) -> Iterator[None]:
     """Pass a request to stop on to the solver."""
     ended = threading.Event()
 
-    def watch() -> None:
+    def poll() -> None:
         while not ended.wait(0.05):
-            if task.watch.stopped():
+            if context.callback.stopped():
                 solver.stop_search()
 
-    thread = threading.Thread(target=watch, daemon=True)
+    thread = threading.Thread(target=poll, daemon=True)
     thread.start()
     try:
         yield

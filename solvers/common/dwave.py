@@ -7,58 +7,58 @@ from dwave.samplers import SimulatedAnnealingSampler
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Flags, indices
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 _EDGE_SECONDS = 1e-5  # to build the model, and hand it over four times
 _LEVELS = 1000  # of the temperature, at most
 
 
-def cut(task: Task[Graph]) -> Answer:
-    graph = _admitted(task)
+def cut(context: SolverContext[Graph]) -> Answer:
+    graph = _admitted(context)
     weights = graph.weights / (np.abs(graph.weights).max(initial=0.0) or 1.0)
-    side = _anneal(task, _model(np.zeros(graph.size), graph.edges, weights, "SPIN"), None)
+    side = _anneal(context, _model(np.zeros(graph.size), graph.edges, weights, "SPIN"), None)
     return Answer(indices(np.flatnonzero(side)))
 
 
-def cover(task: Task[Graph]) -> Answer:
+def cover(context: SolverContext[Graph]) -> Answer:
     """A variable is 1 for a node left out. Two such neighbours cost a little more than the lighter one saves."""
-    graph = _admitted(task)
+    graph = _admitted(context)
     weights, loops = graph.node_weights / (graph.node_weights.mean() or 1.0), graph.edges[:, 0] == graph.edges[:, 1]
     linear, edges = -weights, graph.edges[~loops]
     linear[graph.edges[loops, 0]] = 1.0
     betas = 2.0, 60.0 if np.ptp(weights) else 12.0
-    out = _anneal(task, _model(linear, edges, 1.1 * weights[edges].min(axis=1), "BINARY"), betas)
+    out = _anneal(context, _model(linear, edges, 1.1 * weights[edges].min(axis=1), "BINARY"), betas)
     bare = graph.edges[out[graph.edges].all(axis=1)]
     out[bare[np.arange(len(bare)), weights[bare].argmin(axis=1)]] = False
     return Answer(indices(np.flatnonzero(~out)))
 
 
-def _admitted(task: Task[Graph]) -> Graph:
-    if task.options.work_limit is not None:
+def _admitted(context: SolverContext[Graph]) -> Graph:
+    if context.options.work_limit is not None:
         raise SkippedError("dwave-samplers takes no work_limit")
-    task.require(_EDGE_SECONDS * (task.instance.edge_count + task.instance.size), "a model of this size")
-    return task.instance
+    context.require(_EDGE_SECONDS * (context.instance.edge_count + context.instance.size), "a model of this size")
+    return context.instance
 
 
 def _model(linear: np.ndarray, edges: np.ndarray, couplings: np.ndarray, kind: str) -> dimod.BQM:
     return dimod.BQM.from_numpy_vectors(linear, (*edges.T, couplings), 0.0, kind)
 
 
-def _anneal(task: Task[Graph], model: dimod.BQM, betas: tuple[float, float] | None) -> Flags:
+def _anneal(context: SolverContext[Graph], model: dimod.BQM, betas: tuple[float, float] | None) -> Flags:
     """It takes sweeps and not seconds, so short runs measure its pace, and a last one takes the time that is left."""
-    deadline = now() + task.search_seconds
+    deadline = now() + context.search_seconds
     if not model.linear.max() and not model.linear.min() and not any(model.quadratic.values()):
-        return np.zeros(task.instance.size, np.bool_)
+        return np.zeros(context.instance.size, np.bool_)
     samples: list[dimod.SampleSet] = []
     sweeps, spent = 10, 0.0
-    while not samples or (now() + 2 * spent < deadline and not task.watch.stopped()):
+    while not samples or (now() + 2 * spent < deadline and not context.callback.stopped()):
         began, stride = now(), -(-sweeps // _LEVELS)
         found = SimulatedAnnealingSampler().sample(
             model,
             beta_range=betas,
             num_sweeps=sweeps // stride * stride,
             num_sweeps_per_beta=stride,
-            seed=(task.options.seed + len(samples)) % 2**31,
+            seed=(context.options.seed + len(samples)) % 2**31,
         )
         samples.append(found)
         betas, spent = tuple(found.info["beta_range"]), now() - began

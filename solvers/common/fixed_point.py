@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from greedyq.problems.kernels.arrays import Reals
 
-Wholes = NDArray[np.int64]
+IntWeights = NDArray[np.int64]
 
 _TOTAL_BITS = 59  # of the weights' sum, which leaves room to double it
 
 
 class FixedPoint(NamedTuple):
-    wholes: Wholes
+    integers: IntWeights
     unit: Fraction
 
     def real(self, whole: int) -> float:
@@ -30,6 +30,6 @@ def fixed_point(weights: Reals, rounding: Callable[[Reals], Reals]) -> FixedPoin
     Rounding down keeps a lower bound valid, and rounding up an upper bound.
     """
     exponent = _TOTAL_BITS - math.frexp(np.abs(weights).sum())[1]
-    wholes = rounding(np.ldexp(weights, exponent)).astype(np.int64)
-    common = int(np.gcd.reduce(wholes, axis=None, initial=0)) or 1
-    return FixedPoint(wholes // common, common / Fraction(2) ** exponent)
+    integers = rounding(np.ldexp(weights, exponent)).astype(np.int64)
+    common = int(np.gcd.reduce(integers, axis=None, initial=0)) or 1
+    return FixedPoint(integers // common, common / Fraction(2) ** exponent)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from greedyq.models.decoding import Stride, hand_made
-from greedyq.solvers.base import Answer, Task
+from greedyq.models.decoding import PickRule, prior_scores
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common.learned import follow, policy_for
 
 
-def solve(task: Task[Any]) -> Answer:
-    return follow([task], hand_made, Stride(policy_for(task.problem.name, "cpu").stride.share))[0]
+def solve(context: SolverContext[Any]) -> Answer:
+    return follow([context], prior_scores, PickRule(policy_for(context.problem.name, "cpu").pick_rule.share))[0]

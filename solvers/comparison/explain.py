@@ -7,7 +7,7 @@ import numpy as np
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.decoding import passes
 from greedyq.problems.base import Instance, Problem
-from greedyq.problems.environment import Process, Sketch
+from greedyq.problems.environment import Environment, PartialSolution
 from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.solvers.common.learned import policy_for
 from greedyq.solvers.registry import TOOLKITS, load
@@ -15,45 +15,45 @@ from greedyq.solvers.registry import TOOLKITS, load
 
 class Step(NamedTuple):
     chosen: Indices  # the nodes that the move was about
-    after: Sketch
+    after: PartialSolution
     q_values: Reals | None  # [nodes] before the move: each node's best, or NaN if no action is about it
 
 
 class Story(NamedTuple):
     solver: str
-    start: Sketch
+    start: PartialSolution
     steps: list[Step]
     objective: float
 
 
 def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
     """`learned` first. The moves that it makes in one pass share that pass's Q-values."""
-    tempered = problem.tempered(instance)
-    stories = [_learned(problem, instance, problem.process(tempered), model)]
+    capped = problem.cap_costs(instance)
+    stories = [_learned(problem, instance, problem.environment(capped), model)]
     for name, rule in TOOLKITS[problem.name].rules:
-        process = problem.process(tempered)
-        start = process.sketch()
-        steps = [Step(chosen, process.sketch(), None) for chosen in load(rule)(tempered, process)]
-        stories.append(Story(name, start, steps, problem.objective(instance, process.solution())))
+        environment = problem.environment(capped)
+        start = environment.partial_solution()
+        steps = [Step(chosen, environment.partial_solution(), None) for chosen in load(rule)(capped, environment)]
+        stories.append(Story(name, start, steps, problem.objective(instance, environment.solution())))
     return stories
 
 
-def _learned(problem: Problem[Any], instance: Instance, process: Process, model: Checkpoint | None) -> Story:
+def _learned(problem: Problem[Any], instance: Instance, environment: Environment, model: Checkpoint | None) -> Story:
     policy = policy_for(problem.name, "cpu", model)
-    process.version, start, steps = policy.version, process.sketch(), []
-    for (turn,) in passes([process], policy.scorer, policy.stride):
-        moves, rehearsal = turn.observation.moves, process.fork()
-        q_values = _by_node(process, moves, turn.scores.q_values, instance.size)
-        for pick in turn.picks:
-            before = rehearsal.sketch()
+    environment.version, start, steps = policy.version, environment.partial_solution(), []
+    for (decision,) in passes([environment], policy.scorer, policy.pick_rule):
+        moves, rehearsal = decision.observation.moves, environment.clone()
+        q_values = _by_node(environment, moves, decision.scores.q_values, instance.size)
+        for pick in decision.picks:
+            before = rehearsal.partial_solution()
             rehearsal.apply(moves[[pick]])
-            if (after := rehearsal.sketch()).differs(before):
-                chosen = np.unique(process.subjects(moves[[pick]]))
+            if (after := rehearsal.partial_solution()).differs(before):
+                chosen = np.unique(environment.subjects(moves[[pick]]))
                 steps.append(Step(chosen[chosen >= 0], after, q_values))
-    return Story("learned", start, steps, problem.objective(instance, process.solution()))
+    return Story("learned", start, steps, problem.objective(instance, environment.solution()))
 
 
-def _by_node(process: Process, moves: Indices, q_values: Reals, size: int) -> Reals:
-    best, shown = np.full(size + 1, np.nan), process.adds(moves)
-    np.fmax.at(best, process.subjects(moves[shown]), q_values[shown, None])
+def _by_node(environment: Environment, moves: Indices, q_values: Reals, size: int) -> Reals:
+    best, shown = np.full(size + 1, np.nan), environment.adds(moves)
+    np.fmax.at(best, environment.subjects(moves[shown]), q_values[shown, None])
     return best[:-1]

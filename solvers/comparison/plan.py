@@ -7,17 +7,17 @@ from greedyq.solvers.registry import Queue, solvers_for
 # Steps that are not solvers. No solver's name begins with "@".
 START = "@start"  # the policy's construction for `learned_search`
 BOUND = "@bound"  # our own bound
-GLANCE = "@glance"  # a short run of `ortools`, which spares the searches their time if it ends in a proof
-SERVED = {START: "learned_search", GLANCE: "ortools"}  # the solver whose answer so far a step's answer is
+PROBE = "@glance"  # a short run of `ortools`, which spares the searches their time if it ends in a proof
+SOLVER_OF = {START: "learned_search", PROBE: "ortools"}  # the solver whose answer so far a step's answer is
 
 
-def agenda(problem: str, solvers: Sequence[str], prove: bool = True) -> dict[str, Queue]:
+def plan_steps(problem: str, solvers: Sequence[str], prove: bool = True) -> dict[str, Queue]:
     """Each step with its queue. Those on `policy` come first, and a job of `learned` alone needs no other."""
     known = solvers_for(problem)
     policy, rules, searches, libraries = (
         [name for name in solvers if known[name].kind == kind] for kind in ("policy", "rule", "search", "library")
     )
-    proofs = [BOUND] * prove + [GLANCE] * (prove and "ortools" in libraries and len(searches + libraries) > 1)
+    proofs = [BOUND] * prove + [PROBE] * (prove and "ortools" in libraries and len(searches + libraries) > 1)
     if len(policy) == len(solvers):
         return dict.fromkeys(policy + proofs, "policy")
     first: dict[str, Queue] = dict.fromkeys(policy + [START] * ("learned_search" in solvers), "policy")

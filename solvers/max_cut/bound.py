@@ -7,9 +7,9 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Indices, kernel, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Task
+from greedyq.solvers.base import SolverContext
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.common.fixed_point import Wholes, fixed_point
+from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.comparison.bound import Bounds
 from greedyq.solvers.max_cut import spectral
 
@@ -17,29 +17,29 @@ _MOST_ENUMERATED = 24
 _ENUMERATION_SECONDS = 1e-9  # for each cut and neighbour
 
 
-def bounds(task: Task[Graph], budget: Budget) -> Bounds:
-    graph = task.instance
+def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
+    graph = context.instance
     scale, adjacency = fixed_point(graph.weights, np.ceil), graph.adjacency
     degree = 8 + len(adjacency.neighbors) / graph.size
     if graph.size <= _MOST_ENUMERATED and 2 ** (graph.size - 1) * degree * _ENUMERATION_SECONDS < budget.seconds:
-        yield scale.real(_best_cut(adjacency, scale.wholes)), "enumeration"
+        yield scale.real(_best_cut(adjacency, scale.integers)), "enumeration"
         return
-    left, ceiling = np.abs(scale.wholes), int(np.maximum(scale.wholes, 0).sum())
+    left, ceiling = np.abs(scale.integers), int(np.maximum(scale.integers, 0).sum())
     yield scale.real(ceiling), "the positive weights"
     # The dual is the stronger on all but the sparsest graphs, so where it fits the cycles get only a part of the time.
     dual = spectral.seconds_for(graph) < 0.7 * budget.seconds
     until, reach = now() + 0.25 * budget.seconds if dual else budget.deadline, 16
     while reach and now() < until:
-        lost, more = _pack_cycles(adjacency, scale.wholes, left, reach, until)
+        lost, more = _pack_cycles(adjacency, scale.integers, left, reach, until)
         ceiling, reach = ceiling - lost, 4 * reach * more
         yield scale.real(ceiling), "frustrated cycles"
     if dual and ceiling:
-        value = spectral.dual_bound(graph, scale.wholes.astype(float), budget.deadline)
+        value = spectral.dual_bound(graph, scale.integers.astype(float), budget.deadline)
         yield scale.real(math.floor(value)), "the semidefinite dual"
 
 
 @kernel
-def _best_cut(adjacency: Adjacency, weights: Wholes) -> int:
+def _best_cut(adjacency: Adjacency, weights: IntWeights) -> int:
     """Every cut in Gray-code order, with the last node held still."""
     size = len(adjacency.offsets) - 1
     spin, value, best = np.ones(size, np.int64), 0, 0
@@ -54,7 +54,9 @@ def _best_cut(adjacency: Adjacency, weights: Wholes) -> int:
 
 
 @kernel
-def _pack_cycles(adjacency: Adjacency, weights: Wholes, left: Wholes, reach: int, deadline: float) -> tuple[int, bool]:
+def _pack_cycles(
+    adjacency: Adjacency, weights: IntWeights, left: IntWeights, reach: int, deadline: float
+) -> tuple[int, bool]:
     """No cut satisfies every edge of a cycle with an odd number of positive ones (Barahona and Mahjoub, 1986).
 
     Finds such cycles by breadth-first searches of up to `reach` nodes, and pays for each out of the weights `left`.
@@ -92,7 +94,9 @@ def _pack_cycles(adjacency: Adjacency, weights: Wholes, left: Wholes, reach: int
 
 
 @kernel
-def _pay(left: Wholes, parent: Indices, by_edge: Indices, depth: Indices, first: int, second: int, closing: int) -> int:
+def _pay(
+    left: IntWeights, parent: Indices, by_edge: Indices, depth: Indices, first: int, second: int, closing: int
+) -> int:
     """Take the least weight on the cycle that an edge closes in the tree off all its edges, and return it."""
     least = left[closing]
     for paying in (False, True):

@@ -6,15 +6,15 @@ from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Flags, Reals, indices, kernel
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import greedy
 
 
-def single_flip(task: Task[Graph]) -> Answer:
-    graph = task.instance
-    side = membership(graph.size, greedy.solve(task).solution)
+def single_flip(context: SolverContext[Graph]) -> Answer:
+    graph = context.instance
+    side = membership(graph.size, greedy.solve(context).solution)
     improving = True
-    while improving and now() < greedy.finish_by(task):
+    while improving and now() < greedy.finish_by(context):
         improving = _sweep(graph.adjacency, graph.weights, side)
     return Answer(indices(np.flatnonzero(side)), cut_short=improving)
 

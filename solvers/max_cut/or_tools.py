@@ -5,20 +5,20 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import cp_sat
 from greedyq.solvers.max_cut.classics import single_flip
 
 
-def solve(task: Task[Graph]) -> Answer:
+def solve(context: SolverContext[Graph]) -> Answer:
     """A Boolean for each node's side and for each edge being cut. An edge needs only the two clauses that
     stop it taking the value that its weight would like.
     """
-    graph = task.instance
-    cp_sat.require_room(task, 2 * graph.edge_count + graph.size // 4)
+    graph = context.instance
+    cp_sat.require_room(context, 2 * graph.edge_count + graph.size // 4)
     counted = graph.weights != 0
     (one, other), weights = graph.edges[counted].T, graph.weights[counted]
-    side = membership(graph.size, task.better(single_flip(task).solution))
+    side = membership(graph.size, context.better(single_flip(context).solution))
 
     model = cp_sat.new_model(graph.size + len(weights))
     cut = graph.size + np.arange(len(weights))
@@ -29,4 +29,6 @@ def solve(task: Task[Graph]) -> Answer:
     cp_sat.add_clauses(model, [[anchor if side[anchor] else ~anchor]])
 
     objective, hint = np.concatenate([np.zeros(graph.size), weights]), np.concatenate([side, side[one] != side[other]])
-    return cp_sat.optimize(task, model, objective, hint, lambda values: indices(np.flatnonzero(values[: graph.size])))
+    return cp_sat.optimize(
+        context, model, objective, hint, lambda values: indices(np.flatnonzero(values[: graph.size]))
+    )

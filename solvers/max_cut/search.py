@@ -7,9 +7,9 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel, wide
-from greedyq.problems.kernels.rng import Dice, dice_for, exponential, roll
+from greedyq.problems.kernels.rng import RngState, exponential, next_state, seeded_state
 from greedyq.solvers.base import Search
-from greedyq.solvers.budget import Budget, coolings
+from greedyq.solvers.budget import Budget, anneal_runs
 
 _STEPS_PER_WORK = 700  # visits, and arcs followed
 _SAMPLE = 2000  # weights that the temperatures are set from
@@ -17,13 +17,13 @@ _HOT, _COLD = 0.85, 0.08  # of the freezing temperature
 _LONGEST = 10  # sweeps for each node; past that, more coolings do better than longer ones
 
 
-class CutSearch(Search[Graph]):
+class MaxCutSearch(Search[Graph]):
     """Each cooling reheats the best cut, and hands it the clusters in which it ended better."""
 
     method = "annealing with cluster crossover"
 
     def __init__(self, graph: Graph, start: Indices, seed: int, budget: Budget) -> None:
-        self._graph, self._dice, self._budget = graph, dice_for(seed), budget
+        self._graph, self._rng_state, self._budget = graph, seeded_state(seed), budget
         self._side = membership(graph.size, start)
 
     def best(self) -> Indices:
@@ -38,17 +38,17 @@ class CutSearch(Search[Graph]):
         freezing, cold = _temperatures(adjacency, weights)
         degree, cursor = len(weights) / graph.size, 0
         yield False
-        for sweeps, cooling in coolings(budget, graph.size, degree, longest=_LONGEST * graph.size):
+        for sweeps, anneal_run in anneal_runs(budget, graph.size, degree, longest=_LONGEST * graph.size):
             # A short cooling could not recover from melting the cut that it starts from.
             hot = max(freezing * min(_HOT, 0.15 + 0.1 * np.log2(sweeps)), cold)
             spin = 2.0 * self._side - 1.0
             field = _fields(adjacency, weights, spin)
-            for visits, first, last in cooling:
+            for visits, first, last in anneal_run:
                 heat = _temperature(hot, cold, first), _temperature(hot, cold, last)
-                cursor, steps = _anneal(adjacency, weights, spin, field, self._dice, cursor, visits, *heat)
+                cursor, steps = _anneal(adjacency, weights, spin, field, self._rng_state, cursor, visits, *heat)
                 budget.work += steps / _STEPS_PER_WORK
                 yield False
-            _anneal(adjacency, weights, spin, field, self._dice, 0, 3 * graph.size, 0.0, 0.0)
+            _anneal(adjacency, weights, spin, field, self._rng_state, 0, 3 * graph.size, 0.0, 0.0)
             budget.work += 20 + 8 * (graph.size + len(weights)) / _STEPS_PER_WORK
             yield _cross(adjacency, weights, self._side, spin > 0)
 
@@ -90,7 +90,7 @@ def _anneal(
     weights: Reals,
     spin: Reals,
     field: Reals,
-    dice: Dice,
+    rng_state: RngState,
     cursor: int,
     visits: int,
     temperature: float,
@@ -101,11 +101,11 @@ def _anneal(
     `field` stays the weighted sum of each node's neighbours' spins, so a flip gains spin * field.
     """
     offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
-    state, steps, left, fall = dice[0], visits, visits, (final - temperature) / visits
+    state, steps, left, fall = rng_state[0], visits, visits, (final - temperature) / visits
     while left:
         stop = min(len(spin), cursor + left)
         for node in range(np.uint32(cursor), np.uint32(stop)):
-            state = roll(state)
+            state = next_state(state)
             if spin[node] * field[node] + temperature * exponential(state) >= 0:
                 spin[node] = -spin[node]
                 change, first, last = 2.0 * spin[node], offsets[node], offsets[node + np.uint32(1)]
@@ -114,7 +114,7 @@ def _anneal(
                 steps += 10 + wide(last - first)
         temperature += fall * (stop - cursor)
         left, cursor = left - (stop - cursor), stop % len(spin)
-    dice[0] = state
+    rng_state[0] = state
     return cursor, steps
 
 

@@ -10,7 +10,7 @@ from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.set_cover.environment import unit_costs
 from greedyq.problems.set_cover.relaxation import fair_prices, opening, reduced_costs, relax
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.solvers.base import Task
+from greedyq.solvers.base import SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.comparison.bound import Bounds
@@ -18,15 +18,15 @@ from greedyq.solvers.comparison.bound import Bounds
 _MOST_ROUNDS, _STEPS = 300, 50
 
 
-def bounds(task: Task[Sets], budget: Budget) -> Bounds:
+def bounds(context: SolverContext[Sets], budget: Budget) -> Bounds:
     """Any prices give a bound, so it holds however far the relaxation has come."""
-    sets, scale = task.instance, fixed_point(task.instance.costs, np.floor)
-    graph, wholes = sets.graph.adjacency, scale.wholes.astype(float)
-    cost = unit_costs(wholes)
+    sets, scale = context.instance, fixed_point(context.instance.costs, np.floor)
+    graph, integers = sets.graph.adjacency, scale.integers.astype(float)
+    cost = unit_costs(integers)
     fair = fair_prices(graph, cost)
     values = opening(fair, sets.size)
     for _ in range(_MOST_ROUNDS):
-        yield scale.real(_lagrangian(graph, wholes, values * wholes.mean())), "linear relaxation"
+        yield scale.real(_lagrangian(graph, integers, values * integers.mean())), "linear relaxation"
         if not budget.fits(relaxing_seconds(sets, _STEPS)):
             break
         before = values.copy()
@@ -40,11 +40,11 @@ def relaxing_seconds(sets: Sets, steps: int) -> float:
     return 2e-4 + 2e-8 * sets.edge_count + 4e-9 * steps * min(sets.edge_count, 30 * sets.element_count)
 
 
-def _lagrangian(graph: Adjacency, wholes: Reals, values: Reals) -> int:
+def _lagrangian(graph: Adjacency, integers: Reals, values: Reals) -> int:
     """The prices, less what each set would gain at them, less all that rounding could have added."""
-    reduced = reduced_costs(graph, wholes, values)
-    paid, gained = math.fsum(values[len(wholes) :]), math.fsum(np.minimum(reduced, 0))
-    terms = np.diff(graph.offsets[: len(wholes) + 1]) + 4
-    doubt = 2 * sys.float_info.epsilon * terms * (wholes + np.abs(reduced))
+    reduced = reduced_costs(graph, integers, values)
+    paid, gained = math.fsum(values[len(integers) :]), math.fsum(np.minimum(reduced, 0))
+    terms = np.diff(graph.offsets[: len(integers) + 1]) + 4
+    doubt = 2 * sys.float_info.epsilon * terms * (integers + np.abs(reduced))
     error = doubt[reduced < doubt].sum() + 4 * sys.float_info.epsilon * (paid - gained)
     return max(0, math.ceil(paid + gained - error))

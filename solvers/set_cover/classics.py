@@ -7,14 +7,14 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, indices, kernel
-from greedyq.problems.set_cover.environment import SetProcess
+from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import greedy
 
 
-def pruned_greedy(task: Task[Sets]) -> Answer:
-    built, sets = greedy.solve(task), task.instance
+def pruned_greedy(context: SolverContext[Sets]) -> Answer:
+    built, sets = greedy.solve(context), context.instance
     if built.cut_short:
         return built
     chosen = membership(sets.size, built.solution)
@@ -34,10 +34,10 @@ def _prune(adjacency: Adjacency, chosen: Flags, times: Indices, order: Indices) 
             times[adjacency.neighbors[arc] - len(chosen)] -= not chosen[node]
 
 
-def greedy_steps(sets: Sets, process: SetProcess) -> Iterator[Indices]:
+def greedy_steps(sets: Sets, environment: SetCoverEnvironment) -> Iterator[Indices]:
     """`greedy`, one set at a time."""
-    while not process.done:
-        useful = np.flatnonzero(process.left[: sets.size])
-        node = useful[np.argmin(process.cost[useful] / process.left[useful])]
-        process.apply(indices([[node, 1]]))
+    while not environment.done:
+        useful = np.flatnonzero(environment.left[: sets.size])
+        node = useful[np.argmin(environment.cost[useful] / environment.left[useful])]
+        environment.apply(indices([[node, 1]]))
         yield indices([node])

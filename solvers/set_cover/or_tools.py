@@ -7,16 +7,16 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import cp_sat
 from greedyq.solvers.set_cover.classics import pruned_greedy
 
 
-def solve(task: Task[Sets]) -> Answer:
+def solve(context: SolverContext[Sets]) -> Answer:
     """One Boolean for each set, and one clause for each element."""
-    sets = task.instance
-    cp_sat.require_room(task, sets.element_count + sets.size // 4 + sets.edge_count // 10)
-    hint = membership(sets.size, task.better(pruned_greedy(task).solution))
+    sets = context.instance
+    cp_sat.require_room(context, sets.element_count + sets.size // 4 + sets.edge_count // 10)
+    hint = membership(sets.size, context.better(pruned_greedy(context).solution))
     model, (offsets, neighbors, _) = cp_sat.new_model(sets.size), sets.graph.adjacency
     cp_sat.add_clauses(model, (neighbors[first:stop].tolist() for first, stop in pairwise(offsets[sets.size :])))
-    return cp_sat.optimize(task, model, sets.costs, hint, lambda values: indices(np.flatnonzero(values)))
+    return cp_sat.optimize(context, model, sets.costs, hint, lambda values: indices(np.flatnonzero(values)))

@@ -7,7 +7,7 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.graph import induce
 from greedyq.problems.kernels.arrays import Flags, Indices, indices
-from greedyq.problems.kernels.rng import dice_for
+from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.set_cover.environment import unit_costs
 from greedyq.problems.set_cover.relaxation import fair_prices, promising, relax
 from greedyq.problems.set_cover.sets import Sets
@@ -24,13 +24,13 @@ _ROUNDS, _STEPS = 6, 50  # of the relaxation
 _MOST_RELAXING = 0.2  # of the budget
 
 
-class SetSearch(Search[Sets]):
+class SetCoverSearch(Search[Sets]):
     """Where there are many sets of unequal cost, it searches only those that the relaxation favours."""
 
     method = "element weighting"
 
     def __init__(self, sets: Sets, start: Indices, seed: int, budget: Budget) -> None:
-        self._sets, self._dice, self._budget = sets, dice_for(seed), budget
+        self._sets, self._rng_state, self._budget = sets, seeded_state(seed), budget
         self._nodes, self._best = indices(np.arange(sets.size)), membership(sets.size, start)
 
     def best(self) -> Indices:
@@ -42,11 +42,11 @@ class SetSearch(Search[Sets]):
             nodes, graph = induce(graph, (yield from self._core()))
             self._nodes = nodes[nodes < sets.size]
             self._best = self._best[self._nodes]
-        cost = fixed_point(sets.costs[self._nodes], np.floor).wholes
+        cost = fixed_point(sets.costs[self._nodes], np.floor).integers
         walk = weighting.walk_from(graph, cost, self._best)
         while walk.totals[weighting.RECORD] > 0:
             record = walk.totals[weighting.RECORD]
-            self._budget.work += weighting.swap(graph, cost, walk, self._dice, _STEPS_PER_CALL) / _STEPS_PER_WORK
+            self._budget.work += weighting.swap(graph, cost, walk, self._rng_state, _STEPS_PER_CALL) / _STEPS_PER_WORK
             yield bool(walk.totals[weighting.RECORD] < record)
 
     def _core(self) -> Generator[bool, None, Flags]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, inner, kernel, wide
-from greedyq.problems.kernels.rng import Dice, below
-from greedyq.solvers.common.fixed_point import Wholes
+from greedyq.problems.kernels.rng import RngState, randint
+from greedyq.solvers.common.fixed_point import IntWeights
 
 RECORD, _SPENT, _CLOCK = range(3)
 _CHOSEN, _UNCOVERED, _CHANGED = range(3)
@@ -18,19 +18,19 @@ class Walk(NamedTuple):
     """The arrays run over the graph's nodes: the sets, and then the elements."""
 
     best: Flags  # [sets]
-    totals: Wholes  # the cost of `best`, that of the chosen sets, and the number of flips
+    totals: IntWeights  # the cost of `best`, that of the chosen sets, and the number of flips
     lists: Indices  # [3, nodes]: the chosen sets, the uncovered elements, and the sets that differ from `best`
     places: Indices  # [3, nodes], in each list, or -1
     lengths: Indices  # [3]
-    weight: Wholes  # an element's own; for a set, that of the elements whose cover a flip would change
+    weight: IntWeights  # an element's own; for a set, that of the elements whose cover a flip would change
     times: Indices  # an element is covered
     owner: Indices  # an element's chosen sets, joined by exclusive or
-    flipped: Wholes  # when a set last was
+    flipped: IntWeights  # when a set last was
     awake: Flags  # whether a set's surroundings have changed since it was dropped
     thrift: Reals  # [sets], one over the cost
 
 
-def walk_from(graph: Adjacency, cost: Wholes, best: Flags) -> Walk:
+def walk_from(graph: Adjacency, cost: IntWeights, best: Flags) -> Walk:
     """The walk keeps `best` up to date in place."""
     size = len(graph.offsets) - 1
     walk = Walk(
@@ -64,7 +64,7 @@ def _toggle(walk: Walk, which: int, node: int) -> None:
 
 
 @inner
-def _flip(graph: Adjacency, cost: Wholes, walk: Walk, node: int) -> int:
+def _flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: int) -> int:
     """Returns the steps that it took."""
     offsets, neighbors, weight = graph.offsets, graph.neighbors, walk.weight
     change, own, steps = 1 if walk.places[_CHOSEN, node] < 0 else -1, weight[node], 10
@@ -91,7 +91,7 @@ def _flip(graph: Adjacency, cost: Wholes, walk: Walk, node: int) -> int:
 
 
 @kernel
-def _begin(graph: Adjacency, cost: Wholes, walk: Walk) -> None:
+def _begin(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
     for element in range(len(cost), len(walk.times)):
         _toggle(walk, wide(_UNCOVERED), element)
     for node in range(len(cost)):
@@ -112,10 +112,10 @@ def _to_add(graph: Adjacency, walk: Walk, element: int) -> int:
 
 
 @inner
-def _to_drop(walk: Walk, dice: Dice, spared: int) -> int:
+def _to_drop(walk: Walk, rng_state: RngState, spared: int) -> int:
     count, best, least = wide(walk.lengths[_CHOSEN]), spared, np.inf
     for turn in range(min(count, _SAMPLE)):
-        node = wide(walk.lists[_CHOSEN, turn if count <= _SAMPLE else below(dice, count)])
+        node = wide(walk.lists[_CHOSEN, turn if count <= _SAMPLE else randint(rng_state, count)])
         rate = walk.weight[node] * walk.thrift[node]
         if node != spared and (rate < least or (rate == least and walk.flipped[node] < walk.flipped[best])):
             best, least = node, rate
@@ -123,12 +123,12 @@ def _to_drop(walk: Walk, dice: Dice, spared: int) -> int:
 
 
 @kernel
-def swap(graph: Adjacency, cost: Wholes, walk: Walk, dice: Dice, steps: int) -> int:
+def swap(graph: Adjacency, cost: IntWeights, walk: Walk, rng_state: RngState, steps: int) -> int:
     """Cover a random uncovered element, and drop sets until the cost is below the record. Returns the steps taken."""
     totals, lengths, taken, added = walk.totals, walk.lengths, 0, -1
     while taken < steps and totals[RECORD] > 0:
         if totals[_SPENT] >= totals[RECORD]:
-            node = _to_drop(walk, dice, added)
+            node = _to_drop(walk, rng_state, added)
             added = -1 if node == added else added
             taken += 2 * min(lengths[_CHOSEN], _SAMPLE)
         elif lengths[_UNCOVERED] == 0:
@@ -145,6 +145,8 @@ def swap(graph: Adjacency, cost: Wholes, walk: Walk, dice: Dice, steps: int) -> 
                 for arc in range(np.uint32(graph.offsets[element]), np.uint32(graph.offsets[element + 1])):
                     walk.weight[np.uint32(graph.neighbors[arc])] += 1
                 taken += 2 + graph.offsets[element + 1] - graph.offsets[element]
-            node = added = _to_add(graph, walk, wide(walk.lists[_UNCOVERED, below(dice, wide(lengths[_UNCOVERED]))]))
+            node = added = _to_add(
+                graph, walk, wide(walk.lists[_UNCOVERED, randint(rng_state, wide(lengths[_UNCOVERED]))])
+            )
         taken += _flip(graph, cost, walk, node)
     return taken

@@ -9,7 +9,7 @@ import numpy as np
 from greedyq.models import checkpoint
 from greedyq.models.training import loop
 from greedyq.models.training.config import Config
-from greedyq.models.training.user_graphs import OwnGraphs
+from greedyq.models.training.user_graphs import UserGraphs
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.errors import InputError
 from greedyq.solvers.base import Options
@@ -41,12 +41,12 @@ def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str
     instances = list(suite.instances.values())
     instances = [instances[at] for at in rng.permutation(len(instances))]
     aside = int(np.clip(_SET_ASIDE * len(instances), 1, _MOST_SET_ASIDE))
-    held_out, seen = instances[:aside], [problem.tempered(one) for one in instances[aside:]]
+    held_out, seen = instances[:aside], [problem.cap_costs(one) for one in instances[aside:]]
     validation, training = seen[:aside], seen[aside:]
     validation = [one if one.size <= _MOST_VALIDATED else problem.part(one, rng, _MOST_VALIDATED) for one in validation]
     warm_up_problem(problem, ["learned_search"], "cpu")
-    own = OwnGraphs(checkpoint.shipped(problem.name).weights, training, validation)
-    loop.train(config, teacher_for(problem), out, command, device, own)
+    user_graphs = UserGraphs(checkpoint.shipped(problem.name).weights, training, validation)
+    loop.train(config, teacher_for(problem), out, command, device, user_graphs)
     return _verdict(problem, held_out, checkpoint.load(out, problem.name))
 
 

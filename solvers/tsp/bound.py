@@ -8,9 +8,9 @@ import numpy as np
 from greedyq.problems.kernels.arrays import kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric, legs_of
-from greedyq.solvers.base import Task
+from greedyq.solvers.base import SolverContext
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.common.fixed_point import Wholes, fixed_point
+from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.comparison.bound import Bounds
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tsp.one_tree import OneTrees
@@ -20,8 +20,8 @@ _PROGRAM_SECONDS = 1e-9  # for each subset and pair of cities
 _MOST_STEPS = 3000
 
 
-def bounds(task: Task[Cities], budget: Budget) -> Bounds:
-    cities, size = task.instance, task.instance.size
+def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
+    cities, size = context.instance, context.instance.size
     if size <= _ALWAYS_PROGRAMMED or (
         size <= _MOST_PROGRAMMED and 2**size * size**2 * _PROGRAM_SECONDS < budget.seconds
     ):
@@ -30,7 +30,7 @@ def bounds(task: Task[Cities], budget: Budget) -> Bounds:
     circuit = Circuit(cities)
     costs = costs_of(circuit)
     trees, whole = OneTrees(circuit, costs), _whole_costs(cities)
-    task.require(trees.seconds - 0.02, "a bound")
+    context.require(trees.seconds - 0.02, "a bound")
 
     def certified(terms: np.ndarray) -> tuple[float, str]:
         """Less a margin for the rounding of each term."""
@@ -44,8 +44,8 @@ def bounds(task: Task[Cities], budget: Budget) -> Bounds:
         return
     # The penalties come from a sparse graph, and the bound from the cheapest 1-tree among all the edges.
     pieces = [edges, circuit.candidates(circuit.order, bridged=circuit.candidates_seconds < 0.3 * budget.seconds)]
-    if task.start is not None and task.start.solution is not None:
-        pieces.append(legs_of(circuit.rank[circuit.encode(task.start.solution)]))
+    if context.start is not None and context.start.solution is not None:
+        pieces.append(legs_of(circuit.rank[circuit.encode(context.start.solution)]))
     ascent = Ascent(circuit, costs, np.concatenate(pieces))
     step_seconds = 1e-6 * STEP_WORK * len(ascent.edges)
     rounds = int(np.clip(0.3 * budget.seconds / trees.seconds, 1, 8))
@@ -71,11 +71,11 @@ def _exact(cities: Cities) -> float:
     order = cities.in_turn()
     scale = fixed_point(cities.matrix(order), np.floor)
     free_start = not cities.closed and cities.start is None
-    return scale.real(_shortest(scale.wholes, free_start, cities.closed, cities.end is not None))
+    return scale.real(_shortest(scale.integers, free_start, cities.closed, cities.end is not None))
 
 
 @kernel
-def _shortest(costs: Wholes, free_start: bool, closed: bool, fixed_end: bool) -> int:
+def _shortest(costs: IntWeights, free_start: bool, closed: bool, fixed_end: bool) -> int:
     """Bellman's recurrence, for a tour from the first city, or a path that may have to end at the last."""
     size, none = len(costs), 2**62
     least = np.full((1 << size, size), none, np.int64)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, inner, kernel, wide
-from greedyq.problems.kernels.rng import Dice, below, exponential, roll
-from greedyq.solvers.common.fixed_point import Wholes
+from greedyq.problems.kernels.rng import RngState, exponential, next_state, randint
+from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.tsp.costs import Costs, between
 
 _DEEPEST = 6  # moves in one chain
@@ -35,10 +35,10 @@ class Tour(NamedTuple):
     queue: Indices  # a ring of the nodes that are awake
     awake: Flags  # the opposite of a don't-look bit
     before: Indices  # [nodes, 3]: the last kick that woke the node, and its two neighbours before that kick
-    noted: Wholes  # [reversals, 2]: the first and last rank of each that the open chain would make
+    noted: IntWeights  # [reversals, 2]: the first and last rank of each that the open chain would make
     touched: Indices  # the nodes at the open chain's edges
-    journal: Wholes  # [reversals, 2]: the position and length of each made since the last kick
-    tally: Wholes  # by the five names above
+    journal: IntWeights  # [reversals, 2]: the position and length of each made since the last kick
+    tally: IntWeights  # by the five names above
 
 
 class _Frame(NamedTuple):
@@ -249,20 +249,20 @@ def descend(costs: Costs, near: Near, tour: Tour, slack: float, until: int) -> f
 
 
 @inner
-def _kick(costs: Costs, near: Near, tour: Tour, dice: Dice) -> float:
+def _kick(costs: Costs, near: Near, tour: Tour, rng_state: RngState) -> float:
     """Turn the stretches A B C D into A D C B, at four edges that lie close together. Returns the gain."""
     size, cuts = len(tour.order), tour.touched
-    position, reach = below(dice, size), max(2, min(_REACH, size // 3))
-    by_walk = below(dice, 5) == 0
+    position, reach = randint(rng_state, size), max(2, min(_REACH, size // 3))
+    by_walk = randint(rng_state, 5) == 0
     for slot in range(4):
         if by_walk:
             node = tour.order[position]
             for _ in range(_HOPS):
-                choice = below(dice, near.nodes.shape[1])
+                choice = randint(rng_state, near.nodes.shape[1])
                 node = near.nodes[node, choice] if near.costs[node, choice] < np.inf else node
             position = wide(tour.position[node])
         else:
-            position = (position + 1 + below(dice, reach)) % size
+            position = (position + 1 + randint(rng_state, reach)) % size
         while between(costs, _at(tour, position - 1), _at(tour, position)) == -np.inf:
             position = _wrap(position + 1, size)
         place = slot
@@ -290,7 +290,7 @@ def _kick(costs: Costs, near: Near, tour: Tour, dice: Dice) -> float:
 
 @kernel
 def kick_and_repair(
-    costs: Costs, near: Near, tour: Tour, dice: Dice, slack: float, until: int, temperature: float
+    costs: Costs, near: Near, tour: Tour, rng_state: RngState, slack: float, until: int, temperature: float
 ) -> None:
     """Keep each repaired kick by the Metropolis rule, until the steps reach `until`."""
     tally = tour.tally
@@ -298,9 +298,9 @@ def kick_and_repair(
         tally[_LOGGED] = 0
         tally[_STEPS] += 20
         tally[_KICKS] = tally[_KICKS] % 2**30 + 1
-        gain = _kick(costs, near, tour, dice) + descend(costs, near, tour, slack, until + _LONGEST_REPAIR)
-        dice[0] = roll(dice[0])
-        if gain + slack + temperature * exponential(dice[0]) >= 0 or tally[_LOGGED] > _JOURNAL:
+        gain = _kick(costs, near, tour, rng_state) + descend(costs, near, tour, slack, until + _LONGEST_REPAIR)
+        rng_state[0] = next_state(rng_state[0])
+        if gain + slack + temperature * exponential(rng_state[0]) >= 0 or tally[_LOGGED] > _JOURNAL:
             continue
         for row in range(tally[_LOGGED] - 1, -1, -1):
             _reverse(tour.order, tour.position, tour.journal[row, 0], tour.journal[row, 1])

@@ -7,38 +7,38 @@ import numpy as np
 from greedyq.problems.kernels.arrays import Indices, Reals, kernel
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.tsp.cities import Cities, cost
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 _COSTS_PER_CALL = 300_000  # between looks at the clock
 
 
-def nearest_neighbor(task: Task[Cities]) -> Answer:
-    cities = task.instance
+def nearest_neighbor(context: SolverContext[Cities]) -> Answer:
+    cities = context.instance
     tour, fixed_end = cities.in_turn(), cities.end is not None
     free = tour[: cities.size - fixed_end]
-    _in_steps(task, len(free), lambda first, last: _go_to_nearest(cities.code, cities.table, free, first, last))
+    _in_steps(context, len(free), lambda first, last: _go_to_nearest(cities.code, cities.table, free, first, last))
     return Answer(tour)
 
 
-def farthest_insertion(task: Task[Cities]) -> Answer:
-    cities = task.instance
+def farthest_insertion(context: SolverContext[Cities]) -> Answer:
+    cities = context.instance
     if not cities.closed:
         raise SkippedError("the rule builds round trips, not paths")
     tour, legs = cities.in_turn(), np.zeros(cities.size)
     distance = np.full(cities.size, np.inf)
     _in_steps(
-        task, cities.size, lambda first, last: _insert(cities.code, cities.table, tour, legs, distance, first, last)
+        context, cities.size, lambda first, last: _insert(cities.code, cities.table, tour, legs, distance, first, last)
     )
     return Answer(tour)
 
 
-def _in_steps(task: Task[Cities], size: int, advance: Callable[[int, int], None]) -> None:
+def _in_steps(context: SolverContext[Cities], size: int, advance: Callable[[int, int], None]) -> None:
     """Place the cities from 1 to `size`, or give up as soon as the pace shows that time would run out."""
-    task.require(1e-9 * size**2, f"a quadratic rule on {size:,} cities")
-    stride, began = max(1, _COSTS_PER_CALL // task.instance.size), now()
+    context.require(1e-9 * size**2, f"a quadratic rule on {size:,} cities")
+    stride, began = max(1, _COSTS_PER_CALL // context.instance.size), now()
     for first in range(1, size, stride):
         # Later steps have fewer cities to look at: on average half as many.
-        if first > 1 and (now() - began) / first * (size - first) / 4 > task.cutoff - now():
+        if first > 1 and (now() - began) / first * (size - first) / 4 > context.cutoff - now():
             raise SkippedError(f"its time is quadratic, and {size:,} cities need a longer time_limit")
         advance(first, min(first + stride, size))
 

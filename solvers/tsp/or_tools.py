@@ -12,9 +12,9 @@ from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
-from greedyq.solvers.comparison.plan import GLANCE
+from greedyq.solvers.comparison.plan import PROBE
 from greedyq.solvers.types import Settings
 
 _PROVABLE_IN_A_SECOND = 45  # cities; it grows about as the cube root of the time
@@ -26,30 +26,30 @@ _CHRISTOFIDES_SECONDS = 5e-7  # for each entry
 _MOST_CITIES = 6000  # the matrix passes through Python lists: about 2 GB
 
 
-def solve(task: Task[Cities]) -> Answer:
-    cities, options = task.instance, task.options
+def solve(context: SolverContext[Cities]) -> Answer:
+    cities, options = context.instance, context.options
     if cities.size > _MOST_CITIES:
         raise SkippedError(f"its matrix would not fit in memory beyond {_MOST_CITIES:,} cities")
-    task.require(cities.size**2 / _ENTRIES_PER_SECOND, f"a matrix of {cities.size:,} cities")
+    context.require(cities.size**2 / _ENTRIES_PER_SECOND, f"a matrix of {cities.size:,} cities")
     seconds = options.time_limit if options.work_limit is None else options.work_limit / 1e6
     provable = cities.size <= _PROVABLE_IN_A_SECOND * max(seconds, 0.01) ** (1 / 3)
-    if task.solver == GLANCE and not provable:
+    if context.solver == PROBE and not provable:
         raise SkippedError("routing proves nothing")
-    tour = task.better(greedy.solve(task).solution)
-    task.offer(lambda: tour)
-    if cities.size == 1 or task.solved:
-        return Answer(tour, 0.0 if cities.size == 1 else task.bound)
+    tour = context.better(greedy.solve(context).solution)
+    context.offer(lambda: tour)
+    if cities.size == 1 or context.solved:
+        return Answer(tour, 0.0 if cities.size == 1 else context.bound)
 
     matrix = _round_trip_matrix(cities)
     if not provable:
-        tour = _route(task, matrix, tour, guided=True)
+        tour = _route(context, matrix, tour, guided=True)
         settings: Settings = {"method": "routing, guided local search"}
-        return Answer(tour, task.bound if task.solved else None, task.watch.stopped(), settings)
-    answer = _prove(task, matrix, _route(task, matrix, tour, guided=False))
-    if task.solved or not answer.cut_short:
+        return Answer(tour, context.bound if context.solved else None, context.callback.stopped(), settings)
+    answer = _prove(context, matrix, _route(context, matrix, tour, guided=False))
+    if context.solved or not answer.cut_short:
         return answer
     settings = answer.settings | {"method": "CP-SAT, hinted, then routing"}
-    return replace(answer, solution=_route(task, matrix, answer.solution, guided=True), settings=settings)
+    return replace(answer, solution=_route(context, matrix, answer.solution, guided=True), settings=settings)
 
 
 def _round_trip_matrix(cities: Cities) -> Reals:
@@ -69,14 +69,14 @@ def _cycle(cities: Cities, tour: Indices) -> Indices:
     return tour if cities.closed else np.concatenate([indices([cities.size]), tour])
 
 
-def _prove(task: Task[Cities], matrix: Reals, tour: Indices) -> Answer:
+def _prove(context: SolverContext[Cities], matrix: Reals, tour: Indices) -> Answer:
     tails, heads = np.nonzero(np.isfinite(matrix))
     model = cp_sat.new_model(len(tails))
     circuit = model.proto.constraints.add().circuit
     circuit.tails.extend(tails.tolist())
     circuit.heads.extend(heads.tolist())
     circuit.literals.extend(range(len(tails)))
-    hint = _cycle(task.instance, tour)
+    hint = _cycle(context.instance, tour)
     successor = np.empty_like(hint)
     successor[hint] = np.roll(hint, -1)
 
@@ -86,15 +86,18 @@ def _prove(task: Task[Cities], matrix: Reals, tour: Indices) -> Answer:
             cycle[step] = following[cycle[step - 1]]
         return cycle[-len(tour) :]
 
-    return cp_sat.optimize(task, model, matrix[tails, heads], successor[tails] == heads, decode, _PROOF_SHARE)
+    return cp_sat.optimize(context, model, matrix[tails, heads], successor[tails] == heads, decode, _PROOF_SHARE)
 
 
-def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> Indices:
+def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided: bool) -> Indices:
     """Improve a tour, or the library's Christofides tour, keeping the first city.
 
     It goes to a local optimum, or by guided local search until the deadline.
     """
-    cycle, deadline = _cycle(task.instance, tour), now() + task.search_seconds - _WIND_DOWN_SECONDS * len(matrix) ** 2
+    cycle, deadline = (
+        _cycle(context.instance, tour),
+        now() + context.search_seconds - _WIND_DOWN_SECONDS * len(matrix) ** 2,
+    )
     manager = pywrapcp.RoutingIndexManager(len(matrix), 1, int(cycle[0]))
     routing = pywrapcp.RoutingModel(manager)
     costs = _whole_costs(matrix, cycle)
@@ -103,8 +106,8 @@ def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> In
     parameters.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.CHRISTOFIDES
     if guided:
         parameters.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
-    if task.options.work_limit is not None:
-        parameters.solution_limit = max(1, task.options.work_limit // (_WORK_PER_SOLUTION * len(matrix)))
+    if context.options.work_limit is not None:
+        parameters.solution_limit = max(1, context.options.work_limit // (_WORK_PER_SOLUTION * len(matrix)))
     parameters.time_limit.FromMicroseconds(max(1000, int(1e6 * (deadline - now()))))
 
     def read(value: Callable[[Any], int]) -> Indices:
@@ -119,27 +122,29 @@ def _route(task: Task[Cities], matrix: Reals, tour: Indices, guided: bool) -> In
         nonlocal least
         if (cost := routing.CostVar().Max()) < least:
             least = cost
-            task.offer(lambda: read(lambda variable: variable.Value()))
-        if task.solved or task.watch.stopped():
+            context.offer(lambda: read(lambda variable: variable.Value()))
+        if context.solved or context.callback.stopped():
             routing.CancelSearch()
 
     routing.AddAtSolutionCallback(at_solution)
     routing.CloseModelWithParameters(parameters)
     first_only = copy.deepcopy(parameters)
     first_only.solution_limit = 1
-    affordable = task.instance.symmetric and now() + _CHRISTOFIDES_SECONDS * len(matrix) ** 2 < deadline
+    affordable = context.instance.symmetric and now() + _CHRISTOFIDES_SECONDS * len(matrix) ** 2 < deadline
     first = routing.SolveWithParameters(first_only) if affordable else None
     # The library improves on its Christofides tour far sooner than on a greedy one, even a slightly shorter one.
-    if first is not None and first.ObjectiveValue() < known * (1 if tour is task.options.initial_solution else 1.1):
+    if first is not None and first.ObjectiveValue() < known * (1 if tour is context.options.initial_solution else 1.1):
         tour = read(first.Value)
     first = routing.ReadAssignmentFromRoutes(
-        [list(map(manager.NodeToIndex, _cycle(task.instance, tour)[1:].tolist()))], True
+        [list(map(manager.NodeToIndex, _cycle(context.instance, tour)[1:].tolist()))], True
     )
-    if first is None or now() >= deadline or task.solved:
+    if first is None or now() >= deadline or context.solved:
         return tour
     parameters.time_limit.FromMicroseconds(max(1000, int(1e6 * (deadline - now()))))
     best = routing.SolveFromAssignmentWithParameters(first, parameters)
-    return tour if best is None else min(read(best.Value), tour, key=partial(task.problem.objective, task.instance))
+    return (
+        tour if best is None else min(read(best.Value), tour, key=partial(context.problem.objective, context.instance))
+    )
 
 
 def _whole_costs(matrix: Reals, cycle: Indices) -> np.ndarray:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Indices, Reals, kernel, wide
-from greedyq.problems.kernels.rng import dice_for
+from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.solvers.base import Search
@@ -24,12 +24,12 @@ _ASCENT_STEPS, _ASCENT_SHARE = 100, 0.12
 _HOT = 8.0  # mean legs, given a millisecond for each node; a repaired kick is seldom worse by more
 
 
-class TourSearch(Search[Cities]):
+class TspSearch(Search[Cities]):
     method = "chained Lin-Kernighan with Or-opt"
 
     def __init__(self, cities: Cities, start: Indices, seed: int, budget: Budget) -> None:
         self._circuit = circuit = Circuit(cities)
-        self._dice, self._budget = dice_for(seed), budget
+        self._rng_state, self._budget = seeded_state(seed), budget
         self._best = circuit.rank[circuit.encode(start)]
 
     def best(self) -> Indices:
@@ -57,7 +57,7 @@ class TourSearch(Search[Cities]):
             hot = _HOT * length / circuit.costed.size * min(1.0, 1000 * budget.seconds / circuit.size) ** 1.5
             for _ in range(_CALLS_PER_MEASURE):
                 temperature, until = hot * max(0.0, 1 - 1.05 * budget.used) ** 2, chains.steps_taken(tour) + stride
-                chains.kick_and_repair(costs, near, tour, self._dice, slack, until, temperature)
+                chains.kick_and_repair(costs, near, tour, self._rng_state, slack, until, temperature)
                 budget.work = work + chains.steps_taken(tour) / _STEPS_PER_WORK
                 yield cross(costs, self._best, tour.order, slack)
 

@@ -5,26 +5,27 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, adjacency_of
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.tsp.cities import Cities, cost
-from greedyq.problems.tsp.environment import TourProcess
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.problems.tsp.environment import TspEnvironment
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 _NEIGHBORS = 10
 _CITIES_PER_CALL = 1000  # between looks at the clock
 
 
-def solve(task: Task[Cities]) -> Answer:
-    cities = task.instance
+def solve(context: SolverContext[Cities]) -> Answer:
+    cities = context.instance
     if not cities.symmetric or not cities.closed:
         raise SkippedError("the move reverses part of a round trip, so it needs one, with symmetric costs")
-    task.require(
-        15 * task.problem.pace(cities).setup - 0.05, f"a first tour and the neighbours of {cities.size:,} cities"
+    context.require(
+        15 * context.problem.time_estimate(cities).setup - 0.05,
+        f"a first tour and the neighbours of {cities.size:,} cities",
     )
-    process = TourProcess(cities)
-    process.complete()
-    tour, order = process.solution(), process.circuit.order
-    near = Adjacency(*adjacency_of(cities.size, process.circuit.nearest(order, _NEIGHBORS)))
+    environment = TspEnvironment(cities)
+    environment.complete()
+    tour, order = environment.solution(), environment.circuit.order
+    near = Adjacency(*adjacency_of(cities.size, environment.circuit.nearest(order, _NEIGHBORS)))
     position, awake = indices(np.argsort(tour)), np.ones(cities.size, np.bool_)
-    while awake.any() and task.remaining > 0:
+    while awake.any() and context.remaining > 0:
         _improve(cities.code, cities.table, near, tour, position, awake, order[awake[order]][:_CITIES_PER_CALL])
     return Answer(cities.from_start(tour), cut_short=bool(awake.any()))
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Reals, kernel, wide
-from greedyq.problems.kernels.rng import Dice, exponential, roll
-from greedyq.solvers.common.fixed_point import Wholes
+from greedyq.problems.kernels.rng import RngState, exponential, next_state
+from greedyq.solvers.common.fixed_point import IntWeights
 
 _RELUCTANCE = 0.1  # if every move of no gain were made, each sweep would only undo the one before
 
@@ -26,7 +26,7 @@ def anneal(
     weight: Reals,
     cover: Flags,
     gain: Reals,
-    dice: Dice,
+    rng_state: RngState,
     cursor: int,
     visits: int,
     temperature: float,
@@ -37,12 +37,12 @@ def anneal(
     A move leaves a node out and puts its neighbours in, so `cover` is always one.
     """
     offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
-    state, steps, left, fall = dice[0], visits, visits, (final - temperature) / visits
+    state, steps, left, fall = rng_state[0], visits, visits, (final - temperature) / visits
     one = np.uint32(1)
     while left:
         stop = min(len(cover), cursor + left)
         for node in range(np.uint32(cursor), np.uint32(stop)):
-            state = roll(state)
+            state = next_state(state)
             if cover[node] * (gain[node] + temperature * (exponential(state) - _RELUCTANCE)) <= 0:
                 continue
             cover[node] = False
@@ -56,12 +56,12 @@ def anneal(
             steps += 20 + 2 * wide(offsets[node + one] - offsets[node])
         temperature += fall * (stop - cursor)
         left, cursor = left - (stop - cursor), stop % len(cover)
-    dice[0] = state
+    rng_state[0] = state
     return cursor, steps
 
 
 @kernel
-def cross(adjacency: Adjacency, weight: Wholes, cover: Flags, other: Flags) -> bool:
+def cross(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Flags) -> bool:
     """On each connected cluster where two covers differ, take the other's nodes if they are lighter.
 
     `cover` stays one, and ends at least as light as both. Says whether it changed. O(arcs).

@@ -5,26 +5,26 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph, adjacency_of, reverse_arcs
 from greedyq.problems.kernels.arrays import Indices, kernel, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Task
+from greedyq.solvers.base import SolverContext
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.common.fixed_point import Wholes
+from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.comparison.bound import Bounds
 from greedyq.solvers.vertex_cover.reductions import Reduction
 
 
-def bounds(task: Task[Graph], budget: Budget) -> Bounds:
+def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
     """The LP's value is half a maximum flow through the graph's bipartite double (Nemhauser and Trotter, 1975).
 
     Every flow on the way to it is a bound too.
     """
-    core = Reduction(task.instance, now() + budget.seconds / 3)
+    core = Reduction(context.instance, now() + budget.seconds / 3)
     if not len(core.edges):
         yield core.scale.real(core.paid), "reductions"
         return
     adjacency = Adjacency(*adjacency_of(len(core.weight), core.edges))
     reverse = reverse_arcs(adjacency)
 
-    def flows(paid: int, weight: Wholes, method: str) -> Bounds:
+    def flows(paid: int, weight: IntWeights, method: str) -> Bounds:
         supply, demand, flow = weight.copy(), weight.copy(), np.zeros(len(reverse), np.int64)
         total, pushed = 0, 1
         while pushed:
@@ -40,7 +40,7 @@ def bounds(task: Task[Graph], budget: Budget) -> Bounds:
 
 
 @kernel
-def _pack_cliques(adjacency: Adjacency, left: Wholes, deadline: float) -> int:
+def _pack_cliques(adjacency: Adjacency, left: IntWeights, deadline: float) -> int:
     """A cover holds all but one node of a clique. Pays for cliques of three or more out of the weights `left`."""
     offsets, neighbors, _ = adjacency
     members_beside, members, paid = np.zeros(len(left), np.int32), np.empty(len(left), np.int32), 0
@@ -68,7 +68,7 @@ def _pack_cliques(adjacency: Adjacency, left: Wholes, deadline: float) -> int:
 
 
 @kernel
-def _best_addition(adjacency: Adjacency, left: Wholes, members_beside: Indices, root: int, count: int) -> int:
+def _best_addition(adjacency: Adjacency, left: IntWeights, members_beside: Indices, root: int, count: int) -> int:
     """Of the first few nodes that could join the clique, the one that keeps most others able to; or -1."""
     offsets, neighbors, _ = adjacency
     best, most, tried = -1, -1, 0
@@ -84,7 +84,9 @@ def _best_addition(adjacency: Adjacency, left: Wholes, members_beside: Indices, 
 
 
 @kernel
-def _push(adjacency: Adjacency, reverse: Indices, supply: Wholes, demand: Wholes, flow: Wholes, deadline: float) -> int:
+def _push(
+    adjacency: Adjacency, reverse: Indices, supply: IntWeights, demand: IntWeights, flow: IntWeights, deadline: float
+) -> int:
     """One phase of augmenting paths that share no inner node (Pothen and Fan, 1990). Returns the flow added. O(arcs).
 
     Each node sends its `supply` to its neighbours' `demand`. A path goes out along any arc, and on through a node

@@ -9,48 +9,54 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.vertex_cover.environment import CoverProcess, take
-from greedyq.solvers.base import Answer, SkippedError, Task
+from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment, take
+from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.greedy import finish_by
 
 
-def edge_greedy(task: Task[Graph]) -> Answer:
+def edge_greedy(context: SolverContext[Graph]) -> Answer:
     """The baseline of Le Song's talk: both ends of the uncovered edge of largest total degree."""
-    graph = task.instance
+    graph = context.instance
     if np.ptp(graph.node_weights):
         raise SkippedError("the rule takes no account of node weights")
-    process = _begin(task)
-    _heaviest_edge_rule(graph.adjacency, _without_loops(graph), process.taken, process.degree, finish_by(task))
-    return _finish(process)
+    environment = _begin(context)
+    _heaviest_edge_rule(
+        graph.adjacency, _without_loops(graph), environment.taken, environment.degree, finish_by(context)
+    )
+    return _finish(environment)
 
 
-def node_greedy(task: Task[Graph]) -> Answer:
+def node_greedy(context: SolverContext[Graph]) -> Answer:
     """The node that covers the most uncovered edges for its weight (Chvatal, 1979)."""
-    process = _begin(task)
-    _maximum_degree_rule(task.instance.adjacency, process.cost, process.taken, process.degree, finish_by(task))
-    return _finish(process)
+    environment = _begin(context)
+    _maximum_degree_rule(
+        context.instance.adjacency, environment.cost, environment.taken, environment.degree, finish_by(context)
+    )
+    return _finish(environment)
 
 
-def edge_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+def edge_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[Indices]:
     """Makes `edge_greedy`'s moves on the process, pausing after each with the nodes that it took."""
     return _replay(
-        process,
+        environment,
         _heaviest_edge_rule(
-            graph.adjacency, _without_loops(graph), process.taken.copy(), process.degree.copy(), math.inf
+            graph.adjacency, _without_loops(graph), environment.taken.copy(), environment.degree.copy(), math.inf
         ),
     )
 
 
-def node_steps(graph: Graph, process: CoverProcess) -> Iterator[Indices]:
+def node_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[Indices]:
     """Likewise for `node_greedy`."""
-    order = _maximum_degree_rule(graph.adjacency, process.cost, process.taken.copy(), process.degree.copy(), math.inf)
-    return _replay(process, order[:, None])
+    order = _maximum_degree_rule(
+        graph.adjacency, environment.cost, environment.taken.copy(), environment.degree.copy(), math.inf
+    )
+    return _replay(environment, order[:, None])
 
 
-def _replay(process: CoverProcess, order: Indices) -> Iterator[Indices]:
+def _replay(environment: VertexCoverEnvironment, order: Indices) -> Iterator[Indices]:
     for nodes in order:
         for node in nodes.tolist():
-            take(process.adjacency, process.taken, process.degree, node)
+            take(environment.adjacency, environment.taken, environment.degree, node)
         yield nodes
 
 
@@ -58,14 +64,14 @@ def _without_loops(graph: Graph) -> Indices:
     return indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
 
 
-def _begin(task: Task[Graph]) -> CoverProcess:
-    task.require(3 * task.problem.pace(task.instance).setup - 0.05, "a graph of this size")
-    return CoverProcess(task.instance)
+def _begin(context: SolverContext[Graph]) -> VertexCoverEnvironment:
+    context.require(3 * context.problem.time_estimate(context.instance).setup - 0.05, "a graph of this size")
+    return VertexCoverEnvironment(context.instance)
 
 
-def _finish(process: CoverProcess) -> Answer:
-    in_time = process.complete(deadline=0.0)
-    return Answer(process.solution(), cut_short=not in_time)
+def _finish(environment: VertexCoverEnvironment) -> Answer:
+    in_time = environment.complete(deadline=0.0)
+    return Answer(environment.solution(), cut_short=not in_time)
 
 
 @kernel

@@ -5,22 +5,22 @@ import numpy as np
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Indices, indices, kernel
-from greedyq.solvers.base import Answer, Task
+from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
 
 
-def solve(task: Task[Graph]) -> Answer:
+def solve(context: SolverContext[Graph]) -> Answer:
     """One Boolean for each node. At most one node of a clique stays out, which is far stronger than its edges."""
-    graph = task.instance
-    cp_sat.require_room(task, graph.edge_count // 2 + graph.size // 4)
-    hint = membership(graph.size, task.better(greedy.solve(task).solution))
+    graph = context.instance
+    cp_sat.require_room(context, graph.edge_count // 2 + graph.size // 4)
+    hint = membership(graph.size, context.better(greedy.solve(context).solution))
     model = cp_sat.new_model(graph.size)
     cp_sat.add_clauses(model, graph.edges[graph.edges[:, 0] == graph.edges[:, 1], :1].tolist())
     members, ends = _edge_clique_cover(graph.adjacency, graph.edge_count)
     left_out, constraints = (~members).tolist(), model.proto.constraints
     for first, stop in zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True):
         constraints.add().at_most_one.literals.extend(left_out[first:stop])
-    return cp_sat.optimize(task, model, graph.node_weights, hint, lambda values: indices(np.flatnonzero(values)))
+    return cp_sat.optimize(context, model, graph.node_weights, hint, lambda values: indices(np.flatnonzero(values)))
 
 
 @kernel

@@ -7,18 +7,18 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph, adjacency_of
 from greedyq.problems.kernels.arrays import Flags, Indices, indices, inner, kernel, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.common.fixed_point import Wholes, fixed_point
+from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 
 _MOST_ROUNDS = 24
 _FEW_FOLDS = 2000  # a round that folds under one node in this many is the last
 
 
 class _State(NamedTuple):
-    weight: Wholes
+    weight: IntWeights
     alive: Flags
     taken: Flags  # for the nodes that were settled outright
     folds: Indices  # [nodes, 3]; in each row the first node does the opposite of the second, and the third the same
-    tally: Wholes  # the folds made, and the weight that every cover must pay for the nodes gone
+    tally: IntWeights  # the folds made, and the weight that every cover must pay for the nodes gone
 
 
 class Reduction:
@@ -31,7 +31,7 @@ class Reduction:
         self.scale = fixed_point(graph.node_weights, np.floor)
         taken = np.zeros(graph.size, np.bool_)
         taken[graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]] = True
-        weight, folds = self.scale.wholes.copy(), np.empty((graph.size, 3), np.int32)
+        weight, folds = self.scale.integers.copy(), np.empty((graph.size, 3), np.int32)
         self._state = state = _State(weight, ~taken, taken, folds, np.array([0, weight[taken].sum()]))
         adjacency, image = graph.adjacency, indices(np.arange(graph.size))
         for _ in range(_MOST_ROUNDS):

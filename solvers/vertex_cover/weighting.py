@@ -10,8 +10,8 @@ import numpy as np
 
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, inner, kernel, wide
-from greedyq.problems.kernels.rng import Dice, below
-from greedyq.solvers.common.fixed_point import Wholes
+from greedyq.problems.kernels.rng import RngState, randint
+from greedyq.solvers.common.fixed_point import IntWeights
 
 _WINDOW = (
     128  # of the members, or half if that is fewer, looked at to choose one to drop; looking at all makes it cycle
@@ -20,21 +20,21 @@ _WINDOW = (
 
 class Walk(NamedTuple):
     chosen: Flags
-    score: Wholes  # the urgency of the edges that a node alone covers, or would cover
-    moved: Wholes  # the turn at which it last came or went
+    score: IntWeights  # the urgency of the edges that a node alone covers, or would cover
+    moved: IntWeights  # the turn at which it last came or went
     free: Flags  # whether a neighbour has moved since it went
     members: Indices  # the chosen nodes
     urgency: Indices  # [edges]
     bare: Indices  # the uncovered edges
     bare_slot: Indices  # [edges]
-    tally: Wholes  # by the four names below
+    tally: IntWeights  # by the four names below
 
 
 _MEMBERS, _BARE, _TURN, _WEIGHT = range(4)
 
 
 @kernel
-def walk_from(edges: Indices, weight: Wholes, cover: Flags) -> Walk:
+def walk_from(edges: Indices, weight: IntWeights, cover: Flags) -> Walk:
     size, count = len(cover), len(edges)
     score, members, tally = np.zeros(size, np.int64), np.zeros(size, np.int32), np.zeros(4, np.int64)
     for edge in range(count):
@@ -57,7 +57,7 @@ def repaired(walk: Walk, edges: Indices) -> Flags:
 
 
 @inner
-def _toggle(adjacency: Adjacency, weight: Wholes, walk: Walk, node: int) -> int:
+def _toggle(adjacency: Adjacency, weight: IntWeights, walk: Walk, node: int) -> int:
     """Add or drop a node. Returns the steps taken."""
     adding, tally = not walk.chosen[node], walk.tally
     sign = 1 if adding else -1
@@ -80,10 +80,10 @@ def _toggle(adjacency: Adjacency, weight: Wholes, walk: Walk, node: int) -> int:
 
 
 @inner
-def _cheapest_slot(lightness: Reals, walk: Walk, dice: Dice, spared: int) -> int:
+def _cheapest_slot(lightness: Reals, walk: Walk, rng_state: RngState, spared: int) -> int:
     """Among some members, the one whose loss is least for its weight, and of those the longest unmoved."""
     count = walk.tally[_MEMBERS]
-    slot = best = below(dice, count)
+    slot = best = randint(rng_state, count)
     least, oldest = np.inf, 0
     for _ in range(min(count // 2 + 1, _WINDOW)):
         slot = slot + 1 if slot + 1 < count else 0
@@ -98,10 +98,10 @@ def _cheapest_slot(lightness: Reals, walk: Walk, dice: Dice, spared: int) -> int
 def swap(
     adjacency: Adjacency,
     edges: Indices,
-    weight: Wholes,
+    weight: IntWeights,
     lightness: Reals,
     walk: Walk,
-    dice: Dice,
+    rng_state: RngState,
     record: int,
     steps: int,
 ) -> None:
@@ -110,7 +110,7 @@ def swap(
     while steps > 0:
         tally[_TURN] += 1
         if tally[_BARE]:
-            edge = walk.bare[below(dice, tally[_BARE])]
+            edge = walk.bare[randint(rng_state, tally[_BARE])]
             one, other = edges[edge, 0], edges[edge, 1]
             lead = walk.score[one] * lightness[one] - walk.score[other] * lightness[other]
             better = lead > 0 or (lead == 0 and walk.moved[one] < walk.moved[other])
@@ -129,7 +129,7 @@ def swap(
             walk.score[edges[edge, 1]] += 1
         steps -= tally[_BARE]
         while tally[_WEIGHT] >= record:
-            slot = _cheapest_slot(lightness, walk, dice, added)
+            slot = _cheapest_slot(lightness, walk, rng_state, added)
             dropped = walk.members[slot]
             tally[_MEMBERS] -= 1
             walk.members[slot] = walk.members[tally[_MEMBERS]]

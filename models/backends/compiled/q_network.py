@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from greedyq.models.architecture import LANES, Form, Weights
+from greedyq.models.architecture import TILE_WIDTH, Form, Weights
 from greedyq.models.intrinsics import add_scaled, prefetch
 from greedyq.models.scorer import Scores
 from greedyq.problems.environment import Observation
@@ -56,8 +56,8 @@ class CompiledScorer:
         """Two sets of embeddings whose rows start on cache lines. NumPy, unlike numba, asks for huge pages."""
         shape = 2, len(state.node_scale), len(self._net.embed_bias)
         count = shape[0] * shape[1] * shape[2]
-        memory = np.empty(count + LANES, np.float32)
-        start = -memory.ctypes.data // memory.itemsize % LANES
+        memory = np.empty(count + TILE_WIDTH, np.float32)
+        start = -memory.ctypes.data // memory.itemsize % TILE_WIDTH
         return memory[start : start + count].reshape(shape)
 
 
@@ -69,11 +69,11 @@ def _listen(state: Observation, mu: Features, first: int, heard: Features) -> No
     heard.ravel()[:] = 0
     for row in range(len(heard)):
         node, start = first + row, row * heard.shape[1]
-        for lane in range(0, width, LANES):
+        for lane in range(0, width, TILE_WIDTH):
             add_scaled(heard, start + lane, 1.0, mu, node * width + lane)
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             source, ahead = neighbors[arc] * width, neighbors[np.uint32(min(arc + _LOOKAHEAD, last_arc))] * width
-            for lane in range(0, width, LANES):
+            for lane in range(0, width, TILE_WIDTH):
                 prefetch(mu, ahead + lane)
                 for channel in range(channels):
                     add_scaled(heard, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
@@ -117,7 +117,7 @@ def _mean_field(net: _Parameters, state: Observation, mu: Features, spare: Featu
             _listen(state, mu, first, heard[: len(rows)])
             np.dot(heard[: len(rows)], net.mix[step], rows)
             _activate(rows, biases)
-            for lane in range(0, rows.size, LANES):
+            for lane in range(0, rows.size, TILE_WIDTH):
                 add_scaled(rows, lane, 1.0, mu, first * width + lane)
         mu, spare = spare, mu
     return mu, spare
@@ -130,7 +130,7 @@ def _gather(state: Observation, messages: Features, node: int, total: Features) 
     total[:] = 0
     for arc in range(state.offsets[node], state.offsets[node + 1]):
         for channel in range(state.couplings.shape[1]):
-            for lane in range(0, width, LANES):
+            for lane in range(0, width, TILE_WIDTH):
                 add_scaled(
                     total, (1 + channel) * width + lane, state.couplings[arc, channel], messages, arc * width + lane
                 )
@@ -156,7 +156,7 @@ def _belief_propagation(net: _Parameters, state: Observation, reverse: Indices, 
                 while arc >= state.offsets[node + 1]:
                     node += 1
                     _gather(state, messages, node, total)
-                for lane in range(0, width, LANES):
+                for lane in range(0, width, TILE_WIDTH):
                     add_scaled(heard, row * span + lane, 1.0, messages, reverse[arc] * width + lane)
                     for channel in range(state.couplings.shape[1]):
                         at = (1 + channel) * width + lane
@@ -174,11 +174,11 @@ def _belief_propagation(net: _Parameters, state: Observation, reverse: Indices, 
         count = min(_BLOCK, size - first)
         for row in range(count):
             _gather(state, messages, first + row, heard[row])
-            for lane in range(0, width, LANES):
+            for lane in range(0, width, TILE_WIDTH):
                 add_scaled(heard, row * span + lane, 1.0, mu, (first + row) * width + lane)
         np.dot(heard[:count], net.mix[-1], block[:count])
         _activate(block[:count], biases)
-        for lane in range(0, count * width, LANES):
+        for lane in range(0, count * width, TILE_WIDTH):
             add_scaled(mu, first * width + lane, 1.0, block, lane)
 
 
@@ -202,12 +202,14 @@ def _read_out(net: _Parameters, state: Observation, mu: Features, projected: Fea
         hidden = block[: len(ends)]
         np.dot(state.action_features[first : first + _BLOCK], net.action_hidden, hidden)
         for row in range(len(ends)):
-            for lane in range(0, width, LANES):
+            for lane in range(0, width, TILE_WIDTH):
                 add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 0] * width + lane)
                 add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 1] * width + lane)
         _activate(hidden, biases)
         np.dot(hidden, net.action_out, advantages[first : first + _BLOCK])
     for action in range(len(advantages)):
-        doubt = state.action_doubt[action] + advantages[action]
-        advantages[action] = -(max(doubt, _ZERO) + np.log1p(np.exp(-abs(doubt)))) * state.action_scale[action]
-    return value, advantages - state.action_toll
+        error_logit = state.action_error_logit[action] + advantages[action]
+        advantages[action] = (
+            -(max(error_logit, _ZERO) + np.log1p(np.exp(-abs(error_logit)))) * state.action_scale[action]
+        )
+    return value, advantages - state.action_penalty

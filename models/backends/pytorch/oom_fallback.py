@@ -11,7 +11,7 @@ from greedyq.problems.environment import Observation
 logger = logging.getLogger("greedyq.models.spilling")  # a released name: operators filter by it
 
 
-class SpillingScorer:
+class OomFallbackScorer:
     """Halves a batch that does not fit, and gives `spare` a single graph that does not."""
 
     def __init__(self, scorer: Scorer, spare: Scorer) -> None:
@@ -28,4 +28,4 @@ class SpillingScorer:
         logger.warning(
             "the GPU is out of memory, so the CPU scores a graph of %d nodes", len(observations[0].node_scale)
         )
-        return [scores._replace(spilled=True) for scores in self._spare(observations)]
+        return [scores._replace(fell_back=True) for scores in self._spare(observations)]

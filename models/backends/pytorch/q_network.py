@@ -45,8 +45,8 @@ class Batch(NamedTuple):
     action_nodes: Tensor  # [actions, 2]
     action_features: Tensor  # [actions, action_features]
     action_scale: Tensor  # [actions]
-    action_doubt: Tensor  # [actions]
-    action_toll: Tensor  # [actions]
+    action_error_logit: Tensor  # [actions]
+    action_penalty: Tensor  # [actions]
     action_graph: Tensor  # [actions]
     base_value: Tensor  # [graphs]
 
@@ -88,8 +88,8 @@ def collate(observations: Sequence[Observation], device: torch.device, form: For
         tensor(joined("action_nodes").astype(np.int64) + starts[action_graph, None]),
         tensor(joined("action_features")),
         tensor(joined("action_scale")),
-        tensor(joined("action_doubt")),
-        tensor(joined("action_toll")),
+        tensor(joined("action_error_logit")),
+        tensor(joined("action_penalty")),
         tensor(action_graph),
         tensor(np.array([state.base_value for state in observations], np.float32)),
     )
@@ -179,8 +179,8 @@ class QNetwork(torch.nn.Module):
         hidden = torch.addmm(p["action_bias"], batch.action_features, p["action_hidden"])
         for end in batch.action_nodes.unbind(1):
             hidden = hidden + projected.index_select(0, end)
-        doubts = batch.action_doubt + hidden.relu() @ p["action_out"]
-        return values, -softplus(doubts) * batch.action_scale - batch.action_toll, doubts
+        error_logits = batch.action_error_logit + hidden.relu() @ p["action_out"]
+        return values, -softplus(error_logits) * batch.action_scale - batch.action_penalty, error_logits
 
     def export(self) -> Weights:
         return {name: parameter.detach().cpu().numpy().copy() for name, parameter in self.p.items()}

@@ -7,7 +7,15 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from greedyq.problems.errors import TooLargeError
-from greedyq.service.api.dependencies import IdempotencyKey, Owner, Running, Wait, csv_response, once_for, upload_of
+from greedyq.service.api.dependencies import (
+    IdempotencyKey,
+    Owner,
+    Running,
+    Wait,
+    csv_response,
+    idempotency_record,
+    upload_of,
+)
 from greedyq.service.api.openapi import BATCH_EXAMPLES, errors, media, request_or_file
 from greedyq.service.jobs import prepare
 from greedyq.service.jobs.records import BatchSpec
@@ -59,13 +67,13 @@ async def submit_batch(
 ) -> responses.Batch:
     """A job for each of `graphs`, or for each file of a form, all with the same options. One bad graph refuses all."""
     upload = await upload_of(request)
-    once = await once_for(idempotency_key, "batch", upload)
+    idempotency = await idempotency_record(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
-    if (made := await services.admission.earlier(owner, once)) is None:
+    if (made := await services.admission.earlier(owner, idempotency)) is None:
         submissions = await services.read(prepare.batch, upload, owner)
         if len(submissions) > (room := services.settings.max_queued):
             raise TooLargeError(f"the batch is larger than the queue, which holds {room:,} jobs (--max-queued)")
-        made, jobs = await services.admission.admit(owner, submissions, once, as_batch=True)
+        made, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)
     response.headers["Location"] = f"/v1/batches/{made}"
     return _shown(_Batch(made, jobs) if jobs else await _own_batch(made, services, owner))
 

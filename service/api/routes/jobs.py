@@ -16,7 +16,7 @@ from greedyq.service.api.dependencies import (
     Services,
     Wait,
     csv_response,
-    once_for,
+    idempotency_record,
     upload_of,
 )
 from greedyq.service.api.openapi import SOLVE_EXAMPLES, errors, media, request_or_file
@@ -52,10 +52,10 @@ async def _submit(
     request: Request, response: Response, owner: str, key: str | None, own: str | None = None
 ) -> JobState:
     services, upload = request.state.services, await upload_of(request, own)
-    once, jobs = await once_for(key, "job", upload), []
-    if (made := await services.admission.earlier(owner, once)) is None:
+    idempotency, jobs = await idempotency_record(key, "job", upload), []
+    if (made := await services.admission.earlier(owner, idempotency)) is None:
         submission = await services.read(prepare.submission, upload, owner)
-        made, jobs = await services.admission.admit(owner, [submission], once, as_batch=False)
+        made, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
     request.state.job_id, response.headers["Location"] = made, f"/v1/jobs/{made}"
     return jobs[0] if jobs else await _own_job(made, request, services, owner)
 

@@ -63,7 +63,7 @@ async def push_model(
     """Store a checkpoint from `greedyq train`, for requests to choose by `model`. A stored model never changes."""
     if name in PROBLEMS:
         raise InputError(f"name: {name} is the shipped model's")
-    card, data = await services.readers.run(checkpoints.checked, await upload_of(request, "name", _MOST_BYTES))
+    card, data = await services.parsers.run(checkpoints.checked, await upload_of(request, "name", _MOST_BYTES))
     card.name = name or card.name
     async with services.store.redis() as redis:
         stored = StoredModel(card=card).model_dump_json()
