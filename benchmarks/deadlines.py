@@ -25,12 +25,12 @@ _LIMITS = 0.01, 0.3, 1.5
 
 def _instances(problem: Problem[Any]) -> Iterator[Any]:
     rng = np.random.default_rng(2026)
-    if problem.takes_places:
+    if problem.formats.takes_places:
         yield from (Cities("euclidean", rng.random((size, 2))) for size in (20, 900, 2000, 20_000, 100_000, 1_000_000))
         yield Cities("haversine", rng.uniform(-60, 60, (10_000, 2)))
         yield Cities("matrix", rng.random((2000, 2000)))
         return
-    if problem.takes_sets:
+    if problem.formats.takes_sets:
         for sets, elements, pairs in (
             (1000, 200, 4000),
             (10_000, 1000, 500_000),

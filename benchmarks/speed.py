@@ -73,9 +73,9 @@ def _large(name: str) -> str:
     problem, rng, seconds = PROBLEMS[name], np.random.default_rng(2026), []
     for edges in (100_000, 1_000_000):
         instance: Instance = _random_graph(rng, edges)
-        if problem.takes_places:
+        if problem.formats.takes_places:
             instance = Cities("euclidean", rng.random((edges // 10, 2)))
-        elif problem.takes_sets:
+        elif problem.formats.takes_sets:
             instance = Sets.of(scattered(rng, edges // 8, edges // 8, 3 * edges // 4), rng.uniform(1, 3, edges // 8))
         (result,) = compare(problem, instance, ["learned"], Options(600, prove=False)).results
         seconds.append(result.seconds)

@@ -5,11 +5,10 @@ from typing import Literal, get_args
 
 from greedyq.problems.environment import ObservationSpec
 from greedyq.problems.kernels.arrays import Features
+from greedyq.problems.kernels.simd import TILE_WIDTH
 
 Weights = dict[str, Features]
 Form = Literal["mean_field", "belief_propagation"]  # of structure2vec
-
-TILE_WIDTH = 16  # floats in a cache line; the compiled scorer needs a width that is a multiple of it
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,21 @@
-"""Checkpoint files: safetensors weights, with a JSON card in the metadata. Reading one runs none of its content."""
+"""A trained Q-network: its weights, and the card that says how it was made."""
 
-import hashlib
-import json
-import os
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load as load_arrays
-from safetensors.numpy import save
 
 from greedyq.models.architecture import Architecture, Weights
 from greedyq.models.decoding import PickRule
+from greedyq.models.files import CheckpointError, parse_arrays, read_bytes
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
-FORMAT_VERSION = 1
 _FAR = {"nodes": 100}  # times the greatest in training; the policy is local, so size matters least
 _LARGEST_WEIGHT, _LEAST_SHARE, _MOST_ROUNDS = 1e3, 0.01, 16  # so that a pass gives numbers, and ends in time
 _CARD_FIELDS = ("problem", "feature_version", "config", "command", "training_range", "validation")
-
-
-class CheckpointError(ValueError):
-    """A file is corrupt, or does not fit this release or this problem. The message names the file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,48 +49,13 @@ class Checkpoint:
         ]
 
 
-def write_arrays(path: Path, arrays: Weights, card: dict[str, Any]) -> None:
-    """Replace the file in one step, so that an interrupted write leaves the old one."""
-    card = {**card, "format_version": FORMAT_VERSION, "sha256": _digest(arrays)}
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(save(arrays, {"greedyq": json.dumps(card)}))
-    os.replace(partial, path)
-
-
-def read_arrays(path: Path) -> tuple[Weights, dict[str, Any]]:
-    return _arrays(_content(path), str(path))
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise CheckpointError(f"{path}: not a readable file ({error.strerror})") from error
-
-
-def _arrays(data: bytes, origin: str) -> tuple[Weights, dict[str, Any]]:
-    try:
-        arrays = load_arrays(data)
-        card = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["greedyq"])
-        version, digest = card["format_version"], card["sha256"]
-    except (KeyError, TypeError) as error:
-        raise CheckpointError(f"{origin}: not a greedyq checkpoint, for it has no card") from error
-    except (SafetensorError, ValueError, RecursionError) as error:
-        raise CheckpointError(f"{origin}: not a readable safetensors file ({error})") from error
-    if version != FORMAT_VERSION:
-        raise CheckpointError(f"{origin}: format version {version}, but this release reads {FORMAT_VERSION}")
-    if digest != _digest(arrays):
-        raise CheckpointError(f"{origin}: corrupt, for its weights do not match their checksum")
-    return arrays, card
-
-
 def load(path: Path, problem: str) -> Checkpoint:
-    return parse(_content(path), str(path), problem)
+    return parse(read_bytes(path), str(path), problem)
 
 
 def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     """`origin` names it, in errors and in results. Without a `problem`, any that this release has will do."""
-    weights, card = _arrays(data, origin)
+    weights, card = parse_arrays(data, origin)
     if missing := [field for field in _CARD_FIELDS if field not in card]:
         raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
     if card["problem"] not in (wanted := [problem] if problem else list(PROBLEMS)):
@@ -128,10 +83,3 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
 
 def shipped(problem: str) -> Checkpoint:
     return parse((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes(), problem, problem)
-
-
-def _digest(arrays: Weights) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(arrays):
-        digest.update(name.encode() + arrays[name].tobytes())
-    return digest.hexdigest()

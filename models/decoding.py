@@ -8,8 +8,9 @@ import numpy as np
 
 from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.environment import Environment, Observation
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 
 # An action waits for the next pass once the picks before it hold this much of its nodes' attention.
 _DISTURBED = 0.06

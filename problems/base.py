@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVa
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.common.drawing import Layout
 from greedyq.problems.environment import Environment
 from greedyq.problems.errors import InfeasibleError, InputError
-from greedyq.problems.kernels.arrays import Flags, Indices
+from greedyq.problems.formats import Formats
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 
@@ -51,6 +51,12 @@ class TimeEstimate(NamedTuple):
     policy_pass: float  # the first, which is the longest
 
 
+class Layout(NamedTuple):
+    points: Reals  # [nodes, 2] with y upwards, and after them any elements
+    edges: Indices
+    trip: bool | None = None  # for a tour: whether it returns to its start
+
+
 class Problem(ABC, Generic[InstanceT]):
     name: ClassVar[str]
     sense: ClassVar[Literal["min", "max"]]
@@ -59,10 +65,8 @@ class Problem(ABC, Generic[InstanceT]):
     families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
     training: ClassVar[dict[str, Any]] = {}  # where its training differs from the default configuration
     classic_name: ClassVar[str] = "Barabasi-Albert"
-    takes_edge_weights: ClassVar[bool] = True
-    takes_node_weights: ClassVar[bool] = False
-    takes_places: ClassVar[bool] = False  # points and matrices, as well as edges
-    takes_sets: ClassVar[bool] = False  # so that a file without a mark is read as sets
+    formats: ClassVar[Formats] = Formats()
+    example: ClassVar[dict[str, Any] | None] = None  # a JSON request without its `problem`, for the OpenAPI page
 
     @property
     def sign(self) -> int:

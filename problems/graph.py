@@ -10,7 +10,8 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel, reals
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, reals
+from greedyq.problems.kernels.jit import kernel
 
 
 class Adjacency(NamedTuple):

@@ -1,11 +1,18 @@
 """Every problem, by name."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 from greedyq.problems.base import Problem
-from greedyq.problems.max_cut.problem import MaxCut
-from greedyq.problems.set_cover.problem import SetCover
-from greedyq.problems.tsp.problem import Tsp
-from greedyq.problems.vertex_cover.problem import VertexCover
 
-PROBLEMS: dict[str, Problem[Any]] = {problem.name: problem for problem in (VertexCover(), MaxCut(), Tsp(), SetCover())}
+# One line for each problem, as `module:class` within this package. The API and the page list them in this order.
+_CLASSES = (
+    "vertex_cover.problem:VertexCover",
+    "max_cut.problem:MaxCut",
+    "tsp.problem:Tsp",
+    "set_cover.problem:SetCover",
+)
+
+PROBLEMS: dict[str, Problem[Any]] = {
+    problem.name: problem for problem in (resolve_name(f"greedyq.problems.{path}")() for path in _CLASSES)
+}

@@ -1,10 +1,12 @@
 """What a solver is given, and what it gives back."""
 
 import math
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic
+from functools import cache
+from typing import Any, ClassVar, Generic, Literal, NamedTuple
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.device import Device
@@ -157,3 +159,39 @@ class Search(ABC, Generic[InstanceT]):
 
 class SkippedError(Exception):
     """The solver does not apply to this instance, or would not fit. The message is the reason."""
+
+
+# A problem's bounds: each is a proven value with the name of its method. They are yielded as they are found.
+Bounds = Iterator[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Solver:
+    """One solver of one problem. Its module is imported only when it runs."""
+
+    problem: str
+    name: str
+    function: str  # as `load` takes it
+    description: str
+    # A policy or a rule ends by itself. A search of ours, or a library's, goes on until it is stopped.
+    # A job's steps are derived from this each time it is read, so changing a solver's kind changes stored jobs.
+    kind: Literal["policy", "rule", "search", "library"] = "rule"
+    default: bool = True  # whether it runs when a request names no solvers
+    requires: str | None = None  # an optional package: the solver is offered only if that is installed
+
+    def load(self) -> Callable[[SolverContext[Any]], Answer]:
+        return load(self.function)
+
+
+class Toolkit(NamedTuple):
+    """The parts of a problem that the shared solvers and the comparison call, each as `load` takes it."""
+
+    search: str  # a subclass of `Search`
+    bounds: str  # a function from a `SolverContext` and a `Budget` to `Bounds`
+    rules: tuple[tuple[str, str], ...] = ()  # the heuristics that `explain` shows: a name, and a generator of moves
+
+
+@cache
+def load(path: str) -> Any:
+    """Import `module:name`, where the module is given relative to `greedyq.solvers`."""
+    return pkgutil.resolve_name(f"greedyq.solvers.{path}")

@@ -7,6 +7,16 @@ Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
 Settings = dict[str, str | int | float]
 Trace = list[tuple[float, float]]  # seconds, objective
 
+# A worker serves one queue or both. Only `policy` workers use a GPU.
+Queue = Literal["policy", "baselines"]
+QUEUES: tuple[Queue, ...] = ("policy", "baselines")
+
+# Steps that are not solvers. No solver's name begins with "@".
+START = "@start"  # the policy's construction for `learned_search`
+BOUND = "@bound"  # our own bound
+PROBE = "@glance"  # a short run of `ortools`, which spares the searches their time if it ends in a proof
+SOLVER_OF = {START: "learned_search", PROBE: "ortools"}  # the solver whose answer so far a step's answer is
+
 
 @dataclass(frozen=True)
 class Standing:

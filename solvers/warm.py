@@ -15,9 +15,9 @@ from greedyq.models.device import Device
 from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
-from greedyq.solvers.comparison.plan import BOUND
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
-from greedyq.solvers.registry import QUEUES, Queue, solvers_for
+from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.types import BOUND, QUEUES, Queue
 
 PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
 # The optional peer takes seconds to import, which happens before its clock starts.

@@ -15,11 +15,11 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric
-from greedyq.solvers.base import Options, SolverContext
+from greedyq.solvers.base import Options, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.max_cut import bound as cut_bound
-from greedyq.solvers.registry import TOOLKITS, load
+from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.tsp import bound as tour_bound
 from greedyq.solvers.tsp.costs import costs_of
 from greedyq.solvers.tsp.one_tree import OneTrees

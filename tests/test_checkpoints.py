@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from greedyq.models import checkpoint
-from greedyq.models.checkpoint import CheckpointError, load, shipped, write_arrays
+from greedyq.models import files as model_files
+from greedyq.models.checkpoint import load, shipped
+from greedyq.models.files import CheckpointError, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
@@ -70,7 +71,7 @@ def test_a_corrupt_checkpoint_is_refused_by_name(tmp_path, damage, cause):
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
     good, path = shipped("tsp"), tmp_path / "later.safetensors"
     with monkeypatch.context() as later:
-        later.setattr(checkpoint, "FORMAT_VERSION", 2)
+        later.setattr(model_files, "FORMAT_VERSION", 2)
         write_arrays(path, good.weights, good.card)
     with pytest.raises(CheckpointError, match=r"later.safetensors: format version 2"):
         load(path, "tsp")

@@ -10,7 +10,8 @@ from test_api import PATH, assert_problem
 from typer.testing import CliRunner
 
 import greedyq
-from greedyq.models.checkpoint import load, shipped, write_arrays
+from greedyq.models.checkpoint import load, shipped
+from greedyq.models.files import write_arrays
 from greedyq.models.training.config import Config
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
@@ -113,7 +114,7 @@ def test_a_part_has_the_size_asked_for_and_lies_together(problem):
     rng = np.random.default_rng(0)
     part = problem.part(problem.classic(rng, 2000), rng, 100)
     assert part.size == 100
-    if problem.takes_places:
+    if problem.formats.takes_places:
         assert np.ptp(part.table, axis=0).max() < 0.6
     else:
         graph = nx.Graph(getattr(part, "graph", part).edges.tolist())

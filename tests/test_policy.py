@@ -6,7 +6,9 @@ import torch
 
 from greedyq.models.architecture import Architecture
 from greedyq.models.backends.compiled.q_network import CompiledScorer
-from greedyq.models.backends.pytorch.q_network import BeliefPropagation, MeanField, TorchScorer, collate
+from greedyq.models.backends.pytorch.batch import collate
+from greedyq.models.backends.pytorch.embedding import BeliefPropagation, MeanField
+from greedyq.models.backends.pytorch.q_network import TorchScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.decoding import PickRule, Run, construct, construct_each, passes, pick
 from greedyq.models.device import DeviceError, resolve_device

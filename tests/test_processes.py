@@ -69,7 +69,9 @@ def test_rewards_are_a_rising_affine_function_of_quality(problem):
 @every_problem
 def test_agreeing_moves_retrace_a_solution(problem):
     rng = np.random.default_rng(6)
-    for instance in (problem.generate(rng, family, 7 if problem.takes_places else 25) for family in problem.families):
+    for instance in (
+        problem.generate(rng, family, 7 if problem.formats.takes_places else 25) for family in problem.families
+    ):
         finished, again = problem.environment(instance), problem.environment(instance)
         finished.complete()
         while not again.done:
@@ -77,7 +79,9 @@ def test_agreeing_moves_retrace_a_solution(problem):
             again.apply(moves[finished.agrees(moves)][:1])
             assert finished.agrees(moves).any()
         ours, theirs = (problem.objective(instance, environment.solution()) for environment in (again, finished))
-        assert ours == theirs or (problem.takes_sets and ours < theirs)  # in another order a set may be needless
+        assert ours == theirs or (
+            problem.formats.takes_sets and ours < theirs
+        )  # in another order a set may be needless
 
 
 @every_problem

@@ -8,7 +8,7 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
-from greedyq.solvers import registry
+from greedyq.solvers import base
 from greedyq.solvers.base import Answer, Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
@@ -85,9 +85,9 @@ def test_the_verdict_names_ties_gaps_and_the_tightest_sound_bound():
 
 @pytest.mark.parametrize(("solution", "cause"), [([0], "not covered"), ([1, 1], "repeats"), ([1, 9], "not exist")])
 def test_a_wrong_solution_fails_its_solver_alone(monkeypatch, solution, cause):
-    real = registry.load
+    real = base.load
     wrongly = lambda context: Answer(indices(solution))  # noqa: E731
-    monkeypatch.setattr(registry, "load", lambda name: wrongly if name == "common.greedy:solve" else real(name))
+    monkeypatch.setattr(base, "load", lambda name: wrongly if name == "common.greedy:solve" else real(name))
     wrong, right = compare(COVER, Graph.of(3, [[0, 1], [1, 2]]), ["greedy", "node_greedy"], Options()).results
     assert (wrong.status, wrong.objective, right.objective) == ("failed", None, 1)
     assert cause in wrong.reason

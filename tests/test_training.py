@@ -6,8 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from greedyq.models.architecture import Architecture
-from greedyq.models.checkpoint import CheckpointError, load
+from greedyq.models.checkpoint import load
 from greedyq.models.decoding import prior_scores
+from greedyq.models.files import CheckpointError
 from greedyq.models.scorer import Scores
 from greedyq.models.training import loop
 from greedyq.models.training.config import Config

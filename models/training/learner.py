@@ -9,7 +9,8 @@ from torch_geometric.utils import scatter
 
 from greedyq.models.architecture import Architecture, Weights
 from greedyq.models.backends.compiled.q_network import CompiledScorer
-from greedyq.models.backends.pytorch.q_network import QNetwork, collate
+from greedyq.models.backends.pytorch.batch import collate
+from greedyq.models.backends.pytorch.q_network import QNetwork
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Transition
 

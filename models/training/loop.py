@@ -14,7 +14,7 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from greedyq.models.architecture import Architecture, Weights
-from greedyq.models.checkpoint import CheckpointError, read_arrays, write_arrays
+from greedyq.models.files import CheckpointError, read_arrays, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Teacher, Transition, experience
 from greedyq.models.training.learner import Learner

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, load, mean, store
 
 LANE_FEATURES = SIMD_WIDTH + 3

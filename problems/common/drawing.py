@@ -1,29 +1,21 @@
 """Where to draw an instance's nodes."""
 
-from typing import NamedTuple
-
 import networkx as nx
 import numpy as np
 
+from greedyq.problems.base import Layout
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Indices, Reals, indices
-from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.kernels.arrays import Reals
 
-_MOST_PLACED, _MOST_EDGES = 500, 5000  # where positions have to be found
+MAX_PLACED_NODES, _MOST_EDGES = 500, 5000  # where positions have to be found
 _MOST_EVENED = 150
-_MOST_CITIES = 20_000
-LIMITS = f"{_MOST_PLACED} nodes and {_MOST_EDGES:,} edges, or {_MOST_CITIES:,} cities with coordinates"
-
-
-class Layout(NamedTuple):
-    points: Reals  # [nodes, 2] with y upwards, and after them any elements
-    edges: Indices
-    trip: bool | None = None  # for a tour: whether it returns to its start
+MAX_CITIES = 20_000
+LIMITS = f"{MAX_PLACED_NODES} nodes and {_MOST_EDGES:,} edges, or {MAX_CITIES:,} cities with coordinates"
 
 
 def of_graph(graph: Graph) -> Layout | None:
     """One component at a time, with the components in rows from the largest down."""
-    if graph.size > _MOST_PLACED or graph.edge_count > _MOST_EDGES:
+    if graph.size > MAX_PLACED_NODES or graph.edge_count > _MOST_EDGES:
         return None
     drawn = nx.empty_graph(graph.size)
     drawn.add_edges_from(graph.edges.tolist())
@@ -45,22 +37,3 @@ def _component(graph: nx.Graph, nodes: list[int]) -> Reals:
     points = np.array([placed[node] for node in nodes])
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
     return points / (np.abs(points).max() or 1.0)
-
-
-def of_cities(cities: Cities) -> Layout | None:
-    """A map, a view from above, or for a matrix its classical scaling."""
-    if cities.size > (_MOST_PLACED if cities.metric == "matrix" else _MOST_CITIES):
-        return None
-    if cities.metric == "matrix":
-        costs = cities.table + cities.table.T
-        squares = (costs / (np.abs(costs).max() or 1.0)) ** 2
-        values, vectors = np.linalg.eigh(squares - squares.mean(0) - squares.mean(1)[:, None] + squares.mean())
-        points = np.pad(vectors[:, :2] * np.sqrt(np.abs(values[:2])), ((0, 0), (0, int(cities.size == 1))))
-    elif cities.metric in ("geo", "haversine"):
-        latitude, longitude = cities.table.T
-        middle = np.degrees(np.angle(np.exp(1j * np.radians(longitude)).sum()))
-        east = (longitude - middle + 180) % 360 - 180
-        points = np.column_stack([east * np.cos(np.radians(latitude.mean())), latitude])
-    else:
-        points = cities.table[:, :2]
-    return Layout(points, indices([]).reshape(0, 2), cities.closed)

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from greedyq.problems.kernels.arrays import inner, wide
+from greedyq.problems.kernels.arrays import wide
+from greedyq.problems.kernels.jit import inner
 
 RngState = NDArray[np.uint64]  # [1]
 

@@ -1,1 +1,5 @@
 """Maximum cut."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats()

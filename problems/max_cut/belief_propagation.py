@@ -4,7 +4,8 @@ import numpy as np
 
 from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, root, store
 
 # By feature version. Coldness is a node's inverse temperature times its scale; the glassy phase begins near 1.

@@ -8,8 +8,9 @@ import numpy as np
 from greedyq.problems.common.belief_propagation import Beliefs
 from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.max_cut import features
 from greedyq.problems.max_cut.belief_propagation import SCHEDULES
 

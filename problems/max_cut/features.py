@@ -5,7 +5,8 @@ import numpy as np
 from greedyq.problems.common.belief_propagation import LANE_FEATURES, compare_lanes
 from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, reverse_arcs
-from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.max_cut.belief_propagation import sweep
 
 _NODE_FEATURES, _CHANNELS = 13 + LANE_FEATURES, 3

@@ -6,13 +6,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Problem, Route, TimeEstimate, membership
-from greedyq.problems.common.drawing import Layout, of_graph
+from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
+from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.source import Source
 
@@ -33,6 +34,8 @@ class MaxCut(Problem[Graph]):
         "training_share": 0.08,
         "learning_rate": 2e-3,
     }
+    formats = FORMATS
+    example: ClassVar = {"graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"}
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)

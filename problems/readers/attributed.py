@@ -132,7 +132,7 @@ def _source(
         return f"node {quoted(source.label(at))}"
 
     problem = options.problem
-    wants_places = problem.takes_places and (not edges or {"x", "latitude"} & set(options.columns))
+    wants_places = problem.formats.takes_places and (not edges or {"x", "latitude"} & set(options.columns))
     if wants_places and (axes := columns.coordinates(node_keys, options)):
         values = [_values(source, role, node_keys[at], node_data, node_place, None) for role, at in axes.items()]
         source.points, source.metric = np.column_stack(values), "haversine" if "latitude" in axes else "euclidean"
@@ -141,9 +141,12 @@ def _source(
     position = {node: at for at, node in enumerate(nodes)}
     source.edges = indices([(position[u], position[v]) for u, v, _ in edges]).reshape(-1, 2)
     edge_data = [attributes for _, _, attributes in edges]
-    if problem.takes_edge_weights and (at := columns.find(keys := _keys(edge_data), "weight", options)) is not None:
+    if (
+        problem.formats.takes_edge_weights
+        and (at := columns.find(keys := _keys(edge_data), "weight", options)) is not None
+    ):
         source.weights = _values(source, "weight", keys[at], edge_data, lambda e: f"edge {quoted(edges[e][:2])}", 1)
-    if problem.takes_node_weights and (at := columns.find(node_keys, "node_weight", options)) is not None:
+    if problem.formats.takes_node_weights and (at := columns.find(node_keys, "node_weight", options)) is not None:
         source.node_weights = _values(source, "node_weight", node_keys[at], node_data, node_place, 1)
     source.columns |= {
         role: options.columns[role] for role in ("source", "target") if role in options.columns and name == "node_link"

@@ -89,9 +89,9 @@ def named_layout(header: Row, options: ReadOptions) -> ColumnRoles | None:
     if options.format not in ("points", "matrix"):
         for source, target in map(str.split, _ENDS):
             if ends := _all(header, options, source=[source], target=[target]):
-                weight = _optional(header, options, "weight") if options.problem.takes_edge_weights else {}
+                weight = _optional(header, options, "weight") if options.problem.formats.takes_edge_weights else {}
                 return ColumnRoles("edge_list", ends | weight, header)
-    wants_points = options.format not in ("edge_list", "matrix") and options.problem.takes_places
+    wants_points = options.format not in ("edge_list", "matrix") and options.problem.formats.takes_places
     if wants_points and (axes := coordinates(header, options)):
         return ColumnRoles("points", _optional(header, options, "label") | axes, header)
     return None
@@ -99,7 +99,7 @@ def named_layout(header: Row, options: ReadOptions) -> ColumnRoles | None:
 
 def matrix_layout(rows: list[Row], options: ReadOptions) -> ColumnRoles | None:
     """A first row that names the columns as the first column names the rows, or numbers with a zero diagonal."""
-    if not options.problem.takes_places or options.format in ("edge_list", "points"):
+    if not options.problem.formats.takes_places or options.format in ("edge_list", "points"):
         return None
     first = rows[0]
     if layout := _labelled_matrix(rows, options):
@@ -184,7 +184,7 @@ def _starts_with_header(rows: list[Row], spaced: bool, options: ReadOptions) -> 
 
 
 def _kind(body: list[Row], width: int, options: ReadOptions) -> Kind:
-    if not options.problem.takes_places or width not in (2, 3):
+    if not options.problem.formats.takes_places or width not in (2, 3):
         return "edge_list"
     if not all(looks_numeric(cell) for row in body for cell in row[width - 2 :]):
         return "edge_list"

@@ -40,7 +40,7 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
     else:
         data = as_utf8(data, notes)
         marked = (name for name, sign in _SIGNS if re.search(sign, data[:65536]))
-        name: str = options.format or next(marked, "or_library" if options.problem.takes_sets else "")
+        name: str = options.format or next(marked, "or_library" if options.problem.formats.takes_sets else "")
         source = _READERS.get(name, read_table)(data, options) if name else _read_unmarked(data, options)
     source.warnings[:0] = notes
     _apply_options(source, options)
@@ -133,5 +133,5 @@ def _apply_options(source: Source, options: ReadOptions) -> None:
         if source.points is None or source.metric not in ("euclidean", options.metric):
             raise InputError(f"metric={options.metric} is for plain coordinates, and this file sets its own costs")
         source.metric = options.metric
-    if source.node_weights is not None and not options.problem.takes_node_weights:
+    if source.node_weights is not None and not options.problem.formats.takes_node_weights:
         source.warnings.append(f"Node weights were ignored: {options.problem.name} has no use for them.")

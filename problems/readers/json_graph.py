@@ -48,7 +48,7 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
 
     if "node_weights" in graph:
         weights = as_list(graph["node_weights"], "graph.node_weights")
-        if not options.problem.takes_node_weights:
+        if not options.problem.formats.takes_node_weights:
             raise InputError(f"graph.node_weights: {options.problem.name} has no use for node weights")
         if len(weights) != len(nodes):
             raise InputError(f"graph.node_weights: {len(weights):,} weights for the {len(nodes):,} in graph.nodes")

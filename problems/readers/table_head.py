@@ -92,7 +92,7 @@ def _is_title(row: Row, usual_width: int, delimiter: str) -> bool:
 
 
 def _with_weight_note(layout: ColumnRoles, randint: list[Row], options: ReadOptions) -> ColumnRoles:
-    if layout.kind == "edge_list" and options.problem.takes_edge_weights and "weight" not in layout.columns:
+    if layout.kind == "edge_list" and options.problem.formats.takes_edge_weights and "weight" not in layout.columns:
         for at, (name, cell) in enumerate(zip(layout.header or [], randint[0] if randint else [], strict=False)):
             if at not in layout.columns.values() and numbers.looks_numeric(cell):
                 layout.notes.append(f"Column {quoted(name)} was not used; if it holds the weights, set weight= to it.")

@@ -1,1 +1,5 @@
 """Set cover."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats(takes_node_weights=True, takes_sets=True)

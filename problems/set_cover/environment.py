@@ -7,8 +7,9 @@ import numpy as np
 
 from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, extent, induce
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.set_cover import features
 from greedyq.problems.set_cover.sets import Sets
 

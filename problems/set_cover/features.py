@@ -4,7 +4,8 @@ import numpy as np
 
 from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, induce
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.set_cover.relaxation import core, fair_prices, reduced_costs, relax
 
 _NODE_FEATURES, _CHANNELS = 16, 3

@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped
-from greedyq.problems.common.drawing import Layout, of_graph
+from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
+from greedyq.problems.set_cover import FORMATS
 from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.generators import SETS, scattered
 from greedyq.problems.set_cover.sets import Sets
@@ -27,8 +28,10 @@ class SetCover(Problem[Sets]):
     families = (*SETS, "random")
     training: ClassVar = {"steps": 12_000, "smallest": 60, "largest": 400, "rounds": 4}
     classic_name = "random"
-    takes_sets = True
-    takes_node_weights = True
+    formats = FORMATS
+    example: ClassVar = {
+        "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}}
+    }
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Sets:
         route.refuse(self.name)

@@ -7,7 +7,8 @@ taken, and then each element's price.
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, induce
-from greedyq.problems.kernels.arrays import Flags, Reals, kernel
+from greedyq.problems.kernels.arrays import Flags, Reals
+from greedyq.problems.kernels.jit import kernel
 
 _ACTIVE = 6  # sets for each element
 _BOLDNESS = 0.6  # of the prices' steps against the shares'

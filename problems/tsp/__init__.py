@@ -1,1 +1,5 @@
 """The travelling salesman problem."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats(takes_places=True, solution_suffixes=(".tour",))

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
 from greedyq.problems.graph import adjacency_of
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.jit import kernel
 
 NEAREST = 7
 _BRIDGES = 8  # at most, for each city

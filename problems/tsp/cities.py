@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.jit import kernel
 
 EARTH_RADIUS_KM = 6371.0088
 

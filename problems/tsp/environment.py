@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.problems.tsp.features import OBSERVATION_SPECS, describe, describe_outcome, local_scale, with_paths

@@ -4,7 +4,8 @@ import numpy as np
 
 from greedyq.problems.environment import ObservationSpec
 from greedyq.problems.graph import adjacency_of
-from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
 _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 12, 4, 11

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 
 FORCED = -1e30  # the cost of an edge that every 1-tree must hold
 MOAT_STEP = 0.5

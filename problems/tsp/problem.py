@@ -7,16 +7,16 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped_legs
-from greedyq.problems.common.drawing import Layout, of_cities
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
-from greedyq.problems.tsp import roads
+from greedyq.problems.tsp import FORMATS, roads
 from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.drawing import of_cities
 from greedyq.problems.tsp.environment import TspEnvironment
 
 
@@ -33,7 +33,16 @@ class Tsp(Problem[Cities]):
         "validation_sizes": (60,) * 12 + (250,) * 6 + (1000,),
     }
     classic_name = "uniform"
-    takes_places = True
+    formats = FORMATS
+    example: ClassVar = {
+        "graph": {
+            "nodes": ["Paris", "Rome", "Berlin", "Madrid"],
+            "points": [[48.86, 2.35], [41.9, 12.5], [52.52, 13.4], [40.42, -3.7]],
+            "metric": "haversine",
+        },
+        "start": "Rome",
+        "solvers": ["learned", "ortools"],
+    }
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Cities:
         if route.end is not None and route.closed:

@@ -1,1 +1,5 @@
 """Minimum vertex cover."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats(takes_edge_weights=False, takes_node_weights=True, solution_suffixes=(".vc", ".sol"))

@@ -9,7 +9,8 @@ import numpy as np
 
 from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, inner, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, store
 from greedyq.problems.vertex_cover.cliques import Wiring
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Indices, inner, kernel
+from greedyq.problems.kernels.arrays import Indices
+from greedyq.problems.kernels.jit import inner, kernel
 
 _TRIES = 32  # candidates compared for each place in a clique
 _HUB = 8  # a node with this many times the neighbours of a clique's first member is no candidate

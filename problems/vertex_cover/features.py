@@ -5,7 +5,8 @@ import numpy as np
 from greedyq.problems.common.belief_propagation import LANE_FEATURES, compare_lanes
 from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, reverse_arcs
-from greedyq.problems.kernels.arrays import Features, Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Features, Indices, Reals
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.vertex_cover.belief_propagation import conclude, fugacities, sweep
 from greedyq.problems.vertex_cover.cliques import Wiring, wire
 

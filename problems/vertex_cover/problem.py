@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped
-from greedyq.problems.common.drawing import Layout, of_graph
+from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
@@ -17,6 +17,7 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
+from greedyq.problems.vertex_cover import FORMATS
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
 
 
@@ -36,8 +37,8 @@ class VertexCover(Problem[Graph]):
         "training_share": 0.08,
         "learning_rate": 2e-3,
     }
-    takes_edge_weights = False
-    takes_node_weights = True
+    formats = FORMATS
+    example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}}
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)

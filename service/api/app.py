@@ -34,7 +34,7 @@ from greedyq.service.storage.cleanup import clean_up
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.main import work
-from greedyq.solvers.registry import QUEUES
+from greedyq.solvers.types import QUEUES
 
 logger = logging.getLogger("greedyq.service.app")  # a released name: operators filter by it
 

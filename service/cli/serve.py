@@ -102,7 +102,7 @@ def worker(
 
     from greedyq.service.storage.store import Store
     from greedyq.service.worker.main import show_ready, work
-    from greedyq.solvers.registry import QUEUES
+    from greedyq.solvers.types import QUEUES
 
     queues = [name for name in QUEUES if queue in (None, name)]
 

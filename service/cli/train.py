@@ -36,7 +36,7 @@ def train(
     """Train a policy on generated graphs, or fine-tune the shipped one on your own."""
     if not has_torch():
         fail("training needs the `torch` extra: in a clone, pip install '.[torch]'")
-    from greedyq.models.checkpoint import CheckpointError
+    from greedyq.models.files import CheckpointError
     from greedyq.models.training import loop
     from greedyq.models.training.config import Config
     from greedyq.problems.registry import PROBLEMS

@@ -4,7 +4,8 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from greedyq.models.checkpoint import Checkpoint, CheckpointError, parse, shipped
+from greedyq.models.checkpoint import Checkpoint, parse, shipped
+from greedyq.models.files import CheckpointError
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api.upload import Upload, describe_errors, only_file

@@ -14,10 +14,9 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.records import Outcome, Solution, Spec, unpack_instance
 from greedyq.solvers import warm
 from greedyq.solvers.base import Callback, Options
-from greedyq.solvers.comparison.plan import PROBE, SOLVER_OF
 from greedyq.solvers.comparison.run import ComparisonRun, run_together
-from greedyq.solvers.registry import Queue
 from greedyq.solvers.results import Result
+from greedyq.solvers.types import PROBE, SOLVER_OF, Queue
 
 _UPDATE_SECONDS = 0.1  # at least, between two answers so far
 _UPDATE_SECONDS_PER_NODE = 1e-5

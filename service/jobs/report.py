@@ -8,10 +8,9 @@ from greedyq.service.jobs.state import QUEUE_OF, JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 from greedyq.service.storage.store import Store
-from greedyq.solvers.comparison.plan import BOUND, SOLVER_OF
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
-from greedyq.solvers.types import Trace
+from greedyq.solvers.types import BOUND, SOLVER_OF, Trace
 
 
 async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:

@@ -17,8 +17,8 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.records import Outcome, Spec
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.solvers.comparison.plan import plan_steps
-from greedyq.solvers.registry import Queue
 from greedyq.solvers.results import Comparison
+from greedyq.solvers.types import Queue
 
 # The policy has a second lane for large instances and batches, so that they never hold up a quick job.
 Lane = Literal["policy", "policy-bulk", "baselines"]

@@ -18,8 +18,7 @@ from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
-from greedyq.solvers.comparison.plan import BOUND
-from greedyq.solvers.registry import QUEUES
+from greedyq.solvers.types import BOUND, QUEUES
 from greedyq.solvers.warm import warm_up_problem
 
 _LIMITS = RequestLimits(time_limit=1e9)

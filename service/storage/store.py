@@ -14,7 +14,7 @@ from greedyq.service.jobs.records import Solution, Views
 from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
 from greedyq.service.storage import keys
 from greedyq.service.storage.scripts import ScriptCall, claim, close
-from greedyq.solvers.registry import Queue
+from greedyq.solvers.types import Queue
 
 CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
 _SMALL_NODES = 1000

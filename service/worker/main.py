@@ -24,8 +24,7 @@ from greedyq.service.storage import scripts
 from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store, job_runner
 from greedyq.service.worker.supervisor import Supervisor
-from greedyq.solvers.comparison.plan import SOLVER_OF
-from greedyq.solvers.registry import Queue
+from greedyq.solvers.types import SOLVER_OF, Queue
 
 logger = logging.getLogger("greedyq.service.worker")  # a released name: operators filter by it
 

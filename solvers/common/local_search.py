@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Answer, Search, SolverContext
+from greedyq.solvers.base import Answer, Search, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common import greedy
-from greedyq.solvers.registry import TOOLKITS, load
+from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.types import Settings
 
 _SETUPS = 4  # what a search needs to begin and end, in units of the problem's set-up time

@@ -1,16 +1,13 @@
 """The step that proves our own bound."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import SolverContext
+from greedyq.solvers.base import Bounds, SolverContext, load
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.registry import TOOLKITS, load
+from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result, ties
-
-# A problem's bounds: proven values with their methods' names, as they come.
-Bounds = Iterator[tuple[float, str]]
 
 
 def prove(context: SolverContext[Any], seconds: float) -> Result:

@@ -9,8 +9,9 @@ from greedyq.models.decoding import passes
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.environment import Environment, PartialSolution
 from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.solvers.base import load
 from greedyq.solvers.common.learned import policy_for
-from greedyq.solvers.registry import TOOLKITS, load
+from greedyq.solvers.registry import TOOLKITS
 
 
 class Step(NamedTuple):

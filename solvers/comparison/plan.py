@@ -2,13 +2,8 @@
 
 from collections.abc import Sequence
 
-from greedyq.solvers.registry import Queue, solvers_for
-
-# Steps that are not solvers. No solver's name begins with "@".
-START = "@start"  # the policy's construction for `learned_search`
-BOUND = "@bound"  # our own bound
-PROBE = "@glance"  # a short run of `ortools`, which spares the searches their time if it ends in a proof
-SOLVER_OF = {START: "learned_search", PROBE: "ortools"}  # the solver whose answer so far a step's answer is
+from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.types import BOUND, PROBE, START, Queue
 
 
 def plan_steps(problem: str, solvers: Sequence[str], prove: bool = True) -> dict[str, Queue]:

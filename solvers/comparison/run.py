@@ -9,12 +9,12 @@ from typing import Any
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Answer, Callback, Options, SkippedError, SolverContext
+from greedyq.solvers.base import Answer, Callback, Options, SkippedError, SolverContext, load
 from greedyq.solvers.comparison import bound
-from greedyq.solvers.comparison.plan import BOUND, PROBE, START, plan_steps
-from greedyq.solvers.registry import load, solvers_for
+from greedyq.solvers.comparison.plan import plan_steps
+from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.results import Comparison, Result, checked_bound, thinned
-from greedyq.solvers.types import Settings, Status
+from greedyq.solvers.types import BOUND, PROBE, START, Settings, Status
 
 logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operators filter by it
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Indices, kernel, wide
+from greedyq.problems.kernels.arrays import Indices, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import SolverContext
+from greedyq.problems.kernels.jit import kernel
+from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
-from greedyq.solvers.comparison.bound import Bounds
 from greedyq.solvers.max_cut import spectral
 
 _MOST_ENUMERATED = 24

@@ -4,8 +4,9 @@ import numpy as np
 
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Flags, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import greedy
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.rng import RngState, exponential, next_state, seeded_state
 from greedyq.solvers.base import Search
-from greedyq.solvers.budget import Budget, anneal_runs
+from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.annealing import anneal_runs
 
 _STEPS_PER_WORK = 700  # visits, and arcs followed
 _SAMPLE = 2000  # weights that the temperatures are set from

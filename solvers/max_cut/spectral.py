@@ -11,8 +11,9 @@ from scipy.linalg import eigvalsh
 from threadpoolctl import ThreadpoolController
 
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Reals, kernel
+from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 
 _THREADS = ThreadpoolController()
 _RANK = 16

@@ -10,10 +10,9 @@ from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.set_cover.environment import unit_costs
 from greedyq.problems.set_cover.relaxation import fair_prices, opening, reduced_costs, relax
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.solvers.base import SolverContext
+from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import fixed_point
-from greedyq.solvers.comparison.bound import Bounds
 
 _MOST_ROUNDS, _STEPS = 300, 50
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Flags, Indices, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Indices, indices
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.solvers.base import Answer, SolverContext

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import kernel
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric, legs_of
-from greedyq.solvers.base import SolverContext
+from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
-from greedyq.solvers.comparison.bound import Bounds
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tsp.one_tree import OneTrees
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, inner, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, exponential, next_state, randint
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.tsp.costs import Costs, between

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals, kernel
+from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, inner, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
+from greedyq.problems.kernels.jit import inner
 from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Metric, cost

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, kernel, wide
+from greedyq.problems.kernels.arrays import Indices, wide
+from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.tsp.costs import Costs, between
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, inner, kernel, wide
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import EARTH_RADIUS_KM, Metric
 from greedyq.solvers.tsp.costs import Costs, between

@@ -14,8 +14,7 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
-from greedyq.solvers.comparison.plan import PROBE
-from greedyq.solvers.types import Settings
+from greedyq.solvers.types import PROBE, Settings
 
 _PROVABLE_IN_A_SECOND = 45  # cities; it grows about as the cube root of the time
 _PROOF_SHARE = 0.7  # of the time; if no proof comes, routing has the rest

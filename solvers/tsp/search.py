@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals, kernel, wide
+from greedyq.problems.kernels.arrays import Indices, Reals, wide
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, legs_of

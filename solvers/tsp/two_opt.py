@@ -3,7 +3,8 @@
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, adjacency_of
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.solvers.base import Answer, SkippedError, SolverContext

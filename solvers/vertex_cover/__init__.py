@@ -1,1 +1,26 @@
-"""Solvers and a bound for vertex cover."""
+"""Solvers for vertex cover."""
+
+from greedyq.solvers.base import Solver, Toolkit
+from greedyq.solvers.common.entries import dwave_annealing, policy_and_searches, prior_greedy
+
+NAME = "vertex_cover"
+TOOLKIT = Toolkit(
+    search="vertex_cover.search:VertexCoverSearch",
+    bounds="vertex_cover.bound:bounds",
+    rules=(("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
+)
+SOLVERS = (
+    *policy_and_searches(NAME),
+    Solver(NAME, "greedy", "common.greedy:solve", "Leaves out a node of least degree, and takes its neighbours."),
+    Solver(NAME, "edge_greedy", "vertex_cover.classics:edge_greedy", "Takes both ends of the edge of most degree."),
+    Solver(NAME, "node_greedy", "vertex_cover.classics:node_greedy", "Takes the node of most degree per weight."),
+    prior_greedy(NAME, "belief_greedy"),
+    Solver(
+        NAME,
+        "ortools",
+        "vertex_cover.or_tools:solve",
+        "CP-SAT with clique constraints, hinted by `greedy`.",
+        kind="library",
+    ),
+    dwave_annealing(NAME),
+)

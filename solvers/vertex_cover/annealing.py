@@ -3,7 +3,8 @@
 import numpy as np
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Flags, Reals, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Reals, wide
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.rng import RngState, exponential, next_state
 from greedyq.solvers.common.fixed_point import IntWeights
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, kernel
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment, take
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.greedy import finish_by

@@ -4,7 +4,8 @@ import numpy as np
 
 from greedyq.problems.base import membership
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Indices, indices, kernel
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
 

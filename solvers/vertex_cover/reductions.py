@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, Graph, adjacency_of
-from greedyq.problems.kernels.arrays import Flags, Indices, indices, inner, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, indices, wide
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 
 _MOST_ROUNDS = 24

@@ -9,7 +9,8 @@ from greedyq.problems.graph import Adjacency, Graph, adjacency_of
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.solvers.base import Search
-from greedyq.solvers.budget import Budget, Segment, anneal_runs
+from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.annealing import Segment, anneal_runs
 from greedyq.solvers.vertex_cover import annealing, weighting
 from greedyq.solvers.vertex_cover.reductions import Reduction
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, inner, kernel, wide
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, wide
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, randint
 from greedyq.solvers.common.fixed_point import IntWeights
 

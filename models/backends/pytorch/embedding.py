@@ -1,0 +1,65 @@
+"""The two forms of structure2vec, in PyTorch Geometric."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import scatter
+
+from greedyq.models.backends.pytorch.batch import Arcs, Matrix
+
+
+class _SparseProduct(torch.autograd.Function):
+    """`matrix @ dense`, with the transpose given: torch would sort it anew in every round's backward pass."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor, transposed: Tensor | None, dense: Tensor) -> Tensor:
+        ctx.transposed = transposed
+        return matrix @ dense
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transposed @ gradients[0].contiguous()
+
+
+class MeanField(MessagePassing):
+    """Residual rounds of mean-field structure2vec (Dai, Dai and Song, 2016), with couplings on C channels:
+
+        mu_i <- mu_i + relu(W [mu_i, sum_j a_ij^1 mu_j, ..., sum_j a_ij^C mu_j] + b)
+
+    mu: [nodes, width], W: [(1 + C) * width, width].
+    """
+
+    def forward(self, mu: Tensor, links: Matrix, weights: Tensor, biases: Tensor) -> Tensor:
+        for weight, bias in zip(weights, biases, strict=True):
+            mu = _update(mu, self.propagate(links.couplings, mu=mu, links=links).view(len(mu), -1), weight, bias)
+        return mu
+
+    def message_and_aggregate(self, couplings: Tensor, mu: Tensor, links: Matrix) -> Tensor:
+        return _SparseProduct.apply(couplings, links.transposed, mu)
+
+
+class BeliefPropagation(torch.nn.Module):
+    """The same paper's loopy form, with the same parameters. The message from i to j begins as mu_i, and leaves
+    out what j told i:
+
+        m_ij <- m_ij + relu(W [m_ij, s_i - a_ij m_ji] + b),  where s_i = sum_k a_ik m_ki on each channel
+
+    The last round is for the nodes: mu_i <- mu_i + relu(W [mu_i, s_i] + b).
+    """
+
+    def forward(self, mu: Tensor, links: Arcs, weights: Tensor, biases: Tensor) -> Tensor:
+        messages = mu.index_select(0, links.sources)
+        for step, (weight, bias) in enumerate(zip(weights, biases, strict=True), 1):
+            terms = (links.couplings[:, :, None] * messages[:, None]).flatten(1)
+            sums = scatter(terms, links.targets, dim_size=len(mu))
+            if step < len(weights):
+                cavities = sums.index_select(0, links.targets) - terms
+                replies = _update(messages.index_select(0, links.reverse), cavities, weight, bias)
+                messages = replies.index_select(0, links.reverse)
+        return _update(mu, sums, weight, bias)
+
+
+def _update(own: Tensor, heard: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return own + torch.addmm(bias, torch.cat([own, heard], dim=1), weight).relu()
