@@ -6,8 +6,8 @@ import pytest
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.api import parsers
 from greedyq.service.api.upload import Upload
-from greedyq.service.jobs import prepare
 from greedyq.service.jobs.records import unpack_instance
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.solvers.base import Options
@@ -20,7 +20,7 @@ class Read:
     def __init__(self, body, limits=None, **query):
         body = json.dumps(body) if isinstance(body, dict) else body
         upload = Upload(body.encode() if isinstance(body, str) else body, "", list(query.items()))
-        self.spec, packed, _ = prepare.submission(upload, limits or RequestLimits())
+        self.spec, packed, _ = parsers.submission(upload, limits or RequestLimits())
         self.instance, labels, *_ = unpack_instance(packed)
         self.labels, self.input = labels.tolist(), self.spec.reading.input
         self.warnings = " ".join(self.spec.reading.warnings).lower()

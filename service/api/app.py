@@ -15,22 +15,23 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
-from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from greedyq import __version__
 from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.service.api.access_log import AccessLog
 from greedyq.service.api.dependencies import Services
 from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.routes import about, batches, jobs, models
 from greedyq.service.api.routes.page import add_page
-from greedyq.service.api.upload import describe_errors
-from greedyq.service.runtime.logs import AccessLog
 from greedyq.service.runtime.settings import ServerSettings
 from greedyq.service.schemas.responses import ProblemDocument
+from greedyq.service.schemas.validation import describe_errors
 from greedyq.service.storage.admission import Admission, QueueFullError, ReusedKeyError
 from greedyq.service.storage.cleanup import clean_up
+from greedyq.service.storage.connection import StorageError
+from greedyq.service.storage.models import ModelStore
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.main import work
@@ -45,7 +46,7 @@ _EXPECTED = (
     ReusedKeyError,
     RequestValidationError,
     HTTPException,
-    RedisError,
+    StorageError,
     ClientDisconnect,
 )
 
@@ -77,8 +78,8 @@ def _create_app(settings: ServerSettings) -> FastAPI:
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
-        parsers = ParserPool(settings.limits)
-        async with Store.open(settings.redis_url) as store, parsers.running():
+        parser_pool = ParserPool(settings.limits)
+        async with Store.open(settings.redis_url) as store, parser_pool.running():
             waiters = Waiters(store)
             workers = [work(store, queue, settings.worker) for queue in QUEUES * settings.workers]
             tasks = [asyncio.create_task(job) for job in (waiters.listen(), clean_up(store), *workers)]
@@ -86,7 +87,11 @@ def _create_app(settings: ServerSettings) -> FastAPI:
                 task.add_done_callback(_stop_on_failure)
             gc.freeze()  # so that collections pass over all that the imports made
             try:
-                yield {"services": Services(settings, store, Admission(store, settings), waiters, parsers)}
+                yield {
+                    "services": Services(
+                        settings, store, ModelStore(store), Admission(store, settings), waiters, parser_pool
+                    )
+                }
             finally:
                 for task in tasks:
                     task.cancel()
@@ -126,7 +131,7 @@ async def _explain(_: Request, error: Exception) -> Response:
             return _problem(error.status_code, error.detail, error.headers)
         case ClientDisconnect():
             return _problem(400, "the connection closed before the body was complete")
-        case RedisError():
+        case StorageError():
             logger.warning("Redis failed: %s", error)
             return _problem(503, "Redis cannot be reached, or refuses to store more", {"Retry-After": "2"})
     return _problem(500, "an unexpected error, which the server has logged")

@@ -16,8 +16,8 @@ from greedyq.service.api.upload import Upload
 from greedyq.service.jobs.checkpoints import ModelWantedError
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings
-from greedyq.service.storage import keys, scripts
 from greedyq.service.storage.admission import Admission, IdempotencyRecord
+from greedyq.service.storage.models import ModelStore
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
 
@@ -30,24 +30,22 @@ _STOP_SECONDS = 2.5  # for a worker to hand in its best answer so far
 class Services:
     settings: ServerSettings
     store: Store
+    models: ModelStore
     admission: Admission
     waiters: Waiters
-    parsers: ParserPool
+    parser_pool: ParserPool
 
     async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
         """Only a reader learns which model a request names, so one that names an uploaded model is read twice."""
         try:
-            return await self.parsers.run(function, upload)
+            return await self.parser_pool.run(function, upload)
         except ModelWantedError as wanted:
-            async with self.store.redis() as redis:
-                if (
-                    model := await redis.hget(keys.checkpoints(owner), wanted.args[0].encode(errors="replace"))
-                ) is None:
-                    raise
-        return await self.parsers.run(function, replace(upload, model=model))
+            if (model := await self.models.file(owner, wanted.args[0])) is None:
+                raise
+        return await self.parser_pool.run(function, replace(upload, model=model))
 
     async def cancel(self, job: JobState) -> JobState | None:
-        await self.store.write([scripts.ask_to_stop(job.id)])
+        await self.store.ask_to_stop(job.id)
         latest = await self.store.job(job.id)
         if latest and latest.held:
             latest = await self.waiters.wait(latest, _STOP_SECONDS)

@@ -1,33 +1,20 @@
-"""Prometheus metrics. The counters live in Redis, so that any API process reports those of every worker."""
+"""Renders the counters and the state of the queues for Prometheus."""
 
 import math
-import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.jobs.state import JobState, Lane
+from greedyq.service.jobs.state import Lane
 from greedyq.service.schemas.responses import JobStatus
+from greedyq.service.storage.counters import LATENCY_BUCKETS
 from greedyq.solvers.registry import SOLVERS
 
-_BUCKETS = 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, math.inf
 _ENDINGS = [status for status in get_args(JobStatus) if status not in ("queued", "running")]
-
-
-def increments(job: JobState, status: JobStatus) -> dict[str, int]:
-    """What a job's end adds to the counters. A solver with no rival wins nothing."""
-    problem, seconds = job.spec.reading.problem, max(0.0, time.time() - job.spec.created)
-    bucket = next(bound for bound in _BUCKETS if seconds <= bound)
-    counts = {f"jobs {problem} {status}": 1, f"within {problem} {bucket}": 1, f"micros {problem}": int(1e6 * seconds)}
-    comparison = replace(job, ending=status).comparison
-    if (verdict := comparison.verdict) and sum(result.objective is not None for result in comparison.results) > 1:
-        kind = "ties" if len(verdict.winners) > 1 else "wins"
-        counts |= {f"{kind} {problem} {winner.solver}": 1 for winner in verdict.winners}
-    return counts
 
 
 @dataclass(frozen=True)
@@ -62,7 +49,7 @@ class Snapshot:
         latency = HistogramMetricFamily("greedyq_job_latency_seconds", "From submission to end.", labels=["problem"])
         for problem in PROBLEMS:
             buckets, total = [], 0
-            for bound in _BUCKETS:
+            for bound in LATENCY_BUCKETS:
                 total += self.counters.get(f"within {problem} {bound}", 0)
                 buckets.append(("+Inf" if bound == math.inf else str(bound), total))
             latency.add_metric([problem], buckets, self.counters.get(f"micros {problem}", 0) / 1e6)

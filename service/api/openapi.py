@@ -4,30 +4,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from greedyq.problems.registry import PROBLEMS
 from greedyq.service.schemas.requests import FileOptions, Graph
 from greedyq.service.schemas.responses import ProblemDocument
 
 _TRIANGLE_WITH_TAIL = [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]
 
-SOLVE_EXAMPLES = {
-    "vertex_cover": {"problem": "vertex_cover", "graph": {"edges": _TRIANGLE_WITH_TAIL}},
-    "max_cut": {"problem": "max_cut", "graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"},
-    "tsp": {
-        "problem": "tsp",
-        "graph": {
-            "nodes": ["Paris", "Rome", "Berlin", "Madrid"],
-            "points": [[48.86, 2.35], [41.9, 12.5], [52.52, 13.4], [40.42, -3.7]],
-            "metric": "haversine",
-        },
-        "start": "Rome",
-        "solvers": ["learned", "ortools"],
-    },
-    "set_cover": {
-        "problem": "set_cover",
-        "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}},
-    },
+SOLVE_EXAMPLES = {name: {"problem": name, **problem.example} for name, problem in PROBLEMS.items() if problem.example}
+EVALUATE_EXAMPLES = {
+    "vertex_cover": {"problem": "vertex_cover", "graph": {"edges": _TRIANGLE_WITH_TAIL}, "solution": ["a", "c"]}
 }
-EVALUATE_EXAMPLES = {"vertex_cover": {**SOLVE_EXAMPLES["vertex_cover"], "solution": ["a", "c"]}}
 BATCH_EXAMPLES = {
     "max_cut": {"problem": "max_cut", "graphs": [{"edges": _TRIANGLE_WITH_TAIL}, {"edges": [[0, 1], [1, 2]]}]}
 }

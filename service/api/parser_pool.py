@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
 from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.service.api import parsers
 from greedyq.service.api.upload import Upload
-from greedyq.service.jobs import prepare
 from greedyq.service.runtime.child import Child, ChildDiedError
 from greedyq.service.runtime.settings import RequestLimits
 
@@ -28,7 +28,7 @@ class ParserPool:
 
     def __init__(self, limits: RequestLimits) -> None:
         self._limits = limits
-        self._children = [Child(prepare.warm_up) for _ in range(min(max(os.cpu_count() or 1, 2), 4))]
+        self._children = [Child(parsers.warm_up) for _ in range(min(max(os.cpu_count() or 1, 2), 4))]
         self._idle: asyncio.Queue[Child] = asyncio.Queue()
         self._slow_lanes = asyncio.Semaphore(len(self._children) - 1)
 
@@ -43,7 +43,7 @@ class ParserPool:
             await asyncio.gather(*(child.stop() for child in self._children))
 
     async def run(self, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
-        async with self._slow_lanes if function is prepare.batch or _looks_slow(upload) else contextlib.nullcontext():
+        async with self._slow_lanes if function is parsers.batch or _looks_slow(upload) else contextlib.nullcontext():
             child = await self._idle.get()
             try:
                 await child.start()

@@ -3,9 +3,8 @@
 import hashlib
 import io
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
@@ -13,8 +12,7 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import json_values
 from greedyq.problems.readers.text import as_utf8, unpack
-
-Model = TypeVar("Model", bound=BaseModel)
+from greedyq.service.jobs.inputs import File, FileRequest, JsonRequest, RawRequest
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,8 @@ class Upload:
         return digest.hexdigest()
 
 
-class File(NamedTuple):
-    name: str
-    data: bytes
-
-
-def as_files(upload: Upload) -> tuple[list[File], dict[str, str]] | None:
-    """The files and their options, or None for a JSON request. A form's other fields count as query parameters."""
+def as_request(upload: Upload, limits: Limits) -> RawRequest:
+    """The body is a file if `problem` is in the query string or in the form, and otherwise a JSON request."""
     files, pairs = [File("", upload.body)], upload.query
     if upload.boundary is not None:
         files, fields = _split_form(upload.body, upload.boundary)
@@ -54,10 +47,10 @@ def as_files(upload: Upload) -> tuple[list[File], dict[str, str]] | None:
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
     if "problem" in options:
-        return files, options
+        return FileRequest(files, options, upload.model)
     if upload.boundary is not None or options:
         raise InputError("problem: a file needs it in the query string; a JSON request has all its options in the body")
-    return None
+    return JsonRequest(_as_json(upload.body, limits), upload.model)
 
 
 def only_file(upload: Upload) -> bytes:
@@ -72,7 +65,7 @@ def only_file(upload: Upload) -> bytes:
     return files[0].data
 
 
-def as_json(body: bytes, limits: Limits) -> dict[str, Any]:
+def _as_json(body: bytes, limits: Limits) -> dict[str, Any]:
     hint = "send a JSON object, or a file with `problem` in the query string"
     if not body:
         raise InputError(f"the body is empty: {hint}")
@@ -82,22 +75,6 @@ def as_json(body: bytes, limits: Limits) -> dict[str, Any]:
     document = json_values.load(data, limits)
     json_values.require_types([document], {dict}, "an object", lambda _: "the body")
     return document
-
-
-def validated(model: type[Model], values: dict[str, Any], strict: bool) -> Model:
-    try:
-        return model.model_validate(values, strict=strict)
-    except ValidationError as error:
-        raise InputError(describe_errors(error.errors())) from error
-
-
-def describe_errors(errors: Any) -> str:
-    causes: dict[str, str] = {}
-    for error in errors[:5]:
-        field = str(error["loc"][0])[:60] if error["loc"] else "the request"
-        cause = "unknown field" if error["type"] == "extra_forbidden" else error["msg"]
-        causes.setdefault(field, cause[:1].lower() + cause[1:])
-    return "; ".join(f"{field}: {cause}" for field, cause in causes.items())
 
 
 def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[str, str]]]:

@@ -5,24 +5,25 @@ import io
 from pathlib import Path
 
 from greedyq.problems.errors import InputError
+from greedyq.problems.formats import formats_by_problem
 from greedyq.service.schemas.responses import Job
 from greedyq.solvers.types import cell
 
 _SOLUTIONS, _PICTURES = (".tour", ".vc", ".sol", ".csv", ".txt"), (".png", ".svg", ".pdf")
-_ONLY_FOR = {".tour": "tsp", ".vc": "vertex_cover", ".sol": "vertex_cover"}
 _MOST_NAMED = 60  # nodes, in a picture
 
 
 def plan(inputs: list[str], problem: str, out: str | None, plot: str | None) -> list[tuple[Path | None, Path | None]]:
     """Where each input's files will go. Whatever would fail to be written is refused before any solving."""
+    only_for = {suffix: name for name, formats in formats_by_problem().items() for suffix in formats.solution_suffixes}
     columns: list[list[Path | None]] = []
     for flag, pattern, kinds in (("--out", out, _SOLUTIONS), ("--plot", plot, _PICTURES)):
         paths = [Path(pattern.replace("{name}", Path(name).stem)) for name in inputs] if pattern else []
         for path in paths:
             if path.suffix.lower() not in kinds:
                 raise InputError(f"{flag}: the name must end in one of {', '.join(kinds)}")
-            if _ONLY_FOR.get(path.suffix.lower(), problem) != problem:
-                raise InputError(f"{flag}: a {path.suffix} file is for {_ONLY_FOR[path.suffix.lower()]}")
+            if only_for.get(path.suffix.lower(), problem) != problem:
+                raise InputError(f"{flag}: a {path.suffix} file is for {only_for[path.suffix.lower()]}")
             if not path.parent.is_dir() or path.is_dir():
                 raise InputError(f"{flag}: {path} must be a file in a folder that exists")
             if any(path.resolve() == Path(name).resolve() for name in inputs):

@@ -9,7 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import typer
 
@@ -72,7 +71,8 @@ def serve(
     from platformdirs import user_data_path
 
     from greedyq.service.api.app import run
-    from greedyq.service.storage.embedded import StartupError, embedded_redis
+    from greedyq.service.storage.connection import StartupError
+    from greedyq.service.storage.embedded import embedded_redis
 
     sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
     limits = RequestLimits(max_body_bytes, max_read_seconds, max_time_limit, sizes)
@@ -136,18 +136,16 @@ def _is_loopback(host: str) -> bool:
 
 def _prepare(redis_url: str | None, device: Device) -> None:
     """Set up logging, and refuse at once what could only fail later."""
-    import redis
-
     from greedyq.service.runtime import logs
+    from greedyq.service.storage.connection import StartupError, require_reachable
 
     logs.configure()
     if device == "cuda":  # in a process of its own, to keep torch out of this one
         probe = subprocess.run([sys.executable, "-P", "-m", "greedyq.models.device"], capture_output=True, text=True)
         if probe.returncode:
             fail(probe.stderr.strip())
-    if redis_url is not None and urlsplit(redis_url).scheme != "memory":
+    if redis_url is not None:
         try:
-            with redis.Redis.from_url(redis_url, socket_connect_timeout=5) as client:
-                client.ping()
-        except (redis.RedisError, ValueError) as error:
-            fail(f"--redis-url cannot be used: {error}")
+            require_reachable(redis_url)
+        except StartupError as error:
+            fail(str(error))

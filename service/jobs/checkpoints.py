@@ -8,10 +8,9 @@ from greedyq.models.checkpoint import Checkpoint, parse, shipped
 from greedyq.models.files import CheckpointError
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.api.upload import Upload, describe_errors, only_file
-from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.requests import InstanceOptions
 from greedyq.service.schemas.responses import ModelCard
+from greedyq.service.schemas.validation import describe_errors
 
 
 class ModelWantedError(InputError):
@@ -28,24 +27,23 @@ class ModelWantedError(InputError):
 usual = cache(shipped)
 
 
-def chosen(options: InstanceOptions, upload: Upload) -> Checkpoint:
+def chosen(options: InstanceOptions, file: bytes | None) -> Checkpoint:
     if options.model in (None, options.problem):
         return usual(options.problem)
-    if upload.model is None:
+    if file is None:
         raise ModelWantedError(options.model, options.problem)
     try:
-        return parse(upload.model, str(options.model), options.problem)
+        return parse(file, str(options.model), options.problem)
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
 
 
-def checked(upload: Upload, _: RequestLimits) -> tuple[ModelCard, bytes]:
-    """An uploaded checkpoint's card, under its default name, and its file."""
-    data = only_file(upload)
+def card_of(data: bytes) -> ModelCard:
+    """An uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
     try:
         card = parse(data, "the upload").card
         shown = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})
-        return ModelCard.model_validate_json(shown.model_dump_json()), data
+        return ModelCard.model_validate_json(shown.model_dump_json())
     except ValidationError as error:
         raise InputError(f"the upload's card is not valid: {describe_errors(error.errors())}") from error
     except ValueError as error:

@@ -17,15 +17,17 @@ from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
-from greedyq.service.api.upload import Upload, as_files, as_json, validated
 from greedyq.service.jobs import checkpoints, views
+from greedyq.service.jobs.inputs import FileRequest, RawRequest
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
 from greedyq.service.runtime.settings import RequestLimits
-from greedyq.service.schemas import requests, responses
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.requests import EvaluateOptions, FileOptions, InstanceOptions, SolveOptions
+from greedyq.service.schemas.validation import validated
 from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import solvers_for
 
-Options = TypeVar("Options", bound=requests.InstanceOptions)
+Options = TypeVar("Options", bound=InstanceOptions)
 
 _LISTS = "solvers", "solution", "initial_solution"
 _MOST_IN_BATCH = 1000
@@ -64,23 +66,18 @@ class _Input:
             raise InputError(error.template.format(*(quoted(self.source.label(n)) for n in error.nodes))) from error
 
 
-def warm_up() -> None:
-    for problem in PROBLEMS:
-        checkpoints.usual(problem)
+def submission(request: RawRequest, limits: RequestLimits) -> Submission:
+    options, ((_, read),) = _take(request, SolveOptions, limits.input)
+    return _job(options, _read_input(options, request, read, limits.input), limits)
 
 
-def submission(upload: Upload, limits: RequestLimits) -> Submission:
-    options, ((_, read),) = _take(upload, requests.SolveOptions, limits.input)
-    return _job(options, _read_input(options, upload, read, limits.input), limits)
-
-
-def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
-    options, inputs = _take(upload, requests.SolveOptions, limits.input, many=True)
-    checkpoints.chosen(options, upload)  # before any graph is blamed for it
+def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
+    options, inputs = _take(request, SolveOptions, limits.input, many=True)
+    checkpoints.chosen(options, request.model)  # before any graph is blamed for it
     jobs, size = [], 0
     for name, read in inputs:
         try:
-            spec, packed, shown = _job(options, _read_input(options, upload, read, limits.input), limits)
+            spec, packed, shown = _job(options, _read_input(options, request, read, limits.input), limits)
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
@@ -89,7 +86,7 @@ def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
     return jobs
 
 
-def _job(options: requests.SolveOptions, given: _Input, limits: RequestLimits) -> Submission:
+def _job(options: SolveOptions, given: _Input, limits: RequestLimits) -> Submission:
     # With a work limit, the clock is only a safeguard.
     usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
     time_limit = options.time_limit or min(usual, limits.time_limit)
@@ -127,9 +124,9 @@ def _job(options: requests.SolveOptions, given: _Input, limits: RequestLimits) -
     return Submission(spec, packed, shown if spec.has_views else None)
 
 
-def evaluation(upload: Upload, limits: RequestLimits) -> responses.Evaluation:
-    options, ((_, read),) = _take(upload, requests.EvaluateOptions, limits.input)
-    given = _read_input(options, upload, read, limits.input)
+def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluation:
+    options, ((_, read),) = _take(request, EvaluateOptions, limits.input)
+    given = _read_input(options, request, read, limits.input)
     report = responses.Evaluation(**dict(given.reading(warn_of_range=True)), labels=given.source.labels[:10].tolist())
     if options.solution is not None:
         try:
@@ -141,15 +138,15 @@ def evaluation(upload: Upload, limits: RequestLimits) -> responses.Evaluation:
 
 
 def _take(
-    upload: Upload, model: type[Options], limits: Limits, many: bool = False
+    request: RawRequest, model: type[Options], limits: Limits, many: bool = False
 ) -> tuple[Options, list[tuple[str, Callable[[], Source]]]]:
     """The options, and each input's name with a way to read it."""
-    if sent := as_files(upload):
-        files, query = sent
+    if isinstance(request, FileRequest):
+        files, query = request.files, dict(request.options)
         if len(files) != 1 and not many:
             raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
-        about_file = {name: query.pop(name) for name in requests.FileOptions.model_fields if name in query}
-        chosen = validated(requests.FileOptions, about_file, strict=False).model_dump(exclude_none=True)
+        about_file = {name: query.pop(name) for name in FileOptions.model_fields if name in query}
+        chosen = validated(FileOptions, about_file, strict=False).model_dump(exclude_none=True)
         lists = {name: _as_list(query[name], limits) for name in _LISTS if name in query}
         options = validated(model, query | lists, strict=False)
         columns = {role: chosen.pop(role) for role in ROLES if role in chosen}
@@ -158,7 +155,7 @@ def _take(
             (file.name[:200] or f"file {n}", partial(read_file, file.data, how)) for n, file in enumerate(files, 1)
         ]
     else:
-        document = as_json(upload.body, limits)
+        document = dict(request.document)
         graphs = document.pop("graphs", None) if many else [document.pop("graph", None)]
         options = validated(model, document, strict=True)
         how = ReadOptions(_problem(options), limits)
@@ -171,17 +168,15 @@ def _take(
     return options, list(inputs)
 
 
-def _read_input(
-    options: requests.InstanceOptions, upload: Upload, read: Callable[[], Source], limits: Limits
-) -> _Input:
-    problem, model, source = _problem(options), checkpoints.chosen(options, upload), read()
+def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: Limits) -> _Input:
+    problem, model, source = _problem(options), checkpoints.chosen(options, request.model), read()
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
-    return _Input(problem, source, problem.build_instance(source, route, limits), model, upload.model)
+    return _Input(problem, source, problem.build_instance(source, route, limits), model, request.model)
 
 
 def _require_unicode(source: Source) -> None:
@@ -200,7 +195,7 @@ def _as_list(text: str, limits: Limits) -> Any:
     return [item.strip() for item in text.split("\n" if "\n" in text else ",") if item.strip()]
 
 
-def _problem(options: requests.InstanceOptions) -> Problem[Any]:
+def _problem(options: InstanceOptions) -> Problem[Any]:
     if options.problem not in PROBLEMS:
         raise InputError(f"problem: {quoted(options.problem)} is not one of {', '.join(PROBLEMS)}")
     return PROBLEMS[options.problem]

@@ -4,40 +4,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from greedyq.service.jobs.records import Outcome, Solution, Views
-from greedyq.service.jobs.state import QUEUE_OF, JobState
+from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
-from greedyq.service.storage.store import Store
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
 from greedyq.solvers.types import BOUND, SOLVER_OF, Trace
-
-
-async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
-    """None if the job went while it was being read."""
-    comparison = state.comparison
-    shown = comparison.results if state.spec.solutions == "all" else []
-    if verdict := comparison.verdict:
-        shown = [*shown, verdict.winners[0]]
-    solutions = {}
-    for solver in {result.solver for result in shown if result.objective is not None}:
-        if (solution := await store.solution(state, solver)) is None:
-            return None
-        solutions[solver] = solution
-    job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
-    if state.lane is not None:
-        job.progress = await progress(store, state)
-        if not await store.workers(state.lane):
-            effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
-            job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]
-    return job
-
-
-async def progress(store: Store, state: JobState) -> responses.Progress | None:
-    latest = next((state.interims[step] for step in state.steps_left("baselines") if step in state.interims), None)
-    if latest is None or (solution := await store.solution(state, latest.solver)) is None:
-        return None
-    return progress_document(latest, solution)
 
 
 def progress_document(latest: Outcome, solution: Solution) -> responses.Progress:

@@ -8,29 +8,27 @@ from typing import Any
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.formats import Formats
 from greedyq.service.sdk.labels import LabelMap
 
-_ROUTED = "tsp"  # the problem whose arrays are places and not edges
-_UNWEIGHTED = "vertex_cover"
 
-
-def as_file(graph: Any, problem: str, labels: LabelMap) -> bytes:
+def as_file(graph: Any, formats: Formats, labels: LabelMap) -> bytes:
     if hasattr(graph, "to_csv"):  # pandas
-        return _table(graph, problem, labels)
+        return _table(graph, formats, labels)
     if hasattr(graph, "is_multigraph"):
         document = _networkx(graph, labels)
     elif hasattr(graph, "edge_index"):
-        document = _geometric(graph, problem)
+        document = _geometric(graph, formats)
     elif hasattr(graph, "tocoo"):
-        document = _sparse(graph, problem)
+        document = _sparse(graph, formats)
     elif hasattr(graph, "__array__"):
-        document = _array(np.asarray(_plain(graph) if hasattr(graph, "detach") else graph), problem, labels)
+        document = _array(np.asarray(_plain(graph) if hasattr(graph, "detach") else graph), formats, labels)
     elif isinstance(graph, dict) and graph and all(isinstance(key, tuple) for key in graph):
         document = {"edges": _edges([(*edge, weight) for edge, weight in graph.items()], labels)}
     elif isinstance(graph, Mapping) and all(isinstance(key, str) for key in graph):
         document = _fields(graph, labels)
     elif isinstance(graph, Iterable):
-        document = _rows(list(graph), problem, labels)
+        document = _rows(list(graph), formats, labels)
     else:
         raise InputError(f"graph: a {type(graph).__name__} is not a graph, an array, an edge list or a path")
     return json.dumps(document, default=_plain).encode()
@@ -42,11 +40,11 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
 
 
-def _table(table: Any, problem: str, labels: LabelMap) -> bytes:
+def _table(table: Any, formats: Formats, labels: LabelMap) -> bytes:
     """One whose columns have no names is an array. An index that only counts the rows is left out."""
     counted = table.index.name is None and table.index.dtype.kind == "i"
     if counted and list(getattr(table, "columns", ())) == list(range(table.shape[-1])):
-        return as_file(table.to_numpy(), problem, labels)
+        return as_file(table.to_numpy(), formats, labels)
     return table.to_csv(index=not counted or table.index.equals(getattr(table, "columns", None))).encode()
 
 
@@ -65,10 +63,10 @@ def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
     return {"directed": graph.is_directed(), "nodes": nodes, "links": links}
 
 
-def _geometric(data: Any, problem: str) -> dict[str, Any]:
+def _geometric(data: Any, formats: Formats) -> dict[str, Any]:
     weights = next((data[name] for name in ("edge_weight", "edge_attr") if name in data), None)
-    weights = None if problem == _UNWEIGHTED else weights
-    if problem == _ROUTED and weights is None and data.pos is not None:
+    weights = weights if formats.takes_edge_weights else None
+    if formats.takes_places and weights is None and data.pos is not None:
         return {"points": data.pos}
     if weights is not None and weights.numel() != data.num_edges:
         raise InputError("graph: `edge_attr` has several values for each edge; put the weights in `edge_weight`")
@@ -78,43 +76,43 @@ def _geometric(data: Any, problem: str) -> dict[str, Any]:
     return {"nodes": list(range(data.num_nodes)), "edges": edges, **node_weights}
 
 
-def _sparse(matrix: Any, problem: str) -> dict[str, Any]:
+def _sparse(matrix: Any, formats: Formats) -> dict[str, Any]:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"graph: an adjacency matrix must be square, and this one is {matrix.shape}")
     matrix = matrix.tocsr().tocoo()  # adds up repeats, as the matrix itself does
-    return _adjacency(matrix.shape[0], matrix.row, matrix.col, matrix.data, not (matrix != matrix.T).nnz, problem)
+    return _adjacency(matrix.shape[0], matrix.row, matrix.col, matrix.data, not (matrix != matrix.T).nnz, formats)
 
 
-def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool, problem: str) -> dict[str, Any]:
+def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool, formats: Formats) -> dict[str, Any]:
     """A symmetric matrix gives each edge once. The reader reports what it makes of any other's repeats."""
-    kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (problem == _ROUTED))
+    kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (formats.takes_places))
     edges = zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].astype(float).tolist(), strict=True)
     return {"nodes": list(range(size)), "edges": list(edges)}
 
 
-def _array(array: np.ndarray, problem: str, labels: LabelMap) -> dict[str, Any]:
+def _array(array: np.ndarray, formats: Formats, labels: LabelMap) -> dict[str, Any]:
     """With two or three columns, a square array is a matrix only if its diagonal is all 0."""
     if array.ndim != 2 or array.shape[1] not in (2, 3, len(array)):
         raise InputError(f"graph: an array must be square, or have two or three columns, and this one is {array.shape}")
     numeric = array.dtype.kind in "biuf"
     if numeric and array.shape[0] == array.shape[1]:
-        if len(array) in (2, 3) and (array.diagonal().any() or (problem != _ROUTED and (array != array.T).any())):
-            kinds = '{"matrix": array} or {"points": array}' if problem == _ROUTED else "a list of edges, or sparse"
+        if len(array) in (2, 3) and (array.diagonal().any() or (not formats.takes_places and (array != array.T).any())):
+            kinds = '{"matrix": array} or {"points": array}' if formats.takes_places else "a list of edges, or sparse"
             raise InputError(
                 f"graph: a {len(array)} by {len(array)} array could be a matrix or rows; pass it as {kinds}"
             )
-        if problem == _ROUTED:
+        if formats.takes_places:
             return {"matrix": array.astype(float)}
         rows, columns = np.nonzero(array)
-        return _adjacency(len(array), rows, columns, array[rows, columns], bool((array == array.T).all()), problem)
-    if numeric and problem == _ROUTED:
+        return _adjacency(len(array), rows, columns, array[rows, columns], bool((array == array.T).all()), formats)
+    if numeric and formats.takes_places:
         return {"points": array}
     return {"edges": _edges(array, labels)}
 
 
-def _rows(rows: list[Any], problem: str, labels: LabelMap) -> dict[str, Any]:
+def _rows(rows: list[Any], formats: Formats, labels: LabelMap) -> dict[str, Any]:
     pairs = all(hasattr(row, "__len__") and len(row) == 2 and all(isinstance(v, Number) for v in row) for row in rows)
-    return {"points": rows} if problem == _ROUTED and pairs else {"edges": _edges(rows, labels)}
+    return {"points": rows} if formats.takes_places and pairs else {"edges": _edges(rows, labels)}
 
 
 def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:

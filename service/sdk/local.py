@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.api.upload import Upload
 from greedyq.service.jobs import execute, prepare
+from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.records import Solution
 from greedyq.service.jobs.report import job_document, progress_document
 from greedyq.service.jobs.state import JobState
@@ -31,7 +31,7 @@ class LocalJob:
     def __init__(self, request: Request) -> None:
         path = request.fields.get("model")
         model = None if path is None or path in PROBLEMS else Path(path).read_bytes()
-        submission = prepare.submission(Upload(request.data, "", list(request.fields.items()), model), _LIMITS)
+        submission = prepare.submission(FileRequest([File("", request.data)], request.fields, model), _LIMITS)
         self._state = JobState(secrets.token_hex(16), submission.spec, held=True)
         self._labels, self._views = request.labels, submission.views
         self._solutions: dict[str, Solution] = {}

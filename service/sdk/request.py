@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from greedyq.problems.errors import InputError
+from greedyq.problems.formats import Formats, formats_by_problem
 from greedyq.service.sdk.graphs import as_file
 from greedyq.service.sdk.labels import LabelMap
 
@@ -58,7 +59,9 @@ class Request:
         if isinstance(graph, str | os.PathLike):
             name, data = Path(graph).name, Path(graph).read_bytes()
         else:
-            name, data = "", graph if isinstance(graph, bytes) else as_file(graph, problem, labels)
+            # An unknown problem is refused later, by the same check as on a server.
+            formats = formats_by_problem().get(str(problem), Formats())
+            name, data = "", graph if isinstance(graph, bytes) else as_file(graph, formats, labels)
         fields = {"problem": problem}
         for option, value in options.items():
             if option not in Options.__annotations__:

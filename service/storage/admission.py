@@ -7,12 +7,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from redis.exceptions import RedisError
-
 from greedyq.service.jobs.records import BatchSpec, Submission
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import ServerSettings
 from greedyq.service.storage import keys
+from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
 _UNCLAIMED_SECONDS = 3600  # for an instance whose job was never admitted
@@ -112,7 +111,7 @@ class Admission:
         if answer != "admitted":
             assert idempotency is not None
             return _replayed(answer, idempotency), []
-        with contextlib.suppress(RedisError, OSError):  # they are stored, so upkeep will queue them
+        with contextlib.suppress(*OUTAGE_ERRORS):  # they are stored, so upkeep will queue them
             for job in jobs:
                 await self._store.enqueue(job)
         return made, jobs

@@ -4,9 +4,8 @@ import asyncio
 import contextlib
 import time
 
-from redis.exceptions import RedisError
-
 from greedyq.service.storage import keys
+from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import Store
 
 _PERIOD_SECONDS = 5
@@ -18,7 +17,7 @@ async def clean_up(store: Store) -> None:
     place = 0
     while True:
         await asyncio.sleep(_PERIOD_SECONDS)
-        with contextlib.suppress(RedisError, OSError):
+        with contextlib.suppress(*OUTAGE_ERRORS):
             place = await _requeue(store, place)
             await _forget_expired(store)
 

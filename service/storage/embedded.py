@@ -16,14 +16,11 @@ from pathlib import Path
 import redis
 
 from greedyq.service.runtime.child import die_with_parent
+from greedyq.service.storage.connection import StartupError
 
 logger = logging.getLogger("greedyq.service.embedded")  # a released name: operators filter by it
 
 _DURABLE = {"appendonly": "yes", "appendfsync": "always"}  # a job is on disk before its 202 is sent
-
-
-class StartupError(RuntimeError):
-    """The service cannot start. The message says what to change."""
 
 
 @contextlib.contextmanager

@@ -5,10 +5,9 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
 
-from redis.exceptions import RedisError
-
 from greedyq.service.jobs.state import JobState
 from greedyq.service.storage import keys
+from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import Store
 
 _FIRST_CHECK_SECONDS = 0.1  # in case the job ended just before the watch began
@@ -30,7 +29,7 @@ class Waiters:
     async def listen(self) -> None:
         """Runs until cancelled."""
         while True:
-            with contextlib.suppress(RedisError, OSError):
+            with contextlib.suppress(*OUTAGE_ERRORS):
                 await self._relay()
             await asyncio.sleep(0.5)
 
@@ -69,7 +68,7 @@ class Waiters:
         with self.watching(job.id) as event:
             await woken(event, min(seconds, _FIRST_CHECK_SECONDS))
             while True:
-                with contextlib.suppress(RedisError, OSError):
+                with contextlib.suppress(*OUTAGE_ERRORS):
                     if (found := await self._store.reread(job)) is None:
                         return None
                     latest = found

@@ -2,11 +2,11 @@
 
 import time
 
-from greedyq.service.api.metrics import increments
 from greedyq.service.jobs.records import Outcome
 from greedyq.service.jobs.state import JobState, Lane
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import keys
+from greedyq.service.storage.counters import increments
 
 ScriptCall = tuple[str | int, ...]  # as EVAL takes it
 

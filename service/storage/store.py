@@ -1,57 +1,30 @@
-"""Jobs in Redis, and the lanes that carry their ids to workers."""
+"""Reads and writes jobs and batches in Redis."""
 
-import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextvars import ContextVar
+import math
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
-from typing import Any
 
-from docket import Docket
-
-from greedyq.service.jobs.records import Solution, Views
-from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
+from greedyq.service.jobs.records import BatchSpec, Solution, Views
+from greedyq.service.jobs.state import JobState, Lane
 from greedyq.service.storage import keys
-from greedyq.service.storage.scripts import ScriptCall, claim, close
-from greedyq.solvers.types import Queue
+from greedyq.service.storage.queues import Queues
+from greedyq.service.storage.scripts import ScriptCall, ask_to_stop, claim, close
 
 CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
 _SMALL_NODES = 1000
-_CONNECTIONS = 50  # in use at once; the client's pool fails a call rather than have it wait
-_HEARTBEAT = timedelta(seconds=1)  # a worker that misses five is gone
-
-# Each worker sets its own, since several may share a process and a docket.
-job_runner: ContextVar[Callable[[str], Awaitable[None]]] = ContextVar("job_runner")
-
-
-async def solve(job_id: str) -> None:
-    """The one task on every lane. Queued tasks refer to it by name."""
-    await job_runner.get()(job_id)
+_FAR_FUTURE = 1e13  # as a Unix time
 
 
 class Store:
-    def __init__(self, dockets: dict[Lane, Docket]) -> None:
-        self.dockets = dockets
-        self._connections = asyncio.Semaphore(_CONNECTIONS)
+    def __init__(self, queues: Queues) -> None:
+        self.queues, self.redis = queues, queues.redis
 
     @classmethod
     @contextlib.asynccontextmanager
     async def open(cls, url: str) -> AsyncIterator["Store"]:
-        async with contextlib.AsyncExitStack() as stack:
-            dockets = {
-                lane: Docket(f"greedyq:{lane}", url, heartbeat_interval=_HEARTBEAT, execution_ttl=timedelta(0))
-                for lane in QUEUE_OF
-            }
-            for docket in dockets.values():
-                docket.register(solve)
-                await stack.enter_async_context(docket)
-            yield cls(dockets)
-
-    @contextlib.asynccontextmanager
-    async def redis(self) -> AsyncIterator[Any]:
-        async with self._connections, self.dockets["policy"].redis() as redis:
-            yield redis
+        async with Queues.open(url) as queues:
+            yield cls(queues)
 
     async def job(self, job_id: str) -> JobState | None:
         async with self.redis() as redis:
@@ -78,6 +51,23 @@ class Store:
             found = await reads.execute()
         return [JobState.read(job_id, stored) for job_id, stored in zip(job_ids, found, strict=True) if stored]
 
+    async def page(self, owner: str, limit: int, before: float | None) -> tuple[list[JobState], float | None]:
+        """Up to `limit` of the owner's jobs that were created before that Unix time, newest first.
+
+        Also returns the `before` of the next page, or None if this page is the last.
+        """
+        index, before = keys.listed(owner), _FAR_FUTURE if before is None else before
+        async with self.redis() as redis:
+            older = await redis.zcount(index, 0, math.nextafter(before, 0))
+            found = await redis.zrange(index, max(0, older - limit), older - 1, withscores=True) if older else []
+        found = [(job_id.decode(), created) for job_id, created in reversed(found) if created < before]
+        return await self.jobs([job_id for job_id, _ in found]), found[-1][1] if found and older > limit else None
+
+    async def batch(self, batch_id: str) -> BatchSpec | None:
+        async with self.redis() as redis:
+            stored = await redis.get(keys.batch(batch_id))
+        return BatchSpec.model_validate_json(stored) if stored else None
+
     async def wanted(self, job_ids: Sequence[str]) -> list[bool]:
         """For each job, whether it is neither deleted nor cancelled."""
         async with self.redis() as redis:
@@ -103,8 +93,7 @@ class Store:
     async def enqueue(self, job: JobState) -> None:
         """Safe to repeat: a lane holds a job's id once."""
         if job.lane is not None:
-            async with self._connections:
-                await self.dockets[job.lane].add(solve, key=job.id)(job.id)
+            await self.queues.add(job.lane, job.id)
 
     async def claim(self, job_id: str, lane: Lane, holder: str) -> tuple[JobState, bytes] | None:
         """The job and its packed instance, or None if it is no longer open."""
@@ -118,22 +107,25 @@ class Store:
                 chunks.append(await redis.hget(keys.instance(job_id), str(len(chunks))))
         return None if lost < 0 else (JobState.read(job_id, stored), b"".join(filter(None, chunks)))
 
-    async def write(self, changes: Sequence[ScriptCall]) -> list[bool]:
+    async def write(self, script_calls: Sequence[ScriptCall]) -> list[bool]:
         """Make the changes at once. For each, whether its job was still open."""
-        if not changes:
+        if not script_calls:
             return []
         async with self.redis() as redis:
             calls = redis.pipeline()
-            for change in changes:
-                calls.eval(*change)
+            for script_call in script_calls:
+                calls.eval(*script_call)
             return [answer >= 0 for answer in await calls.execute()]
+
+    async def ask_to_stop(self, job_id: str) -> None:
+        """Mark the job as cancelled. A worker that holds it sees the mark and stops."""
+        await self.write([ask_to_stop(job_id)])
 
     async def cancel(self, job: JobState) -> None:
         """End it as it stands. If no worker has it, its place on the lane goes too."""
         await self.write([close(job, "cancelled")])
         if not job.held and (lane := replace(job, cancelled=False).lane):
-            async with self._connections:
-                await self.dockets[lane].cancel(job.id)
+            await self.queues.remove(lane, job.id)
 
     async def delete(self, job: JobState) -> None:
         await self.cancel(job)
@@ -147,9 +139,8 @@ class Store:
             writes.publish(keys.CHANGES, f"!{job.id}")
             await writes.execute()
 
-    async def workers(self, lane: Lane) -> int:
-        async with self._connections:
-            return len(await self.dockets[lane].workers())
-
-    async def unserved_queues(self) -> list[Queue]:
-        return list(dict.fromkeys([queue for lane, queue in QUEUE_OF.items() if not await self.workers(lane)]))
+    async def delete_batch(self, batch_id: str, jobs: Sequence[JobState]) -> None:
+        for job in jobs:
+            await self.delete(job)
+        async with self.redis() as redis:
+            await redis.delete(keys.batch(batch_id), *(jobs[0].spec.companions if jobs else ()))

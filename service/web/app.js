@@ -2,7 +2,7 @@
 
 import { call, events, json, key } from "./api.js";
 import { byId, element, save } from "./dom.js";
-import { EXAMPLES, PROBLEMS } from "./examples.js";
+import { EXAMPLES, PROBLEMS } from "./problems.js";
 import * as view from "./job.js";
 
 const MOST_QUOTED = 20_000; // characters of pasted text, in the curl command

@@ -1,7 +1,7 @@
 // Shows one job, from its submission to its end.
 
 import { byId, count, element, figure } from "./dom.js";
-import { PROBLEMS } from "./examples.js";
+import { PROBLEMS } from "./problems.js";
 import { MOST_DRAWN, Picture } from "./graph.js";
 import { plot } from "./plot.js";
 import { showStories } from "./stories.js";

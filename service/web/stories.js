@@ -1,7 +1,7 @@
 // "What did it learn?": the policy's construction beside the textbook rules', one step at a time.
 
 import { byId, count, element, figure } from "./dom.js";
-import { PROBLEMS } from "./examples.js";
+import { PROBLEMS } from "./problems.js";
 import { Picture } from "./graph.js";
 
 // Light to dark, so that it reads without colour too.

@@ -8,12 +8,8 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
-
-from docket import Worker
-from redis.exceptions import RedisError
 
 from greedyq.service.jobs import execute
 from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
@@ -21,15 +17,15 @@ from greedyq.service.runtime.child import Child
 from greedyq.service.runtime.settings import WorkerSettings
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import scripts
+from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import ScriptCall
-from greedyq.service.storage.store import Store, job_runner
+from greedyq.service.storage.store import Store
 from greedyq.service.worker.supervisor import Supervisor
 from greedyq.solvers.types import SOLVER_OF, Queue
 
 logger = logging.getLogger("greedyq.service.worker")  # a released name: operators filter by it
 
 _MOST_LOST = 3
-_LEASE = timedelta(seconds=10)
 _GPU_BATCH = 64
 _BATCH_NODES = 50_000  # in all; more would make each job wait long for the others
 
@@ -61,17 +57,8 @@ class _Runner:
         self._serving: asyncio.Task[None] | None = None
 
     async def serve(self, batch_size: int) -> None:
-        job_runner.set(self._take)
         self._serving = asyncio.current_task()
-        async with Worker(
-            self._store.dockets[self._lane],
-            name=self._name,
-            concurrency=batch_size,
-            redelivery_timeout=_LEASE,
-            reconnection_delay=timedelta(seconds=1),
-            schedule_automatic_tasks=False,
-        ) as worker:
-            await worker.run_forever()
+        await self._store.queues.serve(self._lane, self._name, batch_size, self._take)
 
     async def _take(self, job_id: str) -> None:
         """Safe to repeat: steps that have an outcome are not run again."""
@@ -87,7 +74,7 @@ class _Runner:
         while True:
             try:
                 return await action()
-            except (RedisError, OSError) as error:
+            except OUTAGE_ERRORS as error:
                 if self._serving is not None and self._serving.cancelling():
                     raise asyncio.CancelledError from error
                 logger.warning("job %s waits for Redis: %s", job_id, error, extra={"job_id": job_id})
@@ -155,9 +142,9 @@ def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
 async def show_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:
     """Touch the file for as long as Redis has this process's heartbeat on each queue. Runs until cancelled."""
     while True:
-        with contextlib.suppress(RedisError, OSError):
-            seen = [await store.dockets[queue].workers() for queue in queues]
-            if all(any(worker.name.startswith(_process_name()) for worker in workers) for workers in seen):
+        with contextlib.suppress(*OUTAGE_ERRORS):
+            seen = [await store.queues.worker_names(queue) for queue in queues]
+            if all(any(name.startswith(_process_name()) for name in names) for names in seen):
                 file.touch()
         await asyncio.sleep(2)
 

@@ -6,13 +6,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from redis.exceptions import RedisError
-
 from greedyq.service.jobs import execute
 from greedyq.service.jobs.records import Outcome
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.child import Child
 from greedyq.service.storage import scripts
+from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store
 
@@ -63,12 +62,14 @@ class Supervisor:
                 return None
             if self._clock() > self._last_end + patience:
                 return "it ran far past its time limit, and was stopped"
-            with contextlib.suppress(RedisError, OSError):
+            with contextlib.suppress(*OUTAGE_ERRORS):
                 saving = self._updates.copy()
                 if saving or not self._announced:
                     await self._store.write([*saving.values(), *(scripts.announce(job.id) for job in self.jobs)])
                 self._announced = True
-                self._updates = {key: change for key, change in self._updates.items() if saving.get(key) is not change}
+                self._updates = {
+                    key: script_call for key, script_call in self._updates.items() if saving.get(key) is not script_call
+                }
                 await self._pass_on_cancels()
         return str(error) if (error := call.exception()) else None
 

@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import Owner, Running, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
 from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
-from greedyq.service.jobs import prepare
-from greedyq.service.schemas import requests, responses
-from greedyq.service.storage import keys
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.requests import EvaluateOptions
+from greedyq.service.storage.counters import read_counters
 from greedyq.solvers.registry import SOLVERS
 
 router = APIRouter(tags=["service"], dependencies=[Depends(owner_of)], responses=errors(401))
@@ -18,11 +19,11 @@ probes = APIRouter(tags=["service"])
 @router.post(
     "/v1/evaluate",
     responses=errors(413, 422),
-    openapi_extra=request_or_file(requests.EvaluateOptions, EVALUATE_EXAMPLES),
+    openapi_extra=request_or_file(EvaluateOptions, EVALUATE_EXAMPLES),
 )
 async def evaluate(request: Request, services: Running, owner: Owner) -> responses.Evaluation:
     """Say how an input is read, without solving it. Given a `solution`, check and score that."""
-    return await services.read(prepare.evaluation, await upload_of(request), owner)
+    return await services.read(parsers.evaluation, await upload_of(request), owner)
 
 
 @router.get("/v1/solvers")
@@ -34,11 +35,9 @@ async def solvers() -> responses.Solvers:
 @router.get("/metrics", response_class=Response, responses=media("text/plain") | errors(503))
 async def metrics(services: Running) -> Response:
     """For Prometheus: queue depth, workers, latency, and each solver's wins."""
-    store = services.store
-    async with store.redis() as redis:
-        counters = {name.decode(): int(value) for name, value in (await redis.hgetall(keys.COUNTERS)).items()}
-        depths = {lane: await redis.xlen(docket.stream_key) for lane, docket in store.dockets.items()}
-    workers = {lane: await store.workers(lane) for lane in store.dockets}
+    queues = services.store.queues
+    counters, depths = await read_counters(queues), await queues.depths()
+    workers = {lane: await queues.worker_count(lane) for lane in depths}
     return Response(Snapshot(counters, depths, workers).render(), media_type=CONTENT_TYPE_LATEST)
 
 
@@ -51,6 +50,6 @@ async def alive() -> responses.Health:
 @probes.get("/readyz", responses=errors(503))
 async def ready(services: Running) -> responses.Health:
     """Redis answers, and a warm worker serves each queue."""
-    if unserved := await services.store.unserved_queues():
+    if unserved := await services.store.queues.unserved():
         raise HTTPException(503, f"no warm worker serves these queues: {', '.join(unserved)}", {"Retry-After": "2"})
     return responses.Health()

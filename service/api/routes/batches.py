@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from greedyq.problems.errors import TooLargeError
+from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import (
     IdempotencyKey,
     Owner,
@@ -17,12 +18,10 @@ from greedyq.service.api.dependencies import (
     upload_of,
 )
 from greedyq.service.api.openapi import BATCH_EXAMPLES, errors, media, request_or_file
-from greedyq.service.jobs import prepare
-from greedyq.service.jobs.records import BatchSpec
 from greedyq.service.jobs.report import brief
 from greedyq.service.jobs.state import JobState
-from greedyq.service.schemas import requests, responses
-from greedyq.service.storage import keys
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.requests import SolveOptions
 from greedyq.solvers.comparison.standings import as_csv, standings
 
 router = APIRouter(tags=["batches"], responses=errors(401, 404, 422, 503))
@@ -34,9 +33,8 @@ class _Batch(NamedTuple):
 
 
 async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
-    async with services.store.redis() as redis:
-        stored = await redis.get(keys.batch(id))
-    if not stored or (spec := BatchSpec.model_validate_json(stored)).owner != owner:
+    spec = await services.store.batch(id)
+    if spec is None or spec.owner != owner:
         raise HTTPException(404, "there is no such batch, or it has expired")
     return _Batch(id, await services.store.jobs(spec.jobs))
 
@@ -60,7 +58,7 @@ def _shown(batch: _Batch) -> responses.Batch:
     "/v1/batches",
     status_code=202,
     responses=errors(413, 429),
-    openapi_extra=request_or_file(requests.SolveOptions, BATCH_EXAMPLES, many=True),
+    openapi_extra=request_or_file(SolveOptions, BATCH_EXAMPLES, many=True),
 )
 async def submit_batch(
     request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
@@ -70,7 +68,7 @@ async def submit_batch(
     idempotency = await idempotency_record(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
     if (made := await services.admission.earlier(owner, idempotency)) is None:
-        submissions = await services.read(prepare.batch, upload, owner)
+        submissions = await services.read(parsers.batch, upload, owner)
         if len(submissions) > (room := services.settings.max_queued):
             raise TooLargeError(f"the batch is larger than the queue, which holds {room:,} jobs (--max-queued)")
         made, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)
@@ -97,10 +95,7 @@ async def cancel_batch(batch: OwnBatch, services: Running) -> responses.Batch:
 @router.delete("/v1/batches/{id}", status_code=204)
 async def delete_batch(batch: OwnBatch, services: Running) -> None:
     """Delete it, and each of its jobs."""
-    for job in batch.jobs:
-        await services.store.delete(job)
-    async with services.store.redis() as redis:
-        await redis.delete(keys.batch(batch.id), *(batch.jobs[0].spec.companions if batch.jobs else ()))
+    await services.store.delete_batch(batch.id, batch.jobs)
 
 
 @router.get("/v1/batches/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(409))

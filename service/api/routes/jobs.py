@@ -1,14 +1,13 @@
 """Routes that make, show and end one job."""
 
 import contextlib
-import math
 from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from redis.exceptions import RedisError
 
+from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import (
     IdempotencyKey,
     Owner,
@@ -20,16 +19,17 @@ from greedyq.service.api.dependencies import (
     upload_of,
 )
 from greedyq.service.api.openapi import SOLVE_EXAMPLES, errors, media, request_or_file
-from greedyq.service.jobs import prepare
-from greedyq.service.jobs.report import brief, job_document, progress, report
+from greedyq.service.api.report import progress, report
+from greedyq.service.jobs.report import brief, job_document
 from greedyq.service.jobs.state import JobState
-from greedyq.service.schemas import requests, responses
-from greedyq.service.storage import keys
+from greedyq.service.schemas import responses
+from greedyq.service.schemas.requests import SolveOptions
+from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
 from greedyq.service.storage.notifications import woken
 from greedyq.solvers.comparison.standings import as_csv
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
-_SUBMISSION = request_or_file(requests.SolveOptions, SOLVE_EXAMPLES)
+_SUBMISSION = request_or_file(SolveOptions, SOLVE_EXAMPLES)
 
 
 def _missing() -> HTTPException:
@@ -54,7 +54,7 @@ async def _submit(
     services, upload = request.state.services, await upload_of(request, own)
     idempotency, jobs = await idempotency_record(key, "job", upload), []
     if (made := await services.admission.earlier(owner, idempotency)) is None:
-        submission = await services.read(prepare.submission, upload, owner)
+        submission = await services.read(parsers.submission, upload, owner)
         made, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
     request.state.job_id, response.headers["Location"] = made, f"/v1/jobs/{made}"
     return jobs[0] if jobs else await _own_job(made, request, services, owner)
@@ -70,7 +70,7 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
     """Once a job is stored, the client gets its id whatever becomes of Redis."""
     try:
         return await _shown(services, job)
-    except RedisError:
+    except StorageError:
         response.status_code = 202
         return job_document(JobState(submitted.id, submitted.spec), {})
 
@@ -112,15 +112,8 @@ async def list_jobs(
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,12}\.[0-9]{1,9}$", description="A page's `next`.")] = None,
 ) -> responses.JobPage:
     """The caller's jobs, newest first."""
-    index = keys.listed(owner)
-    async with services.store.redis() as redis:
-        older = await redis.zcount(index, 0, math.nextafter(float(cursor or 1e13), 0))
-        found = await redis.zrange(index, max(0, older - limit), older - 1, withscores=True) if older else []
-    found = [(job_id.decode(), created) for job_id, created in reversed(found) if not cursor or created < float(cursor)]
-    jobs = await services.store.jobs([job_id for job_id, _ in found])
-    return responses.JobPage(
-        jobs=list(map(brief, jobs)), next=f"{found[-1][1]:.6f}" if found and older > limit else None
-    )
+    jobs, following = await services.store.page(owner, limit, float(cursor) if cursor else None)
+    return responses.JobPage(jobs=list(map(brief, jobs)), next=None if following is None else f"{following:.6f}")
 
 
 @router.get("/v1/jobs/{id}", responses=errors(404))
@@ -161,7 +154,7 @@ async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
     with services.waiters.watching(job_id, every_change=True) as change:
         while not services.waiters.released:
             event = ": waiting\n\n"
-            with contextlib.suppress(RedisError, OSError):
+            with contextlib.suppress(*OUTAGE_ERRORS):
                 if (job := await services.store.job(job_id)) is None:
                     return
                 if (job.status, job.comparison.results) != seen and (

@@ -8,27 +8,15 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from greedyq.models.checkpoint import shipped
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import Owner, Running, upload_of
 from greedyq.service.api.openapi import FILE_BODY, errors
-from greedyq.service.jobs import checkpoints
-from greedyq.service.jobs.records import StoredModel
 from greedyq.service.schemas import responses
-from greedyq.service.storage import keys
+from greedyq.service.storage.models import MAX_MODELS
 
 router = APIRouter(tags=["models"], responses=errors(401, 422, 503))
 
 _MOST_BYTES = 2 * 2**20
-_MOST_MODELS = 100  # for each key
-# KEYS: the owner's cards, and their files. ARGV: the name, the card, the file.
-_PUSH = f"""
-if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then return 'taken' end
-local count = 0
-for _ in pairs(redis.call('HGETALL', KEYS[1])) do count = count + 0.5 end
-if count >= {_MOST_MODELS} then return 'full' end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
-redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
-return 'stored'
-"""
 
 Name = Annotated[
     str | None,
@@ -44,11 +32,7 @@ def _shipped() -> list[responses.ModelCard]:
 @router.get("/v1/models")
 async def list_models(services: Running, owner: Owner) -> responses.Models:
     """Each model's card: how it was trained, on what, and how it validated. The shipped ones come first."""
-    async with services.store.redis() as redis:
-        stored = await redis.hgetall(keys.cards(owner))
-    return responses.Models(
-        models=_shipped() + [StoredModel.model_validate_json(stored[n]).card for n in sorted(stored)]
-    )
+    return responses.Models(models=_shipped() + await services.models.cards(owner))
 
 
 @router.post(
@@ -63,25 +47,19 @@ async def push_model(
     """Store a checkpoint from `greedyq train`, for requests to choose by `model`. A stored model never changes."""
     if name in PROBLEMS:
         raise InputError(f"name: {name} is the shipped model's")
-    card, data = await services.parsers.run(checkpoints.checked, await upload_of(request, "name", _MOST_BYTES))
+    card, data = await services.parser_pool.run(parsers.model, await upload_of(request, "name", _MOST_BYTES))
     card.name = name or card.name
-    async with services.store.redis() as redis:
-        stored = StoredModel(card=card).model_dump_json()
-        answer = await redis.eval(_PUSH, 2, keys.cards(owner), keys.checkpoints(owner), card.name, stored, data)
-        if answer == b"taken" and await redis.hget(keys.checkpoints(owner), card.name) != data:
-            raise HTTPException(409, f"another model is named {card.name}: delete it, or choose another name")
-    if answer == b"full":
-        raise HTTPException(409, f"a key can hold {_MOST_MODELS} models: delete one first")
-    response.status_code = 201 if answer == b"stored" else 200
+    outcome = await services.models.push(owner, card, data)
+    if outcome == "taken":
+        raise HTTPException(409, f"another model is named {card.name}: delete it, or choose another name")
+    if outcome == "full":
+        raise HTTPException(409, f"a key can hold {MAX_MODELS} models: delete one first")
+    response.status_code = 201 if outcome == "stored" else 200
     return card
 
 
 @router.delete("/v1/models/{name}", status_code=204, responses=errors(404))
 async def delete_model(name: str, services: Running, owner: Owner) -> None:
     """Jobs that were submitted with it carry their own copy, and are not affected."""
-    async with services.store.redis() as redis:
-        writes = redis.pipeline()
-        writes.hdel(keys.cards(owner), name)
-        writes.hdel(keys.checkpoints(owner), name)
-        if not (await writes.execute())[0]:
-            raise HTTPException(404, "there is no such uploaded model")
+    if not await services.models.delete(owner, name):
+        raise HTTPException(404, "there is no such uploaded model")

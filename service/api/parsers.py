@@ -1,0 +1,31 @@
+"""What the parser pool runs in its child processes: one function for each kind of request body."""
+
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service.api.upload import Upload, as_request, only_file
+from greedyq.service.jobs import checkpoints, prepare
+from greedyq.service.jobs.records import Submission
+from greedyq.service.runtime.settings import RequestLimits
+from greedyq.service.schemas.responses import Evaluation, ModelCard
+
+
+def warm_up() -> None:
+    for problem in PROBLEMS:
+        checkpoints.usual(problem)
+
+
+def submission(upload: Upload, limits: RequestLimits) -> Submission:
+    return prepare.submission(as_request(upload, limits.input), limits)
+
+
+def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:
+    return prepare.batch(as_request(upload, limits.input), limits)
+
+
+def evaluation(upload: Upload, limits: RequestLimits) -> Evaluation:
+    return prepare.evaluation(as_request(upload, limits.input), limits)
+
+
+def model(upload: Upload, _: RequestLimits) -> tuple[ModelCard, bytes]:
+    """An uploaded checkpoint's card, and its file."""
+    data = only_file(upload)
+    return checkpoints.card_of(data), data

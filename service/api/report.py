@@ -1,0 +1,33 @@
+"""Builds a job's response, fetching from the store only the solutions that it shows."""
+
+from greedyq.service.jobs.report import job_document, progress_document
+from greedyq.service.jobs.state import QUEUE_OF, JobState
+from greedyq.service.schemas import responses
+from greedyq.service.storage.store import Store
+
+
+async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
+    """None if the job went while it was being read."""
+    comparison = state.comparison
+    shown = comparison.results if state.spec.solutions == "all" else []
+    if verdict := comparison.verdict:
+        shown = [*shown, verdict.winners[0]]
+    solutions = {}
+    for solver in {result.solver for result in shown if result.objective is not None}:
+        if (solution := await store.solution(state, solver)) is None:
+            return None
+        solutions[solver] = solution
+    job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
+    if state.lane is not None:
+        job.progress = await progress(store, state)
+        if not await store.queues.worker_count(state.lane):
+            effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
+            job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]
+    return job
+
+
+async def progress(store: Store, state: JobState) -> responses.Progress | None:
+    latest = next((state.interims[step] for step in state.steps_left("baselines") if step in state.interims), None)
+    if latest is None or (solution := await store.solution(state, latest.solver)) is None:
+        return None
+    return progress_document(latest, solution)
