@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 # The tests start many processes, and each would compile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint programs clean install-fast
+.PHONY: run test test-quick lint programs clean install-fast
 
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
@@ -16,6 +16,10 @@ run: $(VENV)/.run
 test: $(VENV)/.test programs
 	$(BIN)/python -m greedyq.solvers.warm
 	$(BIN)/pytest -n 3 $(ARGS)
+
+# The tests that need no server and no browser.
+test-quick: $(VENV)/.test
+	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -42,11 +46,11 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("greedyq needs Python 3.11 or later: set PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: pyproject.toml | $(BIN)/pip
+$(VENV)/.run: pyproject.toml setup.py | $(BIN)/pip
 	$(BIN)/pip install -e .
 	@touch $@
 
-$(VENV)/.test: pyproject.toml | $(BIN)/pip
+$(VENV)/.test: pyproject.toml setup.py | $(BIN)/pip
 	$(BIN)/pip install --no-compile '$(TORCH)' -e '.[test]'
 	@touch $@ $(VENV)/.run
 

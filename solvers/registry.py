@@ -4,6 +4,7 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 
+from greedyq._compat import forward_old_names
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Solver, Toolkit
 
@@ -26,3 +27,6 @@ SOLVERS = (
 @cache
 def solvers_for(problem: str) -> dict[str, Solver]:
     return {solver.name: solver for solver in SOLVERS if solver.problem == problem}
+
+
+forward_old_names(__name__)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from greedyq._compat import forward_old_names
 from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, induce
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices
@@ -86,3 +87,6 @@ def _describe(seen: Adjacency, cost: Reals, fair: Reals, values: Reals, degree: 
             features[node, 14] = 2.0 * values[node] / (values[node] + typical)
             features[node, 15] = np.log1p(wants)
     return features, couplings
+
+
+forward_old_names(__name__)

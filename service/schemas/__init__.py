@@ -1,1 +1,5 @@
 """The API's requests and responses."""
+
+from greedyq._compat import forward_old_names
+
+forward_old_names(__name__)

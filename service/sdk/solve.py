@@ -1,18 +1,99 @@
 """`greedyq.solve`."""
 
-from typing import Any, Unpack
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Literal, Never
 
 from greedyq.service.schemas.responses import Job
 from greedyq.service.sdk.request import Options, Request
 
 
-def solve(graph: Any, problem: str, **options: Unpack[Options]) -> Job:
-    """Solve in this process, and compare the solvers. Raises InputError, which names the cause.
+def solve(
+    graph: Any,
+    problem: str,
+    *,
+    solvers: Sequence[str] | None = None,
+    time_limit: float | None = None,
+    work_limit: int | None = None,
+    seed: int | None = None,
+    initial_solution: Iterable[Hashable] | None = None,
+    solutions: Literal["best", "all"] | None = None,
+    start: Hashable | None = None,
+    end: Hashable | None = None,
+    closed: bool | None = None,
+    model: str | None = None,
+    explain: bool | None = None,
+    draw: bool | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    sheet: str | None = None,
+    metric: Literal["euclidean", "manhattan", "haversine"] | None = None,
+    source: str | None = None,
+    target: str | None = None,
+    weight: str | None = None,
+    node_weight: str | None = None,
+    label: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    z: str | None = None,
+    latitude: str | None = None,
+    longitude: str | None = None,
+    **unknown: Never,
+) -> Job:
+    """Solve a problem in this process with several solvers, and compare their answers.
 
-    `graph` is a NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, a NumPy array, a pandas table, a
-    list of edges, a dict as in a JSON request, a path, or a file's bytes. Its labels come back as they were given.
+    An option that is None takes its default. The options from `format` on say how to read a file or a table, and are
+    needed only where its content does not settle that.
+
+    Args:
+        graph: A path, a file's bytes, a NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, a NumPy
+            array, a pandas table, a list of edges, or a dict like the `graph` of a JSON request. Node labels may be
+            anything hashable, and come back as they were given.
+        problem: "vertex_cover", "max_cut", "tsp" or "set_cover".
+        solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
+            `learned_search`, OR-Tools and the problem's classic heuristics.
+        time_limit: Seconds for each solver. Default: 1, or with a `work_limit` enough not to interrupt it.
+        work_limit: Ends each search after this many units of work, of about a microsecond each. With the same
+            seed the answer then repeats, however busy the machine is.
+        seed: For the searches and OR-Tools. Default: 0.
+        initial_solution: A feasible solution, as node labels. The searches and OR-Tools start from it unless their
+            own start is better.
+        solutions: "all" returns each solver's solution in `job.results`. Default: "best", which returns only one.
+        start: TSP only. The first city.
+        end: TSP only. The last city, which makes the tour a path.
+        closed: TSP only. False asks for a path that does not return to its start.
+        model: The path of a checkpoint from `greedyq train`. Default: the shipped policy.
+        explain: True adds `job.explanation`, the policy's construction step by step, for up to 200 nodes.
+        draw: True adds `job.drawing`, with a position for each node.
+        format: The file's format, such as "tsplib", "dimacs", "gset", "csv", "edge_list", "points" or "matrix".
+            Default: detected from the content.
+        header: Whether a table's first row names its columns.
+        decimal: A table's decimal mark: "point" or "comma".
+        sheet: The name of the sheet to read from an xlsx workbook.
+        metric: The distance between points. Default: "euclidean", or for latitude and longitude "haversine",
+            which is in kilometres.
+        source: The column with each edge's first node.
+        target: The column with each edge's second node.
+        weight: The column or attribute with the edge weights.
+        node_weight: The attribute with the node weights.
+        label: The column or attribute that names the nodes.
+        x: The column or attribute with each point's x coordinate.
+        y: The column or attribute with each point's y coordinate.
+        z: The column or attribute with each point's z coordinate, for points in three dimensions.
+        latitude: The column or attribute with each place's latitude, in degrees.
+        longitude: The column or attribute with each place's longitude, in degrees.
+        **unknown: Any other keyword raises InputError.
+
+    Returns:
+        The finished job. `job.solution`, `job.objective` and `job.optimal` describe the best answer, `job.bound` is
+        the best proven bound, and `job.results` has a row for each solver. `print(job)` shows them as a table.
+
+    Raises:
+        InputError: The graph or an option is not valid. The message names the cause.
     """
-    from greedyq.service.sdk.local import LocalJob  # loads the solvers
+    options = {name: value for name, value in locals().items() if name in Options.__annotations__} | unknown
+
+    from greedyq.service.sdk.local import LocalJob  # imported late, because it loads numba and the solvers
 
     job = LocalJob(Request.of(graph, problem, options))
     try:

@@ -3,8 +3,11 @@
 The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from greedyq._compat import OldPathImporter
 
 if TYPE_CHECKING:
     from greedyq.problems.errors import InputError
@@ -26,6 +29,9 @@ _HOMES = {
     "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
     "service.sdk.solve": ("solve",),
 }
+
+# First in the list, since the folder of a moved package can survive an upgrade with only its caches in it.
+sys.meta_path.insert(0, OldPathImporter())
 
 
 def __getattr__(name: str) -> Any:
