@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOISE, WARM_START, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, root, store
 
-# By feature version. Coldness is a node's inverse temperature times its scale; the glassy phase begins near 1.
+# The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is a node's inverse
+# temperature times its scale, and the glassy phase begins near 1.
 SCHEDULES = {
     1: schedule([(1.5, 0, 0.3, 0)], (8, 8), (8, 8)),
     2: schedule(
@@ -26,8 +27,8 @@ SCHEDULES = {
         (16, 5),
     ),
 }
-_NOISE = (0.3 * NOISE).astype(np.float32)  # shares of the weights
-_SHARPNESS = 4.0  # the coldness at which all the lanes' beliefs are read
+_NOISE = (0.3 * NOISE).astype(np.float32)  # the initial messages, as fractions of the edges' absolute weights
+_READOUT_BETA = 4.0  # every lane's magnetizations are computed at this beta, whatever the lane's own
 
 
 @kernel
@@ -37,44 +38,47 @@ def sweep(
     weight: Reals,
     field: Reals,
     scale: Reals,
-    influence: Features,
+    messages: Features,
     settings: Features,
     sweeps: int,
 ) -> tuple[Reals, Features, Features]:
-    """Damped sweeps of the cavity equations. O(sweeps * arcs).
+    """Run damped sweeps of the cavity equations, updating `messages` in place. O(sweeps * arcs).
 
-    `influence` is on a node, of the neighbour's leaning in that node's absence. Returns each node's field plus
-    those influences, as a mean of the lanes, and the `magnetization` and `gain` of `compare_lanes`.
+    `messages` is [arcs, SIMD_WIDTH]. It holds the field that each neighbour exerts on a node, computed from the
+    neighbour's magnetization with that node removed. x / sqrt(1 + x^2) is used in place of tanh(x).
+
+    Returns each node's local field (`field` plus its incoming messages, averaged over the lanes), and the
+    `magnetization` and `gain` that `compare_lanes` takes. A positive magnetization agrees with the local field's sign.
     """
     offsets, size = rest.offsets, len(field)
     damping, cavity_share = load(settings, DAMPING), 1.0 - load(settings, ECHO)
-    fresh = 0.0 if influence.any() else 1.0
+    first_pass = 0.0 if messages.any() else 1.0
     for node in range(size):
-        noise = fresh * load(_NOISE, node % len(_NOISE))
+        noise = first_pass * load(_NOISE, node % len(_NOISE))
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            store(influence, arc, (load(influence, arc) + abs(weight[arc]) * noise) * load(settings, MEMORY))
-    felt, spin = np.empty(size), np.empty((size, SIMD_WIDTH), np.float32)
-    for turn in range(sweeps):
+            store(messages, arc, (load(messages, arc) + abs(weight[arc]) * noise) * load(settings, WARM_START))
+    local_field, spin = np.empty(size), np.empty((size, SIMD_WIDTH), np.float32)
+    for iteration in range(sweeps):
         for node in range(size):
             first, stop = np.uint32(offsets[node]), np.uint32(offsets[node + 1])
             total = damping * 0.0 + field[node]
             for arc in range(first, stop):
-                total = total + load(influence, arc)
-            warmth = scale[node] / load(settings, BETA)
-            softness = larger(warmth * warmth, 1e-36)
+                total = total + load(messages, arc)
+            temperature = scale[node] / load(settings, BETA)
+            temperature_squared = larger(temperature * temperature, 1e-36)
             for arc in range(first, stop):
-                cavity = total - cavity_share * load(influence, arc)
-                push = (1.0 - damping) * weight[arc] * cavity / root(softness + cavity * cavity)
-                store(influence, reverse[arc], damping * load(influence, reverse[arc]) - push)
-            if turn == sweeps - 1:
-                felt[node] = mean(total)
-                store(spin, node, total / root(larger(total * total + (scale[node] / _SHARPNESS) ** 2, 1e-36)))
+                cavity = total - cavity_share * load(messages, arc)
+                outgoing = (1.0 - damping) * weight[arc] * cavity / root(temperature_squared + cavity * cavity)
+                store(messages, reverse[arc], damping * load(messages, reverse[arc]) - outgoing)
+            if iteration == sweeps - 1:
+                local_field[node] = mean(total)
+                store(spin, node, total / root(larger(total * total + (scale[node] / _READOUT_BETA) ** 2, 1e-36)))
     gain = np.empty_like(spin)
     for node in range(size):
-        pull = damping * 0.0 + field[node]
+        reward_field = damping * 0.0 + field[node]
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            pull = pull - 0.5 * weight[arc] * load(spin, rest.neighbors[arc])
-        store(gain, node, pull * load(spin, node))
+            reward_field = reward_field - 0.5 * weight[arc] * load(spin, rest.neighbors[arc])
+        store(gain, node, reward_field * load(spin, node))
     for node in range(size):
-        store(spin, node, load(spin, node) * (1.0 if felt[node] >= 0 else -1.0))
-    return felt, spin, gain
+        store(spin, node, load(spin, node) * (1.0 if local_field[node] >= 0 else -1.0))
+    return local_field, spin, gain

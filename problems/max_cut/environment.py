@@ -1,4 +1,4 @@
-"""Max cut as a decision process on the nodes that have no side yet."""
+"""Max cut as a Markov decision process on the nodes that have no side yet."""
 
 import heapq
 import math
@@ -14,19 +14,23 @@ from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.max_cut import features
 from greedyq.problems.max_cut.belief_propagation import SCHEDULES
 
-_NODE_HOPS = 2**19  # nodes times the radius within which each has an anchor
-_LEAST_RADIUS = 6
+# Every node is within max(_NODES_TIMES_RADIUS // nodes, _MIN_RADIUS) hops of an anchor.
+_NODES_TIMES_RADIUS = 2**19
+_MIN_RADIUS = 6
 
 
 class MaxCutEnvironment(Environment):
-    """State: the free nodes, each with the field that its placed neighbours put on it.
+    """Builds a cut by placing one node at a time on side +1 or -1.
 
-    Actions: put a free node that has a placed neighbour on the side that its field prefers, or on the other.
-    Reward: weight cut minus weight left uncut among the edges that this settles, in units of the largest weight.
+    State: the side of each placed node. Each free node has a field, which is minus the sum of weight * side over its
+    placed neighbours. The episode ends when every node is placed.
+    Actions: choose a free node that has a placed neighbour, and place it on side +1 or -1. A move is (node, side).
+    Reward: side * field. Among the edges from the node to placed nodes, that is the weight cut minus the weight left
+    uncut, in units of the largest absolute weight.
 
-    A cut equals its mirror image, so the heaviest node of each component is placed at the start, at no loss.
-    The placed region grows by a hop in a few passes, so a large, long graph gets more such anchors when it is
-    first observed.
+    Swapping the two sides leaves a cut's weight unchanged. So in each component the node of largest absolute weighted
+    degree, its anchor, starts on side +1 without loss of generality. The placed region takes a few passes to grow by
+    one hop, so a large graph with a long diameter gets more anchors when it is first observed.
     """
 
     observation_specs = features.OBSERVATION_SPECS
@@ -35,15 +39,15 @@ class MaxCutEnvironment(Environment):
     def __init__(self, graph: Graph) -> None:
         self.adjacency, self.beliefs = graph.adjacency, Beliefs()
         self.weights = graph.weights / (np.abs(graph.weights).max(initial=0.0) or 1.0)
-        self.side = np.zeros(graph.size, np.int32)  # +1, -1, or 0 while free
-        self.field = np.zeros(graph.size)  # the reward for side +1
-        self.reached = np.zeros(graph.size, np.bool_)  # whether a neighbour is placed
-        self._strength = np.bincount(graph.edges.ravel(), np.abs(self.weights).repeat(2), graph.size)
+        self.side = np.zeros(graph.size, np.int32)  # [nodes]: +1, -1, or 0 while free
+        self.field = np.zeros(graph.size)  # [nodes]: the reward for placing the node on side +1
+        self.reached = np.zeros(graph.size, np.bool_)  # [nodes]: whether any neighbour is placed
+        self._weighted_degree = np.bincount(graph.edges.ravel(), np.abs(self.weights).repeat(2), graph.size)
         self._anchor(radius=graph.size)
-        self._radius = max(_NODE_HOPS // graph.size, _LEAST_RADIUS)
+        self._radius = max(_NODES_TIMES_RADIUS // graph.size, _MIN_RADIUS)
 
     def _anchor(self, radius: int) -> None:
-        order = indices(np.argsort(-self._strength, kind="stable"))
+        order = indices(np.argsort(-self._weighted_degree, kind="stable"))
         self.apply(_anchors(self.adjacency, order, radius))
 
     @property
@@ -71,7 +75,7 @@ class MaxCutEnvironment(Environment):
         if now() < deadline:
             _largest_field_rule(self.adjacency, self.weights, self.side, self.field, deadline)
         in_time = self.done
-        _place_in_turn(self.adjacency, self.weights, self.side, self.field)
+        _place_in_index_order(self.adjacency, self.weights, self.side, self.field)
         return in_time
 
     def solution(self) -> Indices:
@@ -81,7 +85,7 @@ class MaxCutEnvironment(Environment):
         return self.side[moves[:, 0]] == moves[:, 1]
 
     def adopt(self, solution: Indices) -> None:
-        """Each component is mirrored, if need be, to keep its anchor's side."""
+        """Swap the sides within a component where necessary, so that its anchor stays on its side."""
         side, anchors = np.full_like(self.side, -1), np.flatnonzero(self.side)
         side[solution] = 1
         count, component = components(self.adjacency)
@@ -95,7 +99,10 @@ class MaxCutEnvironment(Environment):
 
 @kernel
 def _anchors(adjacency: Adjacency, order: Indices, radius: int) -> Indices:
-    """Moves that place nodes, by preference in `order`, until every node is within `radius` hops of one."""
+    """Return moves that place anchors on side +1, so that every node is within `radius` hops of an anchor.
+
+    Nodes are tried in `order`. A node becomes an anchor if no earlier anchor is within the radius.
+    """
     size = len(order)
     hops = np.full(size, radius + 1, np.int32)
     queue = np.empty(size, np.int32)
@@ -120,6 +127,7 @@ def _anchors(adjacency: Adjacency, order: Indices, radius: int) -> Indices:
 
 @kernel
 def _apply(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, reached: Flags, moves: Indices) -> float:
+    """Place each move's node if it is still free, update its neighbours' fields, and return the total reward."""
     reward = 0.0
     for move in range(len(moves)):
         node = moves[move, 0]
@@ -134,7 +142,8 @@ def _apply(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, re
 
 
 @kernel
-def _place_in_turn(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals) -> None:
+def _place_in_index_order(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals) -> None:
+    """Place each free node on the side given by the sign of its field. O(arcs)."""
     for node in range(len(side)):
         if side[node] == 0:
             side[node] = 1 if field[node] >= 0 else -1
@@ -144,7 +153,7 @@ def _place_in_turn(adjacency: Adjacency, weights: Reals, side: Indices, field: R
 
 @kernel
 def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, deadline: float) -> None:
-    """Place the node with the strongest field on the side it prefers, and repeat. O(edges log nodes)."""
+    """Repeatedly place the node of largest absolute field on the side given by the field's sign. O(edges log nodes)."""
     heap = [(-abs(field[node]), node) for node in np.flatnonzero(side == 0)]
     heapq.heapify(heap)
     free = len(heap)

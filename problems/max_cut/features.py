@@ -1,4 +1,4 @@
-"""What the policy sees of the nodes that have no side yet."""
+"""The policy's observation for max cut: features of the nodes that have no side yet."""
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from greedyq.problems.max_cut.belief_propagation import sweep
 _NODE_FEATURES, _CHANNELS = 13 + LANE_FEATURES, 3
 OBSERVATION_SPECS = ObservationSpec(1, 12, 2, 2), ObservationSpec(2, _NODE_FEATURES, _CHANNELS, 2)
 
-_BETA = 1.5
-_FEW = 200  # nodes; on far more, no one lane is right everywhere
-_TINY = 1e-30
+_BETA = 1.5  # the inverse temperature of the magnetization in feature 11
+# Feature 12 encodes the number of free nodes, and is 0 at this number. On much larger graphs no single lane of belief
+# propagation is right everywhere.
+_SIZE_MIDPOINT = 200
+_TINY = 1e-30  # prevents division by zero
 
 
 def observe(
@@ -23,15 +25,19 @@ def observe(
     weight: Reals,
     field: Reals,
     reached: Flags,
-    heard: Features,
+    messages: Features,
     settings: Features,
     sweeps: int,
 ) -> Observation:
-    """`rest` is the graph among `nodes`. `weight` and `heard` are for each of its arcs, and `heard` is updated."""
+    """Build the observation of `rest`, the subgraph induced by the free `nodes`.
+
+    `field` and `reached` have an entry for each of those nodes, and `weight` and `messages` for each arc. `messages` is
+    updated in place.
+    """
     squares = _sums_of_squares(rest, weight)
     scale = np.sqrt(squares + field**2) + _TINY
-    felt, magnetization, gain = sweep(rest, reverse_arcs(rest), weight, field, scale, heard, settings, sweeps)
-    features, couplings = _describe(rest, weight, field, felt, squares, scale)
+    local_field, magnetization, gain = sweep(rest, reverse_arcs(rest), weight, field, scale, messages, settings, sweeps)
+    features, couplings = _node_features(rest, weight, field, local_field, squares, scale)
     compare_lanes(rest, magnetization, gain, scale, features, couplings)
     return Observation(
         features,
@@ -39,8 +45,8 @@ def observe(
         rest.offsets,
         rest.neighbors,
         couplings,
-        *_list_actions(nodes, reached, felt, scale),
-        base_value=0.7 * float(scale.sum()),  # about a spin glass's ground state
+        *_list_actions(nodes, reached, local_field, scale),
+        base_value=0.7 * float(scale.sum()),  # roughly the reward of a spin glass's ground state
     )
 
 
@@ -54,30 +60,31 @@ def _sums_of_squares(rest: Adjacency, weight: Reals) -> Reals:
 
 
 @kernel
-def _describe(
-    rest: Adjacency, weight: Reals, field: Reals, felt: Reals, squares: Reals, scale: Reals
+def _node_features(
+    rest: Adjacency, weight: Reals, field: Reals, local_field: Reals, squares: Reals, scale: Reals
 ) -> tuple[Features, Features]:
-    """Node features, and couplings by squared and by signed weight. O(arcs).
+    """Compute node features 0 to 12, and coupling channels 0 (squared weight) and 1 (signed weight). O(arcs).
 
-    Everything is relative to the side that each node leans to, so mirroring the placed nodes changes nothing.
+    Signs are relative to the sign of each node's local field, so swapping the two sides changes nothing.
     """
     offsets, neighbors = rest.offsets, rest.neighbors
-    seen = np.empty((len(field), 3), np.float32)  # together, since an arc reads all three of a distant node
+    # Each arc reads these three values of its neighbour, so they are stored together to save cache misses.
+    packed = np.empty((len(field), 3), np.float32)
     for node in range(len(field)):
-        seen[node, 0], seen[node, 1] = 1.0 if felt[node] >= 0 else -1.0, field[node] / scale[node]
-        seen[node, 2] = 1.0 / scale[node]
+        packed[node, 0], packed[node, 1] = 1.0 if local_field[node] >= 0 else -1.0, field[node] / scale[node]
+        packed[node, 2] = 1.0 / scale[node]
     features = np.empty((len(field), _NODE_FEATURES), np.float32)
     couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
     for node in range(len(field)):
-        side, unit, strength, belief = seen[node, 0], scale[node], abs(field[node]), abs(felt[node])
-        total, largest, relative, pull = _TINY, 0.0, 0.0, 0.0
+        side, unit, strength, confidence = packed[node, 0], scale[node], abs(field[node]), abs(local_field[node])
+        total, largest, relative, neighbor_field = _TINY, 0.0, 0.0, 0.0
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             other, share = np.uint32(neighbors[arc]), weight[arc] / unit
             total += abs(weight[arc])
             largest = max(largest, abs(share))
-            pull -= share * seen[other, 1]
-            relative += (weight[arc] * seen[other, 2]) ** 2
-            couplings[arc, 0], couplings[arc, 1] = share**2, -share * side * seen[other, 0]
+            neighbor_field -= share * packed[other, 1]
+            relative += (weight[arc] * packed[other, 2]) ** 2
+            couplings[arc, 0], couplings[arc, 1] = share**2, -share * side * packed[other, 0]
         features[node, 0] = 2.0 * side * field[node] / unit
         features[node, 1] = 2.0 * np.sqrt(squares[node]) / unit - 1.0
         features[node, 2] = 2.0 * strength / (strength + total)
@@ -85,21 +92,21 @@ def _describe(
         features[node, 4] = strength == 0
         features[node, 5] = 2.0 * largest
         features[node, 6] = 2.0 * np.sqrt(squares[node]) / total
-        features[node, 7] = np.arcsinh(2.0 * side * pull)
+        features[node, 7] = np.arcsinh(2.0 * side * neighbor_field)
         features[node, 8] = 4.0 * relative / (1.0 + relative) - 2.0
-        features[node, 9] = 2.0 * np.arcsinh(belief / unit) - 1.0
-        features[node, 10] = 2.0 * unit / (unit + 4.0 * belief)
-        magnetization = felt[node] / np.sqrt((unit / _BETA) ** 2 + belief**2)
-        features[node, 11] = (felt[node] + field[node]) * magnetization / unit - 1.5
-        features[node, 12] = 4.0 * _FEW / (_FEW + len(field)) - 2.0
+        features[node, 9] = 2.0 * np.arcsinh(confidence / unit) - 1.0
+        features[node, 10] = 2.0 * unit / (unit + 4.0 * confidence)
+        magnetization = local_field[node] / np.sqrt((unit / _BETA) ** 2 + confidence**2)
+        features[node, 11] = (local_field[node] + field[node]) * magnetization / unit - 1.5
+        features[node, 12] = 4.0 * _SIZE_MIDPOINT / (_SIZE_MIDPOINT + len(field)) - 2.0
     return features, couplings
 
 
 @kernel
 def _list_actions(
-    nodes: Indices, reached: Flags, felt: Reals, scale: Reals
+    nodes: Indices, reached: Flags, local_field: Reals, scale: Reals
 ) -> tuple[Indices, Features, Features, Features, Features, Indices]:
-    """With its leaning and against it, for each node that has a placed neighbour."""
+    """List two actions for each node with a placed neighbour: the side that its local field favours, then the other."""
     rows = np.flatnonzero(reached)
     count = 2 * len(rows)
     action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
@@ -107,9 +114,9 @@ def _list_actions(
     action_scale, error_logit = np.empty(count, np.float32), np.empty(count, np.float32)
     for action in range(count):
         row, against = rows[action // 2], action % 2
-        side = (1 if felt[row] >= 0 else -1) * (1 - 2 * against)
+        side = (1 if local_field[row] >= 0 else -1) * (1 - 2 * against)
         action_nodes[action, 0] = action_nodes[action, 1] = row
         features[action, against] = 1.0
-        action_scale[action], error_logit[action] = scale[row], -4.0 * side * felt[row] / scale[row]
+        action_scale[action], error_logit[action] = scale[row], -4.0 * side * local_field[row] / scale[row]
         moves[action, 0], moves[action, 1] = nodes[row], side
     return action_nodes, features, action_scale, error_logit, np.zeros_like(error_logit), moves

@@ -1,4 +1,4 @@
-"""Max cut: two sides with the greatest weight of edges between them."""
+"""Max cut: split the nodes into two sides so that the edges between the sides have the greatest total weight."""
 
 import math
 from typing import ClassVar
@@ -16,6 +16,15 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.source import Source
+
+# Time estimates. An item is an edge or half a node.
+_SETUP_SECONDS_PER_ITEM = 1.5e-7
+_CACHE_BOUND_ITEMS = 7e6  # setup time per item doubles by this size, as the arrays outgrow the CPU cache
+_PASS_SECONDS_PER_ITEM = 2e-6
+# The first pass costs most per edge just below 150,000 edges, where belief propagation switches to fewer sweeps.
+_EXTRA_PASS_SECONDS_PER_EDGE = 3e-6
+_EXTRA_PASS_FROM_EDGES = 50_000  # only edges beyond this count add the extra time
+_MAX_EXTRA_PASS_EDGES = 100_000
 
 
 class MaxCut(Problem[Graph]):
@@ -61,9 +70,9 @@ class MaxCut(Problem[Graph]):
 
     def time_estimate(self, instance: Graph) -> TimeEstimate:
         items = instance.edge_count + 2 * instance.size
-        # Each item costs more once the arrays outgrow the cache, and most just before the first pass turns hasty.
-        unhurried = 3e-6 * min(max(instance.edge_count - 50_000, 0), 100_000)
-        return TimeEstimate(1.5e-7 * items * min(2, 1 + items / 7e6), 2e-6 * items + unhurried)
+        setup = _SETUP_SECONDS_PER_ITEM * items * min(2, 1 + items / _CACHE_BOUND_ITEMS)
+        extra_edges = min(max(instance.edge_count - _EXTRA_PASS_FROM_EDGES, 0), _MAX_EXTRA_PASS_EDGES)
+        return TimeEstimate(setup, _PASS_SECONDS_PER_ITEM * items + _EXTRA_PASS_SECONDS_PER_EDGE * extra_edges)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(0, instance.size, 2))

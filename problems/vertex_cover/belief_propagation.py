@@ -1,20 +1,21 @@
-"""Belief propagation for the hard-core model, between cliques.
+"""Belief propagation between cliques for the hard-core model, whose occupied nodes are those left out of the cover.
 
-Passing messages along single edges goes wrong on short cycles: it lets many nodes of one clique stay out. So each
-clique of a partition is one variable, whose value is the member that stays out, if any. With cliques of one node
-these are the usual cavity equations.
+Passing messages along single edges is inaccurate on short cycles: it lets many nodes of one clique stay out of the
+cover. So the nodes are partitioned into cliques, and each clique is one variable, whose value is the member that stays
+out, if any. With cliques of one node these are the usual cavity equations.
 """
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, MEMORY, NOISE, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOISE, WARM_START, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, store
 from greedyq.problems.vertex_cover.cliques import Wiring
 
-# By feature version. Coldness is the log-odds of leaving out a lone node of mean weight.
+# The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is the log-odds of leaving
+# out an isolated node of mean weight.
 SCHEDULES = {
     1: schedule([(3, 0, 0.4, 0)], (8, 8), (8, 8)),
     2: schedule(
@@ -46,11 +47,12 @@ SCHEDULES = {
         (12, 4),
     ),
 }
-_NOISE = np.exp(NOISE).astype(np.float32)  # factors on the odds
-_ROUNDING = 1 + 5e-7  # so that the difference of two equal sums is no more than 0
+_NOISE = np.exp(NOISE).astype(np.float32)  # multiplies each node's initial odds of being left out
+_ROUNDING = 1 + 5e-7  # keeps the difference of two equal sums from being positive after float32 rounding
 
 
 def fugacities(cost: Reals, settings: Features) -> Features:
+    """Return exp(beta * weight / mean weight) as [nodes, SIMD_WIDTH], with the ratio of weights capped at 5."""
     return np.exp(np.minimum(cost / cost.mean(), 5.0).astype(np.float32)[:, None] * settings[BETA])
 
 
@@ -64,14 +66,17 @@ def sweep(
     settings: Features,
     sweeps: int,
 ) -> tuple[Features, Features]:
-    """Damped sweeps of the cavity equations. O(sweeps * arcs).
+    """Run damped sweeps of the cavity equations, updating the messages in `covered` in place. O(sweeps * arcs).
 
-    `covered` is for each arc the chance, in this node's absence, that its neighbours in that clique are all in the
-    cover, or 0 at first. Returns each node's chances of being left out and of being taken, by lane.
+    `covered` is [arcs, SIMD_WIDTH], and 0 before the first pass. For an arc from a node into another clique, it is the
+    probability, with that node removed, that all the node's neighbours in that clique are in the cover. For an arc
+    inside a clique, it ends as the probability that the neighbour is in the cover.
+
+    Returns each node's probabilities of being left out and of being taken, each as [nodes, SIMD_WIDTH].
     """
-    _begin(rest.offsets, reverse, covered, settings)
+    _initialize_messages(rest.offsets, reverse, covered, settings)
     count = 0
-    for arc in range(len(reverse)):  # the messages move up, in place
+    for arc in range(len(reverse)):  # compact in place, from a row for each arc to a row for each message
         if wiring.message[arc] == count:
             store(covered, count, load(covered, arc))
             count += 1
@@ -82,21 +87,22 @@ def sweep(
     for _ in range(sweeps):
         for clique in range(len(starts) - 1):
             _update(wiring, clique, fugacity, covered, settings, out, taken, cavity, blocked, total)
-    for arc in range(len(reverse) - 1, -1, -1):
+    for arc in range(len(reverse) - 1, -1, -1):  # expand again to a row for each arc
         message = wiring.message[arc]
         store(covered, arc, load(covered, message) if message >= 0 else load(taken, rest.neighbors[arc]))
     return out, taken
 
 
 @inner
-def _begin(offsets: Indices, reverse: Indices, covered: Features, settings: Features) -> None:
-    memory = load(settings, MEMORY)
-    kept = memory * (covered[0, 0] > 0)
+def _initialize_messages(offsets: Indices, reverse: Indices, covered: Features, settings: Features) -> None:
+    """Set each message from its sender's degree, except in lanes that keep the previous pass's messages. O(arcs)."""
+    warm_start = load(settings, WARM_START)
+    kept = warm_start * (covered[0, 0] > 0)
     for node in range(len(offsets) - 1):
-        noise = 1.0 + memory * (load(_NOISE, node % len(_NOISE)) - 1.0)
-        fresh = (1.0 - kept) / (1.0 + noise * (2.0 / (1.0 + offsets[node + 1] - offsets[node])))
+        noise = 1.0 + warm_start * (load(_NOISE, node % len(_NOISE)) - 1.0)
+        initial = (1.0 - kept) / (1.0 + noise * (2.0 / (1.0 + offsets[node + 1] - offsets[node])))
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            store(covered, reverse[arc], fresh + kept * load(covered, reverse[arc]))
+            store(covered, reverse[arc], initial + kept * load(covered, reverse[arc]))
 
 
 @inner
@@ -112,68 +118,75 @@ def _update(
     blocked: Features,
     total: Features,
 ) -> None:
-    """Send one clique's messages.
+    """Update one clique's outgoing messages, and its members' probabilities in `out` and `taken`.
 
-    For each neighbouring clique, `cavity` is the members' odds in its absence, `total` what that adds to their
-    sum, and `blocked` the sum over those next to one target.
+    The last three arrays are scratch space. `cavity` has a row for each incoming message: the receiving member's odds
+    of being left out, without that message. `total` is the clique's normalizer (1 plus its members' odds) without the
+    messages from one neighbouring clique. `blocked` is the sum of `cavity` over the members adjacent to one target.
+    `total` and `blocked` are indexed by slot: see `Wiring`.
     """
     members, starts, inbox, _, senders, links, targets = wiring
     damping, echo = load(settings, DAMPING), load(settings, ECHO)
     first, stop, first_target = starts[clique, 0], starts[clique + 1, 0], starts[clique, 2]
-    slots, whole, row = starts[clique + 1, 2] - first_target, 0.0 * echo + 1.0, 0
-    for place in range(first, stop):
-        node = np.uint32(members[place])
+    slots, normalizer, row = starts[clique + 1, 2] - first_target, 0.0 * echo + 1.0, 0
+    for position in range(first, stop):
+        node = np.uint32(members[position])
         odds = load(fugacity, node)
         for message in range(np.uint32(inbox[node]), np.uint32(inbox[node + 1])):
             odds = odds * load(covered, message)
         odds = larger(odds, 1e-30)
         store(out, node, odds)
-        whole = whole + odds
+        normalizer = normalizer + odds
     if stop - first == 1:
         for slot in range(slots):
-            heard = echo + (1.0 - echo) * load(covered, inbox[node] + links[np.uint32(starts[clique, 1] + slot), 0])
+            incoming = echo + (1.0 - echo) * load(covered, inbox[node] + links[np.uint32(starts[clique, 1] + slot), 0])
             target = targets[np.uint32(first_target + slot), 0]
-            store(covered, target, damping * load(covered, target) + (1.0 - damping) * heard / (heard + odds))
-        store(out, node, odds / whole)
-        store(taken, node, 1.0 / whole)
+            store(covered, target, damping * load(covered, target) + (1.0 - damping) * incoming / (incoming + odds))
+        store(out, node, odds / normalizer)
+        store(taken, node, 1.0 / normalizer)
         return
     for slot in range(slots):
         store(blocked, slot, 0.0)
-        store(total, slot, whole)
-    for place in range(first, stop):
-        node = np.uint32(members[place])
+        store(total, slot, normalizer)
+    for position in range(first, stop):
+        node = np.uint32(members[position])
         odds = load(out, node)
         for message in range(np.uint32(inbox[node]), np.uint32(inbox[node + 1])):
-            apart = odds / (echo + (1.0 - echo) * load(covered, message))
-            store(cavity, row, apart)
-            store(total, senders[message], load(total, senders[message]) + (apart - odds))
+            cavity_odds = odds / (echo + (1.0 - echo) * load(covered, message))
+            store(cavity, row, cavity_odds)
+            store(total, senders[message], load(total, senders[message]) + (cavity_odds - odds))
             row += 1
-        store(out, node, odds / whole)
-        store(taken, node, larger(whole - odds, 1.0) / whole)
+        store(out, node, odds / normalizer)
+        store(taken, node, larger(normalizer - odds, 1.0) / normalizer)
     for link in range(np.uint32(starts[clique, 1]), np.uint32(starts[clique + 1, 1])):
         store(blocked, links[link, 1], load(blocked, links[link, 1]) + load(cavity, links[link, 0]))
     for slot in range(slots):
-        target, of = targets[np.uint32(first_target + slot), 0], load(total, targets[np.uint32(first_target + slot), 1])
-        free = larger(of - _ROUNDING * load(blocked, slot), 1.0)
-        store(covered, target, damping * load(covered, target) + (1.0 - damping) * free / of)
+        target, cavity_total = (
+            targets[np.uint32(first_target + slot), 0],
+            load(total, targets[np.uint32(first_target + slot), 1]),
+        )
+        allowed = larger(cavity_total - _ROUNDING * load(blocked, slot), 1.0)
+        store(covered, target, damping * load(covered, target) + (1.0 - damping) * allowed / cavity_total)
 
 
 @kernel
-def conclude(
+def summarize(
     rest: Adjacency, cost: Reals, covered: Features, out: Features, taken: Features
 ) -> tuple[Reals, Features, Features, Features]:
-    """Each node's odds of being left out and each arc's `covered`, over all lanes. Then the `magnetization` and `gain`
-    of `compare_lanes`.
+    """Reduce the results of `sweep` to the inputs of the features. O(arcs).
+
+    Returns each node's odds of being left out and each arc's `covered`, both from means over the lanes, and then the
+    `magnetization` and `gain` that `compare_lanes` takes.
     """
-    odds, chance = np.empty(len(cost)), np.empty(len(covered), np.float32)
+    odds, mean_covered = np.empty(len(cost)), np.empty(len(covered), np.float32)
     magnetization, gain = np.empty_like(out), np.empty_like(out)
     for node in range(len(cost)):
         odds[node] = max(mean(load(out, node)), 1e-30) / mean(load(taken, node))
-        worth = load(out, node) * 0.0 + cost[node]
+        net_weight = load(out, node) * 0.0 + cost[node]
         for arc in range(np.uint32(rest.offsets[node]), np.uint32(rest.offsets[node + 1])):
             other = np.uint32(rest.neighbors[arc])
-            worth = worth - 0.5 * min(cost[node], cost[other]) * load(out, other)
-            chance[arc] = mean(load(covered, arc))
-        store(gain, node, 2.0 * worth * load(out, node))
+            net_weight = net_weight - 0.5 * min(cost[node], cost[other]) * load(out, other)
+            mean_covered[arc] = mean(load(covered, arc))
+        store(gain, node, 2.0 * net_weight * load(out, node))
         store(magnetization, node, 2.0 * load(out, node) - 1.0)
-    return odds, chance, magnetization, gain
+    return odds, mean_covered, magnetization, gain

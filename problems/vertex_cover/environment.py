@@ -1,4 +1,4 @@
-"""Vertex cover as a decision process on the uncovered edges."""
+"""Vertex cover as a Markov decision process on the uncovered edges."""
 
 import heapq
 import math
@@ -16,14 +16,17 @@ from greedyq.problems.vertex_cover.belief_propagation import SCHEDULES
 from greedyq.problems.vertex_cover.cliques import partition
 from greedyq.problems.vertex_cover.features import TAKE
 
-_LIGHTEST = 1e-30  # of the mean weight, so that ratios of weights exist
+_MIN_WEIGHT = 1e-30  # as a fraction of the mean weight; prevents division by zero
 
 
 class VertexCoverEnvironment(Environment):
-    """State: the uncovered edges.
+    """Builds a vertex cover by deciding one node at a time.
 
-    Actions: for each node on one, TAKE it into the cover, or LEAVE it out and take its neighbours.
-    Reward: minus the weight taken, in units of the mean node weight. Nodes with self-loops start in the cover.
+    State: the nodes in the cover, and the residual graph of the edges that are still uncovered. Nodes with self-loops
+    start in the cover. The episode ends when every edge is covered.
+    Actions: for any node with an uncovered edge, TAKE it into the cover, or LEAVE it out and take all its neighbours. A
+    move is (node, TAKE or LEAVE).
+    Reward: minus the weight added to the cover, in units of the mean node weight.
     """
 
     observation_specs = features.OBSERVATION_SPECS
@@ -31,9 +34,9 @@ class VertexCoverEnvironment(Environment):
 
     def __init__(self, graph: Graph) -> None:
         self.adjacency, self.beliefs = graph.adjacency, Beliefs()
-        self.cost = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _LIGHTEST)
-        self.taken = np.zeros(graph.size, np.bool_)
-        self.degree = np.diff(self.adjacency.offsets)  # uncovered edges at each node
+        self.cost = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _MIN_WEIGHT)
+        self.taken = np.zeros(graph.size, np.bool_)  # [nodes]: whether the node is in the cover
+        self.degree = np.diff(self.adjacency.offsets)  # [nodes]: the number of uncovered edges at the node
         looped = graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]
         self.apply(indices(np.column_stack([looped, np.full_like(looped, TAKE)])))
         self.taken[looped] = True
@@ -55,7 +58,7 @@ class VertexCoverEnvironment(Environment):
         if now() < deadline:
             _minimum_degree_rule(self.adjacency, self.cost, self.taken, self.degree, deadline)
         in_time = self.done
-        _leave_out_in_turn(self.adjacency, self.taken, self.degree)
+        _leave_out_in_index_order(self.adjacency, self.taken, self.degree)
         return in_time
 
     def solution(self) -> Indices:
@@ -76,7 +79,7 @@ class VertexCoverEnvironment(Environment):
 
 @kernel
 def take(adjacency: Adjacency, taken: Flags, degree: Indices, node: int) -> None:
-    """Put a node in the cover, keeping `degree` the count of uncovered edges at each node."""
+    """Put a node in the cover, and update `degree`, the number of uncovered edges at each node."""
     taken[node] = True
     degree[node] = 0
     for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
@@ -86,6 +89,7 @@ def take(adjacency: Adjacency, taken: Flags, degree: Indices, node: int) -> None
 
 @kernel
 def _apply(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, moves: Indices) -> float:
+    """Make each move whose node still has an uncovered edge, and return the weight added to the cover."""
     spent = 0.0
     for move in range(len(moves)):
         node = moves[move, 0]
@@ -103,8 +107,8 @@ def _apply(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, mov
 
 
 @kernel
-def _leave_out_in_turn(adjacency: Adjacency, taken: Flags, degree: Indices) -> None:
-    """Reads only the arcs of the nodes that it leaves out."""
+def _leave_out_in_index_order(adjacency: Adjacency, taken: Flags, degree: Indices) -> None:
+    """Finish the cover: leave out each undecided node and take its neighbours. Reads only the left-out nodes' arcs."""
     for node in range(len(degree)):
         if degree[node] and not taken[node]:
             for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
@@ -114,16 +118,16 @@ def _leave_out_in_turn(adjacency: Adjacency, taken: Flags, degree: Indices) -> N
 
 @kernel
 def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
-    """Leave out the node whose neighbours cost least for its weight, and repeat. O(edges log nodes).
+    """Repeatedly leave out the node with the lowest ratio of its neighbours' weight to its own. O(edges log nodes).
 
-    A node's key only falls, so its first entry off the heap is the current one.
+    A node's key only decreases, so the first of its heap entries to be popped is the current one.
     """
     offsets, neighbors = adjacency.offsets, adjacency.neighbors
-    around = np.zeros(len(cost))
+    neighbor_cost = np.zeros(len(cost))
     for node in np.flatnonzero(degree):
         for other in neighbors[offsets[node] : offsets[node + 1]]:
-            around[node] += cost[other] * (degree[other] > 0)
-    heap = [(around[node] / cost[node], node) for node in np.flatnonzero(degree)]
+            neighbor_cost[node] += cost[other] * (degree[other] > 0)
+    heap = [(neighbor_cost[node] / cost[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
     uncovered = degree.sum() // 2
     while uncovered and now() < deadline:
@@ -135,7 +139,9 @@ def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree
                 continue
             uncovered -= degree[other]
             take(adjacency, taken, degree, other)
-            for beyond in neighbors[offsets[other] : offsets[other + 1]]:
-                if degree[beyond] > 0:
-                    around[beyond] -= cost[other]
-                    heapq.heappush(heap, (around[beyond] / cost[beyond], np.int64(beyond)))
+            for second_neighbor in neighbors[offsets[other] : offsets[other + 1]]:
+                if degree[second_neighbor] > 0:
+                    neighbor_cost[second_neighbor] -= cost[other]
+                    heapq.heappush(
+                        heap, (neighbor_cost[second_neighbor] / cost[second_neighbor], np.int64(second_neighbor))
+                    )

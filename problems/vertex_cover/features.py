@@ -1,4 +1,4 @@
-"""What the policy sees of the uncovered edges."""
+"""The policy's observation for vertex cover: features of the graph of uncovered edges."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, reverse_arcs
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import kernel
-from greedyq.problems.vertex_cover.belief_propagation import conclude, fugacities, sweep
+from greedyq.problems.vertex_cover.belief_propagation import fugacities, summarize, sweep
 from greedyq.problems.vertex_cover.cliques import Wiring, wire
 
 TAKE, LEAVE = 0, 1
@@ -18,20 +18,24 @@ OBSERVATION_SPECS = (
     *(ObservationSpec(version, _NODE_FEATURES, _CHANNELS, 2) for version in (2, 3)),
 )
 
-_PROBES = 8  # for each arc, in the look for shared neighbours
+_MAX_SHARED_PER_ARC = 8  # a node stops looking for common neighbours once it has found this many per arc
 
 
 def observe(
-    nodes: Indices, rest: Adjacency, cost: Reals, clique: Indices, heard: Features, settings: Features, sweeps: int
+    nodes: Indices, rest: Adjacency, cost: Reals, clique: Indices, messages: Features, settings: Features, sweeps: int
 ) -> Observation:
-    """`rest` is the graph among `nodes`, and `cost` their weights. `heard` is for each arc, and is updated."""
+    """Build the observation of `rest`, the subgraph induced by the `nodes` that have uncovered edges.
+
+    `cost` and `clique` hold each of those nodes' weight and clique label. `messages` has a row for each arc, and is
+    updated in place.
+    """
     reverse = reverse_arcs(rest)
     wiring = Wiring(*wire(rest, reverse, clique))
-    chances = sweep(rest, reverse, wiring, fugacities(cost, settings), heard, settings, sweeps)
-    odds, covered, magnetization, gain = conclude(rest, cost, heard, *chances)
+    marginals = sweep(rest, reverse, wiring, fugacities(cost, settings), messages, settings, sweeps)
+    odds, covered, magnetization, gain = summarize(rest, cost, messages, *marginals)
     log_odds = np.log(odds)
-    features, couplings = _describe(rest, cost, odds, log_odds, covered)
-    _describe_triangles(rest, cost, features)
+    features, couplings = _node_features(rest, cost, odds, log_odds, covered)
+    _triangle_features(rest, cost, features)
     compare_lanes(rest, magnetization, gain, cost, features, couplings)
     return Observation(
         features,
@@ -45,42 +49,45 @@ def observe(
 
 
 @kernel
-def _describe(
+def _node_features(
     rest: Adjacency, cost: Reals, odds: Reals, log_odds: Reals, covered: Features
 ) -> tuple[Features, Features]:
-    """Node features, and couplings that are even and by the neighbour's wish to stay out. O(arcs).
+    """Compute node features 0 to 11, and coupling channels 0 and 1. O(arcs).
 
-    `chance` is a node's share of the weight of its closed neighbourhood: the probability that it is left
-    out when nodes are visited in a random order (Caro and Wei).
+    Channel 0 is uniform over a node's arcs. Channel 1 is proportional to 1 - `covered`, so it favours the neighbours
+    that are likely to stay out of the cover.
+
+    `chance` is a node's share of the weight of its closed neighbourhood: the probability that it comes before all its
+    neighbours, and so is left out, when nodes are visited in a weighted random order (Caro and Wei).
     """
     offsets, neighbors = rest.offsets, rest.neighbors
-    around, heaviest = np.zeros(len(cost)), np.zeros(len(cost))
+    neighbor_cost, heaviest = np.zeros(len(cost)), np.zeros(len(cost))
     for node in range(len(cost)):
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            around[node] += cost[np.uint32(neighbors[arc])]
+            neighbor_cost[node] += cost[np.uint32(neighbors[arc])]
             heaviest[node] = max(heaviest[node], cost[np.uint32(neighbors[arc])])
-    chance = cost / (cost + around)
+    chance = cost / (cost + neighbor_cost)
     features = np.empty((len(cost), _NODE_FEATURES), np.float32)
     couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
     for node in range(len(cost)):
         degree = offsets[node + 1] - offsets[node]
-        pressure = likeliest = rivalry = 0.0
+        chance_sum = chance_max = neighbors_out = 0.0
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            pressure += chance[np.uint32(neighbors[arc])]
-            likeliest = max(likeliest, chance[np.uint32(neighbors[arc])])
-            rivalry += 1.0 - covered[arc]
+            chance_sum += chance[np.uint32(neighbors[arc])]
+            chance_max = max(chance_max, chance[np.uint32(neighbors[arc])])
+            neighbors_out += 1.0 - covered[arc]
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            couplings[arc, 0], couplings[arc, 1] = 1.0 / degree, 2.0 * (1.0 - covered[arc]) / (1.0 + rivalry)
-        contrast = np.log(chance[node] * degree / pressure)
+            couplings[arc, 0], couplings[arc, 1] = 1.0 / degree, 2.0 * (1.0 - covered[arc]) / (1.0 + neighbors_out)
+        log_ratio = np.log(chance[node] * degree / chance_sum)
         features[node, 0] = min(np.log(degree), 5.0) / 2.0 - 1.0
         features[node, 1] = 2.0 / degree
         features[node, 2] = degree == 1
         features[node, 3] = 3.0 * chance[node]
-        features[node, 4] = cost[node] >= around[node]
-        features[node, 5] = 4.0 * pressure / (1.0 + pressure) - 2.0
-        features[node, 6] = 3.0 * likeliest
-        features[node, 7] = 2.0 * contrast / (1.0 + abs(contrast))
-        features[node, 8] = 3.0 * contrast / (1.0 / np.sqrt(degree) + abs(contrast))
+        features[node, 4] = cost[node] >= neighbor_cost[node]
+        features[node, 5] = 4.0 * chance_sum / (1.0 + chance_sum) - 2.0
+        features[node, 6] = 3.0 * chance_max
+        features[node, 7] = 2.0 * log_ratio / (1.0 + abs(log_ratio))
+        features[node, 8] = 3.0 * log_ratio / (1.0 / np.sqrt(degree) + abs(log_ratio))
         features[node, 9] = 2.0 * (cost[node] - heaviest[node]) / (cost[node] + heaviest[node])
         features[node, 10] = 4.0 * odds[node] / (1.0 + odds[node]) - 1.0
         features[node, 11] = np.arcsinh(max(log_odds[node], -12.0) / 2.0)
@@ -88,29 +95,31 @@ def _describe(
 
 
 @kernel
-def _describe_triangles(rest: Adjacency, cost: Reals, features: Features) -> None:
-    """What passing messages cannot see: how many neighbours a node shares with those next to it. O(arcs).
+def _triangle_features(rest: Adjacency, cost: Reals, features: Features) -> None:
+    """Fill node features 12 to 14, which depend on common neighbours, something message passing cannot see. O(arcs).
 
-    A node overshadows a neighbour that is no lighter and has no other neighbours than the node's own.
+    Feature 12 marks a node that dominates a neighbour, and feature 13 marks the dominated neighbour. A node dominates a
+    neighbour that weighs at least as much and whose other neighbours are all adjacent to the node. Feature 14 estimates
+    the clustering coefficient.
     """
     offsets, neighbors = rest.offsets, rest.neighbors
-    beside = np.full(len(cost), -1, np.int32)
+    adjacent_to = np.full(len(cost), -1, np.int32)
     features[:, 12:15] = 0.0
     for node in range(len(cost)):
-        degree, beside[node] = offsets[node + 1] - offsets[node], node
+        degree, adjacent_to[node] = offsets[node + 1] - offsets[node], node
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            beside[np.uint32(neighbors[arc])] = node
+            adjacent_to[np.uint32(neighbors[arc])] = node
         shared = missed = 0
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             other = neighbors[arc]
-            probe, stop = offsets[other], offsets[other + 1]
-            if (stop - probe, other) > (degree, node) or shared > _PROBES * degree:
+            cursor, stop = offsets[other], offsets[other + 1]
+            if (stop - cursor, other) > (degree, node) or shared > _MAX_SHARED_PER_ARC * degree:
                 continue
-            while probe < stop and beside[np.uint32(neighbors[probe])] == node:
-                shared += neighbors[probe] != node
-                probe += 1
-            missed += probe < stop
-            if probe == stop and cost[other] >= cost[node]:
+            while cursor < stop and adjacent_to[np.uint32(neighbors[cursor])] == node:
+                shared += neighbors[cursor] != node
+                cursor += 1
+            missed += cursor < stop
+            if cursor == stop and cost[other] >= cost[node]:
                 features[node, 12], features[other, 13] = 2.0, 2.0
         features[node, 14] = 3.0 * shared / (shared + missed + 1.0)
 
@@ -119,7 +128,7 @@ def _describe_triangles(rest: Adjacency, cost: Reals, features: Features) -> Non
 def _list_actions(
     nodes: Indices, cost: Reals, log_odds: Reals
 ) -> tuple[Indices, Features, Features, Features, Features, Indices]:
-    """TAKE and LEAVE for each node. A belief counts half for TAKE, which settles less."""
+    """List TAKE and LEAVE for each node. TAKE decides fewer nodes, so its error logit is scaled by half."""
     count = 2 * len(nodes)
     action_nodes, moves = np.empty((count, 2), np.int32), np.empty((count, 2), np.int32)
     features = np.zeros((count, 2), np.float32)

@@ -1,4 +1,4 @@
-"""Vertex cover: the lightest set of nodes that touches every edge."""
+"""Vertex cover: find the set of nodes of least total weight that touches every edge."""
 
 import math
 from dataclasses import replace
@@ -19,6 +19,10 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover import FORMATS
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
+
+# Time estimates. An item is an edge or half a node.
+_SETUP_SECONDS_PER_ITEM = 6e-8
+_PASS_SECONDS_PER_ITEM = 2e-6
 
 
 class VertexCover(Problem[Graph]):
@@ -76,7 +80,7 @@ class VertexCover(Problem[Graph]):
 
     def time_estimate(self, instance: Graph) -> TimeEstimate:
         items = instance.edge_count + 2 * instance.size
-        return TimeEstimate(6e-8 * items, 2e-6 * items)
+        return TimeEstimate(_SETUP_SECONDS_PER_ITEM * items, _PASS_SECONDS_PER_ITEM * items)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(instance.size))

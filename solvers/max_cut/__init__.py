@@ -7,9 +7,21 @@ NAME = "max_cut"
 TOOLKIT = Toolkit(search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds")
 SOLVERS = (
     *policy_and_searches(NAME),
-    Solver(NAME, "greedy", "common.greedy:solve", "Places the node with the largest field."),
-    Solver(NAME, "single_flip", "max_cut.classics:single_flip", "`greedy`, then moves single nodes while that gains."),
+    Solver(
+        NAME,
+        "greedy",
+        "common.greedy:solve",
+        "Repeatedly places the node for which the choice of side changes the cut weight most.",
+    ),
+    Solver(
+        NAME,
+        "single_flip",
+        "max_cut.classics:single_flip",
+        "`greedy`, then moves single nodes to the other side while that improves the cut.",
+    ),
     prior_greedy(NAME, "belief_greedy"),
-    Solver(NAME, "ortools", "max_cut.or_tools:solve", "CP-SAT, hinted by `single_flip`.", kind="library"),
+    Solver(
+        NAME, "ortools", "max_cut.or_tools:solve", "CP-SAT, with the `single_flip` solution as a hint.", kind="library"
+    ),
     dwave_annealing(NAME),
 )

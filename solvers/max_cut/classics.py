@@ -22,7 +22,7 @@ def single_flip(context: SolverContext[Graph]) -> Answer:
 
 @kernel
 def _sweep(adjacency: Adjacency, weights: Reals, side: Flags) -> bool:
-    """Move each node in turn if that gains more than rounding could explain, and say whether any moved. O(arcs)."""
+    """Flip each node whose gain exceeds the rounding error, in index order. Returns whether any flipped. O(arcs)."""
     moved = False
     for node in range(len(side)):
         gain = total = 0.0

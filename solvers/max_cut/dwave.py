@@ -1,4 +1,4 @@
-"""`dwave` for max cut."""
+"""The `dwave` solver for max cut: simulated annealing on the equivalent Ising model."""
 
 import numpy as np
 

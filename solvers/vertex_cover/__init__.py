@@ -11,15 +11,30 @@ TOOLKIT = Toolkit(
 )
 SOLVERS = (
     *policy_and_searches(NAME),
-    Solver(NAME, "greedy", "common.greedy:solve", "Leaves out a node of least degree, and takes its neighbours."),
-    Solver(NAME, "edge_greedy", "vertex_cover.classics:edge_greedy", "Takes both ends of the edge of most degree."),
-    Solver(NAME, "node_greedy", "vertex_cover.classics:node_greedy", "Takes the node of most degree per weight."),
+    Solver(
+        NAME,
+        "greedy",
+        "common.greedy:solve",
+        "Repeatedly leaves out a node of lowest degree, adjusted for node weights, and takes its neighbours.",
+    ),
+    Solver(
+        NAME,
+        "edge_greedy",
+        "vertex_cover.classics:edge_greedy",
+        "Repeatedly takes both ends of the uncovered edge with the highest total degree.",
+    ),
+    Solver(
+        NAME,
+        "node_greedy",
+        "vertex_cover.classics:node_greedy",
+        "Repeatedly takes the node that covers the most uncovered edges per unit of weight.",
+    ),
     prior_greedy(NAME, "belief_greedy"),
     Solver(
         NAME,
         "ortools",
         "vertex_cover.or_tools:solve",
-        "CP-SAT with clique constraints, hinted by `greedy`.",
+        "CP-SAT with clique constraints, and the `greedy` solution as a hint.",
         kind="library",
     ),
     dwave_annealing(NAME),

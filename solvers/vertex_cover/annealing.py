@@ -8,12 +8,14 @@ from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.rng import RngState, exponential, next_state
 from greedyq.solvers.common.fixed_point import IntWeights
 
-_RELUCTANCE = 0.1  # if every move of no gain were made, each sweep would only undo the one before
+# Subtracted from each move's gain, in units of the temperature. If every zero-gain move were accepted, each sweep would
+# only undo the previous one.
+_MOVE_PENALTY = 0.1
 
 
 @kernel
 def gains(adjacency: Adjacency, weight: Reals, cover: Flags) -> Reals:
-    """What leaving out each node would save, once its neighbours are put back in."""
+    """Return the weight saved by leaving each node out: its own, minus that of its neighbours outside the cover."""
     gain = weight.copy()
     for node in np.flatnonzero(~cover):
         for other in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
@@ -31,20 +33,22 @@ def anneal(
     cursor: int,
     visits: int,
     temperature: float,
-    final: float,
+    final_temperature: float,
 ) -> tuple[int, int]:
-    """Metropolis visits in node order from `cursor`. Returns the next node, and the steps taken.
+    """Make `visits` Metropolis updates in node order from `cursor`. Returns the next cursor and the steps taken.
 
-    A move leaves a node out and puts its neighbours in, so `cover` is always one.
+    A move removes a node from the cover and adds its neighbours, so `cover` stays valid. `gain` is kept equal to
+    `gains` of the current cover. The temperature falls linearly to `final_temperature`, and is updated after each
+    sweep.
     """
     offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
-    state, steps, left, fall = rng_state[0], visits, visits, (final - temperature) / visits
+    state, steps, remaining, slope = rng_state[0], visits, visits, (final_temperature - temperature) / visits
     one = np.uint32(1)
-    while left:
-        stop = min(len(cover), cursor + left)
+    while remaining:
+        stop = min(len(cover), cursor + remaining)
         for node in range(np.uint32(cursor), np.uint32(stop)):
             state = next_state(state)
-            if cover[node] * (gain[node] + temperature * (exponential(state) - _RELUCTANCE)) <= 0:
+            if cover[node] * (gain[node] + temperature * (exponential(state) - _MOVE_PENALTY)) <= 0:
                 continue
             cover[node] = False
             for arc in range(offsets[node], offsets[node + one]):
@@ -55,17 +59,18 @@ def anneal(
                     for onward in range(offsets[other], offsets[other + one]):
                         gain[neighbors[onward]] += weight[other]
             steps += 20 + 2 * wide(offsets[node + one] - offsets[node])
-        temperature += fall * (stop - cursor)
-        left, cursor = left - (stop - cursor), stop % len(cover)
+        temperature += slope * (stop - cursor)
+        remaining, cursor = remaining - (stop - cursor), stop % len(cover)
     rng_state[0] = state
     return cursor, steps
 
 
 @kernel
-def cross(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Flags) -> bool:
-    """On each connected cluster where two covers differ, take the other's nodes if they are lighter.
+def crossover(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Flags) -> bool:
+    """Improve `cover` in place with clusters from the cover `other`. Returns whether it changed. O(arcs).
 
-    `cover` stays one, and ends at least as light as both. Says whether it changed. O(arcs).
+    On each connected cluster where the two covers differ, it copies `other` if that is lighter there. `cover` stays
+    valid, and ends at least as light as both covers.
     """
     pending, cluster = cover != other, np.empty(len(cover), np.int32)
     changed = False
@@ -78,9 +83,9 @@ def cross(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Flags) 
             node = cluster[done]
             done += 1
             saved += weight[node] if cover[node] else -weight[node]
-            for beside in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
-                if pending[beside]:
-                    pending[beside], cluster[count] = False, beside
+            for neighbor in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
+                if pending[neighbor]:
+                    pending[neighbor], cluster[count] = False, neighbor
                     count += 1
         if saved > 0:
             changed = True

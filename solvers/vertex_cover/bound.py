@@ -1,4 +1,4 @@
-"""A lower bound for vertex cover: what the reductions pay, plus a packing of the core's cliques and edges."""
+"""A lower bound for vertex cover: the weight fixed by the reductions, plus a clique and edge packing of the core."""
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from greedyq.solvers.vertex_cover.reductions import Reduction
 
 
 def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
-    """The LP's value is half a maximum flow through the graph's bipartite double (Nemhauser and Trotter, 1975).
+    """Yield lower bounds from the LP relaxation of the core, with and without a packing of its cliques.
 
-    Every flow on the way to it is a bound too.
+    The LP's value is half the maximum flow through the graph's bipartite double cover (Nemhauser and Trotter, 1975).
+    Any feasible flow gives a valid bound, so one is yielded after each phase of augmentation.
     """
     core = Reduction(context.instance, now() + budget.seconds / 3)
     if not len(core.edges):
@@ -24,73 +25,80 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
     adjacency = Adjacency(*adjacency_of(len(core.weight), core.edges))
     reverse = reverse_arcs(adjacency)
 
-    def flows(paid: int, weight: IntWeights, method: str) -> Bounds:
+    def flows(clique_bound: int, weight: IntWeights, method: str) -> Bounds:
         supply, demand, flow = weight.copy(), weight.copy(), np.zeros(len(reverse), np.int64)
         total, pushed = 0, 1
         while pushed:
-            total += (pushed := _push(adjacency, reverse, supply, demand, flow, budget.deadline))
-            yield core.scale.real(core.paid + paid + (total + 1) // 2), method
+            total += (pushed := _augment(adjacency, reverse, supply, demand, flow, budget.deadline))
+            yield core.scale.real(core.paid + clique_bound + (total + 1) // 2), method
 
-    plain = flows(0, core.weight, "reductions and the LP")
-    yield next(plain)
-    left = core.weight.copy()
-    if packed := _pack_cliques(adjacency, left, budget.deadline):
-        yield from flows(packed, left, "reductions, cliques and the LP")
-    yield from plain
+    without_cliques = flows(0, core.weight, "reductions and the LP")
+    yield next(without_cliques)
+    residual = core.weight.copy()
+    if packed := _pack_cliques(adjacency, residual, budget.deadline):
+        yield from flows(packed, residual, "reductions, cliques and the LP")
+    yield from without_cliques
 
 
 @kernel
-def _pack_cliques(adjacency: Adjacency, left: IntWeights, deadline: float) -> int:
-    """A cover holds all but one node of a clique. Pays for cliques of three or more out of the weights `left`."""
+def _pack_cliques(adjacency: Adjacency, residual: IntWeights, deadline: float) -> int:
+    """Pack cliques of three or more nodes greedily into the `residual` node weights, and return the bound they give.
+
+    A cover contains all but at most one node of a clique. So subtracting w from each of k members adds (k - 1) * w to
+    the bound.
+    """
     offsets, neighbors, _ = adjacency
-    members_beside, members, paid = np.zeros(len(left), np.int32), np.empty(len(left), np.int32), 0
+    adjacent_members, members, packed = np.zeros(len(residual), np.int32), np.empty(len(residual), np.int32), 0
     by_degree = np.argsort(offsets[1:] - offsets[:-1])
     for node in by_degree:
-        while left[node] and now() < deadline:
+        while residual[node] and now() < deadline:
             count, newest = 0, wide(node)
             while newest >= 0:
                 members[count] = newest
                 count += 1
                 for other in neighbors[offsets[newest] : offsets[newest + 1]]:
-                    members_beside[other] += 1
-                newest = _best_addition(adjacency, left, members_beside, node, count)
-            least = left[node]
+                    adjacent_members[other] += 1
+                newest = _best_addition(adjacency, residual, adjacent_members, node, count)
+            bottleneck = residual[node]
             for member in members[:count]:
-                least = min(least, left[member])
+                bottleneck = min(bottleneck, residual[member])
                 for other in neighbors[offsets[member] : offsets[member + 1]]:
-                    members_beside[other] = 0
+                    adjacent_members[other] = 0
             if count < 3:
                 break
             for member in members[:count]:
-                left[member] -= least
-            paid += (count - 1) * least
-    return paid
+                residual[member] -= bottleneck
+            packed += (count - 1) * bottleneck
+    return packed
 
 
 @kernel
-def _best_addition(adjacency: Adjacency, left: IntWeights, members_beside: Indices, root: int, count: int) -> int:
-    """Of the first few nodes that could join the clique, the one that keeps most others able to; or -1."""
+def _best_addition(adjacency: Adjacency, residual: IntWeights, adjacent_members: Indices, root: int, count: int) -> int:
+    """Return the candidate for the clique that is adjacent to the most other candidates, or -1 if there is none.
+
+    A candidate has residual weight and is adjacent to all `count` members. Only the first 24 are compared.
+    """
     offsets, neighbors, _ = adjacency
-    best, most, tried = -1, -1, 0
+    best, best_kept, tried = -1, -1, 0
     for node in neighbors[offsets[root] : offsets[root + 1]]:
-        if members_beside[node] == count and left[node] and tried < 24:
+        if adjacent_members[node] == count and residual[node] and tried < 24:
             kept = 0
             for other in neighbors[offsets[node] : offsets[node + 1]]:
-                kept += members_beside[other] == count and left[other] > 0
+                kept += adjacent_members[other] == count and residual[other] > 0
             tried += 1
-            if kept > most:
-                best, most = wide(node), kept
+            if kept > best_kept:
+                best, best_kept = wide(node), kept
     return best
 
 
 @kernel
-def _push(
+def _augment(
     adjacency: Adjacency, reverse: Indices, supply: IntWeights, demand: IntWeights, flow: IntWeights, deadline: float
 ) -> int:
-    """One phase of augmenting paths that share no inner node (Pothen and Fan, 1990). Returns the flow added. O(arcs).
+    """Run one phase of augmenting paths that share no inner node (Pothen and Fan, 1990). O(arcs).
 
-    Each node sends its `supply` to its neighbours' `demand`. A path goes out along any arc, and on through a node
-    that already sends to the arc's head. Past the deadline it takes single arcs only.
+    Each node sends its `supply` to its neighbours' `demand`. A path alternates between going forward along any arc and
+    backward along an arc that carries flow. After the deadline only paths of one arc are used. Returns the flow added.
     """
     offsets, neighbors, _ = adjacency
     size, pushed, late = len(supply), 0, False

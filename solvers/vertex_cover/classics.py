@@ -14,22 +14,25 @@ from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment, ta
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.greedy import finish_by
 
+_SETUP_TIME_FACTOR = 3  # a rule needs this many times the problem's estimated setup time
+_GRACE_SECONDS = 0.05  # the solver is skipped if that time exceeds the time limit by more than this
+
 
 def edge_greedy(context: SolverContext[Graph]) -> Answer:
-    """The baseline of Le Song's talk: both ends of the uncovered edge of largest total degree."""
+    """Repeatedly take both ends of the uncovered edge of largest total degree: the baseline in Le Song's talk."""
     graph = context.instance
     if np.ptp(graph.node_weights):
         raise SkippedError("the rule takes no account of node weights")
-    environment = _begin(context)
-    _heaviest_edge_rule(
+    environment = _new_environment(context)
+    _maximum_edge_degree_rule(
         graph.adjacency, _without_loops(graph), environment.taken, environment.degree, finish_by(context)
     )
     return _finish(environment)
 
 
 def node_greedy(context: SolverContext[Graph]) -> Answer:
-    """The node that covers the most uncovered edges for its weight (Chvatal, 1979)."""
-    environment = _begin(context)
+    """Repeatedly take the node that covers the most uncovered edges per unit of weight (Chvatal, 1979)."""
+    environment = _new_environment(context)
     _maximum_degree_rule(
         context.instance.adjacency, environment.cost, environment.taken, environment.degree, finish_by(context)
     )
@@ -37,17 +40,17 @@ def node_greedy(context: SolverContext[Graph]) -> Answer:
 
 
 def edge_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[Indices]:
-    """Makes `edge_greedy`'s moves on the process, pausing after each with the nodes that it took."""
+    """Apply `edge_greedy`'s moves to the environment one at a time, yielding the two nodes that each takes."""
     return _replay(
         environment,
-        _heaviest_edge_rule(
+        _maximum_edge_degree_rule(
             graph.adjacency, _without_loops(graph), environment.taken.copy(), environment.degree.copy(), math.inf
         ),
     )
 
 
 def node_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[Indices]:
-    """Likewise for `node_greedy`."""
+    """Apply `node_greedy`'s moves to the environment one at a time, yielding the node that each takes."""
     order = _maximum_degree_rule(
         graph.adjacency, environment.cost, environment.taken.copy(), environment.degree.copy(), math.inf
     )
@@ -65,8 +68,9 @@ def _without_loops(graph: Graph) -> Indices:
     return indices(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]])
 
 
-def _begin(context: SolverContext[Graph]) -> VertexCoverEnvironment:
-    context.require(3 * context.problem.time_estimate(context.instance).setup - 0.05, "a graph of this size")
+def _new_environment(context: SolverContext[Graph]) -> VertexCoverEnvironment:
+    setup = context.problem.time_estimate(context.instance).setup
+    context.require(_SETUP_TIME_FACTOR * setup - _GRACE_SECONDS, "a graph of this size")
     return VertexCoverEnvironment(context.instance)
 
 
@@ -76,25 +80,29 @@ def _finish(environment: VertexCoverEnvironment) -> Answer:
 
 
 @kernel
-def _heaviest_edge_rule(
+def _maximum_edge_degree_rule(
     adjacency: Adjacency, edges: Indices, taken: Flags, degree: Indices, deadline: float
 ) -> Indices:
-    """Edges wait in buckets by total degree. Totals only fall, so a stale edge moves down when its turn comes."""
+    """Run `edge_greedy`'s rule, and return the edges taken, in order.
+
+    Edges are kept in a bucket queue by total degree. Totals only decrease, so an edge with a stale total is moved to a
+    lower bucket when it is popped.
+    """
     first = np.full(2 * degree.max() + 1, -1, np.int32)
-    following, order, count = np.empty(len(edges), np.int32), np.empty((len(taken), 2), np.int32), 0
+    next_edge, order, count = np.empty(len(edges), np.int32), np.empty((len(taken), 2), np.int32), 0
     for edge in range(len(edges) - 1, -1, -1):
         total = degree[edges[edge, 0]] + degree[edges[edge, 1]]
-        following[edge], first[total] = first[total], edge
+        next_edge[edge], first[total] = first[total], edge
     for bucket in range(len(first) - 1, 1, -1):
         while first[bucket] >= 0 and (first[bucket] % 64 or now() < deadline):
             edge = first[bucket]
-            first[bucket] = following[edge]
+            first[bucket] = next_edge[edge]
             one, other = edges[edge, 0], edges[edge, 1]
             total = degree[one] + degree[other]
             if taken[one] or taken[other]:
                 continue
             if total < bucket:
-                following[edge], first[total] = first[total], edge
+                next_edge[edge], first[total] = first[total], edge
             else:
                 take(adjacency, taken, degree, one)
                 take(adjacency, taken, degree, other)
@@ -104,7 +112,10 @@ def _heaviest_edge_rule(
 
 @kernel
 def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> Indices:
-    """Keys only worsen, so a stale node goes back on the heap when it surfaces. O(edges log nodes)."""
+    """Run `node_greedy`'s rule, and return the nodes taken, in order. O(edges log nodes).
+
+    A node's key, weight / degree, only increases, so a node with a stale key is pushed back when it is popped.
+    """
     heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
     order, count = np.empty(len(taken), np.int32), 0

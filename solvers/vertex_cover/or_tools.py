@@ -1,4 +1,4 @@
-"""`ortools` for vertex cover."""
+"""The `ortools` solver for vertex cover."""
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from greedyq.solvers.common import cp_sat, greedy
 
 
 def solve(context: SolverContext[Graph]) -> Answer:
-    """One Boolean for each node. At most one node of a clique stays out, which is far stronger than its edges."""
+    """Solve a CP-SAT model with a Boolean for each node and a constraint for each clique.
+
+    At most one node of a clique stays out of the cover. That is a much tighter formulation than a clause for each edge.
+    """
     graph = context.instance
     cp_sat.require_room(context, graph.edge_count // 2 + graph.size // 4)
     hint = membership(graph.size, context.better(greedy.solve(context).solution))
@@ -26,9 +29,10 @@ def solve(context: SolverContext[Graph]) -> Answer:
 
 @kernel
 def _edge_clique_cover(adjacency: Adjacency, edge_count: int) -> tuple[Indices, Indices]:
-    """Maximal cliques that hold every edge, grown greedily from each edge not yet in one.
+    """Cover the edges with maximal cliques, each grown greedily from an edge that is not yet in a clique.
 
-    Returns their members end to end, and the offsets between them. An edge is grown from its end of lower degree.
+    Returns the cliques' members concatenated, and the offsets that delimit the cliques. A clique grows from the edge's
+    end of lower degree.
     """
     offsets, neighbors, edge_ids = adjacency
     size = len(offsets) - 1
@@ -38,13 +42,13 @@ def _edge_clique_cover(adjacency: Adjacency, edge_count: int) -> tuple[Indices, 
     members, ends = [np.int32(0) for _ in range(0)], [0]
     for node in np.argsort(degree):
         count = degree[node]
-        for turn in range(count):
-            if covered[edge_ids[offsets[node] + turn]]:
+        for start in range(count):
+            if covered[edge_ids[offsets[node] + start]]:
                 continue
             members.append(np.int32(node))
             inside[node] = True
-            for shift in range(count):
-                arc = offsets[node] + (turn + shift) % count
+            for step in range(count):
+                arc = offsets[node] + (start + step) % count
                 other = neighbors[arc]
                 if adjacent_members[other] < len(members) - ends[-1] - 1:
                     continue

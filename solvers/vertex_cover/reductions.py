@@ -1,4 +1,4 @@
-"""Reduction rules for weighted vertex cover: they settle nodes without losing the optimum."""
+"""Reduction rules for weighted vertex cover. They remove nodes while preserving an optimal solution."""
 
 from typing import NamedTuple
 
@@ -10,22 +10,25 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 
-_MOST_ROUNDS = 24
-_FEW_FOLDS = 2000  # a round that folds under one node in this many is the last
+_MAX_ROUNDS = 24
+_MAX_NODES_PER_FOLD = 2000  # stop after a round that makes at most one fold per this many remaining nodes
 
 
 class _State(NamedTuple):
-    weight: IntWeights
-    alive: Flags
-    taken: Flags  # for the nodes that were settled outright
-    folds: Indices  # [nodes, 3]; in each row the first node does the opposite of the second, and the third the same
-    tally: IntWeights  # the folds made, and the weight that every cover must pay for the nodes gone
+    weight: IntWeights  # [nodes]
+    alive: Flags  # [nodes]: whether the node is still in the graph
+    taken: Flags  # [nodes]: whether a rule put the node in the cover
+    # [nodes, 3]: a row (node, kept, merged) for each fold. The cover contains either `node`, or both `kept` and
+    # `merged`. For a folded leaf, `kept` and `merged` are both its neighbour.
+    folds: Indices
+    counters: IntWeights  # [2]: the number of folds, and the weight that the removed nodes add to the cover
 
 
 class Reduction:
-    """The core that no rule shrinks further. A lightest cover of it gives a lightest cover of the graph.
+    """Reduces a graph to its core (or kernel). An optimal cover of the core lifts to an optimal cover of the graph.
 
-    `edges` and `weight` describe the core, with its nodes renumbered from 0. Weights are in units of `scale`.
+    `edges` and `weight` describe the core, with its nodes renumbered from 0. `paid` is the weight that `lift` adds to
+    any cover of the core. Weights are integers in units of `scale`.
     """
 
     def __init__(self, graph: Graph, deadline: float) -> None:
@@ -34,36 +37,37 @@ class Reduction:
         taken[graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]] = True
         weight, folds = self.scale.integers.copy(), np.empty((graph.size, 3), np.int32)
         self._state = state = _State(weight, ~taken, taken, folds, np.array([0, weight[taken].sum()]))
-        adjacency, image = graph.adjacency, indices(np.arange(graph.size))
-        for _ in range(_MOST_ROUNDS):
+        adjacency, merged_into = graph.adjacency, indices(np.arange(graph.size))
+        for _ in range(_MAX_ROUNDS):
             began = now()
-            adjacency = _sorted(adjacency)
-            _settle(adjacency, state, deadline)
-            folded = _fold(adjacency, state, image)
-            edges = _surviving_edges(adjacency, state, image)
-            if folded * _FEW_FOLDS <= state.alive.sum() or 3 * now() - 2 * began > deadline:
+            adjacency = _sort_neighbors(adjacency)
+            _apply_removal_rules(adjacency, state, deadline)
+            folded = _fold(adjacency, state, merged_into)
+            edges = _surviving_edges(adjacency, state, merged_into)
+            # Stop if the round folded few nodes, or if two more rounds as long as this one would miss the deadline.
+            if folded * _MAX_NODES_PER_FOLD <= state.alive.sum() or 3 * now() - 2 * began > deadline:
                 break
             adjacency = Adjacency(*adjacency_of(graph.size, edges))
         state.alive[:] = np.bincount(edges.ravel(), minlength=graph.size) > 0
         self._nodes = np.flatnonzero(state.alive)
         self.edges = indices(np.cumsum(state.alive) - 1)[edges]
         self.weight = weight[self._nodes]
-        self.paid = int(state.tally[1])
+        self.paid = int(state.counters[1])
 
     def project(self, cover: Flags) -> Flags:
-        """The cover of the core that a cover of the graph leaves."""
-        return _project(self._state.folds[: self._state.tally[0]], cover.copy())[self._nodes]
+        """Map a cover of the graph to a cover of the core."""
+        return _project(self._state.folds[: self._state.counters[0]], cover.copy())[self._nodes]
 
     def lift(self, cover: Flags) -> Flags:
-        """The cover of the graph that a cover of the core stands for."""
+        """Map a cover of the core to a cover of the graph."""
         taken = self._state.taken.copy()
         taken[self._nodes] = cover
-        return _unfold(self._state.folds[: self._state.tally[0]], taken)
+        return _unfold(self._state.folds[: self._state.counters[0]], taken)
 
 
 @kernel
-def _sorted(adjacency: Adjacency) -> Adjacency:
-    """Each node's neighbours in increasing order, by transposing. The edge ids lose their meaning."""
+def _sort_neighbors(adjacency: Adjacency) -> Adjacency:
+    """Sort each node's neighbours by transposing the adjacency. The result's edge ids are not valid. O(arcs)."""
     cursor, neighbors = adjacency.offsets.copy(), np.empty_like(adjacency.neighbors)
     for node in range(len(cursor) - 1):
         for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
@@ -74,6 +78,7 @@ def _sorted(adjacency: Adjacency) -> Adjacency:
 
 @inner
 def _adjacent(adjacency: Adjacency, node: int, other: int) -> bool:
+    """Test for an edge by binary search. The neighbours must be sorted."""
     low, high = adjacency.offsets[node], adjacency.offsets[node + 1]
     while low < high:
         middle = low + (high - low) // 2
@@ -85,48 +90,53 @@ def _adjacent(adjacency: Adjacency, node: int, other: int) -> bool:
 
 @inner
 def _dominator(adjacency: Adjacency, state: _State, degree: Indices, node: int) -> int:
-    """A neighbour, no heavier, that is next to all the node's other neighbours; or -1."""
+    """Return a neighbour that is no heavier than the node and is adjacent to all its other neighbours, or -1."""
     first, stop = adjacency.offsets[node], adjacency.offsets[node + 1]
     for arc in range(first, stop):
-        rival = adjacency.neighbors[arc]
-        if not state.alive[rival] or degree[rival] < degree[node] or state.weight[rival] > state.weight[node]:
+        candidate = adjacency.neighbors[arc]
+        if (
+            not state.alive[candidate]
+            or degree[candidate] < degree[node]
+            or state.weight[candidate] > state.weight[node]
+        ):
             continue
         for onward in range(first, stop):
             other = adjacency.neighbors[onward]
-            if other != rival and state.alive[other] and not _adjacent(adjacency, rival, other):
+            if other != candidate and state.alive[other] and not _adjacent(adjacency, candidate, other):
                 break
         else:
-            return rival
+            return candidate
     return -1
 
 
 @inner
 def _record_fold(state: _State, node: int, kept: int, merged: int) -> None:
-    row = state.tally[0]
+    row = state.counters[0]
     state.folds[row, 0], state.folds[row, 1], state.folds[row, 2] = node, kept, merged
-    state.tally[0] += 1
-    state.tally[1] += state.weight[node]
+    state.counters[0] += 1
+    state.counters[1] += state.weight[node]
 
 
 @kernel
-def _settle(adjacency: Adjacency, state: _State, deadline: float) -> None:
-    """Apply the rules that need no new edges, until none applies.
+def _apply_removal_rules(adjacency: Adjacency, state: _State, deadline: float) -> None:
+    """Apply the rules that add no edges, until none applies (Akiba and Iwata, 2016; Lamm and others, 2019).
 
-    A node that outweighs its neighbours stays out. A lighter leaf is paid for out of its neighbour's weight.
-    A dominating node, or one without weight, goes in (Akiba and Iwata, 2016; Lamm and others, 2019).
+    A node that weighs at least as much as all its neighbours together stays out, and they go in the cover. A leaf that
+    is lighter than its neighbour is removed, and its weight is subtracted from the neighbour's. A dominating node, or a
+    node of zero weight, goes in the cover.
     """
     (offsets, neighbors, _), weight, alive = adjacency, state.weight, state.alive
     size = len(alive)
-    degree, around = np.zeros(size, np.int32), np.zeros(size, np.int64)
+    degree, neighbor_weight = np.zeros(size, np.int32), np.zeros(size, np.int64)
     for node in range(size):
         for other in neighbors[offsets[node] : offsets[node + 1]]:
             degree[node] += alive[other]
-            around[node] += alive[other] * weight[other]
-    # A ring of the nodes to look at, each at most once.
-    ring, waiting, head, count = np.arange(size), np.ones(size, np.bool_), 0, size
+            neighbor_weight[node] += alive[other] * weight[other]
+    # A circular queue of the nodes to examine. It holds each node at most once.
+    queue, queued, head, count = np.arange(size), np.ones(size, np.bool_), 0, size
     while count and (head % 64 or now() < deadline):
-        node = ring[head % size]
-        head, count, waiting[node] = head + 1, count - 1, False
+        node = queue[head % size]
+        head, count, queued[node] = head + 1, count - 1, False
         if not alive[node]:
             continue
         if degree[node] == 0:
@@ -138,35 +148,36 @@ def _settle(adjacency: Adjacency, state: _State, deadline: float) -> None:
         touched = wide(neighbors[partner])
         if degree[node] == 1 and weight[node] < weight[touched]:
             _record_fold(state, node, touched, touched)
-            lost, gone, alive[node] = weight[node], 0, False
-            weight[touched] -= lost
-            around[touched] -= lost
+            weight_lost, degree_lost, alive[node] = weight[node], 0, False
+            weight[touched] -= weight_lost
+            neighbor_weight[touched] -= weight_lost
             degree[touched] -= 1
         else:
-            if weight[node] < around[node]:
+            if weight[node] < neighbor_weight[node]:
                 touched = _dominator(adjacency, state, degree, node) if weight[node] else node
             if touched < 0:
                 continue
-            lost, gone, alive[touched], state.taken[touched] = weight[touched], 1, False, True
-            state.tally[1] += lost
+            weight_lost, degree_lost, alive[touched], state.taken[touched] = weight[touched], 1, False, True
+            state.counters[1] += weight_lost
         for arc in range(offsets[touched] - 1, offsets[touched + 1]):
             other = touched if arc < offsets[touched] else wide(neighbors[arc])
             if other != touched:
-                degree[other] -= gone
-                around[other] -= lost
-            if alive[other] and not waiting[other]:
-                ring[(head + count) % size], waiting[other] = other, True
+                degree[other] -= degree_lost
+                neighbor_weight[other] -= weight_lost
+            if alive[other] and not queued[other]:
+                queue[(head + count) % size], queued[other] = other, True
                 count += 1
 
 
 @kernel
-def _fold(adjacency: Adjacency, state: _State, image: Indices) -> int:
-    """Merge the two neighbours of nodes of degree 2, in triples that share no node. Returns how many.
+def _fold(adjacency: Adjacency, state: _State, merged_into: Indices) -> int:
+    """Fold nodes of degree 2, merging each with its two neighbours. Returns the number of folds.
 
-    The neighbours must be apart, and neither heavier than the node, but heavier together.
+    The neighbours must not be adjacent. Each must weigh no more than the node, and together they must weigh more. The
+    triples folded in one call are disjoint.
     """
     (offsets, neighbors, _), weight, alive = adjacency, state.weight, state.alive
-    touched, before = np.zeros(len(alive), np.bool_), state.tally[0]
+    touched, before = np.zeros(len(alive), np.bool_), state.counters[0]
     for node in range(len(alive)):
         degree = kept = merged = 0
         for other in neighbors[offsets[node] : offsets[node + 1]]:
@@ -177,30 +188,30 @@ def _fold(adjacency: Adjacency, state: _State, image: Indices) -> int:
         together = weight[kept] + weight[merged]
         if max(weight[kept], weight[merged]) <= weight[node] < together and not _adjacent(adjacency, kept, merged):
             _record_fold(state, node, kept, merged)
-            weight[kept], image[merged], image[node] = together - weight[node], kept, kept
+            weight[kept], merged_into[merged], merged_into[node] = together - weight[node], kept, kept
             touched[node] = touched[kept] = touched[merged] = True
-    return state.tally[0] - before
+    return state.counters[0] - before
 
 
 @kernel
-def _surviving_edges(adjacency: Adjacency, state: _State, image: Indices) -> Indices:
-    """The edges among living nodes, each once, after the round's folds. The nodes folded away then die."""
+def _surviving_edges(adjacency: Adjacency, state: _State, merged_into: Indices) -> Indices:
+    """Return the edges that remain after this round's folds, without duplicates, and remove the merged nodes."""
     (offsets, neighbors, _), alive = adjacency, state.alive
-    following, seen_from = np.full(len(alive), -1, np.int32), np.full(len(alive), -1, np.int32)
+    next_member, seen_from = np.full(len(alive), -1, np.int32), np.full(len(alive), -1, np.int32)
     for node in range(len(alive)):
-        if alive[node] and image[node] != node:
-            following[node], following[image[node]] = following[image[node]], node
+        if alive[node] and merged_into[node] != node:
+            next_member[node], next_member[merged_into[node]] = next_member[merged_into[node]], node
     edges, count = np.empty((len(neighbors) // 2, 2), np.int32), 0
     for node in range(len(alive)):
-        member = node if alive[node] and image[node] == node else -1
+        member = node if alive[node] and merged_into[node] == node else -1
         while member >= 0:
             for other in neighbors[offsets[member] : offsets[member + 1]]:
-                if alive[other] and image[other] > node and seen_from[image[other]] != node:
-                    edges[count, 0], edges[count, 1], seen_from[image[other]] = node, image[other], node
+                if alive[other] and merged_into[other] > node and seen_from[merged_into[other]] != node:
+                    edges[count, 0], edges[count, 1], seen_from[merged_into[other]] = node, merged_into[other], node
                     count += 1
-            member = following[member]
+            member = next_member[member]
     for node in range(len(alive)):
-        alive[node] &= image[node] == node
+        alive[node] &= merged_into[node] == node
     return edges[:count]
 
 

@@ -1,4 +1,4 @@
-"""Local search for vertex cover: reductions, then edge weighting and annealing by turns on the core."""
+"""Local search for vertex cover: reductions, then alternating annealing and edge weighting on the core."""
 
 from collections.abc import Generator, Iterator
 
@@ -15,14 +15,16 @@ from greedyq.solvers.vertex_cover import annealing, weighting
 from greedyq.solvers.vertex_cover.reductions import Reduction
 
 _STEPS_PER_WORK = 300
-_STEPS_PER_CALL = 200_000
-_HOT, _COLD, _COLD_WITH_WEIGHTS = 0.16, 0.08, 0.03  # of the mean weight
-_WEIGHTING_WORK = 2  # for each unit of annealing
-_LARGE = 15_000  # nodes, past which edge weighting gets less of the work
+_STEPS_PER_CALL = 200_000  # the minimum for a call of `weighting.swap`; large cores get up to 20 times as many
+_HOT = 0.16  # a run's initial temperature, in units of the mean node weight
+_COLD = 0.08  # its final temperature if all the node weights are equal
+_COLD_WITH_WEIGHTS = 0.03  # its final temperature if they differ
+_WEIGHTING_WORK_RATIO = 2  # units of work for edge weighting per unit spent on annealing
+_LARGE_CORE_NODES = 15_000  # above this size, that ratio falls in inverse proportion to the size
 
 
 class VertexCoverSearch(Search[Graph]):
-    """Edge weighting is mostly the stronger on cores of up to some thousand nodes, and annealing on larger ones."""
+    """Alternates two searches: edge weighting usually wins on cores of up to a few thousand nodes, annealing above."""
 
     method = "reductions, edge weighting and annealing"
 
@@ -45,35 +47,39 @@ class VertexCoverSearch(Search[Graph]):
         walk, hot = None, _HOT
         for sweeps, anneal_run in anneal_runs(budget, size, 2 * len(core.edges) / size, longest=2 * size):
             before = budget.work
-            if (yield from self._cool(anneal_run, hot)) or walk is None:
+            if (yield from self._anneal(anneal_run, hot)) or walk is None:
                 walk = weighting.walk_from(core.edges, core.weight, self._cover)
-            elif sweeps == 2 * size:  # the best cover held against a full cooling, so the next melts more of it
+            elif sweeps == 2 * size:  # a run of full length found no improvement, so vary the initial temperature
                 hot = hot * 1.3 if hot < 2 * _HOT else _HOT
-            yield from self._weigh(walk, (budget.work - before) * _WEIGHTING_WORK * min(1.0, _LARGE / size))
+            yield from self._run_edge_weighting(
+                walk, (budget.work - before) * _WEIGHTING_WORK_RATIO * min(1.0, _LARGE_CORE_NODES / size)
+            )
 
-    def _cool(self, anneal_run: Iterator[Segment], hot: float) -> Generator[bool, None, bool]:
-        """Returns whether it improved the best cover."""
+    def _anneal(self, anneal_run: Iterator[Segment], hot: float) -> Generator[bool, None, bool]:
+        """Anneal a copy of the best cover, and merge the result into it. Returns whether the best cover improved."""
         adjacency, weight, cover = self._adjacency, self._core.weight / self._core.weight.mean(), self._cover.copy()
-        gain, cursor, cold = (
-            annealing.gains(adjacency, weight, cover),
-            0,
-            _COLD_WITH_WEIGHTS if np.ptp(weight) else _COLD,
-        )
+        gain, cursor = annealing.gains(adjacency, weight, cover), 0
+        cold = _COLD_WITH_WEIGHTS if np.ptp(weight) else _COLD
         for visits, first, last in anneal_run:
-            heat = hot + (cold - hot) * first, hot + (cold - hot) * last
-            cursor, steps = annealing.anneal(adjacency, weight, cover, gain, self._rng_state, cursor, visits, *heat)
+            temperatures = hot + (cold - hot) * first, hot + (cold - hot) * last
+            cursor, steps = annealing.anneal(
+                adjacency, weight, cover, gain, self._rng_state, cursor, visits, *temperatures
+            )
             self._budget.work += steps / _STEPS_PER_WORK
             yield False
+        # Finish with three sweeps at almost zero temperature.
         annealing.anneal(adjacency, weight, cover, gain, self._rng_state, 0, 3 * len(cover), 1e-9, 1e-9)
         self._budget.work += 20 + 8 * (len(cover) + len(adjacency.neighbors)) / _STEPS_PER_WORK
-        yield (improved := annealing.cross(adjacency, self._core.weight, self._cover, cover))
+        yield (improved := annealing.crossover(adjacency, self._core.weight, self._cover, cover))
         return improved
 
-    def _weigh(self, walk: weighting.Walk, work: float) -> Iterator[bool]:
+    def _run_edge_weighting(self, walk: weighting.Walk, work: float) -> Iterator[bool]:
         core, adjacency, budget = self._core, self._adjacency, self._budget
-        lightness, until = 1.0 / np.maximum(core.weight, 1), budget.work + work
+        inverse_weight, until = 1.0 / np.maximum(core.weight, 1), budget.work + work
         steps = max(_STEPS_PER_CALL, min(3 * len(adjacency.neighbors), 20 * _STEPS_PER_CALL))
-        while budget.work < until and (record := int(core.weight @ self._cover)):
-            weighting.swap(adjacency, core.edges, core.weight, lightness, walk, self._rng_state, record, steps)
+        while budget.work < until and (best_weight := int(core.weight @ self._cover)):
+            weighting.swap(
+                adjacency, core.edges, core.weight, inverse_weight, walk, self._rng_state, best_weight, steps
+            )
             budget.work += steps / _STEPS_PER_WORK
-            yield annealing.cross(adjacency, core.weight, self._cover, weighting.repaired(walk, core.edges))
+            yield annealing.crossover(adjacency, core.weight, self._cover, weighting.repaired(walk, core.edges))
