@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# The release that the shipped checkpoints were trained with.
+# The torch release that the shipped checkpoints were trained with.
 TORCH ?= torch==2.13.0
 
-# The tests start many processes, and each would compile every library that it imports.
+# The tests start many processes. Without cached bytecode, each would recompile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-quick lint programs clean install-fast
@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
 
-# The kernels are compiled first, once. Many tests wait on leases and limits, so three run at a time.
+# The numba kernels are compiled first, once. Many tests wait on leases and time limits, so three run at once.
 test: $(VENV)/.test programs
 	$(BIN)/python -m greedyq.solvers.warm
 	$(BIN)/pytest -n 3 $(ARGS)
@@ -28,7 +28,7 @@ lint: $(VENV)/.lint
 	PYTHONPATH=src $(BIN)/lint-imports
 	$(BIN)/hadolint docker/Dockerfile
 
-# Installs Redis and Chromium where that needs no password. The tests that need a missing one say so and skip.
+# Installs Redis and Chromium if that needs no password. Tests that need a missing program are skipped and listed.
 APT = { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
 	&& $$as_root apt-get update -qq && $$as_root apt-get install -qq -y --no-install-recommends $(1); }
 programs:
@@ -38,7 +38,7 @@ programs:
 	@command -v chromedriver >/dev/null || $(call APT,chromium chromium-driver) \
 	|| echo "Could not install Chromium: the page's tests will be skipped, and listed at the end."
 
-# Drops the compiled kernels.
+# Deletes numba's cache of compiled kernels.
 clean:
 	find problems models solvers -name '*.nb[ic]' -delete
 

@@ -1,4 +1,4 @@
-"""Every solver's worst overrun, as a share of the allowance of 10% and 0.1 s, over sizes and limits.
+"""Measures each solver's worst overrun of its time limit, as a share of the allowance (10% of the limit plus 0.1 s).
 
 python benchmarks/deadlines.py
 """
@@ -20,7 +20,7 @@ from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.warm import warm_up_problem
 
-_LIMITS = 0.01, 0.3, 1.5
+_TIME_LIMITS = 0.01, 0.3, 1.5  # seconds
 
 
 def _instances(problem: Problem[Any]) -> Iterator[Any]:
@@ -53,7 +53,7 @@ def main() -> None:
         warm_up_problem(problem, names, "cpu")
         worst: dict[str, tuple[float, int, float]] = {}
         for instance in _instances(problem):
-            for name, limit in ((name, limit) for name in names for limit in _LIMITS):
+            for name, limit in ((name, limit) for name in names for limit in _TIME_LIMITS):
                 (result,) = compare(problem, replace(instance), [name], Options(limit, prove=False)).results
                 assert result.status != "failed", result.reason
                 share = (result.seconds - limit) / (0.1 * limit + 0.1), instance.size, limit

@@ -1,4 +1,4 @@
-"""Writes 100 graphs of a family unlike the training mix, to fine-tune on.
+"""Writes 100 graphs for fine-tuning, from a family that is not in the training mix.
 
 python benchmarks/families.py intervals FOLDER
 """
@@ -28,13 +28,13 @@ def twins(rng: Generator) -> dict[str, Any]:
 
 
 def penalties(rng: Generator) -> dict[str, Any]:
-    """Max cut: independent set on a random graph of 120 nodes, written as a cut with one node for the field."""
+    """Max cut: independent set on a random graph of 120 nodes, with an extra node for the linear terms."""
     graph = nx.gnm_random_graph(120, 360, int(rng.integers(2**31)))
     return {"edges": [(u, v, 1) for u, v in graph.edges] + [(node, 120, 1 - degree) for node, degree in graph.degree]}
 
 
 def hubs(rng: Generator) -> dict[str, Any]:
-    """Vertex cover: 40 dear servers in a random graph, each with 2 to 6 cheap clients that also see its neighbours."""
+    """Vertex cover: a random graph of 40 costly servers, each with 2 to 6 cheap clients joined to it and its peers."""
     graph, weights = nx.gnm_random_graph(40, 80, int(rng.integers(2**31))), rng.uniform(4, 12, 40).tolist()
     for server, peers in [(server, list(graph[server])) for server in range(40)]:
         for _ in range(rng.integers(2, 7)):
@@ -44,7 +44,7 @@ def hubs(rng: Generator) -> dict[str, Any]:
 
 
 def teams(rng: Generator) -> dict[str, Any]:
-    """Max cut: 50 teams of 2 to 5 that would stay together, with a conflict between all the members of some pairs."""
+    """Max cut: 50 teams of 2 to 5 nodes. Edges weigh -2 within a team, and 1 between 150 random pairs of teams."""
     pairs, sizes = nx.gnm_random_graph(50, 150, int(rng.integers(2**31))).edges, rng.integers(2, 6, 50)
     within = [(5 * team + a, 5 * team + b, -2) for team in range(50) for a in range(sizes[team]) for b in range(a)]
     between = [(5 * u + a, 5 * v + b, 1) for u, v in pairs for a in range(sizes[u]) for b in range(sizes[v])]

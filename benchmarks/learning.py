@@ -1,4 +1,4 @@
-"""What the network adds to the hand-made rule that it corrects, on generated instances that it has not seen.
+"""Measures the policy's gain over `greedy` and over the prior that its network corrects, on unseen instances.
 
 python benchmarks/learning.py
 """
@@ -14,12 +14,14 @@ from greedyq.solvers.registry import solvers_for
 def main() -> None:
     print("| Problem | Nodes | Instances | Gain over `greedy` | Gain over the uncorrected rule |")
     for problem in PROBLEMS.values():
-        (rule,) = (name for name, solver in solvers_for(problem.name).items() if solver.function == "unlearned:solve")
+        (prior,) = (name for name, solver in solvers_for(problem.name).items() if solver.function == "unlearned:solve")
         rng, sign = np.random.default_rng(2026), 1 if problem.sense == "min" else -1
-        for size, each in ((100, 40), (1000, 6)):
-            instances = [problem.generate(rng, f, size) for f in dict.fromkeys(problem.families) for _ in range(each)]
+        for size, per_family in ((100, 40), (1000, 6)):
+            instances = [
+                problem.generate(rng, f, size) for f in dict.fromkeys(problem.families) for _ in range(per_family)
+            ]
             runs = (
-                compare(problem, i, ["learned", "greedy", rule], Options(600, prove=False)).results for i in instances
+                compare(problem, i, ["learned", "greedy", prior], Options(600, prove=False)).results for i in instances
             )
             objectives = np.array([[result.objective for result in results] for results in runs], float)
             gains = 100 * sign * (1 - objectives[:, :1] / objectives[:, 1:])

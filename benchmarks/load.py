@@ -1,4 +1,4 @@
-"""A bounded load test of a server and a Redis that it starts itself, on loopback. It needs the `test` extra.
+"""Starts a server and a Redis on loopback, and measures latency, throughput and memory. It needs the `test` extra.
 
 python benchmarks/load.py
 """
@@ -21,11 +21,14 @@ from docket import Docket, Worker
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from servers import RedisServer, Server
 
-_CLIENTS, _JOBS, _ROUNDS, _SAMPLES = 500, 10_000, 5, 300
+_CLIENTS = 500  # concurrent connections
+_JOBS = 10_000  # in total, over all rounds
+_ROUNDS = 5  # throughput and memory are printed after each
+_SAMPLES = 300  # requests timed for the median latency
 
 
 class _Connection:
-    """The least HTTP that will do, as the client shares the machine with what it measures."""
+    """A minimal HTTP client. It shares the machine with the server, so it must use little CPU."""
 
     async def open(self, port: int) -> "_Connection":
         self._reader, self._writer = await asyncio.open_connection("127.0.0.1", port)
@@ -50,7 +53,7 @@ async def _echo(value: int) -> int:
 
 
 async def latency(port: int, url: str) -> None:
-    """Ours and a bare task take turns. The bare task's worker is in this process, and its result is waited for."""
+    """Time a request's overhead, alternating with the round trip of an empty pydocket task run in this process."""
     connection, body, ours, bare = await _Connection().open(port), _request(100), [], []
     async with (
         Docket("bare", url) as docket,
@@ -68,11 +71,14 @@ async def latency(port: int, url: str) -> None:
             bare.append(time.perf_counter() - began)
             await asyncio.sleep(0.02)
         serving.cancel()
-    over, trip = 1000 * median(ours), 1000 * median(bare)
-    print(f"over the solve time: {over:.1f} ms; a bare pydocket round trip: {trip:.1f} ms; ratio {over / trip:.1f}")
+    overhead_ms, round_trip_ms = 1000 * median(ours), 1000 * median(bare)
+    print(
+        f"over the solve time: {overhead_ms:.1f} ms; a bare pydocket round trip: {round_trip_ms:.1f} ms; "
+        f"ratio {overhead_ms / round_trip_ms:.1f}"
+    )
 
 
-async def crowd(port: int, pid: int) -> None:
+async def throughput(port: int, pid: int) -> None:
     body, outcomes = _request(20), Counter[tuple[int, str]]()
 
     async def client() -> None:
@@ -101,7 +107,7 @@ def main() -> None:
         port = server.ready().base_url.port
         asyncio.run(latency(port, redis.url))
         if "--latency" not in sys.argv:
-            asyncio.run(crowd(port, server.process.pid))
+            asyncio.run(throughput(port, server.process.pid))
 
 
 if __name__ == "__main__":

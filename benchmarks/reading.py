@@ -1,4 +1,4 @@
-"""The time to read a million edges into a checked instance, beside the bare parser on the same bytes.
+"""Times reading a million edges into a validated instance, against `json.loads` or pandas alone on the same bytes.
 
 python benchmarks/reading.py
 """
@@ -22,10 +22,10 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
     pairs = np.unique(np.sort(rng.integers(1, size + 1, (count, 2))), axis=0)
     pairs = rng.permutation(pairs[pairs[:, 0] != pairs[:, 1]]).tolist()
     rows = [[*pair, weight] for pair, weight in zip(pairs, rng.random(count).round(4).tolist(), strict=False)]
-    around: list[list[str]] = [[] for _ in range(size)]
+    neighbors: list[list[str]] = [[] for _ in range(size)]
     for u, v in pairs:
-        around[u - 1].append(str(v))
-        around[v - 1].append(str(u))
+        neighbors[u - 1].append(str(v))
+        neighbors[v - 1].append(str(u))
 
     def text(header: str, row: str) -> bytes:
         return (header + "".join(row.format(*cells) for cells in rows)).encode()
@@ -57,17 +57,17 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
             table(sep=r"\s+", skiprows=4, header=None),
         ),
         "METIS": (
-            (counts + "".join(" ".join(row) + "\n" for row in around)).encode(),
-            table(sep=r"\s+", names=range(max(map(len, around)))),
+            (counts + "".join(" ".join(row) + "\n" for row in neighbors)).encode(),
+            table(sep=r"\s+", names=range(max(map(len, neighbors)))),
         ),
     }
 
 
-def _seconds(function: Callable[[], object], collector: bool = True) -> float:
-    return min(timeit.repeat(function, "import gc; gc.enable()" if collector else "", repeat=3, number=1))
+def _seconds(function: Callable[[], object], with_gc: bool = True) -> float:
+    return min(timeit.repeat(function, "import gc; gc.enable()" if with_gc else "", repeat=3, number=1))
 
 
-def _ours(data: bytes) -> float:
+def _reader_seconds(data: bytes) -> float:
     problem = "tsp" if data.startswith(b"DIMENSION") else "max_cut"
     upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", problem)])
     return _seconds(partial(prepare.submission, upload, RequestLimits()))
@@ -75,10 +75,11 @@ def _ours(data: bytes) -> float:
 
 def main() -> None:
     print("| Input | Ours, s | Bare parser, s | Ratio | Ratio, its collector off | Against a tenth of the size |")
-    tenths = _inputs(100_000)
+    small_inputs = _inputs(100_000)
     for name, (data, parse) in _inputs(1_000_000).items():
-        ours, bare, tenth = _ours(data), _seconds(partial(parse, data)), _ours(tenths[name][0])
-        ratios = f"{ours / bare:.1f}x | {ours / _seconds(partial(parse, data), collector=False):.1f}x"
+        ours, bare = _reader_seconds(data), _seconds(partial(parse, data))
+        tenth = _reader_seconds(small_inputs[name][0])
+        ratios = f"{ours / bare:.1f}x | {ours / _seconds(partial(parse, data), with_gc=False):.1f}x"
         print(f"| {name} | {ours:.2f} | {bare:.2f} | {ratios} | {ours / tenth:.0f}x |")
 
 

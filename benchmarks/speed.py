@@ -1,4 +1,4 @@
-"""The fast path beside the plain one, and the time and memory of the largest instances.
+"""Times the compiled policy against plain PyTorch, on large instances, and in each form of the network.
 
 python benchmarks/speed.py ratios
 python benchmarks/speed.py scale
@@ -40,7 +40,7 @@ def _timed(problem: Problem[Any], instance: Instance, scorer: Scorer, pick_rule:
 
 
 def ratios() -> None:
-    """Plain is PyTorch Geometric on one CPU thread, with one pick for each pass. The two take turns."""
+    """Time the compiled policy, alternating with PyTorch Geometric on one CPU thread and one pick per pass (Plain)."""
     import torch
 
     from greedyq.models.backends.pytorch.q_network import TorchScorer
@@ -49,18 +49,20 @@ def ratios() -> None:
     print("| Problem | Nodes | Plain, ms | Fast, ms | Speed-up | Objective, fast / plain |")
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
-        ways = (
+        variants = (
             (TorchScorer(model.architecture, model.weights, "cpu"), PickRule(0.0)),
             (CompiledScorer(model.weights, model.architecture.form), model.pick_rule),
         )
         for size, count in ((300, 6), (1200, 2)):
             instances = [problem.classic(rng, size) for _ in range(count)]
-            for way in ways:
-                _timed(problem, problem.classic(rng, 300), *way)
-            plain, fast = np.array([[_timed(problem, i, *way) for way in ways] for i in instances]).swapaxes(0, 1)
-            slow, quick = 1e3 * plain[:, 0].mean(), 1e3 * fast[:, 0].mean()
+            for variant in variants:
+                _timed(problem, problem.classic(rng, 300), *variant)
+            runs = [[_timed(problem, instance, *variant) for variant in variants] for instance in instances]
+            plain, fast = np.array(runs).swapaxes(0, 1)  # each [instances, 2]: seconds and objective
+            plain_ms, fast_ms = 1e3 * plain[:, 0].mean(), 1e3 * fast[:, 0].mean()
             quality = np.mean(fast[:, 1] / plain[:, 1])
-            print(f"| {problem.name} | {size} | {slow:.0f} | {quick:.1f} | {slow / quick:.1f}x | {quality:.4f} |")
+            speedup = plain_ms / fast_ms
+            print(f"| {problem.name} | {size} | {plain_ms:.0f} | {fast_ms:.1f} | {speedup:.1f}x | {quality:.4f} |")
 
 
 def _random_graph(rng: np.random.Generator, edges: int) -> Graph:
@@ -68,7 +70,7 @@ def _random_graph(rng: np.random.Generator, edges: int) -> Graph:
     return Graph.of(edges // 4, pairs[pairs[:, 0] != pairs[:, 1]])
 
 
-def _large(name: str) -> str:
+def _scale_row(name: str) -> str:
     warm_up("policy", "cpu")
     problem, rng, seconds = PROBLEMS[name], np.random.default_rng(2026), []
     for edges in (100_000, 1_000_000):
@@ -84,15 +86,18 @@ def _large(name: str) -> str:
 
 
 def scale() -> None:
-    """A million random edges on 250,000 nodes or 125,000 sets, or 100,000 uniform cities, each in a new process."""
+    """Time `learned` at full size and a tenth of it. Each problem runs in a new process, to measure its peak memory.
+
+    Full size is a million random edges on 250,000 nodes or 125,000 sets, or 100,000 uniform cities.
+    """
     print("| Problem | A tenth, s | Full size, s | Ratio | Peak memory, MB |")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for row in pool.map(_large, PROBLEMS):
+        for row in pool.map(_scale_row, PROBLEMS):
             print(row)
 
 
 def forms() -> None:
-    """The cover policy's weights in each form of structure2vec, on random graphs of mean degree 8."""
+    """Time one pass of the vertex cover network in each form of structure2vec, on random graphs of mean degree 8."""
     warm_up("policy", "cpu")
     problem, model, rng = PROBLEMS["vertex_cover"], shipped("vertex_cover"), np.random.default_rng(2026)
     print("| Edges | A pass by mean field, ms | By belief propagation, ms |")

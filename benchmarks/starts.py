@@ -1,4 +1,4 @@
-"""`learned_search` against `greedy_search`: what the learned start is worth at three time limits.
+"""Measures the gain of `learned_search` over `greedy_search`, whose initial solutions differ, at three time limits.
 
 python benchmarks/starts.py
 """
@@ -12,7 +12,7 @@ from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.warm import warm_up_problem
 
 _SOLVERS = "learned_search", "greedy_search"
-_COUNTS = {0.01: 40, 0.1: 20, 1.0: 5}  # instances, by time limit
+_COUNTS = {0.01: 40, 0.1: 20, 1.0: 5}  # time limit in seconds -> number of instances
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Graphs a second by batch size and device. It needs only `problems/` and `models/`, and no service library.
+"""Measures graphs solved per second, by batch size and device. It imports only `problems/` and `models/`.
 
 PYTHONPATH=src python benchmarks/throughput.py
 """
@@ -20,11 +20,11 @@ from greedyq.problems.environment import Observation
 from greedyq.problems.registry import PROBLEMS
 
 _NODES = 300
-_BATCHES = 1, 8, 64
+_BATCH_SIZES = 1, 8, 64
 
 
 class _Replay:
-    """A network that costs nothing: it makes the policy's own choices, from the scores of an earlier run."""
+    """A scorer that replays cached scores, to time the policy without the cost of its network."""
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
@@ -38,7 +38,9 @@ class _Replay:
         return [self._seen[key] for key in keys]
 
 
-def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, pick_rule: PickRule, batch: int) -> float:
+def _graphs_per_second(
+    problem: Problem[Any], instances: list[Instance], scorer: Scorer, pick_rule: PickRule, batch: int
+) -> float:
     construct([problem.environment(instances[0])], scorer, pick_rule)
     started, count = time.perf_counter(), max(batch, 16)
     for first in range(0, count, batch):
@@ -49,16 +51,16 @@ def _rate(problem: Problem[Any], instances: list[Instance], scorer: Scorer, pick
 def main() -> None:
     torch.set_num_threads(1)
     devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
-    print(f"| Problem | Scorer | {' | '.join(f'Batches of {batch}' for batch in _BATCHES)} |")
+    print(f"| Problem | Scorer | {' | '.join(f'Batches of {batch}' for batch in _BATCH_SIZES)} |")
     for problem in PROBLEMS.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
-        instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCHES))]
+        instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCH_SIZES))]
         compiled = CompiledScorer(model.weights, model.architecture.form)
         scorers: dict[str, Scorer] = {"compiled, one core": compiled, "no network": _Replay(compiled)}
         construct([problem.environment(instance) for instance in instances], scorers["no network"], model.pick_rule)
         scorers |= {f"torch, {device}": TorchScorer(model.architecture, model.weights, device) for device in devices}
         for name, scorer in scorers.items():
-            rates = (_rate(problem, instances, scorer, model.pick_rule, batch) for batch in _BATCHES)
+            rates = (_graphs_per_second(problem, instances, scorer, model.pick_rule, batch) for batch in _BATCH_SIZES)
             print(f"| {problem.name} | {name} | {' | '.join(f'{rate:.0f}' for rate in rates)} |", flush=True)
 
 

@@ -1,11 +1,12 @@
 # Build from the repository's root:
 #   docker build -f docker/Dockerfile -t greedyq .                      the CPU service
 #   docker build -f docker/Dockerfile -t greedyq:cuda --target cuda .   a GPU worker
-# The base is a Debian with Python 3.11 as python3.
+# BASE_IMAGE must be a Debian image in which python3 is Python 3.11.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS base
-# Kernels are compiled for this processor, and a host with another would compile them again. On Arm, use "generic".
+# The CPU that numba compiles the kernels for. It is fixed so that a host with a different CPU from the build machine
+# does not compile them again. On Arm, use "generic".
 ARG CPU_NAME=x86-64-v3
 ENV PATH=/opt/greedyq/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/greedyq \
@@ -20,7 +21,8 @@ WORKDIR /source
 COPY docker/requirements.txt docker/
 RUN python3 -m venv /opt/greedyq && pip install --no-cache-dir --no-deps -r docker/requirements.txt
 COPY . .
-# numba's cache goes by the time of each source file, which an image layer keeps only to the second.
+# numba validates its cache by each source file's modification time, which an image layer keeps only to the second.
+# So the times are set to a whole second before the kernels are compiled.
 RUN pip install --no-cache-dir --no-deps . && pip check \
     && find /opt/greedyq/lib/*/site-packages/greedyq -name '*.py' -exec touch -d @1700000000 {} + \
     && python -m compileall -q /opt/greedyq/lib/*/site-packages/greedyq \
@@ -34,7 +36,7 @@ ENV GREEDYQ_READY_FILE=/tmp/greedyq-ready
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s CMD ["python", "/opt/greedyq/healthcheck.py"]
 ENTRYPOINT ["greedyq"]
 
-# torch's wheels bring the CUDA libraries, so this needs only the host's driver.
+# torch's wheels include the CUDA libraries, so this image needs only the host's driver.
 FROM installed AS cuda
 COPY docker/requirements-cuda.txt /opt/greedyq/
 RUN pip install --no-cache-dir --no-deps -r /opt/greedyq/requirements-cuda.txt

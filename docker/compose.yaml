@@ -12,7 +12,7 @@ x-service: &service
     redis: {condition: service_healthy}
   init: true
   restart: unless-stopped
-  stop_grace_period: 2m # to finish the running job; a longer one is run again by the next worker
+  stop_grace_period: 2m # time to finish the running job; another worker reruns a job that takes longer
 
 services:
   redis:

@@ -1,4 +1,4 @@
-"""Succeeds if this container's worker has just touched its ready file, or its API is ready."""
+"""Exits with 0 if this container's worker touched its ready file in the last 15 seconds, or if its API is ready."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ def healthy() -> bool:
     ready = Path(os.environ["GREEDYQ_READY_FILE"])
     if ready.exists():
         return time.time() - ready.stat().st_mtime < 15
-    # An API without workers of its own is not at fault when the others are away.
+    # /readyz fails when no worker is running, which is not the fault of an API that starts none of its own.
     probe = "healthz" if os.environ.get("GREEDYQ_WORKERS") == "0" else "readyz"
     try:
         build_opener(ProxyHandler({})).open(

@@ -1,1 +1,5 @@
-"""From files and JSON to a `Source`. `detect.read_file` and `json_graph.read_graph` are the ways in."""
+"""Reads files and JSON into a `Source`. The entry points are `detect.read_file` and `json_graph.read_graph`.
+
+Many functions here take a `place` callback. It maps a value's index to its location in the input, such as "line 7" or
+"graph.edges[3]", and is called only to word an error.
+"""

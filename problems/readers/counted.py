@@ -14,32 +14,35 @@ from greedyq.problems.source import Source, numbered
 
 
 def read_dimacs(data: bytes, options: ReadOptions) -> Source:
-    """`p kind nodes edges`, then `e u v [weight]`. PACE leaves out the letter. `n node weight` weighs a node."""
+    """Read a header `p kind nodes edges`, edge lines `e u v [weight]` and any node weights `n node weight`.
+
+    PACE files leave out the `e`.
+    """
     line, words, body = _header(blank_out(data, rb"[ \t]*[cC#%]"))
     if len(words) != 4 or words[0].lower() != "p":
         raise InputError(f"line {line}: expected a header like `p edge 5 7`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words[2:], options)
     source = Source(numbered(size, 1))
     if re.search(rb"\n[ \t]*[nNvV][ \t]", b"\n" + body):
-        weighed = Rows(blank_out(body, rb"[ \t]*[^nNvV\s]"), line + 1, SPACE, 3, options.limits)
-        nodes = weighed.node_numbers([1], size).ravel()
+        weight_rows = Rows(blank_out(body, rb"[ \t]*[^nNvV\s]"), line + 1, SPACE, 3, options.limits)
+        nodes = weight_rows.node_numbers([1], size).ravel()
         if len(np.unique(nodes)) < len(nodes):
             raise InputError("a node has two `n` lines, so its weight is not clear")
         if len(nodes) < size:
             source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh 1.")
         source.node_weights = np.ones(size)
-        source.node_weights[nodes] = weighed.numbers([2]).ravel()
+        source.node_weights[nodes] = weight_rows.numbers([2]).ravel()
         body = blank_out(body, rb"[ \t]*[nNvV][ \t]")
-    lettered = re.match(rb"\s*[A-Za-z]", body) is not None
-    if stray := lettered and re.search(rb"\n[ \t]*[^eEaApP\s]", b"\n" + body):
-        number = line + 1 + body.count(b"\n", 0, stray.start())
+    has_prefix = re.match(rb"\s*[A-Za-z]", body) is not None
+    if bad_line := has_prefix and re.search(rb"\n[ \t]*[^eEaApP\s]", b"\n" + body):
+        number = line + 1 + body.count(b"\n", 0, bad_line.start())
         raise InputError(f"line {number}: expected an edge like `e 1 2`")
     source.format = "pace" if words[1].lower() == "td" else "dimacs"
-    return _with_edges(source, body, line, count, options, skip=int(lettered))
+    return _with_edges(source, body, line, count, options, skip=int(has_prefix))
 
 
 def read_gset(data: bytes, options: ReadOptions) -> Source:
-    """`nodes edges`, then `u v [weight]`."""
+    """Read a header `nodes edges`, then edge lines `u v [weight]`."""
     line, words, body = _header(blank_out(data, rb"[ \t]*[#%]"))
     if len(words) != 2:
         raise InputError(f"line {line}: a Gset header is `nodes edges`, not {quoted(' '.join(words))}")
@@ -48,7 +51,7 @@ def read_gset(data: bytes, options: ReadOptions) -> Source:
 
 
 def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
-    """A sparse matrix is a list of edges, and a dense one a matrix of costs."""
+    """Read a sparse matrix as an edge list, and a dense one as a cost matrix."""
     banner = next(lines(data))[2].lower().split()
     if len(banner) != 5 or banner[2] not in ("coordinate", "array"):
         raise InputError("line 1: expected a banner like `%%MatrixMarket matrix coordinate real symmetric`")
@@ -74,7 +77,7 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
 
 
 def _header(data: bytes) -> tuple[int, list[str], bytes]:
-    """The first line's number and words, and all that follows it."""
+    """Return the number and the words of the first non-blank line, and the bytes after it."""
     for line, offset, text in islice(lines(data), 1):
         return line, text.split(), data[offset + len(text.encode()) + 1 :]
     raise InputError("the file is empty apart from comments")
@@ -87,6 +90,7 @@ def _sizes(line: int, words: list[str], options: ReadOptions) -> tuple[int, int]
 
 
 def _with_edges(source: Source, body: bytes, line: int, count: int, options: ReadOptions, skip: int = 0) -> Source:
+    """Read `count` edges into `source` from the lines after header line `line`, ignoring `skip` words of each."""
     weighted = any(len(text.split()) > skip + 2 for _, _, text in islice(lines(body), 1))
     rows = Rows(body, line + 1, SPACE, skip + 2 + weighted, options.limits)
     _check_count(count, len(rows), "edges")
@@ -95,7 +99,7 @@ def _with_edges(source: Source, body: bytes, line: int, count: int, options: Rea
     return source
 
 
-def _check_count(promised: int, found: int, noun: str) -> None:
-    if found != promised:
-        hint = ": it may be truncated" if found < promised else ""
-        raise InputError(f"the header declares {promised:,} {noun}, but the file has {found:,}{hint}")
+def _check_count(declared: int, found: int, noun: str) -> None:
+    if found != declared:
+        hint = ": it may be truncated" if found < declared else ""
+        raise InputError(f"the header declares {declared:,} {noun}, but the file has {found:,}{hint}")

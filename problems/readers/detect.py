@@ -1,4 +1,4 @@
-"""Tells a file's format from its content, and reads it."""
+"""Detects a file's format from its content, and reads it."""
 
 import re
 from collections.abc import Callable
@@ -20,7 +20,8 @@ from greedyq.problems.source import Source
 
 Reader = Callable[[bytes, ReadOptions], Source]
 
-_SIGNS = (
+# Searched for in a file's first 64 KiB. The first pattern that matches gives the format.
+_FORMAT_PATTERNS = (
     ("matrix_market", rb"(?i)\A\s*%+ ?MatrixMarket"),
     ("json", rb'\A\s*(\{\s*["}]|\[\s*[]["{])'),
     ("graphml", rb"\A\s*<(\?xml|!|graphml)"),
@@ -32,17 +33,17 @@ _SIGNS = (
 
 def read_file(data: bytes, options: ReadOptions) -> Source:
     data = unpack(data, options.limits)
-    notes: list[str] = []
+    warnings: list[str] = []
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old or encrypted Excel file: save it as plain xlsx or CSV")
     if data.startswith(b"PK\x03\x04") or options.format == "xlsx":
         source = read_xlsx(data, options)
     else:
-        data = as_utf8(data, notes)
-        marked = (name for name, sign in _SIGNS if re.search(sign, data[:65536]))
-        name: str = options.format or next(marked, "or_library" if options.problem.formats.takes_sets else "")
-        source = _READERS.get(name, read_table)(data, options) if name else _read_unmarked(data, options)
-    source.warnings[:0] = notes
+        data = as_utf8(data, warnings)
+        matches = (name for name, pattern in _FORMAT_PATTERNS if re.search(pattern, data[:65536]))
+        name: str = options.format or next(matches, "or_library" if options.problem.formats.takes_sets else "")
+        source = _READERS.get(name, read_table)(data, options) if name else _read_by_shape(data, options)
+    source.warnings[:0] = warnings
     _apply_options(source, options)
     return source
 
@@ -75,8 +76,11 @@ _READERS: dict[str, Reader] = {
 }
 
 
-def _read_unmarked(data: bytes, options: ReadOptions) -> Source:
-    """Gset, METIS and plain tables have no mark. A first line of small whole numbers may be a header or a row."""
+def _read_by_shape(data: bytes, options: ReadOptions) -> Source:
+    """Read a Gset file, a METIS file or a plain table, which have no keyword to identify them.
+
+    A first line of 2 to 4 integers may be a header or a row of data, so the widths of the first 200 rows are examined.
+    """
     rows = [text.split() for _, _, text in islice((row for row in lines(data) if row[2].lstrip()[:1] not in "#%"), 200)]
     if not rows or not 2 <= len(rows[0]) <= 4 or not all(re.fullmatch("[0-9]+", word) for word in rows[0]):
         return read_table(data, options)
@@ -86,7 +90,8 @@ def _read_unmarked(data: bytes, options: ReadOptions) -> Source:
     if len(header) == 2 and header[1] == "0" and not widths:
         return read_gset(data, options)
 
-    # A METIS file checks itself so thoroughly that nothing else passes for one. But a trial costs a reading.
+    # METIS is so redundant that other files do not parse as it by accident. Trying it costs a full parse, though, so
+    # it is tried only if the row widths or the number of lines suggest it.
     metis_error, size = None, int(header[0][:30])
     if widths != {len(header)} or size <= data.count(b"\n") <= size + 1000:
         if len(header) == 2 and widths == {3} and size != data.count(b"\n", 0, len(data.rstrip())):
@@ -105,23 +110,24 @@ def _read_unmarked(data: bytes, options: ReadOptions) -> Source:
     return source
 
 
-def _check_first_row(source: Source, largest: int, others: int, header: list[str]) -> None:
+def _check_first_row(source: Source, max_label: int, other_rows: int, header: list[str]) -> None:
+    """Refuse or warn if the first row, which was read as an edge, could be a `nodes edges` header."""
     size, count = map(int, header)
-    if not others or largest > size:
+    if not other_rows or max_label > size:
         return
-    if count == others:
+    if count == other_rows:
         raise InputError(
             f"the first line, `{size} {count}`, could be an edge or count the nodes and edges below it; "
             "set format=edge_list or format=gset"
         )
-    if count > others and count > largest:
+    if count > other_rows and count > max_label:
         source.warnings.append(
             f"The first line, `{size} {count}`, was read as an edge. If it is a header, the file is truncated."
         )
 
 
 def _apply_options(source: Source, options: ReadOptions) -> None:
-    """No option is passed over in silence."""
+    """Apply `metric`, and refuse or warn about any option or node weights that would otherwise be silently ignored."""
     for role, name in options.columns.items():
         if role not in source.columns:
             raise InputError(f"{role}={quoted(name)}: there is no such column or attribute, or it has no use here")

@@ -1,4 +1,4 @@
-"""The `graph` object of a JSON request."""
+"""Reads the `graph` object of a JSON request."""
 
 from collections.abc import Callable
 from itertools import chain
@@ -44,7 +44,7 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         if "nodes" in graph:
             if len(nodes) != len(rows):
                 raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(rows):,} rows of {given[0]}")
-            source.labels = number_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
+            source.labels = index_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
 
     if "node_weights" in graph:
         weights = as_list(graph["node_weights"], "graph.node_weights")
@@ -58,8 +58,8 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
     return source
 
 
-def number_labels(values: list[Any], declared: int, place: Callable[[int], str]) -> tuple[Indices, Labels]:
-    """A node for each value, and the nodes' labels. The first `declared` values must all differ."""
+def index_labels(values: list[Any], declared: int, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """Return each value's node index, and the nodes' labels. The first `declared` values must be distinct."""
     kinds = require_types(values, {int, str}, "a label, which is a string or an integer", place)
     try:
         nodes, labels = pd.factorize(np.array(values, np.int64 if kinds == {int} else object))
@@ -73,9 +73,9 @@ def number_labels(values: list[Any], declared: int, place: Callable[[int], str])
 
 def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
     lengths = row_lengths(edges, "graph.edges", {2, 3}, "[u, v] or [u, v, weight]")
-    notes = []
+    warnings = []
     if len(lengths) > 1:
-        notes.append("Only some edges have a weight; the others weigh 1.")
+        warnings.append("Only some edges have a weight; the others weigh 1.")
         edges = [[*edge, 1][:3] for edge in edges]
     cells, weights = list(chain.from_iterable(edges)), None
     if 3 in lengths:
@@ -85,33 +85,35 @@ def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
     def place(at: int) -> str:
         return f"graph.nodes[{at}]" if at < len(nodes) else f"graph.edges[{(at - len(nodes)) // 2}]"
 
-    ends, labels = number_labels(nodes + cells if nodes else cells, len(nodes), place)
-    return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=notes)
+    ends, labels = index_labels(nodes + cells if nodes else cells, len(nodes), place)
+    return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=warnings)
 
 
 def _from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions) -> Source:
     require_types([sets], {dict}, 'an object such as {"name": [elements]}', lambda _: "graph.sets")
     names, lists = list(sets), list(sets.values())
     require_types(lists, {list}, "a list of elements", lambda at: f"graph.sets[{quoted(names[at])}]")
-    owners = np.arange(len(names)).repeat(indices(list(map(len, lists))))
-    options.limits.check(len(names), len(owners))
+    set_of_member = np.arange(len(names)).repeat(indices(list(map(len, lists))))
+    options.limits.check(len(names), len(set_of_member))
 
     def place(at: int) -> str:
         declared = len(required)
-        return f"graph.nodes[{at}]" if at < declared else f"graph.sets[{quoted(names[owners[at - declared]])}]"
+        return f"graph.nodes[{at}]" if at < declared else f"graph.sets[{quoted(names[set_of_member[at - declared]])}]"
 
-    found, elements = number_labels([*required, *chain.from_iterable(lists)], len(required), place)
+    found, elements = index_labels([*required, *chain.from_iterable(lists)], len(required), place)
     options.limits.check(nodes=len(names) + len(elements))
-    members = indices(np.column_stack([owners, found[len(required) :]]))
+    members = indices(np.column_stack([set_of_member, found[len(required) :]]))
     source = Source(np.array(names, object), members=members, elements=elements)
     if costs is not None:
         require_types([costs], {dict}, 'an object such as {"name": cost}', lambda _: "graph.costs")
-        if stray := [name for name in costs if name not in sets]:
-            raise InputError(f"graph.costs: {quoted(stray[0])} is not in graph.sets")
-        if unpriced := [name for name in names if name not in costs]:
-            source.warnings.append(f"Sets without a cost ({len(unpriced):,}, such as {quoted(unpriced[0])}) cost 1.")
-        prices = [costs.get(name, 1) for name in names]
-        source.node_weights = as_numbers(prices, lambda at: f"graph.costs[{quoted(names[at])}]")
+        if unknown := [name for name in costs if name not in sets]:
+            raise InputError(f"graph.costs: {quoted(unknown[0])} is not in graph.sets")
+        if without_cost := [name for name in names if name not in costs]:
+            source.warnings.append(
+                f"Sets without a cost ({len(without_cost):,}, such as {quoted(without_cost[0])}) cost 1."
+            )
+        set_costs = [costs.get(name, 1) for name in names]
+        source.node_weights = as_numbers(set_costs, lambda at: f"graph.costs[{quoted(names[at])}]")
     return source
 
 

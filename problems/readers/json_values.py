@@ -1,4 +1,4 @@
-"""JSON text, and long JSON lists turned into arrays without a Python loop over their items."""
+"""Parses JSON text, and converts long JSON lists to arrays without a Python loop over their items."""
 
 import gc
 import json
@@ -18,10 +18,10 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 def load(data: bytes, limits: Limits) -> Any:
     _check_structure(data, limits)
-    collecting = gc.isenabled()
-    gc.disable()  # it would walk millions of new lists again and again
+    gc_was_enabled = gc.isenabled()
+    gc.disable()  # the garbage collector would scan millions of new lists repeatedly
     try:
-        return json.loads(data, object_pairs_hook=_object)
+        return json.loads(data, object_pairs_hook=_object_without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from error
     except InputError:
@@ -29,23 +29,24 @@ def load(data: bytes, limits: Limits) -> Any:
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from error
     finally:
-        if collecting:
+        if gc_was_enabled:
             gc.enable()
 
 
 def _check_structure(data: bytes, limits: Limits) -> None:
-    """Depth and the number of lists, from the brackets outside strings, before any of them is built."""
+    """Check the nesting depth and the number of lists and objects before parsing, from the brackets outside strings."""
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(data.translate(None, _NOT_STRUCTURE), np.uint8)
     quotes = marks == ord('"')
+    # Setting bit 0x20 turns `[` into `{`, and `]` into `}`.
     opens = (marks[~quotes & ~np.logical_xor.accumulate(quotes)] | 0x20) == ord("{")
     if (lists := int(opens.sum())) > limits.edges + limits.nodes + 100:
         limits.check(edges=lists)
     limits.check_nesting(int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0)))
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         name = next(name for (name, _), kept in zip(pairs, [*members, None], strict=False) if name != kept)
@@ -54,7 +55,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def require_types(values: list[Any], types: set[type], expected: str, place: Callable[[int], str]) -> set[type]:
-    """The types present, all of which must be among those given. A Boolean is not a number."""
+    """Return the types of `values`, or raise `InputError` if one is not in `types`. A bool is not taken for an int."""
     present = set(map(type, values))
     if not present <= types:
         at = next(at for at, value in enumerate(values) if type(value) not in types)

@@ -1,4 +1,4 @@
-"""From the labels in a file to node numbers."""
+"""Maps the labels in a file to node indices."""
 
 import re
 import unicodedata
@@ -14,15 +14,15 @@ from greedyq.problems.source import Labels
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-def typed(texts: list[str]) -> Labels:
-    """Integers if every label is plainly one (`7`, not `007`), and otherwise all text."""
+def typed_labels(texts: list[str]) -> Labels:
+    """Return the labels as integers if all are in canonical form (`7`, not `007`), and otherwise as text."""
     if all(map(_PLAIN_INTEGER.fullmatch, texts)):
         return np.array(list(map(int, texts)), np.int64)
     return np.array(texts, object)
 
 
 def folded(labels: Iterable[object]) -> list[str]:
-    """Each label without what a reader would overlook: letter case, Unicode form, and a final full stop."""
+    """Return each label case-folded, in Unicode form NFKC and without a final full stop, so that lookalikes match."""
     joined = "\0".join([str(label).replace("\0", "\1") for label in labels])
     return (unicodedata.normalize("NFKC", joined).casefold() + "\0").replace(".\0", "\0").split("\0")[:-1]
 
@@ -35,8 +35,8 @@ def lookalike_warnings(labels: Labels) -> list[str]:
     return [f"Some labels look alike, such as {pair}. They are different nodes."]
 
 
-def _number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
-    """A node for each cell, in order of first mention, and the nodes' labels. Cells are integers or text."""
+def _index_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """Return each cell's node index, and the nodes' labels in order of first appearance. Cells are integers or text."""
     nodes, labels = pd.factorize(cells)
     if cells.dtype != object:
         return indices(nodes), labels
@@ -44,16 +44,20 @@ def _number_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indic
     nodes = merged[nodes]
     if (empty := labels == "").any():
         raise InputError(f"{place(int(np.argmax(nodes == empty.argmax())))}: a label is missing")
-    return indices(nodes), typed(labels.tolist())
+    return indices(nodes), typed_labels(labels.tolist())
 
 
-def number_ends(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
-    """A node for each end of an edge, and the nodes' labels: text in order of first mention, integers rising."""
-    if cells.dtype != object and cells.min() >= 0 and cells.max() < 4 * len(cells):  # a table beats hashing
+def index_endpoints(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+    """Return each edge endpoint's node index, and the nodes' labels.
+
+    Text labels are in order of first appearance, and integer labels in ascending order.
+    """
+    if cells.dtype != object and cells.min() >= 0 and cells.max() < 4 * len(cells):
+        # For small integers, a lookup table is faster than hashing.
         present = np.zeros(cells.max() + 1, np.bool_)
         present[cells] = True
         return (present.cumsum(dtype=np.int32) - 1)[cells], np.flatnonzero(present)
-    nodes, labels = _number_cells(cells, place)
+    nodes, labels = _index_cells(cells, place)
     if labels.dtype == object:
         return nodes, labels
     labels, rank = np.unique(labels, return_inverse=True)
@@ -61,8 +65,8 @@ def number_ends(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices
 
 
 def distinct_labels(cells: np.ndarray, place: Callable[[int], str]) -> Labels:
-    """The labels of cells that each introduce a node."""
-    nodes, labels = _number_cells(cells, place)
+    """Return the labels of cells that each define one node. A repeated label is an error."""
+    nodes, labels = _index_cells(cells, place)
     if len(labels) < len(nodes):
         row = int(np.argmax(nodes != np.arange(len(nodes))))
         raise InputError(f"{place(row)}: the label {quoted(labels.item(nodes[row]))} is used twice")

@@ -22,45 +22,48 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     if has_node_weights and words[3:] not in ([], ["1"]):
         raise InputError("METIS nodes with several weights are not supported")
 
-    owner, values = _tokens(body)
-    listed = body.count(b"\n") + (not body.endswith(b"\n"))
-    if listed < size or owner.max(initial=-1) >= size:
-        found = listed if listed < size else owner.max() + 1
+    line_of, values = _tokens(body)
+    line_count = body.count(b"\n") + (not body.endswith(b"\n"))
+    if line_count < size or line_of.max(initial=-1) >= size:
+        found = line_count if line_count < size else line_of.max() + 1
         raise InputError(f"the METIS header declares {size:,} nodes, but the file has lines for {found:,}")
     source = Source(numbered(size, 1), format="metis")
-    if lead := has_sizes + has_node_weights:
-        lengths = np.bincount(owner, minlength=size)
-        if (lengths < lead).any():
-            raise InputError(f"METIS node {np.argmax(lengths < lead) + 1} has no weight")
-        position = np.arange(len(owner)) - (lengths.cumsum() - lengths)[owner]
-        source.node_weights = values[position == lead - 1].astype(float) if has_node_weights else None
-        owner, values = owner[position >= lead], values[position >= lead]
-    stride = 1 + has_weights
-    if len(values) != 2 * count * stride or (owner[::stride] != owner[stride - 1 :: stride]).any():
-        found = len(values) / (2 * stride)
+    if prefix_length := has_sizes + has_node_weights:
+        lengths = np.bincount(line_of, minlength=size)
+        if (lengths < prefix_length).any():
+            raise InputError(f"METIS node {np.argmax(lengths < prefix_length) + 1} has no weight")
+        position = np.arange(len(line_of)) - (lengths.cumsum() - lengths)[line_of]
+        source.node_weights = values[position == prefix_length - 1].astype(float) if has_node_weights else None
+        line_of, values = line_of[position >= prefix_length], values[position >= prefix_length]
+    step = 1 + has_weights  # numbers per neighbour
+    if len(values) != 2 * count * step or (line_of[::step] != line_of[step - 1 :: step]).any():
+        found = len(values) / (2 * step)
         raise InputError(f"the METIS header declares {count:,} edges, but the lines list {found:,.10g}")
 
-    tails, heads, weights = owner[::stride], values[::stride] - 1, values[stride - 1 :: stride]
+    tails, heads, weights = line_of[::step], values[::step] - 1, values[step - 1 :: step]
     if (wrong := (heads < 0) | (heads >= size) | (heads % 1 != 0) | (heads == tails)).any():
         arc = wrong.argmax()
         raise InputError(f"METIS node {tails[arc] + 1} cannot have {heads[arc] + 1:.15g} as a neighbour")
     forward, heads = tails < heads, heads.astype(np.int64)
     keys = np.minimum(tails, heads) * size + np.maximum(tails, heads)
-    sides = [np.sort(keys[side] + 1j * weights[side] if has_weights else keys[side]) for side in (forward, ~forward)]
-    if not np.array_equal(sides[0], sides[1]):
-        raise InputError("a METIS file lists each edge alike at both of its ends, and this one does not")
+    # Each edge must appear in both directions. Complex numbers sort as (edge, weight) pairs.
+    directions = [
+        np.sort(keys[arcs] + 1j * weights[arcs] if has_weights else keys[arcs]) for arcs in (forward, ~forward)
+    ]
+    if not np.array_equal(directions[0], directions[1]):
+        raise InputError("a METIS file must list each edge at both of its ends, with equal weights; this one does not")
     source.edges = indices(np.column_stack([tails[forward], heads[forward]]))
     source.weights = weights[forward].astype(float) if has_weights else None
     return source
 
 
 def _tokens(body: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """Each number's line, counted from 0, and its value."""
+    """Return the 0-based line and the value of each number in `body`."""
     codes = np.frombuffer(b" " + body, np.uint8)
     blank = codes <= ord(" ")
     starts = np.flatnonzero(blank[:-1] & ~blank[1:])
     before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
-    owner = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
+    line_of = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
     if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
-        raise InputError("a METIS file holds numbers only")
-    return owner, numbers.parse_block(body, lambda token: f"METIS node {owner[token] + 1}")
+        raise InputError("a METIS file must hold numbers only")
+    return line_of, numbers.parse_block(body, lambda token: f"METIS node {line_of[token] + 1}")

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Parses numbers that have a decimal point or a decimal comma, and perhaps thousands separators."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,9 +9,9 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.source import LARGEST_NUMBER, usable
 
-_SPACES = "[ \u00a0\u202f'\u2019]"
-_LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_SPACES}(?=\d{{3}}))+(?:[eE][-+]?\d+)?")
-_EITHER_WAY = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUP_SEPARATORS = "[ \u00a0\u202f'\u2019]"  # spaces and apostrophes, as in 1 000 and 1'000
+_LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_GROUP_SEPARATORS}(?=\d{{3}}))+(?:[eE][-+]?\d+)?")
+_AMBIGUOUS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def looks_numeric(text: str) -> bool:
@@ -19,29 +19,30 @@ def looks_numeric(text: str) -> bool:
 
 
 def decimal_mark(texts: Sequence[str], likely: str, place: Callable[[int], str]) -> str:
-    """ "point" or "comma", by the first number that shows it.
+    """Return the decimal mark, "point" or "comma", of the first number in which it is unambiguous.
 
-    `1.234` and `1,234` show nothing. They are read with the `likely` mark if they hold it, and refused if not.
+    `1.234` and `1,234` are ambiguous. If no number decides, return `likely`, unless an ambiguous number contains the
+    other mark, which is an error.
     """
-    doubtful = None
+    ambiguous_row = None
     for row, text in enumerate(texts):
         if ("," not in text and "." not in text) or not looks_numeric(text):
             continue
         last = max(",.", key=text.rfind)
-        if not _EITHER_WAY.fullmatch(text.strip()):
+        if not _AMBIGUOUS.fullmatch(text.strip()):
             return "comma" if (last == ",") == (text.count(last) == 1) else "point"
-        if doubtful is None and (last == ",") != (likely == "comma"):
-            doubtful = row
-    if doubtful is not None:
+        if ambiguous_row is None and (last == ",") != (likely == "comma"):
+            ambiguous_row = row
+    if ambiguous_row is not None:
         raise InputError(
-            f"{place(doubtful)}: {quoted(texts[doubtful])} may have decimals or thousands; "
+            f"{place(ambiguous_row)}: {quoted(texts[ambiguous_row])} may have a decimal mark or a thousands separator; "
             "set decimal=point or decimal=comma"
         )
     return likely
 
 
 def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "point") -> Reals:
-    """Finite numbers. Thousands may be grouped."""
+    """Parse `texts` as finite numbers, which may have thousands separators."""
     mark, group = (",", r"\.") if decimal == "comma" else (".", ",")
     joined = "\0".join(texts)
     if "_" not in joined and (decimal == "point" or "." not in joined):
@@ -52,12 +53,12 @@ def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "poi
             raise
         except ValueError:
             pass
-    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:(?:{group}|{_SPACES})\d{{3}})+(?:{re.escape(mark)}\d*)?")
+    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:(?:{group}|{_GROUP_SEPARATORS})\d{{3}})+(?:{re.escape(mark)}\d*)?")
     numbers = np.empty(len(texts))
     for row, text in enumerate(texts):
         cell = text.strip().replace("\u2212", "-")
         if grouped.fullmatch(cell):
-            cell = re.sub(f"{group}|{_SPACES}", "", cell)
+            cell = re.sub(f"{group}|{_GROUP_SEPARATORS}", "", cell)
         try:
             numbers[row] = float("" if re.search(f"{group}|_", cell) else cell.replace(mark, "."))
         except ValueError:
@@ -67,11 +68,11 @@ def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "poi
 
 
 def parse_block(data: bytes, place: Callable[[int], str]) -> np.ndarray:
-    """Numbers between ASCII spaces, wrapped anywhere. Plain digits take a fast path, and stay integers."""
+    """Parse numbers separated by any ASCII whitespace. A block of unsigned integers takes a fast path, as int64."""
     if data.strip() and not data.translate(None, b"0123456789 \t\n"):
-        whole = np.fromstring(data, np.int64, sep=" ")
-        if whole.max() < 2**53:
-            return whole
+        integers = np.fromstring(data, np.int64, sep=" ")
+        if integers.max() < 2**53:
+            return integers
     return parse([word.decode() for word in data.split()], place)
 
 
@@ -83,7 +84,7 @@ def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:
 
 
 def count(text: str, what: str) -> int:
-    """A size in a header."""
+    """Parse a count in a header. `what` names it in the error message."""
     if not re.fullmatch(r"[0-9]{1,30}", text):
         raise InputError(f"{what} must be a whole number, not {quoted(text)}")
     return int(text)

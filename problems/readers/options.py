@@ -1,4 +1,4 @@
-"""What a user can say about a file, where its content does not settle something."""
+"""Options for reading a file whose content is ambiguous."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -34,7 +34,7 @@ class ReadOptions:
     problem: Problem[Any]
     limits: Limits = field(default_factory=Limits)
     format: Format | None = None
-    columns: dict[str, str] = field(default_factory=dict)  # from a role to the column or attribute that plays it
+    columns: dict[str, str] = field(default_factory=dict)  # role -> name of the column or attribute
     header: bool | None = None
     decimal: Literal["point", "comma"] | None = None
     sheet: str | None = None

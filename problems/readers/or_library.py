@@ -1,4 +1,4 @@
-"""OR-Library set cover files: `elements sets`, and then numbers that may wrap anywhere.
+"""OR-Library set cover files: a header `elements sets`, then numbers with line breaks anywhere.
 
 The usual layout has every set's cost, and then for each element a count and that many sets. The railway layout has for
 each set its cost, a count and that many elements.
@@ -22,17 +22,17 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
     options.limits.check(nodes=elements + sets)
     values = numbers.parse_block(body, lambda at: f"line {_line_of(data, at + 2)}")
     options.limits.check(edges=len(values) - sets - max(sets, elements))
-    readings, errors = [], []
+    sources, errors = [], []
     for layout in [options.format] if options.format else [_USUAL, _RAILWAY]:
         try:
-            readings.append(_read(values, elements, sets, layout))
+            sources.append(_read(values, elements, sets, layout))
         except InputError as error:
             errors.append(str(error))
-    if len(readings) > 1:
+    if len(sources) > 1:
         raise InputError(f"the file fits both OR-Library layouts: set format={_USUAL} or format={_RAILWAY}")
-    if not readings:
+    if not sources:
         raise InputError("; and read in the railway layout, ".join(errors))
-    return readings[0]
+    return sources[0]
 
 
 def _line_of(data: bytes, word: int) -> int:
@@ -41,33 +41,42 @@ def _line_of(data: bytes, word: int) -> int:
 
 def _read(values: np.ndarray, elements: int, sets: int, layout: str) -> Source:
     if layout == _RAILWAY:
-        heads, members = _lists(values, sets, "set", elements, "element", lead=1)
-        costs = values[heads - 1]
+        count_positions, members = _counted_lists(values, sets, "set", elements, "element", prefix_length=1)
+        costs = values[count_positions - 1]
     elif len(values) < sets:
         raise InputError(f"the file declares {sets:,} sets, but ends after {len(values):,} costs")
     else:
-        costs, members = values[:sets], _lists(values[sets:], elements, "element", sets, "set", lead=0)[1][:, ::-1]
+        _, pairs = _counted_lists(values[sets:], elements, "element", sets, "set", prefix_length=0)
+        costs, members = values[:sets], pairs[:, ::-1]
     source = Source(numbered(sets, 1), node_weights=costs.astype(float), format=layout)
     source.members, source.elements = indices(members), numbered(elements, 1)
     return source
 
 
-def _lists(values: np.ndarray, count: int, owner: str, most: int, item: str, lead: int) -> tuple[Indices, Indices]:
-    """Counted lists, each after `lead` other numbers. Returns where the counts stand, and [owner, item] pairs."""
-    heads, at = [], 0
+def _counted_lists(
+    values: np.ndarray, count: int, owner: str, max_item: int, item: str, prefix_length: int
+) -> tuple[Indices, Indices]:
+    """Parse `count` lists, each written as `prefix_length` other numbers, its length, and then its items.
+
+    Return the positions of the lengths in `values`, and the 0-based (list, item) pairs as [pairs, 2]. `owner` and
+    `item` are nouns for error messages.
+    """
+    count_positions, at = [], 0
     for row in range(1, count + 1):
-        length = values.item(at + lead) if at + lead < len(values) else 0
+        length = values.item(at + prefix_length) if at + prefix_length < len(values) else 0
         if length < 0 or length % 1:
             raise InputError(f"{owner} {row} cannot have {length:g} {item}s")
-        heads.append(at + lead)
-        if (at := at + lead + 1 + int(length)) > len(values):
+        count_positions.append(at + prefix_length)
+        if (at := at + prefix_length + 1 + int(length)) > len(values):
             raise InputError(f"the file declares {count:,} {owner}s, but ends within {owner} {row}")
     if at < len(values):
         raise InputError(f"the file goes on after the last of its {count:,} {owner}s")
-    places, listed = indices(heads), np.ones(len(values), np.bool_)
-    listed[places] = listed[places - lead] = False
-    owners, items = np.arange(count).repeat(values[places].astype(np.int64)), values[listed]
-    if (wrong := (items < 1) | (items > most) | (items % 1 != 0)).any():
+    positions, is_item = indices(count_positions), np.ones(len(values), np.bool_)
+    is_item[positions] = is_item[positions - prefix_length] = False
+    owners, items = np.arange(count).repeat(values[positions].astype(np.int64)), values[is_item]
+    if (wrong := (items < 1) | (items > max_item) | (items % 1 != 0)).any():
         at = int(wrong.argmax())
-        raise InputError(f"{owner} {owners[at] + 1} names {item} {items[at]:.15g}, but they are numbered 1 to {most:,}")
-    return places, indices(np.column_stack([owners, items - 1]))
+        raise InputError(
+            f"{owner} {owners[at] + 1} names {item} {items[at]:.15g}, but they are numbered 1 to {max_item:,}"
+        )
+    return positions, indices(np.column_stack([owners, items - 1]))

@@ -1,4 +1,4 @@
-"""Rows of cells, split by pandas, with errors that name the line."""
+"""Splits delimited text into rows of cells with pandas, and gives the line number in errors."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
-from greedyq.problems.readers.labels import distinct_labels, number_ends
+from greedyq.problems.readers.labels import distinct_labels, index_endpoints
 from greedyq.problems.source import Labels
 
 SPACE = " "  # as a delimiter: any run of spaces and tabs
@@ -22,7 +22,7 @@ _BLOCK_BYTES = 2**17
 
 
 def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row that has content: the numbers of its first and last lines, and its stripped cells."""
+    """Yield the first line number, the last line number and the stripped cells of each non-empty row."""
     text = (line.decode() for line in io.BytesIO(data))
     if delimiter == SPACE:
         text = (line.replace("\t", " ").strip() + "\n" for line in text)
@@ -37,12 +37,12 @@ def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[in
 
 
 class Rows:
-    """The data rows of a table of `width` columns. Short rows are padded, and a row with more is an error."""
+    """The data rows of a table of `width` columns. Short rows are padded, and a longer row is an error."""
 
     def __init__(
         self, data: bytes, first_line: int, delimiter: str, width: int, limits: Limits, text: Sequence[int] = ()
     ) -> None:
-        """`text` lists columns to leave unconverted. Any column can be asked for in any way."""
+        """`text` lists the columns to parse as text. Asking for another column as text later costs a second parse."""
         if len(data) > limits.edges and data.count(b"\n") > limits.edges:
             limits.check(edges=sum(not line.isspace() for line in io.BytesIO(data)))
         if delimiter != SPACE:
@@ -58,15 +58,15 @@ class Rows:
         return f"line {found[0]}" if found else f"row {row + 1}"
 
     def texts(self, columns: Sequence[int]) -> np.ndarray:
-        """[rows, columns], as they were written."""
+        """Return the cells as unconverted text, [rows, columns]."""
         if any(self._frame[column].dtype != object for column in columns):
             self._frame = self._read([c for c in self._frame if c in columns or self._frame[c].dtype == object])
         return self._frame[list(columns)].to_numpy()
 
     def numbers(self, columns: Sequence[int], decimal: str | None = "point", ignored: Indices | None = None) -> Reals:
-        """[rows, columns]. Without `decimal`, the numbers themselves say which mark they use.
+        """Return the cells as numbers, [rows, columns]. If `decimal` is None, the decimal mark is inferred.
 
-        The cells at the flat positions `ignored` read as 0, whatever they hold.
+        The cells at the flat indices `ignored` are read as 0, whatever they hold.
         """
         ignored = indices([]) if ignored is None else ignored
 
@@ -86,10 +86,10 @@ class Rows:
         return values.reshape(len(self), len(columns))
 
     def node_numbers(self, columns: Sequence[int], size: int) -> Indices:
-        """[rows, columns] of nodes that the file counts from 1 to `size`."""
-        whole = all(self._frame[column].dtype.kind == "i" for column in columns)
-        values = self._frame[list(columns)].to_numpy() if whole else self.numbers(columns)
-        wrong = (values < 1) | (values > size) | (not whole and values % 1 != 0)
+        """Return 0-based node indices, [rows, columns], from cells that number the nodes from 1 to `size`."""
+        all_integers = all(self._frame[column].dtype.kind == "i" for column in columns)
+        values = self._frame[list(columns)].to_numpy() if all_integers else self.numbers(columns)
+        wrong = (values < 1) | (values > size) | (not all_integers and values % 1 != 0)
         if wrong.any():
             row = int(wrong.any(axis=1).argmax())
             node = values[row, wrong[row].argmax()]
@@ -98,7 +98,7 @@ class Rows:
 
     def edges(self, source: int, target: int) -> tuple[Indices, Labels]:
         cells = self._label_cells([source, target])
-        nodes, labels = number_ends(cells, lambda cell: self.place(cell // 2))
+        nodes, labels = index_endpoints(cells, lambda cell: self.place(cell // 2))
         return nodes.reshape(-1, 2), labels
 
     def names(self, column: int) -> Labels:
@@ -112,7 +112,7 @@ class Rows:
     def _read(self, text: Sequence[int]) -> pd.DataFrame:
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop cells
+                warnings.simplefilter("error", pd.errors.ParserWarning)  # pandas warns when it drops cells
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
                 frame = pd.read_csv(
                     io.BytesIO(self._data),
@@ -130,14 +130,14 @@ class Rows:
                 if len(cells) > self._width:
                     raise InputError(f"line {line}: {len(cells)} fields where {self._width} were expected") from error
             raise InputError("a quotation mark is never closed: the file may be truncated") from error
-        # Only the columns asked for as text are sure to be text throughout.
+        # An inferred object column may mix text and numbers, so parse it again as text.
         if mixed := [c for c in frame if c not in text and frame[c].dtype == object and len(frame)]:
             return self._read([*text, *mixed])
         return frame
 
 
 def _blocks(data: bytes) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Every byte with the one before and the one after it, in blocks that stay in the cache."""
+    """Yield aligned arrays of the previous, current and next byte, in blocks small enough for the CPU cache."""
     codes = np.frombuffer(b"".join((b"\n", data, b"\n")), np.uint8)
     for start in range(0, len(data), _BLOCK_BYTES):
         block = codes[start : start + _BLOCK_BYTES + 2]
@@ -145,7 +145,7 @@ def _blocks(data: bytes) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
 
 
 def _without_empty_rows(data: bytes, delimiter: str) -> bytes:
-    """Spreadsheets save an empty row as bare delimiters. It becomes a blank line."""
+    """Blank the lines that hold only delimiters, which is how spreadsheets save an empty row."""
     if not any(
         ((before == ord("\n")) & ((byte == ord(delimiter)) | (byte == ord(" ")) | (byte == ord('"')))).any()
         for before, byte, _ in _blocks(data)
@@ -155,7 +155,7 @@ def _without_empty_rows(data: bytes, delimiter: str) -> bytes:
 
 
 def _has_padded_integer(data: bytes) -> bool:
-    """Whether something like `007`, `+7` or `-0` might be there, which a conversion to integers would change."""
+    """Whether the data may contain a label such as `007`, `+7` or `-0`, which conversion to an integer would alter."""
     for before, byte, after in _blocks(data):
         leading_zero = (byte == ord("0")) & (before - ord(".") > ord("9") - ord("."))
         if (leading_zero & ((after - ord("0") < 10) | ((before == ord("-")) & (after != ord("."))))).any():

@@ -1,4 +1,4 @@
-"""From the bytes that were sent to plain UTF-8 lines."""
+"""Decompresses and decodes the bytes of an input into lines of UTF-8."""
 
 import gzip
 import io
@@ -11,17 +11,18 @@ from bs4.dammit import UnicodeDammit
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.problems.limits import Limits
 
-_CHUNK = 2**24
+_CHUNK_BYTES = 2**24
 
 
 def unpack(data: bytes, limits: Limits) -> bytes:
-    """The content of a gzip file, or the bytes as they are."""
+    """Decompress gzip data. Any other data is returned unchanged."""
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             size = 0
-            while chunk := file.read(_CHUNK):  # measured first, so that nothing over the limit is ever held
+            # Measure the size in a first pass, so that data over the limit is never held in memory.
+            while chunk := file.read(_CHUNK_BYTES):
                 check_unpacked(size := size + len(chunk), limits)
             file.seek(0)
             return file.read()
@@ -37,7 +38,7 @@ def check_unpacked(size: int, limits: Limits) -> None:
 
 
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:
-    """Without a byte-order mark, and with every line ending in a line feed."""
+    """Convert text to UTF-8 with no byte-order mark and LF line endings. Refuse binary or empty data."""
     if not data.isascii():
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         if decoded.unicode_markup is None or decoded.contains_replacement_characters:
@@ -55,7 +56,7 @@ def as_utf8(data: bytes, warnings: list[str]) -> bytes:
 
 
 def lines(data: bytes) -> Iterator[tuple[int, int, str]]:
-    """Each line that is not blank: its number, the offset of its first byte, and its text."""
+    """Yield the 1-based number, the byte offset and the text of each non-blank line."""
     offset = 0
     for number, line in enumerate(io.BytesIO(data), 1):
         if not line.isspace():
@@ -64,5 +65,5 @@ def lines(data: bytes) -> Iterator[tuple[int, int, str]]:
 
 
 def blank_out(data: bytes, start: bytes) -> bytes:
-    """Empty the lines that begin with a pattern. The other lines keep their numbers."""
+    """Empty the lines that begin with the regular expression `start`. The other lines keep their numbers."""
     return re.sub(rb"\n" + start + rb"[^\n]*", b"\n", b"\n" + data)[1:]

@@ -14,6 +14,7 @@ from greedyq.problems.source import Source, numbered
 
 _KEYWORD = re.compile(rb"\n[ \t]*(?!(?i:nan|inf)\b)([A-Za-z]\w*)[ \t]*:?")
 
+# EDGE_WEIGHT_TYPE -> (metric, coordinates per city)
 _COORDINATE_TYPES = {
     "EUC_2D": ("euc", 2),
     "EUC_3D": ("euc", 3),
@@ -28,28 +29,28 @@ _COORDINATE_TYPES = {
     "XRAY2": ("xray2", 3),
 }
 _TRIANGLE = re.compile(r"(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
-_HARMLESS_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
+_ALLOWED_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
 
 
 @dataclass(frozen=True)
 class _Entry:
     line: int
-    content: bytes  # all up to the next keyword
+    content: bytes  # everything between this keyword and the next
 
 
 def read_tsplib(data: bytes, options: ReadOptions) -> Source:
     entries = _entries(data)
-    if (kind := _word(entries, "TYPE", "TSP")) not in ("TSP", "ATSP"):
+    if (kind := _first_word(entries, "TYPE", "TSP")) not in ("TSP", "ATSP"):
         raise InputError(f"TSPLIB TYPE {quoted(kind)} is not supported: only TSP and ATSP are")
     for name, entry in entries.items():
-        if name.endswith("_SECTION") and name not in _HARMLESS_SECTIONS and entry.content.split() not in ([], [b"-1"]):
+        if name.endswith("_SECTION") and name not in _ALLOWED_SECTIONS and entry.content.split() not in ([], [b"-1"]):
             raise InputError(f"line {entry.line}: {name} is not supported, and ignoring it would change the problem")
-    size = numbers.count(_word(entries, "DIMENSION"), "DIMENSION")
+    size = numbers.count(_first_word(entries, "DIMENSION"), "DIMENSION")
     options.limits.check(nodes=size)
-    distance = _word(entries, "EDGE_WEIGHT_TYPE")
+    distance = _first_word(entries, "EDGE_WEIGHT_TYPE")
     if distance == "EXPLICIT":
         options.limits.check_matrix(size)
-        matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), _word(entries, "EDGE_WEIGHT_FORMAT"), size)
+        matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), _first_word(entries, "EDGE_WEIGHT_FORMAT"), size)
         source = Source(numbered(size, 1), matrix=matrix, format="tsplib")
         if kind == "TSP" and (matrix != matrix.T).any():
             source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
@@ -82,7 +83,7 @@ def _entry(entries: dict[str, _Entry], name: str) -> _Entry:
     return entries[name]
 
 
-def _word(entries: dict[str, _Entry], name: str, default: str | None = None) -> str:
+def _first_word(entries: dict[str, _Entry], name: str, default: str | None = None) -> str:
     if default is not None and name not in entries:
         return default
     return b"".join(_entry(entries, name).content.split(maxsplit=1)[:1]).decode().upper()
@@ -102,8 +103,8 @@ def _matrix(section: _Entry, layout: str, size: int) -> Reals:
     triangle = _TRIANGLE.fullmatch(layout)
     if not triangle and layout != "FULL_MATRIX":
         raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")
-    skip = int(not triangle or not triangle[2])
-    expected = size * (size + 1 - 2 * skip) // 2 if triangle else size * size
+    diagonal_offset = int(not triangle or not triangle[2])
+    expected = size * (size + 1 - 2 * diagonal_offset) // 2 if triangle else size * size
 
     def place(token: int) -> str:
         ends = np.cumsum([len(line.split()) for line in section.content.split(b"\n")])
@@ -116,7 +117,7 @@ def _matrix(section: _Entry, layout: str, size: int) -> Reals:
         return values.reshape(size, size)
     # The upper triangle by columns lists the same pairs as the lower triangle by rows.
     upper_rows = (triangle[1] == "UPPER") == (triangle[3] == "ROW")
-    rows, columns = np.triu_indices(size, skip) if upper_rows else np.tril_indices(size, -skip)
+    rows, columns = np.triu_indices(size, diagonal_offset) if upper_rows else np.tril_indices(size, -diagonal_offset)
     matrix = np.zeros((size, size))
     matrix[rows, columns] = matrix[columns, rows] = values
     return matrix

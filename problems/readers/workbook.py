@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is read as the same table saved as text would be."""
+"""Reads Excel workbooks, by converting each sheet to tab-separated text for `read_table`."""
 
 import contextlib
 import csv
@@ -20,12 +20,12 @@ def read_xlsx(data: bytes, options: ReadOptions) -> Source:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), options.limits)
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions
             sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
             texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, options)).strip(b'\t\n"')}
     except InputError:
         raise
-    except Exception as error:  # openpyxl raises whatever a damaged part happens to cause
+    except Exception as error:  # openpyxl raises many exception types on damaged files
         raise InputError(f"the file is not a readable xlsx workbook: {quoted(str(error))}") from error
     if not texts:
         raise InputError("the workbook is empty")

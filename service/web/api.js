@@ -1,6 +1,6 @@
 // Calls to the server that served the page.
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -15,14 +15,14 @@ export const key = {
 export async function call(path, options = {}) {
   const headers = key.get() ? { Authorization: `Bearer ${key.get()}` } : {};
   const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Refusal("The server cannot be reached, or the file cannot be read.");
+    throw error.name === "AbortError" ? error : new ApiError("The server cannot be reached, or the file cannot be read.");
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Refusal(problem.detail ?? `The server answered ${response.status}.`, response.status);
+  throw new ApiError(problem.detail ?? `The server answered ${response.status}.`, response.status);
 }
 
-// A whole-number label too large for a JavaScript number is kept as its digits.
+// Parses JSON. An integer label too large for a JavaScript number is kept as a string of its digits.
 function parse(text) {
   const exact = (name, value, { source } = {}) =>
     typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
@@ -31,7 +31,8 @@ function parse(text) {
 
 export const json = async (path, options) => parse(await (await call(path, options)).text());
 
-// A job's events up to its end. EventSource cannot send a key, so this reads the stream itself.
+// Yields a job's server-sent events until the job ends, and reconnects if the stream breaks.
+// EventSource cannot send an Authorization header, so this parses the stream itself.
 export async function* events(id, signal) {
   for (let failures = 0; ; failures++) {
     try {

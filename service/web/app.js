@@ -1,22 +1,23 @@
-// The form, and what follows from submitting it.
+// The page's entry point: it handles the form, submits the job and follows its events.
 
 import { call, events, json, key } from "./api.js";
 import { byId, element, save } from "./dom.js";
 import { EXAMPLES, PROBLEMS } from "./problems.js";
 import * as view from "./job.js";
 
-const MOST_QUOTED = 20_000; // characters of pasted text, in the curl command
+const MAX_INLINE_CHARS = 20_000; // the curl command refers to a file in place of longer pasted text
 const form = byId("form");
 
-let solvers = [], current, submitted, following;
+let solvers = [], currentJob, submittedId, streamController;
 
-const guarded = (action) => async (...given) => {
+// Wraps an async event handler so that its errors are shown on the page.
+const withErrorDisplay = (action) => async (...args) => {
   try {
-    await action(...given);
+    await action(...args);
   } catch (error) {
     if (error.name === "AbortError") return;
     const denied = error.status === 401;
-    byId("error").textContent = denied ? "This server needs an API key that it knows. Enter one under “More options”."
+    byId("error").textContent = denied ? "This server needs a valid API key. Enter one under “More options”."
       : error.message[0].toUpperCase() + error.message.slice(1);
     byId("error").hidden = false;
     byId("more").open ||= denied;
@@ -42,7 +43,7 @@ async function connect() {
 async function openLink() {
   await connect();
   const id = location.hash.match(/^#job=([0-9a-f]+)$/)?.[1];
-  if (id && id !== current?.id) await follow(await json(`v1/jobs/${id}`), curl(`v1/jobs/${id}`));
+  if (id && id !== currentJob?.id) await follow(await json(`v1/jobs/${id}`), curl(`v1/jobs/${id}`));
 }
 
 function curl(path, ...parts) {
@@ -61,23 +62,23 @@ async function solve(event) {
   const query = new URLSearchParams({ problem: form.problem.value, solvers: names, time_limit: byId("seconds").value });
   for (const [name, value] of new URLSearchParams(byId("options").value.trim())) query.set(name, value);
   const data = file ? `--data-binary ${quote(`@${file.name}`)}`
-    : text.length > MOST_QUOTED ? "--data-binary @graph.txt" : `--data-raw ${quote(text)}`;
+    : text.length > MAX_INLINE_CHARS ? "--data-binary @graph.txt" : `--data-raw ${quote(text)}`;
   const command = curl(`v1/solve?${query}`.replaceAll("%2C", ","), data);
   query.set("draw", true);
   query.set("explain", byId("explain").checked);
   Object.assign(byId("solve"), { disabled: true, textContent: "Reading…" });
   const job = await json(`v1/jobs?${query}`, { method: "POST", body: file ?? text })
     .finally(() => Object.assign(byId("solve"), { disabled: false, textContent: "Solve" }));
-  // The job before it would hold a worker, out of the Cancel button's reach.
-  if (submitted && submitted === current?.id && !byId("cancel").disabled) await cancel();
-  submitted = job.id;
+  // Cancel the previous job, which would keep a worker busy after the Cancel button moves on to the new one.
+  if (submittedId && submittedId === currentJob?.id && !byId("cancel").disabled) await cancel();
+  submittedId = job.id;
   await follow(job, command);
 }
 
 async function follow(job, command) {
-  following?.abort();
-  const { signal } = (following = new AbortController());
-  current = job;
+  streamController?.abort();
+  const { signal } = (streamController = new AbortController());
+  currentJob = job;
   history.replaceState(null, "", (byId("link").href = `#job=${job.id}`));
   byId("curl").textContent = command;
   view.begin(job);
@@ -85,15 +86,15 @@ async function follow(job, command) {
   byId("cancel").disabled = false;
   try {
     for await (const [kind, data] of events(job.id, signal)) {
-      if (kind === "progress") view.update(current, data);
-      else view.update((current = data));
+      if (kind === "progress") view.update(currentJob, data);
+      else view.update((currentJob = data));
     }
   } finally {
     byId("cancel").disabled = !signal.aborted;
   }
 }
 
-const cancel = () => call(`v1/jobs/${current.id}/cancel`, { method: "POST" });
+const cancel = () => call(`v1/jobs/${currentJob.id}/cancel`, { method: "POST" });
 
 function useText(text) {
   byId("file").value = "";
@@ -105,7 +106,7 @@ function useFile() {
   byId("explain").checked = false;
 }
 
-// As text even where a spreadsheet would take a label for a formula.
+// Quotes a label for CSV. One that a spreadsheet would run as a formula gets a leading apostrophe.
 function csvCell(label) {
   const text = typeof label === "string" && /^ *[=+\-@\t\r\n]/.test(label) ? `'${label}` : String(label);
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
@@ -139,12 +140,12 @@ document.ondrop = (event) => {
   useFile();
 };
 
-form.onsubmit = guarded(solve);
+form.onsubmit = withErrorDisplay(solve);
 byId("key").value = key.get();
 byId("key").oninput = ({ target }) => key.set(target.value);
-byId("key").onchange = window.onhashchange = guarded(openLink);
-byId("cancel").onclick = guarded(cancel);
-byId("save-solution").onclick = () => save("solution.csv", ["node", ...current.best.solution.map(csvCell), ""].join("\r\n"));
-byId("save-csv").onclick = guarded(async () => save("comparison.csv", await (await call(`v1/jobs/${current.id}/results.csv`)).text()));
-byId("save-json").onclick = guarded(async () => save("job.json", await (await call(`v1/jobs/${current.id}`)).text()));
-guarded(openLink)();
+byId("key").onchange = window.onhashchange = withErrorDisplay(openLink);
+byId("cancel").onclick = withErrorDisplay(cancel);
+byId("save-solution").onclick = () => save("solution.csv", ["node", ...currentJob.best.solution.map(csvCell), ""].join("\r\n"));
+byId("save-csv").onclick = withErrorDisplay(async () => save("comparison.csv", await (await call(`v1/jobs/${currentJob.id}/results.csv`)).text()));
+byId("save-json").onclick = withErrorDisplay(async () => save("job.json", await (await call(`v1/jobs/${currentJob.id}`)).text()));
+withErrorDisplay(openLink)();

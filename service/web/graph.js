@@ -1,17 +1,17 @@
-// A drawing in Cytoscape, with pan and zoom by pointer and by keyboard.
+// Draws an instance and its solution with Cytoscape, with pan and zoom by pointer and by keyboard.
 
-export const MOST_DRAWN = 2000;
-const MOST_NAMED = 60;
+export const MAX_DRAWN_NODES = 2000;
+const MAX_LABELLED_NODES = 60; // in a drawing 360 pixels wide; the limit scales with the area
 const PANS = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
 const ZOOMS = { "+": 1.3, "=": 1.3, "-": 0.77, 0: 0 };
 
-function style(size, side, named) {
+function style(size, side, labelled) {
   const width = Math.max(3, Math.min(15, (0.26 * side) / Math.sqrt(size)));
   const label = { label: "data(label)", "font-size": 11, color: "#1b2430", "text-margin-y": -2 };
   const rules = {
     node: {
       width, height: width, "background-color": "#fff", "border-color": "#566171", "border-width": width / 11,
-      ...(named ? { ...label, "text-max-width": 120, "text-wrap": "ellipsis" } : {}),
+      ...(labelled ? { ...label, "text-max-width": 120, "text-wrap": "ellipsis" } : {}),
     },
     edge: { width: 1.2, "line-color": "#aab3c0", "curve-style": "straight" },
     "node[?element]": { width: width / 2.5, height: width / 2.5, "background-color": "#566171" },
@@ -27,11 +27,11 @@ function style(size, side, named) {
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
 
-export class Picture {
-  constructor(container, drawing, named = true) {
-    const size = drawing.points.length, tall = Math.max(0.01, ...drawing.points.map(([, y]) => y));
-    const side = 0.88 * Math.min(container.clientWidth, container.clientHeight / tall);
-    this.places = new Map(drawing.nodes.map((label, at) => [label, at]));
+export class GraphView {
+  constructor(container, drawing, labelled = true) {
+    const size = drawing.points.length, height = Math.max(0.01, ...drawing.points.map(([, y]) => y));
+    const side = 0.88 * Math.min(container.clientWidth, container.clientHeight / height);
+    this.indexOfLabel = new Map(drawing.nodes.map((label, at) => [label, at]));
     const nodes = drawing.points.map(([x, y], at) => ({
       data: { id: `n${at}`, label: String(drawing.nodes[at] ?? ""), element: at >= drawing.nodes.length },
       position: { x: side * x, y: -side * y },
@@ -40,7 +40,7 @@ export class Picture {
     this.cy = cytoscape({
       container,
       elements: { nodes, edges },
-      style: style(size, side, named && drawing.nodes.length <= MOST_NAMED * (side / 360) ** 2),
+      style: style(size, side, labelled && drawing.nodes.length <= MAX_LABELLED_NODES * (side / 360) ** 2),
       layout: { name: "preset", fit: false },
       autounselectify: true,
       boxSelectionEnabled: false,
@@ -59,10 +59,10 @@ export class Picture {
   }
 
   node(label) {
-    return this.cy.getElementById(`n${this.places.get(label)}`);
+    return this.cy.getElementById(`n${this.indexOfLabel.get(label)}`);
   }
 
-  // By a factor, or with 0 to fit.
+  // Zooms by a factor. A factor of 0 fits the whole graph in the view.
   zoom(factor) {
     const { cy } = this;
     if (factor) cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
@@ -70,19 +70,20 @@ export class Picture {
     if (!factor && cy.zoom() > 1.5) cy.zoom(1.5).center();
   }
 
-  setLegs(legs) {
+  setTourEdges(legs) {
     this.cy.remove("edge.leg");
     const ends = ([one, other]) => ({ source: this.node(one).id(), target: this.node(other).id() });
     this.cy.add(legs.map((leg) => ({ data: ends(leg), classes: "leg" })));
   }
 
+  // `sides` marks each edge as cut or not cut. `closed` is null unless the solution is a tour or a path.
   show(solution, sides, closed) {
     this.cy.batch(() => {
       this.cy.nodes().removeClass("in");
       for (const label of closed === null ? solution : solution.slice(0, 1)) this.node(label).addClass("in");
       if (closed !== null) {
         const legs = solution.map((label, at) => [label, solution[(at + 1) % solution.length]]);
-        this.setLegs(closed ? legs : legs.slice(0, -1));
+        this.setTourEdges(closed ? legs : legs.slice(0, -1));
       } else if (sides) {
         for (const edge of this.cy.edges()) {
           edge.classes(edge.source().hasClass("in") === edge.target().hasClass("in") ? "uncut" : "cut");
