@@ -1,1 +1,1 @@
-"""The Q-network, its two scorers, the greedy loop, checkpoint files and training."""
+"""The Q-network and its two backends, greedy decoding, checkpoint files and training."""

@@ -1,4 +1,4 @@
-"""A trained Q-network: its weights, and the card that says how it was made."""
+"""A trained Q-network: its weights, and its card, the JSON metadata that records how it was trained."""
 
 from dataclasses import dataclass
 from importlib.resources import files
@@ -13,8 +13,13 @@ from greedyq.models.files import CheckpointError, parse_arrays, read_bytes
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
-_FAR = {"nodes": 100}  # times the greatest in training; the policy is local, so size matters least
-_LARGEST_WEIGHT, _LEAST_SHARE, _MOST_ROUNDS = 1e3, 0.01, 16  # so that a pass gives numbers, and ends in time
+# The user is warned when a trait exceeds its maximum in training by more than this factor.
+_DEFAULT_WARNING_FACTOR = 5
+_WARNING_FACTORS = {"nodes": 100}  # the policy is local, so the node count matters least
+# Limits on a user's checkpoint.
+_MAX_WEIGHT = 1e3  # in magnitude, to guard against overflow in a forward pass
+_MIN_SHARE = 0.01  # a smaller `share` would need too many passes
+_MAX_ROUNDS = 16  # a pass cannot be interrupted, so its time must be bounded
 _CARD_FIELDS = ("problem", "feature_version", "config", "command", "training_range", "validation")
 
 
@@ -22,7 +27,7 @@ _CARD_FIELDS = ("problem", "feature_version", "config", "command", "training_ran
 class Checkpoint:
     card: dict[str, Any]
     weights: Weights
-    title: str
+    title: str  # where it came from: a path, a stored model's name, or the problem's name if it is shipped
 
     @property
     def architecture(self) -> Architecture:
@@ -32,7 +37,7 @@ class Checkpoint:
 
     @property
     def name(self) -> str:
-        """With the start of the weights' hash."""
+        """The title and the first 12 hex digits of the weights' SHA-256, as results show it."""
         return f"{self.title}@{self.card['sha256'][:12]}"
 
     @property
@@ -40,13 +45,16 @@ class Checkpoint:
         return PickRule(float(self.card["config"]["share"]), float(self.card["config"].get("sure", 0)))
 
     def unfamiliar(self, instance: Instance) -> list[str]:
-        """A warning for each trait that is far beyond those of the training instances."""
-        return [
-            f"The instance is far outside the model's training range ({name.replace('_', ' ')}: {value:,.0f}, against "
-            f"at most {most:,.0f}). `learned` is still valid, but compare it with the baselines."
-            for name, value in instance.traits().items()
-            if value > _FAR.get(name, 5) * (most := max(self.card["training_range"].get(name) or [value]))
-        ]
+        """Return a warning for each of the instance's traits that is far above its maximum in training."""
+        warnings = []
+        for name, value in instance.traits().items():
+            maximum = max(self.card["training_range"].get(name) or [value])
+            if value > _WARNING_FACTORS.get(name, _DEFAULT_WARNING_FACTOR) * maximum:
+                warnings.append(
+                    f"The instance is far outside the model's training range ({name.replace('_', ' ')}: {value:,.0f}, "
+                    f"against at most {maximum:,.0f}). `learned` is still valid, but compare it with the baselines."
+                )
+        return warnings
 
 
 def load(path: Path, problem: str) -> Checkpoint:
@@ -54,7 +62,11 @@ def load(path: Path, problem: str) -> Checkpoint:
 
 
 def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
-    """`origin` names it, in errors and in results. Without a `problem`, any that this release has will do."""
+    """Parse and validate a checkpoint file's bytes, or raise CheckpointError.
+
+    `origin` names the checkpoint in errors and results. It must be trained for `problem`, or for any registered problem
+    if that is None.
+    """
     weights, card = parse_arrays(data, origin)
     if missing := [field for field in _CARD_FIELDS if field not in card]:
         raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
@@ -63,7 +75,7 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     latest = len(PROBLEMS[card["problem"]].environment.observation_specs)
     if card["feature_version"] not in range(1, latest + 1):
         raise CheckpointError(
-            f"{origin}: feature version {card['feature_version']}, but this release has up to {latest}"
+            f"{origin}: feature version {card['feature_version']}, but this release reads versions 1 to {latest}"
         )
     checkpoint = Checkpoint(card, weights, origin)
     try:
@@ -72,14 +84,17 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
         raise CheckpointError(f"{origin}: its configuration is not valid ({error})") from error
     if architecture.shapes() != {name: array.shape for name, array in weights.items()}:
         raise CheckpointError(f"{origin}: its weights do not have the shapes that its configuration gives")
-    if not all(array.dtype == np.float32 and (np.abs(array) < _LARGEST_WEIGHT).all() for array in weights.values()):
-        raise CheckpointError(f"{origin}: it holds numbers that are not finite 32-bit floats of a sane size")
-    if not _LEAST_SHARE <= share <= 1 or not 1 <= architecture.rounds <= _MOST_ROUNDS:
-        raise CheckpointError(f"{origin}: it needs a share from {_LEAST_SHARE} to 1, and 1 to {_MOST_ROUNDS} rounds")
+    if not all(array.dtype == np.float32 and (np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
+        raise CheckpointError(f"{origin}: some weights are not finite 32-bit floats of magnitude below {_MAX_WEIGHT:g}")
+    if not _MIN_SHARE <= share <= 1 or not 1 <= architecture.rounds <= _MAX_ROUNDS:
+        raise CheckpointError(
+            f"{origin}: its `share` must be from {_MIN_SHARE} to 1, and its `rounds` from 1 to {_MAX_ROUNDS}"
+        )
     if not 0 <= sure <= 1:
         raise CheckpointError(f"{origin}: its `sure` must be from 0 to 1")
     return checkpoint
 
 
 def shipped(problem: str) -> Checkpoint:
+    """Load the problem's default checkpoint, which is installed with the package."""
     return parse((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes(), problem, problem)

@@ -1,4 +1,4 @@
-"""The greedy loop: score what is left, make the best moves, repeat."""
+"""Greedy decoding. Each pass observes the undecided part of an instance, scores its actions, and applies the best."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,34 +12,44 @@ from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
 
-# An action waits for the next pass once the picks before it hold this much of its nodes' attention.
-_DISTURBED = 0.06
-# Of the open actions, the most that a pass looks at unless it is sure of more.
+# An action is deferred to the next pass if the neighbours already picked in this pass hold at least this share of the
+# influence on one of its nodes (channel 0 of `Observation.couplings`).
+_MAX_INTERFERENCE = 0.06
+# A pass considers at most this fraction of the available actions, unless more than that are sure (see `PickRule`).
 _SHORTLIST = 0.1
-# Past this many nodes both shares grow with the logarithm of the size, a stride's from no more than the second figure.
-_LARGE, _MOST_HURRIED = 2000, 0.08
-# Shrinks the regrets of sure actions, so that they rank first and keep their order.
-_AHEAD = 1e-6
+# Above this many nodes a pass picks more. The shortlist, and the pick fraction up to `_MAX_SCALED_SHARE`, are
+# multiplied by 1 + 1.5 log10(nodes / 2000), which is capped at 4.
+_SPEEDUP_FROM_NODES = 2000
+_MAX_SCALED_SHARE = 0.08
+# Multiplies the advantages of sure actions, which are negative, so that they rank first and keep their relative order.
+_SURE_FACTOR = 1e-6
+# The greedy heuristic takes over when the time left is less than this many passes. It needs about one.
+_HANDOVER_MARGIN_PASSES = 2
 
 
 class PickRule(NamedTuple):
-    """How many picks a pass makes."""
+    """How many actions one pass may pick. Actions that interfere with better ones are then dropped: see `pick`."""
 
-    share: float  # of the remaining nodes, so that the passes grow with log n; with 0 it picks one
-    sure: float = 0.0  # besides, any action whose expected regret is below this share of its scale
+    # Up to this fraction of the remaining nodes, so that the number of passes grows with log n. With 0, one action.
+    share: float
+    # Also every "sure" action: one whose expected regret (minus its advantage) is below `sure * action_scale`.
+    sure: float = 0.0
 
 
 class Decision(NamedTuple):
-    """One process at the start of a pass."""
+    """One environment's part of a pass, before the picks are applied."""
 
     environment: Environment
     observation: Observation
     scores: Scores
-    picks: Indices
+    picks: Indices  # [picks], indices into the observation's actions, best first
 
 
 def passes(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickRule) -> Iterator[list[Decision]]:
-    """Run the processes to their ends in step, yielding each pass before its picks are applied."""
+    """Run the environments in lockstep until all are done, and yield each pass before its picks are applied.
+
+    The caller may finish an environment between passes. Its pending picks are then discarded.
+    """
     while environments := [environment for environment in environments if not environment.done]:
         observations = [environment.observe() for environment in environments]
         decisions = [
@@ -53,32 +63,35 @@ def passes(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickR
 
 
 class Run(NamedTuple):
-    """A process to finish, with its deadlines on the clock of `now`."""
+    """An environment to finish, and its deadlines, which are times on the clock of `now`."""
 
     environment: Environment
-    handover: float = math.inf  # from the policy to the hand-made rule
-    cutoff: float = math.inf  # for that rule
-    stopped: Callable[[], bool] = bool  # hands over at once
+    handover: float = math.inf  # the policy's deadline, by which the greedy heuristic takes over
+    cutoff: float = math.inf  # the greedy heuristic's deadline
+    stopped: Callable[[], bool] = bool  # if this returns True, the heuristic takes over at once; `bool()` is False
 
 
 class End(NamedTuple):
-    by_policy: bool  # whether it made every choice
-    time: float
-    fell_back: bool  # whether the CPU stood in for a GPU on any pass
+    """How a `Run` ended."""
+
+    by_policy: bool  # whether the policy made every choice, without the greedy heuristic
+    time: float  # when it ended, on the clock of `now`
+    fell_back: bool  # whether any pass ran on the CPU because the GPU was out of memory
 
 
 def construct(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickRule) -> None:
-    """Finish every process."""
+    """Finish every environment with the policy, with no deadline."""
     for _ in passes(environments, scorer, pick_rule):
         pass
 
 
 def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> list[End]:
-    """Finish every process, each by its own deadlines. The rule takes about as long as a pass, and is left that."""
+    """Finish the environments in shared passes. When one is nearly out of time, the greedy heuristic finishes it."""
     ends: dict[int, End] = {}
     fell_back: set[Environment] = set()
 
-    def settle(margin: float) -> None:
+    def end_runs(margin: float) -> None:
+        """Record the runs that are done, and complete those that are stopped or have under `margin` seconds left."""
         for index, run in enumerate(runs):
             if index not in ends and run.environment.done:
                 ends[index] = End(True, now(), run.environment in fell_back)
@@ -86,18 +99,21 @@ def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> 
                 run.environment.complete(run.cutoff)
                 ends[index] = End(False, now(), run.environment in fell_back)
 
-    settle(0.0)
+    end_runs(0.0)
     before = now()
     for decisions in passes([run.environment for run in runs], scorer, pick_rule):
         fell_back.update(decision.environment for decision in decisions if decision.scores.fell_back)
-        settle(2 * (now() - before))
+        end_runs(_HANDOVER_MARGIN_PASSES * (now() - before))
         before = now()
-    settle(0.0)
+    end_runs(0.0)
     return [ends[index] for index in range(len(runs))]
 
 
 def prior_scores(observations: Sequence[Observation]) -> list[Scores]:
-    """The scorer that the network corrects: it prefers the action least in doubt, whatever is at stake."""
+    """A scorer that uses the environment's priors alone, without the network.
+
+    It prefers the action with the lowest error logit. Unlike the network, it does not weight that by `action_scale`.
+    """
     return [
         Scores(state.base_value, -state.action_error_logit - state.action_penalty / state.action_scale)
         for state in observations
@@ -105,36 +121,43 @@ def prior_scores(observations: Sequence[Observation]) -> list[Scores]:
 
 
 def pick(observation: Observation, advantages: Features | Reals, pick_rule: PickRule) -> Indices:
-    """The best actions, best first, less those that the better ones would disturb."""
+    """Return the indices of the actions to apply in this pass, best first. There is always at least one.
+
+    Takes the best actions up to the quota that `pick_rule` gives, then drops those that interfere with better ones.
+    """
     nodes = len(observation.node_scale)
-    haste = min(1 + 1.5 * math.log10(max(1, nodes / _LARGE)), 4)
-    share = max(pick_rule.share, haste * min(pick_rule.share, _MOST_HURRIED))
-    quota = round(min(share * nodes, haste * _SHORTLIST * len(advantages)))
+    speedup = min(1 + 1.5 * math.log10(max(1, nodes / _SPEEDUP_FROM_NODES)), 4)
+    share = max(pick_rule.share, speedup * min(pick_rule.share, _MAX_SCALED_SHARE))
+    quota = round(min(share * nodes, speedup * _SHORTLIST * len(advantages)))
     if pick_rule.sure:
         sure = advantages > -pick_rule.sure * observation.action_scale
-        advantages = np.where(sure, _AHEAD * advantages, advantages)
+        advantages = np.where(sure, _SURE_FACTOR * advantages, advantages)
         quota = max(quota, int(np.count_nonzero(sure)))
     if quota <= 1:
         return np.array([advantages.argmax()], np.int32)
     best = np.argpartition(-advantages, quota - 1)[:quota]
-    return _undisturbed(observation, best[np.argsort(-advantages[best], kind="stable")].astype(np.int32))
+    return _drop_interfering(observation, best[np.argsort(-advantages[best], kind="stable")].astype(np.int32))
 
 
 @kernel
-def _undisturbed(state: Observation, ranked: Indices) -> Indices:
-    """O(the arcs at the ranked actions' nodes)."""
+def _drop_interfering(state: Observation, ranked: Indices) -> Indices:
+    """Keep each ranked action, in order, unless the actions kept before it interfere with it.
+
+    They interfere if they use one of its nodes, or if their nodes hold at least `_MAX_INTERFERENCE` of the influence
+    on one. Its score would then be out of date. O(nodes + the arcs at the ranked actions' nodes).
+    """
     picked = np.zeros(len(state.node_scale), np.bool_)
     picks = np.empty_like(ranked)
     count = 0
     for action in ranked:
-        disturbance = 0.0
+        interference = 0.0
         for node in state.action_nodes[action]:
-            attention = 1.0 * picked[node]
+            influence = 1.0 * picked[node]
             for arc in range(state.offsets[node], state.offsets[node + 1]):
                 if picked[state.neighbors[arc]]:
-                    attention += state.couplings[arc, 0]
-            disturbance = max(disturbance, attention)
-        if disturbance < _DISTURBED:
+                    influence += state.couplings[arc, 0]
+            interference = max(interference, influence)
+        if interference < _MAX_INTERFERENCE:
             for node in state.action_nodes[action]:
                 picked[node] = True
             picks[count] = action

@@ -1,4 +1,4 @@
-"""Where the Q-network runs. Run as a program, this fails with the reason if CUDA cannot be used."""
+"""Chooses the device for the Q-network. Run as a program, it exits with an error message if CUDA is unusable."""
 
 import sys
 from importlib.util import find_spec
@@ -16,17 +16,18 @@ def has_torch() -> bool:
 
 
 def resolve_device(device: Device) -> Literal["cpu", "cuda"]:
+    """Resolve "auto" to CUDA if it is usable, else to the CPU. Raise DeviceError for "cuda" if it is not."""
     if device == "cpu":
         return "cpu"
-    lacking = "the `torch` extra is not installed"
+    reason = "the `torch` extra is not installed"
     if has_torch():
         import torch
 
         if torch.cuda.is_available():
             return "cuda"
-        lacking = "torch finds no CUDA GPU"
+        reason = "torch finds no CUDA GPU"
     if device == "cuda":
-        raise DeviceError(f"--device cuda cannot be used: {lacking}")
+        raise DeviceError(f"--device cuda cannot be used: {reason}")
     return "cpu"
 
 

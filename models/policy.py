@@ -1,4 +1,4 @@
-"""A checkpoint made ready to run on a device."""
+"""Loads a checkpoint into the backend for a device: numba for the CPU, and PyTorch for CUDA."""
 
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import Checkpoint
@@ -7,12 +7,12 @@ from greedyq.models.scorer import Scorer
 
 
 class Policy:
+    """A checkpoint's scorer, with the pick rule and the feature version to decode it with."""
+
     def __init__(self, checkpoint: Checkpoint, device: Device = "cpu") -> None:
         self.name, self.pick_rule, self.device = checkpoint.name, checkpoint.pick_rule, resolve_device(device)
-        self.version, self.relative_cost = (
-            checkpoint.architecture.observation_spec.version,
-            checkpoint.architecture.relative_cost,
-        )
+        self.version = checkpoint.architecture.observation_spec.version
+        self.relative_cost = checkpoint.architecture.relative_cost
         self.scorer: Scorer = CompiledScorer(checkpoint.weights, checkpoint.architecture.form)
         if self.device == "cuda":
             from greedyq.models.backends.pytorch.oom_fallback import OomFallbackScorer

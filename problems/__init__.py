@@ -1,1 +1,1 @@
-"""Instances, readers and generators; for each problem, its rules and its decision process."""
+"""Instances, file readers and generators, and a folder for each problem with its definition and its environment."""

@@ -1,4 +1,7 @@
-"""What every problem provides."""
+"""The interface that every problem implements. `environment.py` has the interface of its greedy construction.
+
+A solution is always an array of node indices: the chosen nodes, one side of a cut, or the cities in tour order.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -16,16 +19,26 @@ from greedyq.problems.source import Source
 
 
 class Instance(Protocol):
-    """A dataclass of arrays and JSON values, whose nodes are 0..size-1."""
+    """The data of one optimization problem. Its nodes are numbered from 0 to `size - 1`.
+
+    It must be a dataclass whose fields are NumPy arrays or JSON values, because a queued job stores it field by field.
+    The field names are therefore stored names.
+    """
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of nodes. A node is whatever a solution lists: a vertex, a city or a set."""
 
     @property
-    def edge_count(self) -> int: ...
+    def edge_count(self) -> int:
+        """The number of edges, or the problem's nearest equivalent, such as the set-element pairs in set cover."""
 
     def traits(self) -> dict[str, float]:
-        """Figures that say whether it is like the instances that a policy was trained on."""
+        """Summary statistics by name, such as "nodes" and "mean_degree".
+
+        A checkpoint records the range of each over its training instances. The user is warned when an instance is far
+        above that range.
+        """
 
 
 InstanceT = TypeVar("InstanceT", bound=Instance)
@@ -33,92 +46,142 @@ InstanceT = TypeVar("InstanceT", bound=Instance)
 
 @dataclass(frozen=True)
 class Route:
-    """Where a tour begins and ends. None is for what the user left out."""
+    """The user's options for the ends of a tour. A field is None if the user did not set it. Only the TSP has these."""
 
-    start: int | None = None
-    end: int | None = None
-    closed: bool | None = None
+    start: int | None = None  # the index of the first node
+    end: int | None = None  # the index of the last node, which makes the tour an open path
+    closed: bool | None = None  # whether the tour returns to its first node
 
     def refuse(self, problem: str) -> None:
+        """Raise InputError if any option is set. A problem without tours calls this in `build_instance`."""
         if given := [name for name, value in vars(self).items() if value is not None]:
             raise InputError(f"`{given[0]}` is an option of tsp, not of {problem}")
 
 
 class TimeEstimate(NamedTuple):
-    """Generous estimates, in seconds, of the steps that a deadline cannot interrupt."""
+    """Pessimistic estimates, in seconds, of the steps that a deadline cannot interrupt.
 
-    setup: float  # to index the instance and start a process, or to score a solution
-    policy_pass: float  # the first, which is the longest
+    Solvers use them to skip a step that would end after the deadline.
+    """
+
+    setup: float  # to index the instance and create its environment, or to compute one objective value
+    policy_pass: float  # to observe and score the initial state, which is the policy's slowest pass
 
 
 class Layout(NamedTuple):
-    points: Reals  # [nodes, 2] with y upwards, and after them any elements
-    edges: Indices
-    trip: bool | None = None  # for a tour: whether it returns to its start
+    """Where to draw an instance. The unit is arbitrary: the points are rescaled for display."""
+
+    points: Reals  # [nodes, 2], with y pointing up; in set cover, a row for each element follows the sets' rows
+    edges: Indices  # [edges, 2], the pairs of rows of `points` to join by a line
+    trip: bool | None = None  # whether a tour returns to its start; None if the solution is not a tour
 
 
 class Problem(ABC, Generic[InstanceT]):
+    """One optimization problem: how to build, score, generate and draw its instances.
+
+    `registry.py` creates one object of each subclass, without arguments. Every job shares it, so it holds no state.
+    """
+
+    # The name in requests. It also names the problem's folders in `problems/` and `solvers/`, and its checkpoint file.
     name: ClassVar[str]
+    # Whether `objective` is minimized or maximized.
     sense: ClassVar[Literal["min", "max"]]
+    # The dataclass of its instances. A worker rebuilds a stored instance by passing it the fields as keywords.
     instance_type: ClassVar[type]
+    # Its greedy construction. `environment(instance)` is the initial state.
     environment: ClassVar[type[Environment]]
-    families: ClassVar[tuple[str, ...]]  # the training mix; a family named twice is drawn twice as often
-    training: ClassVar[dict[str, Any]] = {}  # where its training differs from the default configuration
+    # The families that `generate` accepts. Training draws from them uniformly, so repeat a name to draw it more often.
+    families: ClassVar[tuple[str, ...]]
+    # The fields of `models.training.config.Config` for which this problem overrides the default, by name.
+    training: ClassVar[dict[str, Any]] = {}
+    # What benchmark titles call the instances that `classic` generates.
     classic_name: ClassVar[str] = "Barabasi-Albert"
+    # The kinds of input that it accepts. Set this to the `FORMATS` in the `__init__.py` of the problem's folder.
     formats: ClassVar[Formats] = Formats()
-    example: ClassVar[dict[str, Any] | None] = None  # a JSON request without its `problem`, for the OpenAPI page
+    # An example JSON request for the OpenAPI page, without the `problem` field.
+    example: ClassVar[dict[str, Any] | None] = None
 
     @property
     def sign(self) -> int:
-        """Times an objective, less is better."""
+        """1 when minimizing and -1 when maximizing, so that a lower `sign * objective` is always better."""
         return 1 if self.sense == "min" else -1
 
     @abstractmethod
     def build_instance(self, source: Source, route: Route, limits: Limits) -> InstanceT:
-        """The instance that an input means. Raises InputError, and adds to the source's warnings."""
+        """Validate a parsed input and convert it to an instance. Node i must be the node `source.labels[i]`.
+
+        Raise InputError if the input is not valid for this problem. Append a sentence to `source.warnings` for anything
+        that is ignored or merged. Check `limits` before allocating more than the input holds, such as a full matrix.
+        """
 
     @abstractmethod
     def objective(self, instance: InstanceT, solution: Indices) -> float:
-        """The value of a solution, from the instance alone. Raises InfeasibleError."""
+        """Return the solution's objective value, or raise InfeasibleError if it violates a constraint.
+
+        Every solver's answer is checked with this, so compute it from the instance alone, without the environment.
+        """
 
     @abstractmethod
     def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
-        """A random instance of about that many nodes."""
+        """Generate a random instance of about `size` nodes from one of `families`.
+
+        The shipped policy is trained and validated on these alone, so vary the other parameters widely.
+        """
 
     @abstractmethod
     def classic(self, rng: Generator, size: int) -> InstanceT:
-        """A random instance of the kind that benchmarks use: the S2V-DQN paper's, for its main problems."""
+        """Generate a random instance of `size` nodes from the distribution that benchmarks use by default.
+
+        For the main problems of the S2V-DQN paper, this is the paper's distribution.
+        """
 
     @abstractmethod
     def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
-        """That many of its nodes, which lie together."""
+        """Return a random sub-instance of `size` nodes that are close together. `size` is at most `instance.size`.
+
+        Fine-tuning uses it to cut training instances out of a user's larger ones.
+        """
 
     @abstractmethod
     def layout(self, instance: InstanceT) -> Layout | None:
-        """None if it is too large to draw."""
+        """Return the positions and edges to draw, or None if the instance is too large to draw."""
 
     @abstractmethod
-    def time_estimate(self, instance: InstanceT) -> TimeEstimate: ...
+    def time_estimate(self, instance: InstanceT) -> TimeEstimate:
+        """Estimate the uninterruptible steps from the instance's size. This is called often, so it must be cheap."""
 
     @abstractmethod
     def fallback(self, instance: InstanceT) -> Indices:
-        """A valid solution of any quality, for when there is no time even to read the instance."""
+        """Return a feasible solution of any quality, at almost no cost.
+
+        It is the answer when the time limit is too short even to create the environment.
+        """
 
     @abstractmethod
     def samples(self, rng: Generator) -> list[InstanceT]:
-        """Small instances that between them reach every kernel."""
+        """Return small instances that together make the solvers call every numba kernel of this problem.
+
+        The warm-up solves them, so that no job spends its time limit on compiling.
+        """
 
     def cap_costs(self, instance: InstanceT) -> InstanceT:
-        """What the solvers are given: prohibitive costs may be lowered, so a bound on it holds for the instance."""
+        """Return the instance for the solvers to work on, with prohibitive costs (such as 1e30) lowered.
+
+        Override this if a cost can mean "never": see `common/cost_caps.py`. Costs may only be lowered, so that a lower
+        bound for the result also holds for the original. Return `instance` itself if nothing changes.
+        """
         return instance
 
     def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
-        """Every node passed through, where that is more than the solution lists."""
+        """Return every node that the solution passes through, in order, or None if it lists them all already.
+
+        For example, a tour of a road network may pass through other cities between two consecutive stops.
+        """
         return None
 
 
 def membership(size: int, solution: Indices) -> Flags:
-    """Which nodes a solution lists. Raises InfeasibleError unless they are distinct nodes of the instance."""
+    """Return a [size] mask of the solution's nodes. Raise InfeasibleError if one is repeated or out of range."""
     if len(solution) and not 0 <= solution.min() <= solution.max() < size:
         raise InfeasibleError("the solution names a node that does not exist")
     counts = np.bincount(solution, minlength=size)

@@ -1,8 +1,8 @@
-"""What can be wrong with an input or a solution."""
+"""The errors for an invalid input and for an infeasible solution."""
 
 
 class InputError(ValueError):
-    """The input is at fault. The message names the cause, and the line or field."""
+    """The input is invalid. The message names the cause, and the line or field."""
 
 
 class TooLargeError(InputError):
@@ -10,7 +10,10 @@ class TooLargeError(InputError):
 
 
 class InfeasibleError(ValueError):
-    """A solution breaks the problem's rules. The message is a template with a `{}` for each of `nodes`."""
+    """A solution violates a constraint.
+
+    `template` has a `{}` for each of `nodes`, so that a caller can fill in the user's labels instead of the indices.
+    """
 
     def __init__(self, template: str, *nodes: int) -> None:
         super().__init__(template.format(*nodes))
@@ -18,6 +21,6 @@ class InfeasibleError(ValueError):
 
 
 def quoted(value: object) -> str:
-    """A user's value for a message: short, and on one line."""
+    """Quote a user's value for a message, on one line of at most 60 characters."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

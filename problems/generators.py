@@ -1,6 +1,7 @@
 """Families of random graphs and point sets, for training, validation and benchmarks.
 
-Each family maps a random generator and a rough size to one sample, drawing its other parameters broadly.
+Each family is a function from a random generator and an approximate size to one sample. It draws its other parameters
+from wide ranges.
 """
 
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices
 
 
 def spread(rng: Generator, low: float, high: float) -> float:
-    """Uniform in the logarithm."""
+    """Draw from the log-uniform distribution between `low` and `high`."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -28,7 +29,7 @@ def _edges_of(graph: nx.Graph) -> Indices:
 
 
 def _random_pairs(rng: Generator, size: int, degree: float) -> Indices:
-    """About `degree` distinct neighbours for each node."""
+    """Uniformly random pairs, with loops and repeats, that give each node about `degree` distinct neighbours."""
     draws = -np.log1p(-min(degree / size, 0.9)) * size * size / 2
     return indices(rng.integers(size, size=(int(draws) + 1, 2)))
 
@@ -71,7 +72,7 @@ def _lattice(rng: Generator, size: int) -> Indices:
 
 
 def _planar(rng: Generator, size: int) -> Indices:
-    """One or two thinned triangulations on the same nodes."""
+    """The union of one or two Delaunay triangulations on the same nodes, with up to 40% of the edges removed."""
     layers = [Delaunay(rng.random((size, 2))).simplices for _ in range(rng.integers(1, 3))]
     edges = np.unique(np.sort(np.concatenate(layers)[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
     return indices(edges[rng.random(len(edges)) < rng.uniform(0.6, 1.2)])
@@ -83,14 +84,14 @@ def _geometric(rng: Generator, size: int) -> Indices:
 
 
 def _cliques(rng: Generator, size: int) -> Indices:
-    """Groups that all know each other, and random links between them."""
+    """Disjoint cliques, plus random edges."""
     groups = np.array_split(np.arange(size), max(2, int(size / spread(rng, 3, 12))))
     inside = indices([pair for group in groups for pair in combinations(group, 2)]).reshape(-1, 2)
     return np.concatenate([inside, _random_pairs(rng, size, spread(rng, 1, 12))])
 
 
 def _choices(rng: Generator, size: int) -> Indices:
-    """The conflict graph of a constraint problem: a clique of options for each choice, and clashes between some."""
+    """The conflict graph of a random constraint problem: a clique of values for each variable, and conflict edges."""
     groups = np.array_split(np.arange(size), max(2, int(size / spread(rng, 3, 3 + np.sqrt(size)))))
     edges, tightness = [pair for group in groups for pair in combinations(group, 2)], rng.uniform(0.1, 0.45)
     for one, other in rng.integers(len(groups), size=(int(len(groups) * rng.uniform(1, 3) / tightness), 2)):
@@ -117,11 +118,11 @@ GRAPHS: dict[str, Callable[[Generator, int], Indices]] = {
     "cliques": _cliques,
     "tree_like": _tree_like,
 }
-_SPECIAL = {"choices": _choices}  # for the problems that name them
+_SPECIAL = {"choices": _choices}  # not in the common mix: a problem must name these in its `families`
 
 
 def random_edges(rng: Generator, family: str, size: int) -> tuple[int, Indices]:
-    """A simple graph of the family in a random numbering: its node count and its edges."""
+    """Return the node count and the edges [edges, 2] of a simple graph from the family, numbered at random."""
     edges = (GRAPHS | _SPECIAL)[family](rng, size).reshape(-1, 2)
     count = int(edges.max(initial=size - 1)) + 1
     edges = np.sort(rng.permutation(count)[edges])
@@ -140,7 +141,7 @@ def _clustered(rng: Generator, size: int) -> Reals:
 
 
 def _grid(rng: Generator, size: int) -> Reals:
-    """Part of a grid, exact or shaken: full of ties."""
+    """Random points of a grid, exact or slightly perturbed, so that many distances are tied or nearly tied."""
     side = int(np.sqrt(size * rng.uniform(1, 3))) + 1
     cells = np.column_stack(np.divmod(rng.choice(side * side, size, replace=False), side))
     return cells * [1.0, rng.choice([1.0, 1.0, 1.5, 2.0])] + rng.normal(0, rng.choice([0, 0, 0.15]), (size, 2))
@@ -157,7 +158,7 @@ def _rows(rng: Generator, size: int) -> Reals:
 
 
 def _skewed(rng: Generator, size: int) -> Reals:
-    """A dense centre with outliers, in a stretched frame."""
+    """A dense centre with outliers (Student's t), scaled by up to 4 along one axis."""
     return rng.standard_t(rng.uniform(2, 8), (size, 2)) * [1, spread(rng, 1, 4)]
 
 

@@ -1,4 +1,4 @@
-"""The undirected graph that problems are posed on."""
+"""The undirected weighted graph that graph problems use as their instance, and its adjacency lists."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -15,16 +15,16 @@ from greedyq.problems.kernels.jit import kernel
 
 
 class Adjacency(NamedTuple):
-    """Both directions of every edge but the self-loops, in compressed sparse rows."""
+    """Adjacency lists in compressed sparse rows. Each edge gives two arcs, one each way. Self-loops are omitted."""
 
-    offsets: Indices  # [nodes + 1]
-    neighbors: Indices  # [arcs]
+    offsets: Indices  # [nodes + 1]; node i has the arcs offsets[i]:offsets[i + 1]
+    neighbors: Indices  # [arcs], the node at the other end
     edge_ids: Indices  # [arcs], the row of the edge list that an arc came from
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Nodes are 0..size-1, and no pair of them has more than one edge."""
+    """Nodes are 0..size-1, and no pair of them has more than one edge. Queued jobs store these field names."""
 
     edges: Indices  # [edges, 2]
     weights: Reals  # [edges]
@@ -32,7 +32,7 @@ class Graph:
 
     @classmethod
     def of(cls, size: int, edges: object, weights: object = None, node_weights: object = None) -> "Graph":
-        """Weights that are left out are 1."""
+        """Build a graph from array-likes. Omitted weights default to 1."""
         pairs = indices(edges).reshape(-1, 2)
         return cls(
             pairs,
@@ -52,7 +52,11 @@ class Graph:
         return {"nodes": self.size, "mean_degree": 2 * self.edge_count / self.size}
 
     def reach(self, rng: Generator, size: int, among: int) -> Flags:
-        """The nodes that a breadth-first search from random roots passes, until `size` of the first `among`."""
+        """Return a [nodes] mask of the nodes that a randomized breadth-first search visits.
+
+        Only the nodes below `among` can be roots or are counted, and the search stops once it has visited `size` of
+        them. When it exhausts a component, it restarts from another random root.
+        """
         inside, found = np.zeros(self.size, np.bool_), 0
         offsets, neighbors, _ = self.adjacency
         while found < size:
@@ -64,7 +68,7 @@ class Graph:
         return inside
 
     def ball(self, rng: Generator, size: int) -> "Graph":
-        """The graph among that many nodes, which lie together."""
+        """Return the subgraph induced by `size` nodes that a breadth-first search finds, without self-loops."""
         keep = self.reach(rng, size, self.size)
         nodes, rest = induce(self.adjacency, keep)
         kept = np.unique(rest.edge_ids)
@@ -76,13 +80,13 @@ class Graph:
 
 
 def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
-    """The edges and the connected components among some nodes."""
+    """Count the edges and the connected components of the subgraph induced by the mask `keep`."""
     _, rest = induce(adjacency, keep)
     return len(rest.neighbors) // 2, components(rest)[0]
 
 
 def components(adjacency: Adjacency) -> tuple[int, Indices]:
-    """How many there are, and each node's."""
+    """Return the number of connected components, and each node's component [nodes]."""
     offsets, neighbors, _ = adjacency
     matrix = csr_array((np.ones(len(neighbors)), neighbors, offsets), (len(offsets) - 1,) * 2)
     return connected_components(matrix, directed=False)
@@ -90,7 +94,7 @@ def components(adjacency: Adjacency) -> tuple[int, Indices]:
 
 @kernel
 def adjacency_of(size: int, edges: Indices) -> tuple[Indices, Indices, Indices]:
-    """The fields of an `Adjacency`, by counting sort in O(nodes + edges)."""
+    """Build the fields of an `Adjacency` from an edge list, by counting sort. O(nodes + edges)."""
     offsets = np.zeros(size + 1, np.int32)
     for edge in range(len(edges)):
         if edges[edge, 0] != edges[edge, 1]:
@@ -113,7 +117,10 @@ def adjacency_of(size: int, edges: Indices) -> tuple[Indices, Indices, Indices]:
 
 @kernel
 def induce(adjacency: Adjacency, keep: Flags) -> tuple[Indices, Adjacency]:
-    """The kept nodes, and the graph among them renumbered from 0. O(nodes + the kept nodes' arcs)."""
+    """Return the nodes in the mask `keep`, and their induced subgraph with the nodes renumbered from 0.
+
+    Edge ids still refer to the original edge list. O(nodes + the kept nodes' arcs).
+    """
     nodes = np.flatnonzero(keep).astype(np.int32)
     position = np.full(len(keep), -1, np.int32)
     capacity = 0
@@ -137,6 +144,7 @@ def induce(adjacency: Adjacency, keep: Flags) -> tuple[Indices, Adjacency]:
 def reverse_arcs(adjacency: Adjacency) -> Indices:
     """For each arc, the arc of the same edge in the other direction. O(arcs + the largest edge id)."""
     edge_ids = adjacency.edge_ids
+    # The XOR of an edge's two arcs: XOR with either one gives the other.
     both = np.zeros(edge_ids.max() + 1 if len(edge_ids) else 0, np.int32)
     for arc in range(len(edge_ids)):
         both[edge_ids[arc]] ^= arc
@@ -148,7 +156,10 @@ def reverse_arcs(adjacency: Adjacency) -> Indices:
 
 @kernel
 def mirrored_arcs(offsets: Indices, neighbors: Indices) -> Indices:
-    """`reverse_arcs` where the edges have no ids, by two counting sorts. O(nodes + arcs)."""
+    """For each arc, the arc in the other direction, like `reverse_arcs` but without edge ids.
+
+    Every arc must have its reverse. Two counting sorts, O(nodes + arcs).
+    """
     by_neighbor, owner, cursor = np.empty_like(neighbors), np.empty_like(neighbors), offsets.copy()
     for node in range(len(offsets) - 1):
         for arc in range(offsets[node], offsets[node + 1]):

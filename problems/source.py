@@ -1,4 +1,4 @@
-"""An input as it was read, before a problem's rules apply."""
+"""A parsed input, before `Problem.build_instance` validates it for a particular problem."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,43 +9,44 @@ from numpy.typing import NDArray
 from greedyq.problems.kernels.arrays import Indices, Reals
 
 Label = int | str
-Labels = NDArray[Any]  # int64, or Python objects where a label is text or too large
+Labels = NDArray[Any]  # int64, or Python objects if any label is text or too large for int64
 
-LARGEST_NUMBER = 1e100  # so that no sum of squares overflows
+LARGEST_NUMBER = 1e100  # the largest magnitude accepted in an input, so that no sum of squares overflows
 
 
 @dataclass
 class Source:
-    """Exactly one of `edges`, `points`, `matrix` and `members` is set. Nodes are positions in `labels`."""
+    """Exactly one of `edges`, `points`, `matrix` and `members` is set. A node is an index into `labels`."""
 
-    labels: Labels
-    edges: Indices | None = None  # [edges, 2], with any loops and repeats
-    weights: Reals | None = None
-    node_weights: Reals | None = None
-    points: Reals | None = None
-    metric: str = "euclidean"
-    matrix: Reals | None = None
-    members: Indices | None = None  # [pairs, 2]: a node that is a set, and a position in `elements`
-    elements: Labels = field(default_factory=lambda: numbered(0, 0))
-    format: str = "json"
-    columns: dict[str, str] = field(default_factory=dict)  # which column or attribute played each role
-    warnings: list[str] = field(default_factory=list)
+    labels: Labels  # [nodes], the user's name for each node
+    edges: Indices | None = None  # [edges, 2], which may include self-loops and repeated edges
+    weights: Reals | None = None  # [edges]
+    node_weights: Reals | None = None  # [nodes]; for sets, their costs
+    points: Reals | None = None  # [nodes, dimensions]
+    metric: str = "euclidean"  # how to measure the distance between points
+    matrix: Reals | None = None  # [nodes, nodes], the cost from each row's node to each column's
+    members: Indices | None = None  # [pairs, 2]: a set, as a node, and one of its elements, as an index into `elements`
+    elements: Labels = field(default_factory=lambda: numbered(0, 0))  # [elements], the user's name for each
+    format: str = "json"  # the format that the input was read as
+    columns: dict[str, str] = field(default_factory=dict)  # by role, the column or attribute that was read for it
+    warnings: list[str] = field(default_factory=list)  # sentences for the user about how the input was interpreted
 
     @property
     def kind(self) -> str:
-        """For messages."""
+        """The kind of data that the input holds, worded for an error message."""
         kinds = {"edges": self.edges, "points": self.points, "a matrix": self.matrix, "sets": self.members}
         return next(name for name, given in kinds.items() if given is not None)
 
     def label(self, node: int) -> Label:
-        """The numbers after the last node stand for the elements."""
+        """Return the user's name for a node. Indices from `len(labels)` upwards refer to the elements."""
         return self.labels.item(node) if node < len(self.labels) else self.elements.item(node - len(self.labels))
 
 
 def numbered(count: int, first: int) -> Labels:
+    """Consecutive integer labels, for an input that does not name its nodes."""
     return np.arange(first, first + count)
 
 
 def usable(numbers: Reals) -> NDArray[np.bool_]:
-    """False for NaN, infinity and what is nearly that."""
+    """Return a mask that is False for NaN and for any magnitude above `LARGEST_NUMBER`, including infinity."""
     return np.abs(numbers) <= LARGEST_NUMBER

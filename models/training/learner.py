@@ -15,11 +15,15 @@ from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Transition
 
 _HUBER_DELTA = 2.0
-_NEGLIGIBLE = 1e-3  # in a process's unit of reward
+_EPSILON = 1e-3  # in the environment's unit of reward; keeps the scales that errors are divided by above 0
 
 
 class Learner:
-    """A network in training, and its target network: a running average that acts, bootstraps and is kept."""
+    """The network being trained, its optimizer, and the target network.
+
+    The target network is an exponential moving average of the trained one. It collects the experience, supplies the
+    bootstrap values, and is the network that a checkpoint holds.
+    """
 
     def __init__(self, config: Config, architecture: Architecture, device: str, start: Weights | None = None) -> None:
         torch.manual_seed(config.seed)
@@ -31,6 +35,7 @@ class Learner:
         self.target = CompiledScorer(self._network.export(), architecture.form)
 
     def step(self, transitions: Sequence[Transition], learning_rate: float) -> float:
+        """Take one gradient step, update the target network, and return the loss."""
         loss = self._loss(transitions)
         self._optimizer.zero_grad()
         loss.backward()
@@ -42,12 +47,14 @@ class Learner:
         return loss.item()
 
     def _loss(self, transitions: Sequence[Transition]) -> torch.Tensor:
+        """The imitation loss, plus two Q-learning losses if the transitions have trials. All do, or none does."""
         batch = collate([transition.state for transition in transitions], self._device, self._network.form)
         values, advantages, error_logits = self._network(batch)
-        # An action that the demonstration bears out has no regret. This speaks of every action at once.
+        # Imitation: an action is labelled a mistake unless it agrees with the demonstration. Unlike a return, this
+        # gives a target for every action in the state.
         mistaken = self._tensor(~np.concatenate([transition.agreeing for transition in transitions]))
-        surprise = binary_cross_entropy_with_logits(error_logits, mistaken, reduction="none")
-        imitation = scatter(surprise, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
+        cross_entropy = binary_cross_entropy_with_logits(error_logits, mistaken, reduction="none")
+        imitation = scatter(cross_entropy, batch.action_graph, dim_size=len(transitions), reduce="mean").mean()
         trials = [transition.trial for transition in transitions if transition.trial]
         if not trials:
             return imitation
@@ -55,29 +62,30 @@ class Learner:
         actions = np.stack([trial.actions for trial in trials]) + (counts.cumsum() - counts)[:, None]
         chosen = torch.as_tensor(actions, device=self._device)
 
-        # The greedy action's Q-value against its n-step return. Only V answers for this error, as the level
-        # of A is arbitrary.
+        # Fit the greedy action's Q-value to its n-step return. Only V gets this gradient, because adding a constant
+        # to A does not change Q.
         best = scatter(advantages.detach(), batch.action_graph, dim_size=len(trials), reduce="max")
         q_values = values + advantages[chosen[:, 0]].detach() - best
-        spread = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(trials)).sqrt() + _NEGLIGIBLE
-        n_step = _huber((q_values - self._tensor([trial.n_step_return for trial in trials])) / spread)
+        value_scale = scatter(batch.node_scale**2, batch.node_graph, dim_size=len(trials)).sqrt() + _EPSILON
+        n_step = _huber((q_values - self._tensor([trial.n_step_return for trial in trials])) / value_scale)
 
-        # Rivals' Q-values against each other. V errs in proportion to the graph's size, and a choice turns on
-        # far smaller differences. The rivals' returns share that error, so centring them removes it.
-        # V cannot see what a toll stands for, so the returns lack it.
+        # Fit the differences between the tried actions' advantages to the differences between their returns. V's
+        # error grows with the graph's size, and is far larger than those differences. The returns from one state share
+        # that error, so centring removes it. V does not capture the cost that `action_penalty` represents, so the
+        # returns do not include it, and it is taken out of the advantages here.
         errors = (advantages + batch.action_penalty)[chosen] - self._tensor(
             [trial.returns - trial.returns[0] for trial in trials]
         )
         scale = batch.action_scale[chosen]
-        trust = 2 / (scale + scale.median(dim=1, keepdim=True).values + _NEGLIGIBLE)
-        center = (errors * trust**2).sum(1, keepdim=True) / (trust**2).sum(1, keepdim=True)
-        return imitation + (n_step + _huber((errors - center) * trust)) / self._config.imitation
+        inverse_scale = 2 / (scale + scale.median(dim=1, keepdim=True).values + _EPSILON)
+        center = (errors * inverse_scale**2).sum(1, keepdim=True) / (inverse_scale**2).sum(1, keepdim=True)
+        return imitation + (n_step + _huber((errors - center) * inverse_scale)) / self._config.imitation
 
     def _tensor(self, values: object) -> torch.Tensor:
         return torch.as_tensor(np.array(values, np.float32), device=self._device)
 
     def state(self) -> Weights:
-        """Both networks and the optimizer's moments, as flat arrays."""
+        """Return both networks and Adam's state as named arrays, for a snapshot. The keys are stored names."""
         arrays = {f"target/{name}": array for name, array in self.target.weights.items()}
         arrays |= {f"trained/{name}": array for name, array in self._network.export().items()}
         for name, parameter in self._network.p.items():
@@ -85,11 +93,13 @@ class Learner:
         return arrays
 
     def restore(self, arrays: Weights) -> None:
+        """Load the arrays that `state` returned."""
         names = list(self._network.p)
         self._network.restore({name: arrays[f"trained/{name}"] for name in names})
         self.target = CompiledScorer({name: arrays[f"target/{name}"] for name in names}, self._network.form)
         for name, parameter in self._network.p.items():
-            moments = ("step", "exp_avg", "exp_avg_sq") if f"step/{name}" in arrays else ()  # V has none at first
+            # The value head gets no gradient during the warm start, so Adam may have no state for it yet.
+            moments = ("step", "exp_avg", "exp_avg_sq") if f"step/{name}" in arrays else ()
             self._optimizer.state[parameter] = {key: self._tensor(arrays[f"{key}/{name}"]) for key in moments}
 
 

@@ -1,4 +1,4 @@
-"""The training loop: act, remember, learn, validate, and keep the best."""
+"""The training loop: collect experience, take gradient steps, validate, and keep the best weights."""
 
 import json
 import time
@@ -23,19 +23,23 @@ from greedyq.models.training.validation import Validation
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
-_WARM_UP_STEPS = 100
+_WARM_UP_STEPS = 100  # gradient steps over which the learning rate rises to its peak
 
 
 @dataclass
 class _Record:
-    steps: int = 0
-    seconds: float = 0.0
-    curve: list[tuple[int, float]] = field(default_factory=list)  # (steps, mean validation ratio)
-    best: dict[str, Any] = field(default_factory=dict)
-    # Whether `best` is from the warm start, which leaves V untrained and so is never kept for good.
+    """The progress of a run. Snapshots store these field names."""
+
+    steps: int = 0  # gradient steps taken
+    seconds: float = 0.0  # time spent in epochs, without validation
+    curve: list[tuple[int, float]] = field(default_factory=list)  # (steps, mean validation ratio) after each epoch
+    best: dict[str, Any] = field(default_factory=dict)  # the validation results of the weights that are kept
+    # Whether the next validation replaces `best` even if it is worse. The warm start leaves V untrained, so this holds
+    # until `best` comes from the second half of the Q-learning phase that follows it.
     warming: bool = True
 
     def progress(self, config: Config) -> float:
+        """The fraction of the run that is complete."""
         return self.steps / config.steps if config.minutes is None else self.seconds / (60 * config.minutes)
 
 
@@ -53,8 +57,9 @@ def train(
 ) -> dict[str, Any]:
     """Write the best policy so far to `out` after every epoch, and return its card.
 
-    A snapshot beside `out` lets the same call carry on after an interruption. Each epoch has its own random
-    stream and replay memory, so a resumed run of so many steps ends with the same weights as an unbroken one.
+    A snapshot beside `out` lets the same call resume after an interruption. Each epoch has its own random stream and
+    replay memory, so a resumed run ends with the same weights as an uninterrupted one, unless `config.minutes` is set.
+    `command` is the command line, which the card records. With `user_graphs`, the run fine-tunes on those.
     """
     torch.set_num_threads(1)  # the batches are too small to gain from more
     observation_spec = PROBLEMS[config.problem].environment.observation_specs[-1]
@@ -71,8 +76,8 @@ def train(
     record, best = _resume(snapshot, identity, learner) if snapshot.exists() else (_Record(), {})
     validation = Validation(config, user_graphs)
 
-    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    with tqdm(total=1.0, initial=record.progress(config), bar_format=layout, disable=None) as bar:
+    bar_format = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with tqdm(total=1.0, initial=record.progress(config), bar_format=bar_format, disable=None) as bar:
         if record.steps:
             bar.write(f"resuming from step {record.steps}")
         while record.progress(config) < 1:
@@ -113,9 +118,10 @@ def _run_epoch(
 def _batches(
     config: Config, learner: Learner, teacher: Teacher, record: _Record, rng: Generator, user_graphs: UserGraphs | None
 ) -> Iterator[list[Transition]]:
-    """Fill the replay memory by the target network, go through it a few times, and repeat."""
+    """Fill the replay memory using the target network, yield it in `config.reuse` shuffled sweeps, and repeat."""
     instances = _instances(config, rng, user_graphs)
     while True:
+        # In a run measured in steps, the last fill always has trials, so that V is trained however short the run is.
         last = config.minutes is None and record.steps + config.reuse * config.replay / config.batch >= config.steps
         trials = last or record.progress(config) >= config.warm_start
         replay = list(islice(experience(config, instances, teacher, learner.target, rng, trials), config.replay))
@@ -137,14 +143,16 @@ def _instances(config: Config, rng: Generator, user_graphs: UserGraphs | None) -
 def _resume(snapshot: Path, identity: dict[str, Any], learner: Learner) -> tuple[_Record, Weights]:
     arrays, card = read_arrays(snapshot)
     if card.get("run") != json.loads(json.dumps(identity)):
-        raise CheckpointError(f"{snapshot}: from a run with other settings; repeat those, or delete it to start anew")
+        raise CheckpointError(
+            f"{snapshot}: from a run with other settings; use those to resume, or delete it to start again"
+        )
     learner.restore(arrays)
     best = {name.removeprefix("best/"): array for name, array in arrays.items() if name.startswith("best/")}
     return _Record(**card["record"]), best
 
 
 def _training_range(config: Config, user_graphs: UserGraphs | None) -> dict[str, list[float]]:
-    """The least and the greatest of each trait, in a sample of training instances."""
+    """Return [minimum, maximum] of each trait, over the user's training instances or 500 generated ones."""
     rng = np.random.default_rng(config.seed)
     sample = [
         instance.traits()

@@ -12,16 +12,17 @@ from greedyq.models.training.config import Config
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
-_WHOLE_SHARE = 0.5  # of the draws from an instance that is small enough to train on whole
+_WHOLE_SHARE = 0.5  # the probability of using an instance whole, if it has at most `Config.largest` nodes
 
 
 @dataclass(frozen=True)
 class UserGraphs:
-    start: Weights
+    start: Weights  # the weights that fine-tuning starts from
     training: Sequence[Instance]
     validation: Sequence[Instance]
 
     def draw(self, config: Config, rng: Generator) -> Instance:
+        """Draw a random training instance, or a random part of one, with at most `config.largest` nodes."""
         instance = self.training[int(rng.integers(len(self.training)))]
         if instance.size <= config.smallest or (instance.size <= config.largest and rng.random() < _WHOLE_SHARE):
             return instance
@@ -29,7 +30,7 @@ class UserGraphs:
         return PROBLEMS[config.problem].part(instance, rng, size)
 
     def digest(self) -> str:
-        """So that a snapshot is not resumed on other graphs."""
+        """Hash the instances' arrays, so that a snapshot cannot be resumed on different graphs."""
         digest = hashlib.sha256()
         for instance in (*self.training, *self.validation):
             for field in fields(instance):  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""How good a policy is on instances that it does not train on."""
+"""Measures a policy on instances that it does not train on."""
 
 import numpy as np
 
@@ -10,11 +10,15 @@ from greedyq.problems.registry import PROBLEMS
 
 
 class Validation:
-    """Ratios to the problem's hand-made `greedy` rule: below 1 is better than it."""
+    """A fixed set of instances on which a policy is compared with the problem's `greedy` heuristic.
+
+    A ratio below 1 means that the policy is better, for maximization too. An instance on which the heuristic's
+    objective is 0 has no ratio, and is left out.
+    """
 
     def __init__(self, config: Config, user_graphs: UserGraphs | None = None) -> None:
         self._problem, self._pick_rule = PROBLEMS[config.problem], PickRule(config.share, config.sure)
-        rng = np.random.default_rng([config.seed, 0])  # epochs count from 1
+        rng = np.random.default_rng([config.seed, 0])  # stream 0; the training epochs use streams from 1 up
         families = dict.fromkeys(self._problem.families)
         generated = (
             (name, self._problem.generate(rng, name, size)) for name in families for size in config.validation_sizes
@@ -29,7 +33,7 @@ class Validation:
                 self._cases.append((family, instance, reference))
 
     def ratios(self, scorer: Scorer) -> dict[str, float]:
-        """The mean for each family."""
+        """Solve every instance with the scorer, and return the mean ratio for each family."""
         ratios: dict[str, list[float]] = {}
         for family, instance, reference in self._cases:
             environment = self._problem.environment(instance)

@@ -1,4 +1,7 @@
-"""Costs such as 1e30 that mean "never". Beside one, rounding would erase the differences between the others."""
+"""Lowers prohibitive costs, such as 1e30, that users write to mean "never".
+
+In a floating-point sum that includes such a cost, rounding would erase the differences between the ordinary costs.
+"""
 
 from collections.abc import Callable
 
@@ -8,34 +11,45 @@ from scipy.sparse.csgraph import connected_components
 
 from greedyq.problems.kernels.arrays import Flags, Reals
 
-_CAP = 1000  # times the cost of a whole solution
+_CAP_FACTOR = 1000  # a cost is capped at this many times the cost of a whole solution
 
 
 def capped(costs: Reals, enough: Callable[[], float]) -> Reals:
-    """The same array if no cost is prohibitive. They are from 0 up, and some solution costs at most `enough()`."""
-    dearest, least = costs.max(initial=0), costs.min(where=costs > 0, initial=np.inf)
-    if dearest <= _CAP * least or dearest <= (cap := _CAP * max(enough(), least)):
+    """Cap non-negative costs at 1,000 times a solution's cost. Return `costs` itself if none is above the cap.
+
+    `enough()` is an upper bound on the cost of some feasible solution. It is called only if the positive costs span a
+    factor of more than 1,000.
+    """
+    largest, smallest = costs.max(initial=0), costs.min(where=costs > 0, initial=np.inf)
+    if largest <= _CAP_FACTOR * smallest or largest <= (cap := _CAP_FACTOR * max(enough(), smallest)):
         return costs
     return np.minimum(costs, cap)
 
 
 def capped_legs(matrix: Reals, closed: bool) -> Reals:
-    """The same array unless its dearest cost is prohibitive, and a tour may be able to do without it.
+    """Lower a TSP matrix's largest cost if it is prohibitive and a tour might avoid it. Otherwise return `matrix`.
 
-    Nobody knows cheaply that a tour can. So only that one cost is lowered, and it stays above any sum of the others:
-    tours then rank as before, whether they pay it or not.
+    Whether a tour can avoid it is the Hamiltonian cycle problem, so no cheap upper bound is available. Therefore only
+    that one value is lowered, and it stays above any tour's sum of the other costs. Tours then rank as before, whether
+    they include it or not.
     """
-    never, factor = matrix.max(), _CAP * len(matrix)
-    if never <= _CAP * factor * matrix[0].max(where=matrix[0] < never, initial=0):
+    largest, factor = matrix.max(), _CAP_FACTOR * len(matrix)
+    # The first row alone rules out most matrices, without a mask of the whole matrix.
+    if largest <= _CAP_FACTOR * factor * matrix[0].max(where=matrix[0] < largest, initial=0):
         return matrix
-    usual = matrix < never
-    cap = factor * np.abs(matrix).max(where=usual, initial=0)
-    return np.minimum(matrix, cap) if 0 < _CAP * cap < never and _may_hold_a_tour(usual, closed) else matrix
+    ordinary = matrix < largest
+    cap = factor * np.abs(matrix).max(where=ordinary, initial=0)
+    return (
+        np.minimum(matrix, cap) if 0 < _CAP_FACTOR * cap < largest and _may_contain_tour(ordinary, closed) else matrix
+    )
 
 
-def _may_hold_a_tour(legs: Flags, closed: bool) -> bool:
-    """False only where none exists. A bound on lowered costs would then be far below every answer."""
+def _may_contain_tour(legs: Flags, closed: bool) -> bool:
+    """Test necessary conditions for a tour on the allowed legs [cities, cities]. False proves that there is none.
+
+    Every tour then includes the prohibitive cost, and a bound from the lowered costs would be far below the optimum.
+    """
     if connected_components(csr_array(legs), connection="strong" if closed else "weak")[0] > 1:
         return False
-    dead_ends = np.count_nonzero((legs | legs.T).sum(axis=1) <= 2)  # a city counts itself
+    dead_ends = np.count_nonzero((legs | legs.T).sum(axis=1) <= 2)  # at most one neighbour, plus the diagonal
     return bool(dead_ends <= (0 if closed else 2))

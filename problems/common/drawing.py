@@ -1,4 +1,4 @@
-"""Where to draw an instance's nodes."""
+"""Computes drawing positions for a graph that has no coordinates, and holds the size limits for all drawings."""
 
 import networkx as nx
 import numpy as np
@@ -7,15 +7,17 @@ from greedyq.problems.base import Layout
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Reals
 
-MAX_PLACED_NODES, _MOST_EDGES = 500, 5000  # where positions have to be found
-_MOST_EVENED = 150
-MAX_CITIES = 20_000
-LIMITS = f"{MAX_PLACED_NODES} nodes and {_MOST_EDGES:,} edges, or {MAX_CITIES:,} cities with coordinates"
+MAX_PLACED_NODES = 500  # in an instance without coordinates, whose positions must be computed
+_MAX_EDGES = 5000  # in a graph whose positions must be computed
+_MAX_KAMADA_KAWAI_NODES = 150  # in a component; a larger one keeps its spring layout
+MAX_CITIES = 20_000  # in an instance that has coordinates
+# The limits, worded for the warning that an instance is too large to draw.
+LIMITS = f"{MAX_PLACED_NODES} nodes and {_MAX_EDGES:,} edges, or {MAX_CITIES:,} cities with coordinates"
 
 
 def of_graph(graph: Graph) -> Layout | None:
-    """One component at a time, with the components in rows from the largest down."""
-    if graph.size > MAX_PLACED_NODES or graph.edge_count > _MOST_EDGES:
+    """Lay out each component, and arrange them in rows, largest first. Return None if the graph is too large."""
+    if graph.size > MAX_PLACED_NODES or graph.edge_count > _MAX_EDGES:
         return None
     drawn = nx.empty_graph(graph.size)
     drawn.add_edges_from(graph.edges.tolist())
@@ -30,9 +32,12 @@ def of_graph(graph: Graph) -> Layout | None:
 
 
 def _component(graph: nx.Graph, nodes: list[int]) -> Reals:
-    """Within -1 and 1, with the long way across. Kamada and Kawai's layout is the more even, and the slower."""
+    """Return one component's positions [nodes, 2], between -1 and 1, with its principal axis horizontal.
+
+    The Kamada-Kawai layout spaces nodes more evenly than the spring layout, but is slower, so only small ones get it.
+    """
     placed = nx.spring_layout(graph, iterations=100, seed=0)
-    if 2 < len(nodes) <= _MOST_EVENED:
+    if 2 < len(nodes) <= _MAX_KAMADA_KAWAI_NODES:
         placed = nx.kamada_kawai_layout(graph, pos=placed)
     points = np.array([placed[node] for node in nodes])
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]

@@ -1,4 +1,4 @@
-"""What self-loops and repeated edges mean. Every reading is added to the source's warnings."""
+"""Removes self-loops and merges repeated edges, and explains each such change in the source's warnings."""
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from greedyq.problems.source import Source
 def simple_edges(
     source: Source, problem: str, merge: np.ufunc, repeats_mean: str, loops_mean: str, keep_loops: bool = False
 ) -> tuple[Indices, Reals]:
-    """Each pair of nodes once, in order of first mention. The weights of repeats are combined by `merge`."""
+    """Return the edges [edges, 2] and their weights, with each pair of nodes once, in order of first appearance.
+
+    `merge` combines the weights of repeated edges, unless the input simply lists every edge in both directions.
+    `repeats_mean` and `loops_mean` complete the warnings "Repeated edges ..." and "Self-loops ...".
+    """
     if source.edges is None:
         raise InputError(f"{problem} needs edges, but the input gives {source.kind}")
     edges = source.edges
@@ -44,7 +48,10 @@ def simple_edges(
 
 
 def _listed_both_ways(edges: Indices, weights: Reals, order: np.ndarray, starts: np.ndarray) -> bool:
-    """Whether each loop is there once, and each other pair once in each direction with equal weights."""
+    """Whether each self-loop appears once, and every other edge once in each direction with equal weights.
+
+    `order` sorts the edges so that repeats are adjacent, and `starts` gives the start of each group in that order.
+    """
     tails, heads = edges.T
     is_pair = (tails != heads)[order[starts]]
     if (np.diff(starts, append=len(edges)) != 1 + is_pair).any():

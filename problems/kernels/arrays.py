@@ -11,15 +11,16 @@ Reals = NDArray[np.float64]
 Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
-# In a kernel `int(x)` keeps a narrow type, and a helper is compiled anew for each type that it is called with.
+# Casts to int64. In a kernel `int(x)` leaves an int32 as it is, and numba compiles a helper again for each new
+# argument type, so casting first avoids a second copy of the helper.
 wide = cast(Callable[[Any], int], np.int64)
 
 
 def indices(values: object) -> Indices:
-    """A fresh array of the one layout that kernels are compiled for."""
+    """Copy to a C-contiguous int32 array. Any other dtype or layout would make numba compile a kernel again."""
     return np.array(values, dtype=np.int32, order="C")
 
 
 def reals(values: object) -> Reals:
-    """A fresh array of the one layout that kernels are compiled for."""
+    """Copy to a C-contiguous float64 array. Any other dtype or layout would make numba compile a kernel again."""
     return np.array(values, dtype=np.float64, order="C")

@@ -1,4 +1,4 @@
-"""Random numbers for kernels, from a state that the search owns, so that a seed fixes every draw."""
+"""Random numbers for kernels. Each search has its own generator state, so its seed determines every draw."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from greedyq.problems.kernels.arrays import wide
 from greedyq.problems.kernels.jit import inner
 
-RngState = NDArray[np.uint64]  # [1]
+RngState = NDArray[np.uint64]  # [1]; an array, so that a kernel can advance it in place
 
-_LEVEL_BITS = 12
-# The quantiles of the exponential distribution: a table lookup is far cheaper than a logarithm.
-_EXPONENTIAL = -np.log((np.arange(2**_LEVEL_BITS) + 0.5) / 2**_LEVEL_BITS).astype(np.float32)
+_TABLE_BITS = 12
+# 4,096 quantiles of the exponential distribution with mean 1: a table lookup is far cheaper than a logarithm.
+_EXPONENTIAL = -np.log((np.arange(2**_TABLE_BITS) + 0.5) / 2**_TABLE_BITS).astype(np.float32)
 
 
 def seeded_state(seed: int) -> RngState:
@@ -25,10 +25,12 @@ def next_state(state: np.uint64) -> np.uint64:
 
 @inner
 def exponential(state: np.uint64) -> float:
-    return _EXPONENTIAL[state >> np.uint64(64 - _LEVEL_BITS)]
+    """Map the state's top 12 bits to an exponential variate with mean 1. The caller advances the state."""
+    return _EXPONENTIAL[state >> np.uint64(64 - _TABLE_BITS)]
 
 
 @inner
 def randint(rng_state: RngState, count: int) -> int:
+    """Advance the state, and draw a uniform integer from 0 to `count - 1`. `count` must fit in 32 bits."""
     rng_state[0] = next_state(rng_state[0])
     return wide(((rng_state[0] >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))

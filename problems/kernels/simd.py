@@ -1,6 +1,13 @@
-"""Eight 32-bit floats that a kernel computes with as one number, in a vector register.
+"""Explicit SIMD operations on 32-bit floats, for loops that are too short for numba to vectorize well.
 
-numba does not vectorize so short a loop by itself. These work in kernels only.
+There are two independent groups of helpers, and both work only inside kernels:
+
+- 8 wide (`SIMD_WIDTH`): a `Lanes` value holds eight floats in one vector register. It supports + - * /, and `load`,
+  `store`, `root`, `mean` and `larger`. Belief propagation uses it to make eight runs at once.
+- 16 wide (`TILE_WIDTH`): `add_scaled` and `prefetch` work directly on an array, 16 floats (one cache line) at a time.
+  The compiled Q-network uses them.
+
+None of them checks bounds, and every array must be C-contiguous float32.
 """
 
 import operator
@@ -12,11 +19,11 @@ from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
 SIMD_WIDTH = 8  # 32-bit floats in a `Lanes` value, which fills one AVX2 register
-TILE_WIDTH = 16  # 32-bit floats that `add_scaled` takes at a time, which fill one cache line
-Lanes = Any  # takes + - * / with others of its kind and with numbers
+TILE_WIDTH = 16  # 32-bit floats that `add_scaled` processes at a time, which fill one cache line
+Lanes = Any  # for annotations; the other operand of + - * / may be a `Lanes` or a scalar
 
 _VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
-_WORD = ir.IntType(32)
+_INT32 = ir.IntType(32)
 
 
 class _LanesType(types.Type):
@@ -32,14 +39,15 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _broadcast(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Copy a scalar into every lane. A `Lanes` value is returned unchanged."""
     if kind == _LANES_TYPE:
         return value
-    first = builder.insert_element(_VECTOR(ir.Undefined), context.cast(builder, value, kind, types.float32), _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, SIMD_WIDTH)(None))
+    first = builder.insert_element(_VECTOR(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, SIMD_WIDTH)(None))
 
 
-def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     start = builder.mul(arguments[1], arguments[1].type(SIMD_WIDTH))
     return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
@@ -48,7 +56,7 @@ def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @intrinsic
 def _load(_: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row(context, builder, signature, arguments), align=4)
+        return builder.load(_row_pointer(context, builder, signature, arguments), align=4)
 
     return _LANES_TYPE(array, types.intp), generate
 
@@ -56,7 +64,9 @@ def _load(_: Any, array: Any, row: Any) -> Any:
 @intrinsic
 def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(_spread(context, builder, value, arguments[2]), _row(context, builder, signature, arguments), 4)
+        builder.store(
+            _broadcast(context, builder, value, arguments[2]), _row_pointer(context, builder, signature, arguments), 4
+        )
 
     return types.void(array, types.intp, value), generate
 
@@ -73,7 +83,7 @@ def _root(_: Any, value: Any) -> Any:
 @intrinsic
 def _mean(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        parts = [builder.extract_element(arguments[0], _WORD(lane)) for lane in range(SIMD_WIDTH)]
+        parts = [builder.extract_element(arguments[0], _INT32(lane)) for lane in range(SIMD_WIDTH)]
         while len(parts) > 1:
             half = len(parts) // 2
             parts = list(map(builder.fadd, parts[:half], parts[half:]))
@@ -83,11 +93,13 @@ def _mean(_: Any, value: Any) -> Any:
 
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """Make a lane-wise intrinsic from `emit(builder, one, other)`. Scalar operands are broadcast."""
+
     @intrinsic
     def operation(_: Any, one: Any, other: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return emit(
-                builder, *(_spread(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
+                builder, *(_broadcast(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
             )
 
         return _LANES_TYPE(one, other), generate
@@ -95,7 +107,7 @@ def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
     return operation
 
 
-def _define(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
+def _overload_operator(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
     @overload(symbol)
     def _(one: Any, other: Any) -> Any:
         def apply(one: Any, other: Any) -> Any:
@@ -104,15 +116,16 @@ def _define(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
         return apply if _LANES_TYPE in (one, other) else None
 
 
-_define(operator.add, _binary(ir.IRBuilder.fadd))
-_define(operator.sub, _binary(ir.IRBuilder.fsub))
-_define(operator.mul, _binary(ir.IRBuilder.fmul))
-_define(operator.truediv, _binary(ir.IRBuilder.fdiv))
+_overload_operator(operator.add, _binary(ir.IRBuilder.fadd))
+_overload_operator(operator.sub, _binary(ir.IRBuilder.fsub))
+_overload_operator(operator.mul, _binary(ir.IRBuilder.fmul))
+_overload_operator(operator.truediv, _binary(ir.IRBuilder.fdiv))
 
-load: Callable[[Any, Any], Lanes] = _load  # a row of a contiguous float32 array, [rows, LANES]
-store: Callable[[Any, Any, Lanes], None] = _store
-root: Callable[[Lanes], Lanes] = _root
-mean: Callable[[Lanes], float] = _mean
+load: Callable[[Any, Any], Lanes] = _load  # load(array, row) reads one row of a [rows, SIMD_WIDTH] array
+store: Callable[[Any, Any, Lanes], None] = _store  # store(array, row, value) writes one row
+root: Callable[[Lanes], Lanes] = _root  # the square root of each lane
+mean: Callable[[Lanes], float] = _mean  # the mean of the eight lanes
+# The lane-wise maximum of two values.
 larger: Callable[[Lanes, Lanes], Lanes] = _binary(
     lambda builder, one, other: builder.select(builder.fcmp_ordered(">", one, other), one, other)
 )
@@ -124,7 +137,10 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: An
 
 @intrinsic
 def add_scaled(_: Any, target: Any, target_at: Any, factor: Any, source: Any, source_at: Any) -> Any:
-    """`target += factor * source` on LANES floats from flat offsets: numba's own loop is several times slower."""
+    """Compute `target += factor * source` on `TILE_WIDTH` floats, from the flat offsets `target_at` and `source_at`.
+
+    The loop that numba generates for this is several times slower.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.FloatType(), TILE_WIDTH)
@@ -140,7 +156,7 @@ def add_scaled(_: Any, target: Any, target_at: Any, factor: Any, source: Any, so
 
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start loading the cache line at a flat offset."""
+    """Start loading the cache line that holds the array's element at the flat offset `at`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)

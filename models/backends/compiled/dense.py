@@ -6,19 +6,20 @@ from greedyq.problems.kernels.arrays import Features
 from greedyq.problems.kernels.jit import fastmath_kernel
 
 BLOCK = 64  # rows in each matrix product: few enough that they stay in the cache and BLAS starts no threads
-ZERO = np.float32(0)
+ZERO = np.float32(0)  # a literal 0.0 would promote the arithmetic to float64
 
 
 @fastmath_kernel
 def activate(rows: Features, biases: Features) -> None:
-    """relu(rows + biases) in place, as one flat loop."""
-    values, shifts = rows.ravel(), biases.ravel()
+    """Compute relu(rows + biases) in place, in one flat loop. `biases` comes from `tile`. At most `BLOCK` rows."""
+    values, flat_biases = rows.ravel(), biases.ravel()
     for k in range(len(values)):
-        values[k] = max(values[k] + shifts[k], ZERO)
+        values[k] = max(values[k] + flat_biases[k], ZERO)
 
 
 @fastmath_kernel
 def tile(bias: Features) -> Features:
+    """Repeat a bias [width] into [BLOCK, width], so that `activate` needs no inner loop over the columns."""
     tiled = np.empty((BLOCK, len(bias)), np.float32)
     for row in range(BLOCK):
         for k in range(len(bias)):

@@ -16,7 +16,7 @@ _LOOKAHEAD = 24  # arcs between prefetching a neighbour's row and reading it
 
 
 class EmbeddingWeights(NamedTuple):
-    """Named as in a checkpoint. `Architecture.shapes` gives the shapes."""
+    """The embedding's parameters, named as in a checkpoint. `Architecture.shapes` gives the shapes."""
 
     embed: Features
     embed_bias: Features
@@ -35,7 +35,10 @@ def embed_nodes(net: EmbeddingWeights, form: Form, state: Observation) -> tuple[
 
 
 def _aligned_pair(nodes: int, width: int) -> Features:
-    """Two [nodes, width] arrays whose rows start on cache lines. NumPy allocates them, as it asks for huge pages."""
+    """Allocate two [nodes, width] arrays whose rows start on cache lines.
+
+    This runs outside the kernels because NumPy's allocator requests huge pages.
+    """
     count = 2 * nodes * width
     memory = np.empty(count + TILE_WIDTH, np.float32)
     start = -memory.ctypes.data // memory.itemsize % TILE_WIDTH
@@ -43,25 +46,30 @@ def _aligned_pair(nodes: int, width: int) -> Features:
 
 
 @fastmath_kernel
-def _listen(state: Observation, mu: Features, first: int, heard: Features) -> None:
-    """Fill `heard` for the nodes from `first` on: each one's embedding, then its neighbours' sum on each channel."""
+def _aggregate(state: Observation, mu: Features, first: int, inputs: Features) -> None:
+    """Fill `inputs` [rows, (1 + channels) * width] with the layer's input for the nodes from `first` on.
+
+    A row holds the node's embedding, then the weighted sum of its neighbours' embeddings on each channel.
+    O(channels * width * (rows + their arcs)).
+    """
     width, channels, last_arc = mu.shape[1], state.couplings.shape[1], len(state.neighbors) - 1
     offsets, neighbors, couplings = state.offsets, state.neighbors, state.couplings
-    heard.ravel()[:] = 0
-    for row in range(len(heard)):
-        node, start = first + row, row * heard.shape[1]
+    inputs.ravel()[:] = 0
+    for row in range(len(inputs)):
+        node, start = first + row, row * inputs.shape[1]
         for lane in range(0, width, TILE_WIDTH):
-            add_scaled(heard, start + lane, 1.0, mu, node * width + lane)
+            add_scaled(inputs, start + lane, 1.0, mu, node * width + lane)
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             source, ahead = neighbors[arc] * width, neighbors[np.uint32(min(arc + _LOOKAHEAD, last_arc))] * width
             for lane in range(0, width, TILE_WIDTH):
                 prefetch(mu, ahead + lane)
                 for channel in range(channels):
-                    add_scaled(heard, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
+                    add_scaled(inputs, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
 
 
 @fastmath_kernel
 def _embed(net: EmbeddingWeights, state: Observation, mu: Features) -> None:
+    """Fill `mu` with the initial embeddings, relu(node_features @ embed + embed_bias)."""
     biases = tile(net.embed_bias)
     for first in range(0, len(mu), BLOCK):
         rows = mu[first : first + BLOCK]
@@ -70,26 +78,31 @@ def _embed(net: EmbeddingWeights, state: Observation, mu: Features) -> None:
 
 
 @fastmath_kernel
-def _mean_field(net: EmbeddingWeights, state: Observation, mu: Features, spare: Features) -> tuple[Features, Features]:
-    """The embeddings and the other buffer. O(rounds * channels * width * (arcs + nodes * width))."""
+def _mean_field(
+    net: EmbeddingWeights, state: Observation, mu: Features, scratch: Features
+) -> tuple[Features, Features]:
+    """Run the mean-field rounds, alternating between the two buffers. Return (embeddings, the free buffer).
+
+    O(rounds * channels * width * (arcs + nodes * width)).
+    """
     size, width = mu.shape
-    heard = np.empty((BLOCK, net.mix.shape[1]), np.float32)
+    inputs = np.empty((BLOCK, net.mix.shape[1]), np.float32)
     for step in range(len(net.mix)):
         biases = tile(net.mix_bias[step])
         for first in range(0, size, BLOCK):
-            rows = spare[first : first + BLOCK]
-            _listen(state, mu, first, heard[: len(rows)])
-            np.dot(heard[: len(rows)], net.mix[step], rows)
+            rows = scratch[first : first + BLOCK]
+            _aggregate(state, mu, first, inputs[: len(rows)])
+            np.dot(inputs[: len(rows)], net.mix[step], rows)
             activate(rows, biases)
             for lane in range(0, rows.size, TILE_WIDTH):
                 add_scaled(rows, lane, 1.0, mu, first * width + lane)
-        mu, spare = spare, mu
-    return mu, spare
+        mu, scratch = scratch, mu
+    return mu, scratch
 
 
 @fastmath_kernel
-def _gather(state: Observation, messages: Features, node: int, total: Features) -> None:
-    """Fill `total`, after its first `width` floats, with the sum of a node's messages on each channel."""
+def _sum_messages(state: Observation, messages: Features, node: int, total: Features) -> None:
+    """Fill `total` with `width` zeros, then the weighted sum of the node's incoming messages on each channel."""
     width = messages.shape[1]
     total[:] = 0
     for arc in range(state.offsets[node], state.offsets[node + 1]):
@@ -102,45 +115,51 @@ def _gather(state: Observation, messages: Features, node: int, total: Features) 
 
 @fastmath_kernel
 def _belief_propagation(net: EmbeddingWeights, state: Observation, reverse: Indices, mu: Features) -> None:
-    """Updates `mu`. Each node sums once, and each arc takes its own term out: O(rounds * channels * width^2 * arcs)."""
+    """Run the belief-propagation rounds, and update `mu` in place. `reverse` [arcs] gives each arc's opposite.
+
+    `messages[arc]` is the message from `neighbors[arc]` to the node that owns the arc. Each node sums its incoming
+    messages once a round, and each reply subtracts one term from that sum. O(rounds * channels * width^2 * arcs).
+    """
     (size, width), arcs = mu.shape, len(reverse)
-    messages, replies = np.empty((arcs, width), np.float32), np.empty((arcs, width), np.float32)
+    messages, next_messages = np.empty((arcs, width), np.float32), np.empty((arcs, width), np.float32)
     for arc in range(arcs):
         for k in range(width):
             messages[arc, k] = mu[state.neighbors[arc], k]
     span = net.mix.shape[1]
-    total, heard, block = np.empty(span, np.float32), np.empty((BLOCK, span), np.float32), tile(net.embed_bias)
+    total, inputs, block = np.empty(span, np.float32), np.empty((BLOCK, span), np.float32), tile(net.embed_bias)
     for step in range(len(net.mix) - 1):
         biases, node = tile(net.mix_bias[step]), -1
         for first in range(0, arcs, BLOCK):
             count = min(BLOCK, arcs - first)
-            heard.ravel()[:] = 0
+            inputs.ravel()[:] = 0
             for row in range(count):
                 arc = first + row
                 while arc >= state.offsets[node + 1]:
                     node += 1
-                    _gather(state, messages, node, total)
+                    _sum_messages(state, messages, node, total)
                 for lane in range(0, width, TILE_WIDTH):
-                    add_scaled(heard, row * span + lane, 1.0, messages, reverse[arc] * width + lane)
+                    add_scaled(inputs, row * span + lane, 1.0, messages, reverse[arc] * width + lane)
                     for channel in range(state.couplings.shape[1]):
                         at = (1 + channel) * width + lane
-                        add_scaled(heard, row * span + at, 1.0, total, at)
-                        add_scaled(heard, row * span + at, -state.couplings[arc, channel], messages, arc * width + lane)
-            np.dot(heard[:count], net.mix[step], block[:count])
+                        add_scaled(inputs, row * span + at, 1.0, total, at)
+                        add_scaled(
+                            inputs, row * span + at, -state.couplings[arc, channel], messages, arc * width + lane
+                        )
+            np.dot(inputs[:count], net.mix[step], block[:count])
             activate(block[:count], biases)
             for row in range(count):
                 back = reverse[first + row]
                 for k in range(width):
-                    replies[back, k] = heard[row, k] + block[row, k]
-        messages, replies = replies, messages
+                    next_messages[back, k] = inputs[row, k] + block[row, k]
+        messages, next_messages = next_messages, messages
     biases = tile(net.mix_bias[-1])
     for first in range(0, size, BLOCK):
         count = min(BLOCK, size - first)
         for row in range(count):
-            _gather(state, messages, first + row, heard[row])
+            _sum_messages(state, messages, first + row, inputs[row])
             for lane in range(0, width, TILE_WIDTH):
-                add_scaled(heard, row * span + lane, 1.0, mu, (first + row) * width + lane)
-        np.dot(heard[:count], net.mix[-1], block[:count])
+                add_scaled(inputs, row * span + lane, 1.0, mu, (first + row) * width + lane)
+        np.dot(inputs[:count], net.mix[-1], block[:count])
         activate(block[:count], biases)
         for lane in range(0, count * width, TILE_WIDTH):
             add_scaled(mu, first * width + lane, 1.0, block, lane)

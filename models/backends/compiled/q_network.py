@@ -28,6 +28,8 @@ class _HeadWeights(NamedTuple):
 
 
 class CompiledScorer:
+    """Scores observations one at a time on the CPU, with its own copy of the weights."""
+
     def __init__(self, weights: Weights, form: Form) -> None:
         self._form = form
         self.weights = {name: np.array(array, np.float32) for name, array in weights.items()}
@@ -44,6 +46,10 @@ class CompiledScorer:
 
 @fastmath_kernel
 def _read_out(net: _HeadWeights, state: Observation, mu: Features, projected: Features) -> tuple[float, Features]:
+    """Compute the value and the advantages [actions] from the embeddings `mu` [nodes, width].
+
+    `projected` is scratch space of the same shape. O(nodes * width^2 + actions * action_features * width).
+    """
     size, width = mu.shape
     block = np.empty((BLOCK, width), np.float32)
 
@@ -68,6 +74,7 @@ def _read_out(net: _HeadWeights, state: Observation, mu: Features, projected: Fe
         activate(hidden, biases)
         np.dot(hidden, net.action_out, advantages[first : first + BLOCK])
     for action in range(len(advantages)):
+        # This form of softplus cannot overflow.
         error_logit = state.action_error_logit[action] + advantages[action]
         advantages[action] = (
             -(max(error_logit, ZERO) + np.log1p(np.exp(-abs(error_logit)))) * state.action_scale[action]

@@ -16,34 +16,34 @@ from greedyq.problems.kernels.arrays import indices
 
 
 class Matrix(NamedTuple):
-    """The arcs as mean field needs them."""
+    """The arcs as a sparse matrix, for the mean-field form."""
 
-    couplings: Tensor  # sparse [nodes * channels, nodes]; row i * channels + c is what i hears on channel c
-    transposed: Tensor | None  # the same, for the backward pass
+    couplings: Tensor  # sparse [nodes * channels, nodes]; row i * channels + c has node i's arcs on channel c
+    transposed: Tensor | None  # its transpose, for the backward pass; None if gradients are off
 
 
 class Arcs(NamedTuple):
-    """The arcs as belief propagation needs them."""
+    """The arcs as a list, for the belief-propagation form."""
 
-    sources: Tensor  # [arcs]
-    targets: Tensor  # [arcs]
-    reverse: Tensor  # [arcs]
+    sources: Tensor  # [arcs], the node that sends
+    targets: Tensor  # [arcs], the node that receives
+    reverse: Tensor  # [arcs], the arc in the opposite direction
     couplings: Tensor  # [arcs, channels]
 
 
 class Batch(NamedTuple):
-    """Observations as one disconnected graph."""
+    """Several observations as one disjoint union of graphs. `Observation` explains the fields that it shares."""
 
     node_features: Tensor  # [nodes, node_features]
     node_scale: Tensor  # [nodes]
-    node_graph: Tensor  # [nodes]
+    node_graph: Tensor  # [nodes], the index of each node's observation
     links: Matrix | Arcs
     action_nodes: Tensor  # [actions, 2]
     action_features: Tensor  # [actions, action_features]
     action_scale: Tensor  # [actions]
     action_error_logit: Tensor  # [actions]
     action_penalty: Tensor  # [actions]
-    action_graph: Tensor  # [actions]
+    action_graph: Tensor  # [actions], the index of each action's observation
     base_value: Tensor  # [graphs]
 
 
@@ -55,7 +55,7 @@ def collate(observations: Sequence[Observation], device: torch.device, form: For
         return torch.from_numpy(array).to(device)
 
     def sparse(matrix: csr_array) -> Tensor:
-        with warnings.catch_warnings(action="ignore"):  # torch calls its sparse layouts beta
+        with warnings.catch_warnings(action="ignore"):  # torch warns that its sparse CSR support is in beta
             offsets, columns, values = map(tensor, (matrix.indptr, matrix.indices, matrix.data))
             return torch.sparse_csr_tensor(offsets, columns, values, matrix.shape, check_invariants=False)
 

@@ -11,7 +11,7 @@ from greedyq.models.backends.pytorch.batch import Arcs, Matrix
 
 
 class _SparseProduct(torch.autograd.Function):
-    """`matrix @ dense`, with the transpose given: torch would sort it anew in every round's backward pass."""
+    """`matrix @ dense` with a precomputed transpose, which torch would otherwise rebuild in each round's backward."""
 
     @staticmethod
     def forward(ctx: Any, matrix: Tensor, transposed: Tensor | None, dense: Tensor) -> Tensor:
@@ -41,12 +41,13 @@ class MeanField(MessagePassing):
 
 
 class BeliefPropagation(torch.nn.Module):
-    """The same paper's loopy form, with the same parameters. The message from i to j begins as mu_i, and leaves
-    out what j told i:
+    """Loopy belief-propagation structure2vec, from the same paper and with the same parameters as `MeanField`.
+
+    The message from i to j starts as mu_i, and each update excludes the message from j to i:
 
         m_ij <- m_ij + relu(W [m_ij, s_i - a_ij m_ji] + b),  where s_i = sum_k a_ik m_ki on each channel
 
-    The last round is for the nodes: mu_i <- mu_i + relu(W [mu_i, s_i] + b).
+    The last round updates the nodes instead: mu_i <- mu_i + relu(W [mu_i, s_i] + b).
     """
 
     def forward(self, mu: Tensor, links: Arcs, weights: Tensor, biases: Tensor) -> Tensor:
@@ -56,10 +57,10 @@ class BeliefPropagation(torch.nn.Module):
             sums = scatter(terms, links.targets, dim_size=len(mu))
             if step < len(weights):
                 cavities = sums.index_select(0, links.targets) - terms
-                replies = _update(messages.index_select(0, links.reverse), cavities, weight, bias)
-                messages = replies.index_select(0, links.reverse)
+                outgoing = _update(messages.index_select(0, links.reverse), cavities, weight, bias)
+                messages = outgoing.index_select(0, links.reverse)
         return _update(mu, sums, weight, bias)
 
 
-def _update(own: Tensor, heard: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    return own + torch.addmm(bias, torch.cat([own, heard], dim=1), weight).relu()
+def _update(own: Tensor, aggregated: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return own + torch.addmm(bias, torch.cat([own, aggregated], dim=1), weight).relu()

@@ -19,9 +19,10 @@ class QNetwork(torch.nn.Module):
     """A dueling Q-function on structure2vec embeddings: Q(S, a) = V(S) + A(a) - max A.
 
         V(S) = base + sum_v scale_v * MLP(mu_v)
-        A(a) = -scale_a * softplus(doubt_a + MLP(mu_u + mu_v, features_a)) - toll_a,  for an action on nodes u and v
+        A(a) = -scale_a * softplus(error_logit_a + MLP(mu_u + mu_v, features_a)) - penalty_a
 
-    V grows with the graph as the true value does. A is local, and reads as minus the action's expected regret.
+    Here mu is a node's embedding, and action a is on nodes u and v. The other terms are fields of `Observation`.
+    V grows with the graph as the true value does. A is local, and estimates minus the action's expected regret.
     """
 
     def __init__(self, architecture: Architecture) -> None:
@@ -30,16 +31,16 @@ class QNetwork(torch.nn.Module):
         self.rounds = MeanField() if self.form == "mean_field" else BeliefPropagation()
         self.p = torch.nn.ParameterDict()
         for name, shape in architecture.shapes().items():
-            spread = 0.0 if name.endswith("_bias") else 0.02 if name.endswith("_out") else 0.6 * shape[-2] ** -0.5
-            self.p[name] = torch.nn.Parameter(spread * torch.randn(shape))
+            std = 0.0 if name.endswith("_bias") else 0.02 if name.endswith("_out") else 0.6 * shape[-2] ** -0.5
+            self.p[name] = torch.nn.Parameter(std * torch.randn(shape))
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """Values [graphs], advantages [actions], and the corrected doubts [actions]."""
+        """Return the values [graphs], the advantages [actions], and the corrected error logits [actions]."""
         p = self.p
         mu = torch.addmm(p["embed_bias"], batch.node_features, p["embed"]).relu()
         mu = self.rounds(mu, batch.links, p["mix"], p["mix_bias"])
-        shares = torch.addmm(p["value_bias"], mu, p["value_hidden"]).relu() @ p["value_out"] * batch.node_scale
-        values = batch.base_value + scatter(shares, batch.node_graph, dim_size=len(batch.base_value))
+        node_values = torch.addmm(p["value_bias"], mu, p["value_hidden"]).relu() @ p["value_out"] * batch.node_scale
+        values = batch.base_value + scatter(node_values, batch.node_graph, dim_size=len(batch.base_value))
         projected = mu @ p["action_node"]
         hidden = torch.addmm(p["action_bias"], batch.action_features, p["action_hidden"])
         for end in batch.action_nodes.unbind(1):
@@ -48,6 +49,7 @@ class QNetwork(torch.nn.Module):
         return values, -softplus(error_logits) * batch.action_scale - batch.action_penalty, error_logits
 
     def export(self) -> Weights:
+        """Return a copy of the parameters as NumPy arrays, named as in a checkpoint."""
         return {name: parameter.detach().cpu().numpy().copy() for name, parameter in self.p.items()}
 
     def restore(self, weights: Weights) -> None:
