@@ -1,4 +1,4 @@
-"""The API application: what runs beside it, and how its errors look."""
+"""The FastAPI application: its start and shutdown, its background tasks and its error responses."""
 
 import asyncio
 import contextlib
@@ -37,10 +37,10 @@ from greedyq.service.storage.store import Store
 from greedyq.service.worker.main import work
 from greedyq.solvers.types import QUEUES
 
-logger = logging.getLogger("greedyq.service.app")  # a released name: operators filter by it
+logger = logging.getLogger("greedyq.service.app")  # a public name: operators filter logs by it
 
-_LAST_WAIT_SECONDS = 2  # for waiting clients, once the server is told to stop
-_EXPECTED = (
+_SHUTDOWN_WAIT_SECONDS = 2  # long polls and event streams are ended this long after shutdown begins
+_EXPECTED_ERRORS = (
     InputError,
     QueueFullError,
     ReusedKeyError,
@@ -53,17 +53,17 @@ _EXPECTED = (
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: Any = None) -> None:
-        asyncio.get_running_loop().call_later(_LAST_WAIT_SECONDS, self.lifespan.state["services"].waiters.release)
+        asyncio.get_running_loop().call_later(_SHUTDOWN_WAIT_SECONDS, self.lifespan.state["services"].waiters.release)
         await super().shutdown(sockets)
 
 
 def run(settings: ServerSettings, host: str, port: int) -> None:
-    """Serve until a signal comes."""
+    """Serve the API until SIGINT or SIGTERM. Exits with code 3 if the server cannot start."""
     config = uvicorn.Config(
         _create_app(settings),
         host,
         port,
-        timeout_graceful_shutdown=_LAST_WAIT_SECONDS + 3,
+        timeout_graceful_shutdown=_SHUTDOWN_WAIT_SECONDS + 3,
         log_config=None,
         access_log=False,
     )
@@ -74,7 +74,10 @@ def run(settings: ServerSettings, host: str, port: int) -> None:
 
 
 def _create_app(settings: ServerSettings) -> FastAPI:
-    """Local workers share the API's event loop, as `memory://` requires. Their solvers run in child processes."""
+    """Build the application.
+
+    Local workers share the API's event loop, as `memory://` requires. Their solvers run in child processes.
+    """
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
@@ -85,7 +88,7 @@ def _create_app(settings: ServerSettings) -> FastAPI:
             tasks = [asyncio.create_task(job) for job in (waiters.listen(), clean_up(store), *workers)]
             for task in tasks:
                 task.add_done_callback(_stop_on_failure)
-            gc.freeze()  # so that collections pass over all that the imports made
+            gc.freeze()  # garbage collections then skip the long-lived objects that the imports created
             try:
                 yield {
                     "services": Services(
@@ -105,38 +108,41 @@ def _create_app(settings: ServerSettings) -> FastAPI:
     for router in (jobs.router, batches.router, models.router, about.router, about.probes):
         app.include_router(router)
     add_page(app)
-    for kind in (*_EXPECTED, Exception):
-        app.add_exception_handler(kind, _explain)
+    for kind in (*_EXPECTED_ERRORS, Exception):
+        app.add_exception_handler(kind, _handle_error)
     return app
 
 
 def _stop_on_failure(task: asyncio.Task[Any]) -> None:
-    """A server without its workers would take jobs and never run them."""
+    """Stop the server if a background task fails. Without its workers it would accept jobs and never run them."""
     if not task.cancelled() and task.exception():
         logger.critical("stopping, because a worker failed", exc_info=task.exception())
         signal.raise_signal(signal.SIGTERM)
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _handle_error(_: Request, error: Exception) -> Response:
     match error:
         case TooLargeError():
-            return _problem(413, str(error))
+            return _error_response(413, str(error))
         case InputError() | ReusedKeyError():
-            return _problem(422, str(error))
+            return _error_response(422, str(error))
         case QueueFullError():
-            return _problem(429, str(error), {"Retry-After": "2"})
+            return _error_response(429, str(error), {"Retry-After": "2"})
         case RequestValidationError():
-            return _problem(422, describe_errors([{**cause, "loc": cause["loc"][1:]} for cause in error.errors()]))
+            return _error_response(
+                422, describe_errors([{**cause, "loc": cause["loc"][1:]} for cause in error.errors()])
+            )
         case HTTPException():
-            return _problem(error.status_code, error.detail, error.headers)
+            return _error_response(error.status_code, error.detail, error.headers)
         case ClientDisconnect():
-            return _problem(400, "the connection closed before the body was complete")
+            return _error_response(400, "the connection closed before the body was complete")
         case StorageError():
             logger.warning("Redis failed: %s", error)
-            return _problem(503, "Redis cannot be reached, or refuses to store more", {"Retry-After": "2"})
-    return _problem(500, "an unexpected error, which the server has logged")
+            return _error_response(503, "Redis cannot be reached, or is refusing writes", {"Retry-After": "2"})
+    return _error_response(500, "an unexpected error, which the server has logged")
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def _error_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    """Build an error response in the format of RFC 9457 (problem details)."""
     document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=detail)
     return Response(json.dumps(dict(document)), status, headers, "application/problem+json")

@@ -23,7 +23,7 @@ from greedyq.service.storage.store import Store
 
 T = TypeVar("T")
 
-_STOP_SECONDS = 2.5  # for a worker to hand in its best answer so far
+_STOP_SECONDS = 2.5  # how long a cancellation waits for the worker to store its best answers so far
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,23 @@ class Services:
     parser_pool: ParserPool
 
     async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
-        """Only a reader learns which model a request names, so one that names an uploaded model is read twice."""
+        """Parse an upload with `function`, in the parser pool.
+
+        Only parsing reveals which model a request names. If it names an uploaded model, this fetches that model's file
+        and parses the request again.
+        """
         try:
             return await self.parser_pool.run(function, upload)
-        except ModelWantedError as wanted:
-            if (model := await self.models.file(owner, wanted.args[0])) is None:
+        except ModelWantedError as missing:
+            if (model := await self.models.file(owner, missing.args[0])) is None:
                 raise
         return await self.parser_pool.run(function, replace(upload, model=model))
 
     async def cancel(self, job: JobState) -> JobState | None:
+        """Ask the job's worker to stop, and end the job here if the worker does not do so in time.
+
+        Returns the job's latest state, or None if the job has been deleted or has expired.
+        """
         await self.store.ask_to_stop(job.id)
         latest = await self.store.job(job.id)
         if latest and latest.held:
@@ -64,11 +72,11 @@ async def owner_of(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     header: Annotated[str | None, Depends(APIKeyHeader(name="X-API-Key", auto_error=False))],
 ) -> str:
-    """A digest of the caller's key. Without keys, everyone is the same owner."""
+    """Check the caller's API key and return its digest. On a server without keys, every caller is the owner ''."""
     if not (known := request.state.services.settings.api_keys):
         return ""
     sent = (bearer.credentials if bearer else header or "").encode()
-    if not any([hmac.compare_digest(sent, key.encode()) for key in known]):  # noqa: C419  (every key takes its time)
+    if not any([hmac.compare_digest(sent, key.encode()) for key in known]):  # noqa: C419  (no early exit: constant time)
         detail = "the API key is not known" if sent else "send an API key, as `Authorization: Bearer KEY`"
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
     return hashlib.sha256(sent).hexdigest()[:32]
@@ -76,17 +84,28 @@ async def owner_of(
 
 Running = Annotated[Services, Depends(_services)]
 Owner = Annotated[str, Depends(owner_of)]
-Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the end.")]
+Wait = Annotated[
+    float, Query(ge=0, le=86_400, description="The longest time to wait for the job or batch to end, in seconds.")
+]
 IdempotencyKey = Annotated[
     str | None,
-    Header(min_length=1, max_length=255, description="The same request with the same key gets the first one's job."),
+    Header(
+        min_length=1,
+        max_length=255,
+        description="A unique string that makes retries safe. A request that is repeated with the same key returns the "
+        "job or batch that the first one created.",
+    ),
 ]
 
 
-async def upload_of(request: Request, own: str | None = None, most: int | None = None) -> Upload:
-    """`own` is the query parameter that the route itself takes, and `most` its own limit in bytes."""
-    limit = most or request.state.services.settings.limits.body_bytes
-    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not most)}")
+async def upload_of(request: Request, route_parameter: str | None = None, max_bytes: int | None = None) -> Upload:
+    """Read the request's body, up to a size limit, and its query string.
+
+    `route_parameter` names a query parameter that the route handles itself, which is left out of the result.
+    `max_bytes` replaces the server's `--max-body-bytes`.
+    """
+    limit = max_bytes or request.state.services.settings.limits.body_bytes
+    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not max_bytes)}")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     chunks, size = [], 0
@@ -94,11 +113,12 @@ async def upload_of(request: Request, own: str | None = None, most: int | None =
         if (size := size + len(chunk)) > limit:
             raise too_large
         chunks.append(chunk)
-    query = [(name, value) for name, value in request.query_params.multi_items() if name != own]
+    query = [(name, value) for name, value in request.query_params.multi_items() if name != route_parameter]
     return Upload(b"".join(chunks), request.headers.get("content-type", ""), query)
 
 
 async def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:
+    """Return None if the request has no idempotency key. `kind` is "job" or "batch"."""
     if key is None:
         return None
     return IdempotencyRecord(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))

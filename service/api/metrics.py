@@ -14,11 +14,13 @@ from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage.counters import LATENCY_BUCKETS
 from greedyq.solvers.registry import SOLVERS
 
-_ENDINGS = [status for status in get_args(JobStatus) if status not in ("queued", "running")]
+_FINAL_STATUSES = [status for status in get_args(JobStatus) if status not in ("queued", "running")]
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A Prometheus collector of values that have already been read from Redis."""
+
     counters: Mapping[str, int]
     depths: Mapping[Lane, int]
     workers: Mapping[Lane, int]
@@ -27,26 +29,28 @@ class Snapshot:
         return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
-        for name, about, values in (
-            ("queue_depth", "Jobs waiting on a lane or running there.", self.depths),
-            ("workers", "Live workers on a lane.", self.workers),
+        for name, description, values in (
+            ("queue_depth", "Jobs that are waiting or running in each Redis queue.", self.depths),
+            ("workers", "Live workers on each Redis queue.", self.workers),
         ):
-            gauge = GaugeMetricFamily(f"greedyq_{name}", about, labels=["queue"])
+            gauge = GaugeMetricFamily(f"greedyq_{name}", description, labels=["queue"])
             for lane, value in values.items():
                 gauge.add_metric([lane], value)
             yield gauge
         solvers = [(solver.problem, solver.name) for solver in SOLVERS]
-        endings = [(problem, status) for problem in PROBLEMS for status in _ENDINGS]
-        for name, kind, about, label, rows in (
-            ("jobs", "jobs", "Jobs that have ended.", "status", endings),
+        statuses = [(problem, status) for problem in PROBLEMS for status in _FINAL_STATUSES]
+        for name, kind, description, label, rows in (
+            ("jobs", "jobs", "Jobs that have ended.", "status", statuses),
             ("solver_wins", "wins", "Jobs in which the solver alone had the best answer.", "solver", solvers),
-            ("solver_ties", "ties", "Jobs in which the solver shared the best answer.", "solver", solvers),
+            ("solver_ties", "ties", "Jobs in which the solver tied for the best answer.", "solver", solvers),
         ):
-            counter = CounterMetricFamily(f"greedyq_{name}", about, labels=["problem", label])
+            counter = CounterMetricFamily(f"greedyq_{name}", description, labels=["problem", label])
             for row in rows:
                 counter.add_metric(row, self.counters.get(" ".join((kind, *row)), 0))
             yield counter
-        latency = HistogramMetricFamily("greedyq_job_latency_seconds", "From submission to end.", labels=["problem"])
+        latency = HistogramMetricFamily(
+            "greedyq_job_latency_seconds", "Time from a job's submission to its end.", labels=["problem"]
+        )
         for problem in PROBLEMS:
             buckets, total = [], 0
             for bound in LATENCY_BUCKETS:

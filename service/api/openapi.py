@@ -1,4 +1,4 @@
-"""The OpenAPI description of the routes that take either a JSON request or a file, and so read their own bodies."""
+"""OpenAPI descriptions that FastAPI cannot derive, chiefly for routes that read their own bodies."""
 
 from typing import Any
 
@@ -27,29 +27,35 @@ FILE_BODY = {"requestBody": {"required": True, "content": _FILE_CONTENT}}
 
 
 def media(kind: str) -> dict[int | str, dict[str, Any]]:
+    """Describe a 200 response whose body is text of the media type `kind`."""
     return {200: {"content": {kind: {"schema": {"type": "string"}}}}}
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Describe an error response for each status code."""
     content = {"application/problem+json": {"schema": ProblemDocument.model_json_schema()}}
     return {status: {"content": content} for status in statuses}
 
 
 def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
+    """Describe a body that is either a JSON request, or a file with its options in the query string.
+
+    With `many`, the JSON request has a list `graphs` instead of one `graph`.
+    """
     schema = request.model_json_schema()
     options = schema["properties"] | FileOptions.model_json_schema()["properties"]
     graph = Graph.model_json_schema()
-    own = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
-    schema["properties"] = own | schema["properties"]
-    schema["required"] += own
+    graph_field = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
+    schema["properties"] = graph_field | schema["properties"]
+    schema["required"] += graph_field
     return {
         "parameters": [
             {
                 "name": name,
                 "in": "query",
-                "description": f"With a file only. {option.get('description', '')}".strip(),
+                "description": f"Only for a file upload. {option.get('description', '')}".strip(),
                 "explode": False,
-                # Without the default, which Swagger UI would send beside a JSON request.
+                # Leave out the default. Swagger UI would put it in the query string of a JSON request too.
                 "schema": {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
                 | ({"type": "string"} if name in ("start", "end") else {}),
             }

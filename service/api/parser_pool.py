@@ -1,4 +1,4 @@
-"""The API's pool of child processes that read inputs."""
+"""The API's pool of child processes that parse request bodies."""
 
 import asyncio
 import contextlib
@@ -14,23 +14,24 @@ from greedyq.service.runtime.settings import RequestLimits
 
 T = TypeVar("T")
 
-_QUICK_BYTES = 2**18
+_MAX_QUICK_BYTES = 2**18  # a larger body counts as slow to parse
 
 
 def _looks_slow(upload: Upload) -> bool:
-    if len(upload.body) > _QUICK_BYTES or upload.body.startswith((b"\x1f\x8b", b"PK")):
+    """Whether the body is large, is compressed (gzip or zip), or may ask for a drawing or an explanation."""
+    if len(upload.body) > _MAX_QUICK_BYTES or upload.body.startswith((b"\x1f\x8b", b"PK")):
         return True
     return any(option in dict(upload.query) or f'"{option}"'.encode() in upload.body for option in ("draw", "explain"))
 
 
 class ParserPool:
-    """One reader is always left for small bodies, so that they do not wait behind large ones."""
+    """Two to four child processes. Slow requests may use all but one, so that small ones never wait behind them."""
 
     def __init__(self, limits: RequestLimits) -> None:
         self._limits = limits
         self._children = [Child(parsers.warm_up) for _ in range(min(max(os.cpu_count() or 1, 2), 4))]
         self._idle: asyncio.Queue[Child] = asyncio.Queue()
-        self._slow_lanes = asyncio.Semaphore(len(self._children) - 1)
+        self._slow_slots = asyncio.Semaphore(len(self._children) - 1)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -43,7 +44,7 @@ class ParserPool:
             await asyncio.gather(*(child.stop() for child in self._children))
 
     async def run(self, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
-        async with self._slow_lanes if function is parsers.batch or _looks_slow(upload) else contextlib.nullcontext():
+        async with self._slow_slots if function is parsers.batch or _looks_slow(upload) else contextlib.nullcontext():
             child = await self._idle.get()
             try:
                 await child.start()
@@ -51,7 +52,7 @@ class ParserPool:
             except TimeoutError:
                 seconds = self._limits.read_seconds
                 raise InputError(
-                    f"reading the input took over the limit of {seconds:g} s (--max-read-seconds)"
+                    f"the time to read the input is over the limit of {seconds:g} s (--max-read-seconds)"
                 ) from None
             except ChildDiedError as error:
                 raise TooLargeError(f"the input could not be read: {error}") from error

@@ -10,7 +10,7 @@ from greedyq.service.schemas.responses import Evaluation, ModelCard
 
 def warm_up() -> None:
     for problem in PROBLEMS:
-        checkpoints.usual(problem)
+        checkpoints.shipped_model(problem)
 
 
 def submission(upload: Upload, limits: RequestLimits) -> Submission:
@@ -26,6 +26,6 @@ def evaluation(upload: Upload, limits: RequestLimits) -> Evaluation:
 
 
 def model(upload: Upload, _: RequestLimits) -> tuple[ModelCard, bytes]:
-    """An uploaded checkpoint's card, and its file."""
+    """Validate an uploaded checkpoint, and return its card and its bytes."""
     data = only_file(upload)
     return checkpoints.card_of(data), data

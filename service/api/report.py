@@ -7,7 +7,7 @@ from greedyq.service.storage.store import Store
 
 
 async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
-    """None if the job went while it was being read."""
+    """Build the job's response. Returns None if the job was deleted or expired while it was being read."""
     comparison = state.comparison
     shown = comparison.results if state.spec.solutions == "all" else []
     if verdict := comparison.verdict:
@@ -21,12 +21,13 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> resp
     if state.lane is not None:
         job.progress = await progress(store, state)
         if not await store.queues.worker_count(state.lane):
-            effect = "unless its own is still finishing it, the job waits" if state.held else "the job waits"
+            effect = "unless its current worker is still finishing it, the job waits" if state.held else "the job waits"
             job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]
     return job
 
 
 async def progress(store: Store, state: JobState) -> responses.Progress | None:
+    """Return the best answer so far of the first unfinished solver that has one, or None."""
     latest = next((state.interims[step] for step in state.steps_left("baselines") if step in state.interims), None)
     if latest is None or (solution := await store.solution(state, latest.solver)) is None:
         return None

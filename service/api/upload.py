@@ -1,4 +1,4 @@
-"""A request's body and query string, taken apart into an input and checked options."""
+"""Splits a request's body and query string into its input and its options."""
 
 import hashlib
 import io
@@ -20,23 +20,26 @@ class Upload:
     body: bytes
     content_type: str
     query: list[tuple[str, str]]
-    model: bytes | None = None  # the file of the uploaded model that it names
+    model: bytes | None = None  # the checkpoint file, if the request names an uploaded model
 
     @property
     def boundary(self) -> bytes | None:
-        """Between the parts, if it is a form."""
+        """The multipart boundary, or None if the body is not a multipart form."""
         kind, parameters = parse_options_header(self.content_type)
         return parameters.get(b"boundary") if kind.lower() == b"multipart/form-data" else None
 
     def digest(self) -> str:
-        """Equal for a request that is sent again, although a form then has a new boundary."""
+        """Hash the request, to recognize a retry. Idempotency records store this hash, so it must not change.
+
+        The multipart boundary is left out, because a client picks a new one each time.
+        """
         digest = hashlib.sha256(repr(sorted(self.query)).encode())
         digest.update(self.body.replace(self.boundary, b"") if self.boundary else self.body)
         return digest.hexdigest()
 
 
 def as_request(upload: Upload, limits: Limits) -> RawRequest:
-    """The body is a file if `problem` is in the query string or in the form, and otherwise a JSON request."""
+    """Treat the body as a file if `problem` is in the query string or the form, and otherwise as a JSON request."""
     files, pairs = [File("", upload.body)], upload.query
     if upload.boundary is not None:
         files, fields = _split_form(upload.body, upload.boundary)
@@ -49,12 +52,14 @@ def as_request(upload: Upload, limits: Limits) -> RawRequest:
     if "problem" in options:
         return FileRequest(files, options, upload.model)
     if upload.boundary is not None or options:
-        raise InputError("problem: a file needs it in the query string; a JSON request has all its options in the body")
+        raise InputError(
+            "problem: a file upload needs it in the query string; a JSON request has all its options in the body"
+        )
     return JsonRequest(_as_json(upload.body, limits), upload.model)
 
 
 def only_file(upload: Upload) -> bytes:
-    """The body, or the one file of a form, for a route that takes no other options."""
+    """Return the body, or the form's single file, for a route that takes no other options."""
     files, fields = (
         ([File("", upload.body)], []) if upload.boundary is None else _split_form(upload.body, upload.boundary)
     )
@@ -78,7 +83,8 @@ def _as_json(body: bytes, limits: Limits) -> dict[str, Any]:
 
 
 def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[str, str]]]:
-    parts: list[tuple[io.BytesIO, io.BytesIO]] = []  # each one's header values, a line each, and content
+    """Split a multipart body, in memory, into its files and its (name, value) fields."""
+    parts: list[tuple[io.BytesIO, io.BytesIO]] = []  # for each part: its header values, one per line, and its content
     ended = []
     callbacks: Any = {
         "on_part_begin": lambda: parts.append((io.BytesIO(), io.BytesIO())),
@@ -97,6 +103,7 @@ def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[st
     for headers, content in parts:
         disposition = dict(map(parse_options_header, headers.getvalue().splitlines())).get(b"form-data", {})
         name = disposition.get(b"name", b"").decode(errors="replace")
+        # A solution is an option, even when it is sent as a file.
         if not name.endswith("solution") and (name == "file" or b"filename" in disposition):
             files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue()))
         else:

@@ -1,11 +1,12 @@
-"""The `greedyq` command."""
+"""The `greedyq` command. Each subcommand imports heavy modules only when it runs, so that `--help` is fast."""
 
 import typer
 
 from greedyq.service.cli import bench, models, serve, solve, train
 
 app = typer.Typer(
-    help="Vertex cover, max cut, set cover and TSP by a learned greedy policy, beside OR-Tools and classic heuristics.",
+    help="Solve vertex cover, max cut, set cover and TSP with a learned greedy policy, and compare it with "
+    "OR-Tools and classic heuristics.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

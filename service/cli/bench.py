@@ -10,19 +10,33 @@ from greedyq.service.cli.common import fail
 
 
 def bench(
-    folder: Annotated[Path | None, typer.Argument(help="Your own files. Default: generated instances.")] = None,
-    problem: Annotated[str | None, typer.Option(help="Default: each in turn. A folder needs one.")] = None,
-    family: Annotated[str | None, typer.Option(help="Of generated instances. Default: the paper's.")] = None,
-    nodes: Annotated[int, typer.Option(help="In a generated instance.", min=10, max=10**6)] = 300,
-    count: Annotated[int, typer.Option(help="Generated instances.", min=1)] = 10,
-    solvers: Annotated[str | None, typer.Option(help="Between commas. Default: all, and `dwave` if installed.")] = None,
-    time_limit: Annotated[float, typer.Option(help="Seconds for each solver.", min=0.001)] = 0.5,
-    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
+    folder: Annotated[
+        Path | None, typer.Argument(help="A folder of your own instance files. Default: generated instances.")
+    ] = None,
+    problem: Annotated[
+        str | None,
+        typer.Option(help="The problem to benchmark. Required with a folder. Default: every problem in turn."),
+    ] = None,
+    family: Annotated[
+        str | None, typer.Option(help="The family of instances to generate. Default: as in the S2V-DQN paper.")
+    ] = None,
+    nodes: Annotated[
+        int, typer.Option(help="The number of nodes in each generated instance.", min=10, max=10**6)
+    ] = 300,
+    count: Annotated[int, typer.Option(help="The number of instances to generate.", min=1)] = 10,
+    solvers: Annotated[
+        str | None,
+        typer.Option(help="Comma-separated solver names. Default: all, including `dwave` if it is installed."),
+    ] = None,
+    time_limit: Annotated[float, typer.Option(help="The time limit for each solver, in seconds.", min=0.001)] = 0.5,
+    seed: Annotated[
+        int, typer.Option(help="The random seed for the generated instances and the solvers.", min=0, max=2**63 - 1)
+    ] = 0,
     out: Annotated[Path, typer.Option(help="The folder for the tables, CSV files and plots.")] = Path("bench"),
 ) -> None:
-    """Measure every solver's quality and time."""
+    """Measure each solver's solution quality and running time."""
     if folder is not None and (problem is None or not folder.is_dir()):
-        fail("your own files need a folder that exists, and --problem")
+        fail("to benchmark your own files, give a folder that exists and --problem")
     from greedyq.problems.registry import PROBLEMS
     from greedyq.solvers.base import Options
     from greedyq.solvers.bench import run, suites

@@ -1,12 +1,13 @@
-"""The subcommands of `greedyq`. Each imports what it needs only when it runs, so that `--help` answers at once."""
+"""What the subcommands share."""
 
 from typing import NoReturn
 
 import typer
 
-PROBLEM_HELP = "Such as vertex_cover or tsp. A wrong name lists them all."
+PROBLEM_HELP = "The problem, such as vertex_cover or tsp. An unknown name prints the full list."
 
 
 def fail(message: str, code: int = 2) -> NoReturn:
+    """Print the message on standard error, and exit with `code`."""
     typer.echo(f"greedyq: {message}", err=True)
     raise typer.Exit(code)

@@ -14,11 +14,11 @@ from greedyq.service.schemas.formatting import printable
 if TYPE_CHECKING:
     from greedyq.service.sdk.client import Client
 
-app = typer.Typer(help="Push, list and delete a server's models.", no_args_is_help=True)
+app = typer.Typer(help="Upload, list and delete the models on a server.", no_args_is_help=True)
 
-_Url = Annotated[str, typer.Option(envvar="GREEDYQ_URL", help="The server.")]
-_Key = Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="For that server.")]
-_LOCAL = "http://127.0.0.1:8000"
+_Url = Annotated[str, typer.Option(envvar="GREEDYQ_URL", help="The server's URL.")]
+_Key = Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="The API key for the server.")]
+_DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 @contextlib.contextmanager
@@ -36,18 +36,23 @@ def _connected(url: str, api_key: str | None) -> Iterator["Client"]:
 
 @app.command()
 def push(
-    file: Annotated[Path, typer.Argument(help="From `greedyq train`.")],
-    name: Annotated[str | None, typer.Option(help="Default: its problem, and the start of its hash.")] = None,
-    url: _Url = _LOCAL,
+    file: Annotated[Path, typer.Argument(help="A checkpoint file written by `greedyq train`.")],
+    name: Annotated[
+        str | None,
+        typer.Option(
+            help="The name to store the model under. Default: its problem and the first 12 digits of its hash."
+        ),
+    ] = None,
+    url: _Url = _DEFAULT_URL,
     api_key: _Key = None,
 ) -> None:
-    """Upload a checkpoint, and print the name that `model` takes."""
+    """Upload a checkpoint, and print the name to use with `greedyq solve --model`."""
     with _connected(url, api_key) as client:
         typer.echo(client.push_model(file, name).name)
 
 
 @app.command("list")
-def list_models(url: _Url = _LOCAL, api_key: _Key = None) -> None:
+def list_models(url: _Url = _DEFAULT_URL, api_key: _Key = None) -> None:
     """Print each model's name, problem and hash."""
     with _connected(url, api_key) as client:
         for card in client.models():
@@ -55,7 +60,11 @@ def list_models(url: _Url = _LOCAL, api_key: _Key = None) -> None:
 
 
 @app.command()
-def delete(name: str, url: _Url = _LOCAL, api_key: _Key = None) -> None:
-    """Remove an uploaded model."""
+def delete(
+    name: Annotated[str, typer.Argument(help="The name of the uploaded model.")],
+    url: _Url = _DEFAULT_URL,
+    api_key: _Key = None,
+) -> None:
+    """Delete an uploaded model from the server."""
     with _connected(url, api_key) as client:
         client.delete_model(name)

@@ -17,53 +17,91 @@ from greedyq.problems.limits import Limits
 from greedyq.service.cli.common import fail
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings, WorkerSettings
 
-logger = logging.getLogger("greedyq.service.commands.serve")  # a released name: operators filter by it
+logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
 
 
 def _setting(name: str, description: str, **constraints: Any) -> Any:
     return typer.Option(envvar=f"GREEDYQ_{name}", help=description, **constraints)
 
 
-_Device = Annotated[Device, _setting("DEVICE", "Where the policy runs.")]
+_Device = Annotated[Device, _setting("DEVICE", "The device that runs the learned policy.")]
 _BatchSize = Annotated[
     int | None,
-    _setting("BATCH_SIZE", "Jobs that the policy takes at once. Default: 64 on a GPU, else 1.", min=1, max=1024),
+    _setting(
+        "BATCH_SIZE",
+        "The maximum number of jobs in one batch of the policy. Default: 64 on a GPU, 1 on a CPU.",
+        min=1,
+        max=1024,
+    ),
 ]
-_Grace = Annotated[float, _setting("GRACE_SECONDS", "Past its limit, before a solver counts as hung.", min=0)]
+_Grace = Annotated[
+    float, _setting("GRACE_SECONDS", "Kill a solver as hung this many seconds after 1.1 times its time limit.", min=0)
+]
 
 
 def serve(
     host: Annotated[str, _setting("HOST", "The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, _setting("PORT", "The port to listen on.", min=0, max=65535)] = 8000,
-    redis_url: Annotated[str | None, _setting("REDIS_URL", "Default: a private, embedded Redis.")] = None,
-    workers: Annotated[int, _setting("WORKERS", "Local workers, each on both queues. 0: the API only.", min=0)] = 1,
-    data_dir: Annotated[Path | None, _setting("DATA_DIR", "For the embedded Redis. Default: the user's.")] = None,
-    api_keys: Annotated[str, _setting("API_KEYS", "Between commas. Default: none is needed.", show_default=False)] = "",
+    redis_url: Annotated[
+        str | None,
+        _setting("REDIS_URL", "The URL of the Redis that stores the jobs. Default: start a private, embedded Redis."),
+    ] = None,
+    workers: Annotated[
+        int,
+        _setting("WORKERS", "The number of local workers, each serving both queues. With 0, only the API runs.", min=0),
+    ] = 1,
+    data_dir: Annotated[
+        Path | None,
+        _setting("DATA_DIR", "The folder for the embedded Redis's files. Default: greedyq in the user's data folder."),
+    ] = None,
+    api_keys: Annotated[
+        str,
+        _setting(
+            "API_KEYS",
+            "Comma-separated API keys that clients must use. Default: no authentication.",
+            show_default=False,
+        ),
+    ] = "",
     device: _Device = "auto",
     batch_size: _BatchSize = None,
     grace_seconds: _Grace = WorkerSettings.grace_seconds,
     keep_seconds: Annotated[
-        int, _setting("KEEP_SECONDS", "How long a job is kept after its end.", min=1, max=10**9)
+        int, _setting("KEEP_SECONDS", "How long a job is kept after it ends, in seconds.", min=1, max=10**9)
     ] = ServerSettings.keep_seconds,
     max_queued: Annotated[
-        int, _setting("MAX_QUEUED", "Unfinished jobs, for each key.", min=1)
+        int, _setting("MAX_QUEUED", "The maximum number of unfinished jobs for each API key.", min=1)
     ] = ServerSettings.max_queued,
-    max_body_bytes: Annotated[int, _setting("MAX_BODY_BYTES", "As sent.", min=1)] = RequestLimits.body_bytes,
-    max_unpacked_bytes: Annotated[int, _setting("MAX_UNPACKED_BYTES", "Unzipped.", min=1)] = Limits.unpacked_bytes,
-    max_nodes: Annotated[int, _setting("MAX_NODES", "In one instance.", min=1, max=10**9)] = Limits.nodes,
-    max_edges: Annotated[int, _setting("MAX_EDGES", "Or matrix entries.", min=1, max=10**9)] = Limits.edges,
-    max_nesting: Annotated[int, _setting("MAX_NESTING", "Of JSON, XML and GML.", min=4, max=200)] = Limits.nesting,
-    max_time_limit: Annotated[float, _setting("MAX_TIME_LIMIT", "For a solver.", min=0)] = RequestLimits.time_limit,
+    max_body_bytes: Annotated[
+        int, _setting("MAX_BODY_BYTES", "The largest request body in bytes, before decompression.", min=1)
+    ] = RequestLimits.body_bytes,
+    max_unpacked_bytes: Annotated[
+        int, _setting("MAX_UNPACKED_BYTES", "The largest input in bytes, after decompression.", min=1)
+    ] = Limits.unpacked_bytes,
+    max_nodes: Annotated[
+        int, _setting("MAX_NODES", "The maximum number of nodes in an instance.", min=1, max=10**9)
+    ] = Limits.nodes,
+    max_edges: Annotated[
+        int, _setting("MAX_EDGES", "The maximum number of edges or matrix entries in an instance.", min=1, max=10**9)
+    ] = Limits.edges,
+    max_nesting: Annotated[
+        int, _setting("MAX_NESTING", "The deepest nesting allowed in JSON, XML and GML input.", min=4, max=200)
+    ] = Limits.nesting,
+    max_time_limit: Annotated[
+        float,
+        _setting(
+            "MAX_TIME_LIMIT", "The largest time limit that a request may ask for, in seconds for each solver.", min=0
+        ),
+    ] = RequestLimits.time_limit,
     max_read_seconds: Annotated[
-        float, _setting("MAX_READ_SECONDS", "For an input.", min=0)
+        float, _setting("MAX_READ_SECONDS", "The longest time to spend parsing one request, in seconds.", min=0)
     ] = RequestLimits.read_seconds,
 ) -> None:
-    """Run the API, with local workers."""
+    """Run the HTTP API and the web page, with local workers."""
     if redis_url is None and workers == 0:
         fail("--workers 0 needs --redis-url: no other worker can reach the embedded Redis")
     keys = tuple(key.strip() for key in api_keys.split(",") if key.strip())
     if api_keys and not (keys and all(key.isascii() and key.isprintable() for key in keys)):
-        fail("--api-keys needs one or more keys of printable ASCII, between commas")
+        fail("--api-keys needs one or more keys of printable ASCII, separated by commas")
     _prepare(redis_url, device)
     if not keys and not _is_loopback(host):
         logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
@@ -76,7 +114,7 @@ def serve(
 
     sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
     limits = RequestLimits(max_body_bytes, max_read_seconds, max_time_limit, sizes)
-    # uvicorn raises the signal again once it has stopped, which must not skip the clean-up here.
+    # uvicorn re-raises SIGTERM after it stops. Exit through an exception, so that the embedded Redis is shut down.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with contextlib.ExitStack() as stack:
         try:
@@ -88,20 +126,30 @@ def serve(
 
 
 def worker(
-    redis_url: Annotated[str, _setting("REDIS_URL", "The Redis that the API uses.")],
-    queue: Annotated[Literal["policy", "baselines"] | None, _setting("QUEUE", "Default: both.")] = None,
+    redis_url: Annotated[str, _setting("REDIS_URL", "The URL of the Redis that the API uses.")],
+    queue: Annotated[
+        Literal["policy", "baselines"] | None,
+        _setting(
+            "QUEUE",
+            "The queue to serve: policy runs the learned policy, and baselines the other solvers. Default: both.",
+        ),
+    ] = None,
     device: _Device = "auto",
     batch_size: _BatchSize = None,
     grace_seconds: _Grace = WorkerSettings.grace_seconds,
     ready_file: Annotated[
-        Path | None, _setting("READY_FILE", "Touched while the worker is warm and connected.")
+        Path | None,
+        _setting(
+            "READY_FILE",
+            "A file for health checks, touched every 2 seconds while the worker is ready and connected to Redis.",
+        ),
     ] = None,
 ) -> None:
-    """Run one worker."""
+    """Run one worker, which takes jobs from Redis and solves them."""
     _prepare(redis_url, device)
 
     from greedyq.service.storage.store import Store
-    from greedyq.service.worker.main import show_ready, work
+    from greedyq.service.worker.main import touch_while_ready, work
     from greedyq.solvers.types import QUEUES
 
     queues = [name for name in QUEUES if queue in (None, name)]
@@ -113,7 +161,7 @@ def worker(
                 for name in queues
             ]
             if ready_file is not None:
-                tasks.append(group.create_task(show_ready(store, queues, ready_file)))
+                tasks.append(group.create_task(touch_while_ready(store, queues, ready_file)))
 
             def drain() -> None:
                 logger.info("finishing the jobs that are running; a second signal leaves them to the next worker")
@@ -135,12 +183,12 @@ def _is_loopback(host: str) -> bool:
 
 
 def _prepare(redis_url: str | None, device: Device) -> None:
-    """Set up logging, and refuse at once what could only fail later."""
+    """Set up logging, and exit now if the GPU or Redis that was asked for cannot be used."""
     from greedyq.service.runtime import logs
     from greedyq.service.storage.connection import StartupError, require_reachable
 
     logs.configure()
-    if device == "cuda":  # in a process of its own, to keep torch out of this one
+    if device == "cuda":  # checked in a subprocess, so that this process never imports torch
         probe = subprocess.run([sys.executable, "-P", "-m", "greedyq.models.device"], capture_output=True, text=True)
         if probe.returncode:
             fail(probe.stderr.strip())

@@ -16,24 +16,27 @@ _FINE_TUNING_MINUTES = 5.0
 
 def train(
     problem: Annotated[str, typer.Option(help=PROBLEM_HELP)],
-    out: Annotated[Path, typer.Option(help="The checkpoint to write. The same command resumes an interrupted run.")],
+    out: Annotated[
+        Path, typer.Option(help="The checkpoint file to write. Repeat the same command to resume an interrupted run.")
+    ],
     graphs: Annotated[
-        Path | None, typer.Option(help="A folder of your own files, to fine-tune the shipped policy on.")
+        Path | None, typer.Option(help="A folder of your own instance files. Fine-tunes the shipped policy on them.")
     ] = None,
     steps: Annotated[
-        int | None, typer.Option(help="Gradient steps. Default: as for the shipped policy.", min=1)
+        int | None, typer.Option(help="The number of gradient steps. Default: as for the shipped policy.", min=1)
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(help="Train for this long instead. Default with --graphs: 5.", min=0.001)
+        float | None,
+        typer.Option(help="Train for this many minutes, instead of for --steps. Default with --graphs: 5.", min=0.001),
     ] = None,
     form: Annotated[
         Literal["mean_field", "belief_propagation"] | None,
-        typer.Option(help="Of structure2vec. Default: as for the shipped policy."),
+        typer.Option(help="The variant of the structure2vec embedding. Default: as for the shipped policy."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
-    device: Annotated[Device, typer.Option(help="Where gradient steps run.")] = "cpu",
+    seed: Annotated[int, typer.Option(help="The random seed for the training run.", min=0, max=2**63 - 1)] = 0,
+    device: Annotated[Device, typer.Option(help="The device that runs the gradient steps.")] = "cpu",
 ) -> None:
-    """Train a policy on generated graphs, or fine-tune the shipped one on your own."""
+    """Train a policy on generated graphs, or fine-tune the shipped policy on your own graphs."""
     if not has_torch():
         fail("training needs the `torch` extra: in a clone, pip install '.[torch]'")
     from greedyq.models.files import CheckpointError

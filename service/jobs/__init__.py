@@ -1,1 +1,1 @@
-"""A job from its input to its report, with no Redis and no HTTP."""
+"""Reads, runs and reports on a job. Nothing here uses Redis or HTTP."""

@@ -1,4 +1,4 @@
-"""The model that a request names, and the check of an uploaded one. This runs in a child of the API."""
+"""Finds the model that a request names, and validates uploaded ones. On a server this runs in the parser pool."""
 
 from functools import cache
 
@@ -14,22 +14,27 @@ from greedyq.service.schemas.validation import describe_errors
 
 
 class ModelWantedError(InputError):
-    """The request names an uploaded model. It is read again once its `model` holds that model's file."""
+    """The request names an uploaded model, but does not carry its file. The arguments are the name and the problem.
+
+    The API catches this, fetches the file and parses the request again. The user sees it only if there is no such
+    model.
+    """
 
     def __str__(self) -> str:
         name, problem = self.args
-        if name in PROBLEMS:  # looked for all the same, as an upload may be older than the problem of that name
+        if name in PROBLEMS:  # the API still looked for an upload, which may predate the problem of that name
             return f"model: {name} is not a model for {problem}"
         hint = "give its name without @ and the hash" if "@" in name else "see /v1/models"
         return f"model: there is no model {quoted(name)}; {hint}"
 
 
-usual = cache(shipped)
+shipped_model = cache(shipped)
 
 
-def chosen(options: InstanceOptions, file: bytes | None) -> Checkpoint:
+def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint:
+    """Return the shipped model, or parse `file` if the request names another model."""
     if options.model in (None, options.problem):
-        return usual(options.problem)
+        return shipped_model(options.problem)
     if file is None:
         raise ModelWantedError(options.model, options.problem)
     try:
@@ -39,11 +44,12 @@ def chosen(options: InstanceOptions, file: bytes | None) -> Checkpoint:
 
 
 def card_of(data: bytes) -> ModelCard:
-    """An uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
+    """Return an uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
     try:
         card = parse(data, "the upload").card
-        shown = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})
-        return ModelCard.model_validate_json(shown.model_dump_json())
+        named = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})
+        # The card is stored as JSON, so check now that it can be read back.
+        return ModelCard.model_validate_json(named.model_dump_json())
     except ValidationError as error:
         raise InputError(f"the upload's card is not valid: {describe_errors(error.errors())}") from error
     except ValueError as error:

@@ -18,36 +18,41 @@ from greedyq.solvers.comparison.run import ComparisonRun, run_together
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import PROBE, SOLVER_OF, Queue
 
-_UPDATE_SECONDS = 0.1  # at least, between two answers so far
-_UPDATE_SECONDS_PER_NODE = 1e-5
+_MIN_UPDATE_INTERVAL_SECONDS = 0.1  # the shortest interval between two interim answers of a job
+_UPDATE_SECONDS_PER_NODE = 1e-5  # the estimated time to serialize and send an answer
 
 _device: Device = "cpu"
 _parse = lru_cache(maxsize=16)(parse)
 
 
 class Channel(Protocol):
-    """The way to whoever asked: notes go up, and flags come down."""
+    """The link to the caller, which receives updates and sets stop flags."""
 
-    flags: Any
+    flags: Any  # one byte for each work item; nonzero means stop
 
     def send(self, update: Any, /) -> None: ...
 
 
 class WorkItem(NamedTuple):
+    """A job with everything needed to run its remaining steps."""
+
     spec: Spec
-    packed: bytes
-    outcomes: dict[str, Outcome]
-    solutions: dict[str, Solution]  # of the steps that served a solver
+    packed: bytes  # from `pack_instance`
+    outcomes: dict[str, Outcome]  # of the steps that have already ended
+    solutions: dict[str, Solution]  # of the ended helper steps (`SOLVER_OF`), which later steps build on
 
 
 class StepUpdate(NamedTuple):
-    item: int
+    """A step's result, or a running solver's best answer so far."""
+
+    item: int  # an index into the work items
     outcome: Outcome
-    solution: str  # as stored
-    final: bool
+    solution: str  # a `Solution` as JSON, or empty if there is none
+    final: bool  # false for an interim answer
 
 
 def warm_up(queue: Queue, device: Device) -> Device:
+    """Load the kernels that the queue's steps need, and return the device that this process will use."""
     global _device
     _device = resolve_device(device) if queue == "policy" else "cpu"
     warm.warm_up(queue, _device)
@@ -55,15 +60,17 @@ def warm_up(queue: Queue, device: Device) -> Device:
 
 
 def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> None:
-    """Run the same steps for each order, and send each result as it comes. An order's flag stops it."""
+    """Run the same steps for every work item, and send each result as it comes. An item stops when its flag is set."""
     reporters = [_Reporter(channel, index, item) for index, item in enumerate(items)]
     for step in steps:
-        going = [reporter for reporter in reporters if not reporter.stopped()]
-        for reporter, result in zip(going, run_together([one.comparison_run for one in going], step), strict=True):
+        active = [reporter for reporter in reporters if not reporter.stopped()]
+        for reporter, result in zip(active, run_together([one.comparison_run for one in active], step), strict=True):
             reporter.ended(result)
 
 
 class _Reporter(Callback):
+    """The solver callback of one work item. It sends answers over the channel, and reads the item's stop flag."""
+
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
         self._channel, self._index, self._last_sent = channel, index, -math.inf
         spec, (instance, self._labels, initial, file) = item.spec, unpack_instance(item.packed)
@@ -80,24 +87,26 @@ class _Reporter(Callback):
 
     def improved(self, result: Result) -> None:
         comparison_run = self.comparison_run
-        earlier = comparison_run.steps.get(PROBE) if result.solver == SOLVER_OF[PROBE] else None
+        # Report the full run of OR-Tools only once it beats the answer of its probe.
+        probe = comparison_run.steps.get(PROBE) if result.solver == SOLVER_OF[PROBE] else None
         if (
-            earlier
-            and earlier.objective
-            and comparison_run.problem.sign * ((result.objective or 0.0) - earlier.objective) >= 0
+            probe
+            and probe.objective
+            and comparison_run.problem.sign * ((result.objective or 0.0) - probe.objective) >= 0
         ):
             return
-        # Writing a large answer down takes time from the search, and must not take it past its limit.
-        cost = _UPDATE_SECONDS_PER_NODE * comparison_run.instance.size
+        # Sending a large answer pauses the search, so skip it if that would overrun the time limit.
+        send_seconds = _UPDATE_SECONDS_PER_NODE * comparison_run.instance.size
         if (
-            now() - self._last_sent > _UPDATE_SECONDS + cost
-            and comparison_run.options.time_limit - result.seconds > cost
+            now() - self._last_sent > _MIN_UPDATE_INTERVAL_SECONDS + send_seconds
+            and comparison_run.options.time_limit - result.seconds > send_seconds
         ):
             self._send(replace(result, solver=SOLVER_OF.get(result.solver, result.solver)), final=False)
             self._last_sent = now()
 
     def ended(self, result: Result) -> None:
         self.comparison_run.steps[result.solver] = result
+        # A helper step's answer is also the first interim answer of the solver that it belongs to.
         if result.solver in SOLVER_OF and result.solution is not None:
             self._send(replace(result, solver=SOLVER_OF[result.solver], status="time_limit"), final=False)
         self._send(result, final=True)
@@ -105,7 +114,7 @@ class _Reporter(Callback):
     def _send(self, result: Result, final: bool) -> None:
         outcome, nodes, stored = Outcome.model_validate(result, from_attributes=True), result.solution, ""
         if nodes is not None and result.objective is not None:
-            if result.solver in SOLVER_OF:  # for a later step and not for the user, so by number and not by label
+            if result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
                 solution = Solution(objective=result.objective, nodes=nodes.tolist())
             else:
                 walk = self.comparison_run.problem.walk(self.comparison_run.instance, nodes)

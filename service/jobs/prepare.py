@@ -1,4 +1,7 @@
-"""From an upload to a job or an evaluation. This runs in a child of the API, so a large input stalls no one."""
+"""Turns a request into a job or an evaluation.
+
+On a server this runs in the parser pool, so that a large input does not block the event loop.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,13 +32,20 @@ from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=InstanceOptions)
 
-_LISTS = "solvers", "solution", "initial_solution"
-_MOST_IN_BATCH = 1000
-_QUICK_PASS_SECONDS = 0.025  # about 600 cities, or 10,000 edges
+_LIST_OPTIONS = "solvers", "solution", "initial_solution"  # the options whose values are lists
+_MAX_BATCH_GRAPHS = 1000
+# A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
+_MAX_QUICK_PASS_SECONDS = 0.025
+_DEFAULT_TIME_LIMIT_SECONDS = 1.0
+# With a work limit, the default time limit is only a safeguard: a minute, plus ten times the expected running time.
+_SAFEGUARD_SECONDS = 60
+_SAFEGUARD_SECONDS_PER_WORK = 1e-5
 
 
 @dataclass(frozen=True)
 class _Input:
+    """A parsed input, with the instance built from it and the model that the request names."""
+
     problem: Problem[Any]
     source: Source
     instance: Instance
@@ -43,6 +53,7 @@ class _Input:
     model_file: bytes | None
 
     def reading(self, warn_of_range: bool) -> responses.Reading:
+        """Describe how the input was read. `warn_of_range` adds a warning if the model never saw such instances."""
         source, instance = self.source, self.instance
         unfamiliar = self.model.unfamiliar(instance) if warn_of_range else []
         return responses.Reading(
@@ -56,7 +67,7 @@ class _Input:
         )
 
     def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
-        """A solution's nodes and objective. Raises InputError if it is not feasible."""
+        """Return a solution's node indices and its objective. Raises InputError if it is not feasible."""
         nodes = _nodes(self.source, labels)
         if None in nodes:
             raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
@@ -67,29 +78,33 @@ class _Input:
 
 
 def submission(request: RawRequest, limits: RequestLimits) -> Submission:
-    options, ((_, read),) = _take(request, SolveOptions, limits.input)
-    return _job(options, _read_input(options, request, read, limits.input), limits)
+    options, ((_, read),) = _parse_options(request, SolveOptions, limits.input)
+    return _build_submission(options, _read_input(options, request, read, limits.input), limits)
 
 
 def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
-    options, inputs = _take(request, SolveOptions, limits.input, many=True)
-    checkpoints.chosen(options, request.model)  # before any graph is blamed for it
+    options, inputs = _parse_options(request, SolveOptions, limits.input, many=True)
+    checkpoints.requested_model(options, request.model)  # check it first, so that the error does not name a graph
     jobs, size = [], 0
     for name, read in inputs:
         try:
-            spec, packed, shown = _job(options, _read_input(options, request, read, limits.input), limits)
+            spec, packed, job_views = _build_submission(
+                options, _read_input(options, request, read, limits.input), limits
+            )
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
             raise TooLargeError(f"the batch is over {limits.input.unpacked_bytes:,} bytes (--max-unpacked-bytes)")
-        jobs.append(Submission(spec.model_copy(update={"name": name, "bulk": True}), packed, shown))
+        jobs.append(Submission(spec.model_copy(update={"name": name, "bulk": True}), packed, job_views))
     return jobs
 
 
-def _job(options: SolveOptions, given: _Input, limits: RequestLimits) -> Submission:
-    # With a work limit, the clock is only a safeguard.
-    usual = 1.0 if options.work_limit is None else 60 + 1e-5 * options.work_limit
-    time_limit = options.time_limit or min(usual, limits.time_limit)
+def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
+    if options.work_limit is None:
+        default_limit = _DEFAULT_TIME_LIMIT_SECONDS
+    else:
+        default_limit = _SAFEGUARD_SECONDS + _SAFEGUARD_SECONDS_PER_WORK * options.work_limit
+    time_limit = options.time_limit or min(default_limit, limits.time_limit)
     if time_limit > limits.time_limit:
         raise InputError(f"time_limit: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
     known = solvers_for(options.problem)
@@ -99,77 +114,80 @@ def _job(options: SolveOptions, given: _Input, limits: RequestLimits) -> Submiss
     initial = None
     if options.initial_solution is not None:
         try:
-            initial, _ = given.scored(options.initial_solution)
+            initial, _ = parsed.scored(options.initial_solution)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
-    reading = given.reading(warn_of_range="policy" in plan_steps(options.problem, solvers).values())
-    subject = given.problem, given.instance
-    shown = Views(
-        drawing=views.drawing(*subject, given.source, reading.warnings) if options.draw else None,
-        explanation=views.explanation(*subject, given.source.labels, reading.warnings, given.model)
+    reading = parsed.reading(warn_of_range="policy" in plan_steps(options.problem, solvers).values())
+    subject = parsed.problem, parsed.instance
+    job_views = Views(
+        drawing=views.drawing(*subject, parsed.source, reading.warnings) if options.draw else None,
+        explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.model)
         if options.explain
         else None,
     )
+    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.model.architecture.relative_cost
     spec = Spec(
         reading=reading,
-        model=None if given.model_file is None else given.model.name,
-        has_views=bool(shown.drawing or shown.explanation),
+        model=None if parsed.model_file is None else parsed.model.name,
+        has_views=bool(job_views.drawing or job_views.explanation),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
-        bulk=given.problem.time_estimate(given.instance).policy_pass * given.model.architecture.relative_cost
-        > _QUICK_PASS_SECONDS,
+        bulk=pass_seconds > _MAX_QUICK_PASS_SECONDS,
         **options.model_dump(include={"seed", "work_limit", "solutions"}),
     )
-    packed = pack_instance(options.problem, given.instance, given.source.labels, initial, given.model_file)
-    return Submission(spec, packed, shown if spec.has_views else None)
+    packed = pack_instance(options.problem, parsed.instance, parsed.source.labels, initial, parsed.model_file)
+    return Submission(spec, packed, job_views if spec.has_views else None)
 
 
 def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluation:
-    options, ((_, read),) = _take(request, EvaluateOptions, limits.input)
-    given = _read_input(options, request, read, limits.input)
-    report = responses.Evaluation(**dict(given.reading(warn_of_range=True)), labels=given.source.labels[:10].tolist())
+    options, ((_, read),) = _parse_options(request, EvaluateOptions, limits.input)
+    parsed = _read_input(options, request, read, limits.input)
+    report = responses.Evaluation(**dict(parsed.reading(warn_of_range=True)), labels=parsed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
-            report.objective = responses.number(given.scored(options.solution)[1])
+            report.objective = responses.number(parsed.scored(options.solution)[1])
         except InputError as error:
             report.reason = str(error)
         report.feasible = report.reason is None
     return report
 
 
-def _take(
+def _parse_options(
     request: RawRequest, model: type[Options], limits: Limits, many: bool = False
 ) -> tuple[Options, list[tuple[str, Callable[[], Source]]]]:
-    """The options, and each input's name with a way to read it."""
+    """Validate the options. Returns them, and for each input its name and a function that parses it."""
     if isinstance(request, FileRequest):
         files, query = request.files, dict(request.options)
         if len(files) != 1 and not many:
             raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
-        about_file = {name: query.pop(name) for name in FileOptions.model_fields if name in query}
-        chosen = validated(FileOptions, about_file, strict=False).model_dump(exclude_none=True)
-        lists = {name: _as_list(query[name], limits) for name in _LISTS if name in query}
+        file_query = {name: query.pop(name) for name in FileOptions.model_fields if name in query}
+        file_options = validated(FileOptions, file_query, strict=False).model_dump(exclude_none=True)
+        lists = {name: _as_list(query[name], limits) for name in _LIST_OPTIONS if name in query}
         options = validated(model, query | lists, strict=False)
-        columns = {role: chosen.pop(role) for role in ROLES if role in chosen}
-        how = ReadOptions(_problem(options), limits, columns=columns, **chosen)
+        columns = {role: file_options.pop(role) for role in ROLES if role in file_options}
+        read_options = ReadOptions(_problem(options), limits, columns=columns, **file_options)
         inputs = [
-            (file.name[:200] or f"file {n}", partial(read_file, file.data, how)) for n, file in enumerate(files, 1)
+            (file.name[:200] or f"file {n}", partial(read_file, file.data, read_options))
+            for n, file in enumerate(files, 1)
         ]
     else:
         document = dict(request.document)
         graphs = document.pop("graphs", None) if many else [document.pop("graph", None)]
         options = validated(model, document, strict=True)
-        how = ReadOptions(_problem(options), limits)
+        read_options = ReadOptions(_problem(options), limits)
         inputs = [
-            (f"graphs[{n}]", partial(read_graph, graph, how))
+            (f"graphs[{n}]", partial(read_graph, graph, read_options))
             for n, graph in enumerate(graphs if isinstance(graphs, list) else ())
         ]
-    if not 1 <= len(inputs) <= _MOST_IN_BATCH:
-        raise InputError(f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MOST_IN_BATCH:,} of them")
+    if not 1 <= len(inputs) <= _MAX_BATCH_GRAPHS:
+        raise InputError(
+            f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MAX_BATCH_GRAPHS:,} of them"
+        )
     return options, list(inputs)
 
 
 def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: Limits) -> _Input:
-    problem, model, source = _problem(options), checkpoints.chosen(options, request.model), read()
+    problem, model, source = _problem(options), checkpoints.requested_model(options, request.model), read()
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
     limits.check(nodes=len(source.labels))
@@ -180,16 +198,16 @@ def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[]
 
 
 def _require_unicode(source: Source) -> None:
-    """Escapes in JSON and GML can spell half a character, which no response could carry."""
+    """Reject labels with a lone surrogate. Escapes in JSON and GML can produce one, but UTF-8 cannot encode it."""
     texts = (str(label) for labels in (source.labels, source.elements) if labels.dtype == object for label in labels)
     try:
         "".join([*source.columns.values(), *texts]).encode()
     except UnicodeEncodeError:
-        raise InputError("a label holds a lone surrogate, which is not a Unicode character") from None
+        raise InputError("a label contains a lone surrogate, which is not a Unicode character") from None
 
 
 def _as_list(text: str, limits: Limits) -> Any:
-    """Items between commas or on lines of their own, or a JSON list."""
+    """Parse a list option: a JSON list, one item per line, or comma-separated items."""
     if (text := text.strip()).startswith("["):
         return json_values.load(text.encode(), limits)
     return [item.strip() for item in text.split("\n" if "\n" in text else ",") if item.strip()]
@@ -211,7 +229,10 @@ def _city(source: Source, field: str, label: Label | None) -> int | None:
 
 
 def _nodes(source: Source, labels: Sequence[Label]) -> list[int | None]:
-    """A query string cannot tell 7 from "7", so each stands for the other unless both are nodes."""
+    """Return the node index of each label, or None for an unknown label.
+
+    A query string cannot tell 7 from "7", so a label with no exact match is matched by its text.
+    """
     position: dict[Label, int] = {label: node for node, label in enumerate(source.labels.tolist())}
     if any(label not in position for label in labels):
         by_text = {str(label): node for label, node in position.items()}

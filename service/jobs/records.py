@@ -1,4 +1,8 @@
-"""The forms in which a job is kept in Redis: JSON and safetensors, each with a format version, and never pickle."""
+"""The records of a job in Redis. They are JSON or safetensors with a format version, and never pickle.
+
+The field names of the pydantic models, and of the responses that they embed, are stored. Renaming one makes the jobs of
+an earlier release unreadable.
+"""
 
 import json
 from dataclasses import fields
@@ -20,86 +24,102 @@ _INSTANCE_FORMAT = 1
 
 
 class Spec(BaseModel):
-    """What was asked for, and by whom."""
+    """A job's options and owner. It is written once, when the job is admitted."""
 
     format_version: Literal[1] = 1
-    reading: Reading
-    solvers: list[str]
-    time_limit: float
+    reading: Reading  # the problem, the instance's size, and how the input was read
+    solvers: list[str]  # in the requested order, which breaks ties
+    time_limit: float  # seconds for each solver
     seed: int
-    work_limit: int | None = None
-    solutions: Literal["best", "all"]
-    bulk: bool = False  # whether the policy takes it apart from the quick jobs
-    model: str | None = None  # name@hash of an uploaded one, whose file is packed with the instance
-    has_views: bool = False
-    name: str | None = None  # within its batch
-    owner: str = ""  # a digest of the API key
+    work_limit: int | None = None  # units of work for each search
+    solutions: Literal["best", "all"]  # whose solutions the response includes
+    bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
+    model: str | None = None  # an uploaded model as name@hash; its file is packed with the instance
+    has_views: bool = False  # whether a `Views` record is stored
+    name: str | None = None  # the input's name in its batch; None outside a batch
+    owner: str = ""  # a digest of the API key; empty on a server without keys
     created: float = 0.0  # Unix time
-    keep_seconds: int = 0
-    companions: list[str] = []  # other Redis keys that expire with it, or with its batch's last job: the batch's first
+    keep_seconds: int = 0  # how long the job is kept after it ends
+    # Redis keys that expire with this job, such as its idempotency record. In a batch they expire with its last job,
+    # and the first is the batch's own key.
+    companions: list[str] = []
 
 
 class Outcome(BaseModel):
-    """How one step did. Its solution is kept apart, as only some responses need it."""
+    """A step's result without its solution, which is stored separately because only some responses need it."""
 
     format_version: Literal[1] = 1
-    solver: str
+    solver: str  # the step's name: a solver, or "@start", "@bound" or "@glance" (see `solvers/types.py`)
     status: Status
-    seconds: float = 0.0
-    objective: float | None = None
-    bound: float | None = None
-    reason: str | None = None
-    settings: Settings = {}
+    seconds: float = 0.0  # running time
+    objective: float | None = None  # None if the step has no solution
+    bound: float | None = None  # the bound on the optimum that the step proved
+    reason: str | None = None  # why the step was skipped or failed
+    settings: Settings = {}  # what the solver ran with
     threads: int = 1
-    device: str = "cpu"
-    model: str | None = None
-    trace: Trace = []
+    device: str = "cpu"  # where the policy ran
+    model: str | None = None  # name@hash, if the step used a model
+    trace: Trace = []  # (seconds, objective) as the answer improved
 
     def as_result(self, solution: Indices | None = None) -> Result:
         return Result(solution=solution, **{name: value for name, value in self if name != "format_version"})
 
 
 class Solution(BaseModel):
+    """The solution that belongs to an `Outcome`."""
+
     format_version: Literal[1] = 1
     objective: float
-    nodes: list[Label]
-    walk: list[Label] | None = None
+    nodes: list[Label]  # the user's labels, or node indices for the steps "@start" and "@glance"
+    walk: list[Label] | None = None  # TSP on an incomplete graph: every node that the tour passes through
 
 
 class Views(BaseModel):
+    """The results of the `draw` and `explain` options."""
+
     format_version: Literal[1] = 1
     drawing: Drawing | None = None
     explanation: Explanation | None = None
 
 
 class Submission(NamedTuple):
+    """A parsed job that is ready to be stored."""
+
     spec: Spec
-    packed: bytes
+    packed: bytes  # from `pack_instance`
     views: Views | None
 
 
 class StoredModel(BaseModel):
+    """An uploaded model's entry in its owner's hash of cards."""
+
     format_version: Literal[1] = 1
     card: ModelCard
 
 
 class BatchSpec(BaseModel):
     format_version: Literal[1] = 1
-    owner: str
-    jobs: list[str]
+    owner: str  # as in `Spec`
+    jobs: list[str]  # job ids, in the order of submission
 
 
 class Packed(NamedTuple):
+    """The contents of a packed instance."""
+
     instance: Instance
     labels: Labels
     initial_solution: Indices | None
-    model: bytes | None
+    model: bytes | None  # an uploaded model's checkpoint file
 
 
 def pack_instance(
     problem: str, instance: Any, labels: Labels, initial_solution: Indices | None, model: bytes | None
 ) -> bytes:
-    """The instance's arrays under their field names, and all else as JSON in the array `header`."""
+    """Serialize an instance, with its labels, initial solution and uploaded model, as safetensors.
+
+    Each array is stored under its field name, so the instance's field names are stored names too. All other values go
+    as JSON into the byte array `header`.
+    """
     values = {field.name: getattr(instance, field.name) for field in fields(instance)}
     values |= {"labels": labels.tolist() if labels.dtype == object else labels, "initial_solution": initial_solution}
     values["model"] = None if model is None else np.frombuffer(model, np.uint8)

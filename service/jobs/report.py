@@ -1,4 +1,4 @@
-"""A comparison as the API shows it."""
+"""Builds the API's responses from a job's state."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ from greedyq.solvers.types import BOUND, SOLVER_OF, Trace
 
 
 def progress_document(latest: Outcome, solution: Solution) -> responses.Progress:
-    """The solution may be newer than the outcome, so the objective is its own."""
+    """Describe an interim answer. The objective is the solution's own, since it may be newer than the outcome."""
     objective, seconds = number(solution.objective), round(latest.seconds, 6)
     return responses.Progress(
         solver=latest.solver, objective=objective, seconds=seconds, trace=_trace(latest.trace), solution=solution.nodes
@@ -21,6 +21,10 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
 
 
 def job_document(state: JobState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
+    """Build a job's response.
+
+    `solutions` maps solver names to solutions. It needs the winner's, and with `solutions: all` every solver's.
+    """
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
     job = responses.Job(

@@ -1,12 +1,17 @@
-"""A job as its hash in Redis describes it.
+"""A job's state, as read from its hash in Redis, and where the job goes next.
 
-spec                what was asked for
-holder:<lane>       the worker that has it now; one that the next finds in place was lost
-lost                how many were
-outcome:<step>      how a step did, written once, together with its solution
-interim:<solver>    a solver's best answer so far, likewise with its solution
-cancelled           a request to stop
-status, reason      how it ended; nothing changes after that
+A *queue* (`policy` or `baselines`) is what a worker serves. A *lane* is one of the three pydocket queues in Redis
+behind them. The `policy` queue has two lanes, so that large instances and batches never delay a quick job.
+
+The fields of the hash are stored names:
+
+    spec                the job's `Spec`
+    holder:<lane>       the name of the worker that is running the job on that lane
+    lost                how often a worker claimed the job and found another worker's name still there
+    outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
+    interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution
+    cancelled           present once a client has asked to stop the job
+    status, reason      how the job ended; the hash does not change after they are set
 """
 
 from dataclasses import dataclass, field, replace
@@ -20,7 +25,6 @@ from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.results import Comparison
 from greedyq.solvers.types import Queue
 
-# The policy has a second lane for large instances and batches, so that they never hold up a quick job.
 Lane = Literal["policy", "policy-bulk", "baselines"]
 QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
 
@@ -29,14 +33,14 @@ QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "bas
 class JobState:
     id: str
     spec: Spec
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
-    interims: dict[str, Outcome] = field(default_factory=dict)  # of the solvers that have no outcome
-    held: bool = False
-    lost: int = 0
-    cancelled: bool = False
-    ending: JobStatus | None = None
-    reason: str | None = None
-    solutions: dict[bytes, bytes] = field(default_factory=dict)  # as stored, if they were read with it
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the steps that have ended
+    interims: dict[str, Outcome] = field(default_factory=dict)  # best answers so far of unfinished solvers
+    held: bool = False  # whether a worker has claimed the job
+    lost: int = 0  # how many workers were lost while they held the job
+    cancelled: bool = False  # whether a stop was requested; the job may not have ended yet
+    ending: JobStatus | None = None  # the final status
+    reason: str | None = None  # why the job failed
+    solutions: dict[bytes, bytes] = field(default_factory=dict)  # JSON by step, if `Store.reread` prefetched them
 
     @classmethod
     def read(cls, job_id: str, stored: dict[bytes, bytes]) -> "JobState":
@@ -80,11 +84,11 @@ class JobState:
         return plan_steps(self.spec.reading.problem, self.spec.solvers)
 
     def steps_left(self, queue: Queue) -> list[str]:
-        return [step for step, own in self._plan.items() if own == queue and step not in self.outcomes]
+        return [step for step, step_queue in self._plan.items() if step_queue == queue and step not in self.outcomes]
 
     @property
     def lane(self) -> Lane | None:
-        """Where it goes next, or None if nothing is left to run."""
+        """The lane of the job's next step, or None if nothing is left to run."""
         if self.ended or self.cancelled:
             return None
         if self.steps_left("policy"):
@@ -93,7 +97,7 @@ class JobState:
 
     @property
     def natural_ending(self) -> tuple[JobStatus, str] | None:
-        """The status and reason that it ends with, once nothing is left to run."""
+        """The final status and reason that follow from the job's results, or None while steps are left to run."""
         if self.cancelled:
             return "cancelled", ""
         if self.lane is not None:
@@ -103,7 +107,7 @@ class JobState:
 
     @property
     def comparison(self) -> Comparison:
-        """In a job that ended early, a solver's answer so far counts as its result."""
+        """The results so far. If the job ended early, a solver's interim answer counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
         steps = {step: outcomes[step].as_result() for step in self._plan if step in outcomes}
         return Comparison(PROBLEMS[self.spec.reading.problem], self.spec.solvers, steps)

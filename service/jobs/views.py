@@ -12,10 +12,12 @@ from greedyq.problems.source import Labels, Source
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 
-MOST_EXPLAINED, _MOST_EDGES = 200, 40_000
+_MAX_EXPLAINED_NODES = 200
+_MAX_EXPLAINED_EDGES = 40_000
 
 
 def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings: list[str]) -> responses.Drawing | None:
+    """Lay the instance out in the unit square. If it is too large, append to `warnings` and return None."""
     if (found := problem.layout(instance)) is None:
         warnings.append(f"The instance is too large to draw: the limit is {LIMITS}.")
         return None
@@ -32,11 +34,12 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
 def explanation(
     problem: Problem[Any], instance: Instance, labels: Labels, warnings: list[str], model: Checkpoint | None = None
 ) -> responses.Explanation | None:
-    if instance.size > MOST_EXPLAINED or instance.edge_count > _MOST_EDGES:
-        limit = f"{MOST_EXPLAINED} nodes and {_MOST_EDGES:,} edges"
+    """Record each construction move by move. If the instance is too large, append to `warnings` and return None."""
+    if instance.size > _MAX_EXPLAINED_NODES or instance.edge_count > _MAX_EXPLAINED_EDGES:
+        limit = f"{_MAX_EXPLAINED_NODES} nodes and {_MAX_EXPLAINED_EDGES:,} edges"
         warnings.append(f"The instance is too large to explain step by step: the limit is {limit}.")
         return None
-    from greedyq.solvers.comparison.explain import explain  # few requests need the policy loaded in a reader
+    from greedyq.solvers.comparison.explain import explain  # imported late: few requests need the policy here
 
     stories = []
     for story in explain(problem, instance, model):
@@ -44,8 +47,8 @@ def explanation(
         befores = [story.start, *(step.after for step in story.steps)]
         steps = [_step(labels, blank, story.start, [], None)]
         for before, (chosen, after, q_values) in zip(befores, story.steps, strict=False):
-            shown = None if q_values is None else [None if np.isnan(q) else round(q, 4) for q in q_values.tolist()]
-            steps.append(_step(labels, before, after, labels[chosen].tolist(), shown))
+            rounded = None if q_values is None else [None if np.isnan(q) else round(q, 4) for q in q_values.tolist()]
+            steps.append(_step(labels, before, after, labels[chosen].tolist(), rounded))
         stories.append(responses.Story(solver=story.solver, objective=number(story.objective), steps=steps))
     return responses.Explanation(nodes=labels.tolist(), solvers=stories)
 

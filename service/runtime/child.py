@@ -1,6 +1,6 @@
-"""A warm child process that runs functions for its parent, can be killed in mid-call, and dies with the parent.
+"""A long-lived child process that runs functions for its parent, can be killed mid-call, and dies with the parent.
 
-Heavy work goes here because it holds the interpreter lock, which would stall the event loop and its leases.
+Heavy work runs here because it holds the GIL, which would stall the parent's event loop and let its job leases expire.
 Calls and replies are pickled over private pipes.
 """
 
@@ -25,17 +25,17 @@ from greedyq.service.runtime import logs
 
 T = TypeVar("T")
 
-FLAGS = 1024
-_PR_SET_PDEATHSIG = 1
-_LENGTH_BYTES = 8
+FLAG_BYTES = 1024  # bytes of shared memory: one stop flag for each job of the largest `--batch-size`
+_PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
+_LENGTH_BYTES = 8  # the size of the length prefix on each message from the child
 
 
 class ChildDiedError(RuntimeError):
-    """The process ended before it replied."""
+    """The child process exited before it replied."""
 
 
 class Channel:
-    """A call's way to its parent: notes go up, and flags come down through shared memory."""
+    """A running call's link to the parent. It sends updates over a pipe, and reads stop flags from shared memory."""
 
     def __init__(self, replies: BinaryIO, flags: mmap.mmap) -> None:
         self._replies, self.flags = replies, flags
@@ -47,15 +47,17 @@ class Channel:
 
 
 class Child:
+    """The parent's handle on a child process. Each new process first runs `warm_up(*arguments)`."""
+
     def __init__(self, warm_up: Callable[..., object], *arguments: object) -> None:
         self._warm_up = warm_up, arguments
         self._process: asyncio.subprocess.Process | None = None
         self._shared = tempfile.TemporaryFile()  # noqa: SIM115
-        self._shared.truncate(FLAGS)
-        self.flags = mmap.mmap(self._shared.fileno(), FLAGS)
+        self._shared.truncate(FLAG_BYTES)
+        self.flags = mmap.mmap(self._shared.fileno(), FLAG_BYTES)
 
     async def start(self) -> Any:
-        """Returns once there is a live, warm process: with what its warm-up returned, if it is new."""
+        """Start a process and return its warm-up's result. If one is already running, return None."""
         if self._process is not None and self._process.returncode is None:
             return None
         self._process = await asyncio.create_subprocess_exec(
@@ -71,9 +73,11 @@ class Child:
     async def call(
         self, function: Callable[..., T], *arguments: object, on_update: Callable[[Any], None] | None = None
     ) -> T:
-        """An InputError crosses over as it is. Cancelling the call kills the process; the next call starts another.
+        """Run `function(*arguments)` in the child, and return its result.
 
-        With `on_update`, the function gets a `Channel` before its arguments.
+        An InputError is raised here unchanged, and any other exception as a RuntimeError. Cancelling the call kills the
+        process, and the next call starts a new one. With `on_update`, the function gets a `Channel` as its first
+        argument, and `on_update` is called with each value that it sends.
         """
         await self.start()
         return await self._exchange(function, arguments, on_update)
@@ -99,8 +103,10 @@ class Child:
                 if kind != "update" or on_update is None:
                     break
                 on_update(value)
-        except (asyncio.IncompleteReadError, ConnectionError) as lost:
-            raise ChildDiedError(f"its process ended with code {await process.wait()}, perhaps out of memory") from lost
+        except (asyncio.IncompleteReadError, ConnectionError) as error:
+            raise ChildDiedError(
+                f"the child process exited with code {await process.wait()}, perhaps out of memory"
+            ) from error
         except BaseException:
             await self.stop()
             raise
@@ -109,14 +115,14 @@ class Child:
         return value
 
 
-def die_with_parent(sent: signal.Signals) -> None:
+def die_with_parent(signal_number: signal.Signals) -> None:
     """On Linux, have the kernel signal this process when the thread that started it ends."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(sent))
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))
 
 
-def _watch(parent: int) -> None:
-    """For other systems, and for a parent that ended before the kernel was asked."""
+def _exit_when_orphaned(parent: int) -> None:
+    """Exit once the parent is gone. This covers systems other than Linux, and a parent that died before `prctl`."""
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)
@@ -124,18 +130,20 @@ def _watch(parent: int) -> None:
 
 def _serve(parent: int, shared: int) -> None:
     die_with_parent(signal.SIGKILL)
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-    with contextlib.suppress(OSError):  # when memory runs out, the kernel should end this process and not its parent
+    threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
+    with contextlib.suppress(OSError):  # make the OOM killer choose this process instead of its parent
         Path("/proc/self/oom_score_adj").write_text("1000")
     logs.configure()
-    channel = Channel(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAGS))
-    os.dup2(2, 1)  # whatever a library prints stays out of the replies
+    channel = Channel(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAG_BYTES))
+    os.dup2(2, 1)  # redirect stdout to stderr, so that a library's output cannot corrupt the replies
     with contextlib.suppress(EOFError):
         while True:
-            _answer(channel, *pickle.load(sys.stdin.buffer))
+            _run_call(channel, *pickle.load(sys.stdin.buffer))
 
 
-def _answer(channel: Channel, function: Callable[..., Any], arguments: tuple[object, ...], with_channel: bool) -> None:
+def _run_call(
+    channel: Channel, function: Callable[..., Any], arguments: tuple[object, ...], with_channel: bool
+) -> None:
     try:
         channel.send(function(*[channel] * with_channel, *arguments), "reply")
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Logs: JSON lines, or plain text on a terminal. They name jobs and routes, and nothing that a user sent."""
+"""Sets up logging: JSON lines, or plain text on a terminal. Logs name jobs and routes, but never a user's data."""
 
 import logging
 import os

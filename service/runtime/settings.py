@@ -1,4 +1,4 @@
-"""What a server's or a worker's operator can set."""
+"""The settings that an operator can give a server or a worker."""
 
 from dataclasses import dataclass, field
 
@@ -8,25 +8,25 @@ from greedyq.problems.limits import Limits
 
 @dataclass(frozen=True)
 class RequestLimits:
-    body_bytes: int = 2**30
-    read_seconds: float = 300.0  # to read one input
-    time_limit: float = 3600.0  # the most that a request may ask for
+    body_bytes: int = 2**30  # the largest request body, before decompression
+    read_seconds: float = 300.0  # the longest time to parse one request
+    time_limit: float = 3600.0  # the largest `time_limit` that a request may ask for, in seconds
     input: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
 class WorkerSettings:
     device: Device = "auto"
-    batch_size: int | None = None  # by default, one job on a CPU and many on a GPU
-    grace_seconds: float = 30.0  # past its time limit and a tenth, before a solver counts as hung
+    batch_size: int | None = None  # jobs that the policy runs together; None means 1 on a CPU and 64 on a GPU
+    grace_seconds: float = 30.0  # a solver counts as hung this long after 1.1 times its time limit
 
 
 @dataclass(frozen=True)
 class ServerSettings:
     redis_url: str
-    workers: int = 1
+    workers: int = 1  # workers in the server's process, each serving both queues
     worker: WorkerSettings = field(default_factory=WorkerSettings)
     limits: RequestLimits = field(default_factory=RequestLimits)
     api_keys: tuple[str, ...] = ()
-    max_queued: int = 10_000  # jobs that have not ended, for each key
-    keep_seconds: int = 7 * 24 * 3600  # from a job's end
+    max_queued: int = 10_000  # the limit on unfinished jobs for each API key
+    keep_seconds: int = 7 * 24 * 3600  # how long a job is kept after it ends

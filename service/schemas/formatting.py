@@ -1,4 +1,4 @@
-"""A job as a table, in text or HTML."""
+"""Formats a job as a table, in text or HTML."""
 
 from html import escape
 from typing import TYPE_CHECKING
@@ -7,16 +7,17 @@ if TYPE_CHECKING:
     from greedyq.service.schemas.responses import Job
 
 _HEADINGS = "solver", "status", "objective", "gap", "seconds", "note"
-_NUMERIC = range(2, 5)
-_SHOWN_LABELS = 30
+_NUMERIC_COLUMNS = range(2, 5)
+_MAX_SHOWN_LABELS = 30  # a longer solution is cut short
 
 
 def printable(text: object) -> str:
-    """A user's text with nothing in it that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+    """Escape unprintable characters, so that a user's text cannot send control sequences to a terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
 def figure(value: float | None) -> str:
+    """Format a number with thousands separators, and a float to 8 significant digits. None gives an empty string."""
     return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.8g}"
 
 
@@ -24,7 +25,10 @@ def as_text(job: "Job") -> str:
     rows = [_HEADINGS, *_rows(job)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [
-        "  ".join(cell.rjust(widths[at]) if at in _NUMERIC else cell.ljust(widths[at]) for at, cell in enumerate(row))
+        "  ".join(
+            cell.rjust(widths[index]) if index in _NUMERIC_COLUMNS else cell.ljust(widths[index])
+            for index, cell in enumerate(row)
+        )
         for row in rows
     ]
     return "\n".join(printable(line).rstrip() for line in [_title(job), "", *table, "", *_remarks(job)])
@@ -63,7 +67,7 @@ def _remarks(job: "Job") -> list[str]:
         lines.append(f"The job failed: {job.reason}.")
     if best := job.best:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
-        more = f", and {len(best.solution) - _SHOWN_LABELS:,} more" * (len(best.solution) > _SHOWN_LABELS)
+        more = f", and {len(best.solution) - _MAX_SHOWN_LABELS:,} more" * (len(best.solution) > _MAX_SHOWN_LABELS)
         lines += [job.summary or "", f"Best: {figure(best.objective)} by {best.solver} ({proof})"]
-        lines.append(f"Solution: {', '.join(map(str, best.solution[:_SHOWN_LABELS]))}{more}")
+        lines.append(f"Solution: {', '.join(map(str, best.solution[:_MAX_SHOWN_LABELS]))}{more}")
     return lines

@@ -12,67 +12,106 @@ Metric = Literal["euclidean", "manhattan", "haversine"]
 ProblemName = Annotated[str, Field(json_schema_extra={"enum": [*PROBLEMS]})]
 
 
-class _Closed(BaseModel):
+class _StrictModel(BaseModel):
+    """A model that rejects unknown fields, infinities and NaN."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 # For the OpenAPI schema only: `problems.readers.json_graph` checks a graph far faster than pydantic could.
-class Graph(_Closed):
-    """Exactly one of `edges`, `points`, `matrix` and `sets`."""
+class Graph(_StrictModel):
+    """A problem instance. Give exactly one of `edges`, `points`, `matrix` and `sets`."""
 
-    edges: list[tuple[Label, Label] | tuple[Label, Label, float]] | None = None
-    nodes: list[Label] | None = Field(
-        None, description="Adds isolated nodes, names the points or matrix rows, or lists elements to cover."
+    edges: list[tuple[Label, Label] | tuple[Label, Label, float]] | None = Field(
+        None, description="The edges, each as `[u, v]` or `[u, v, weight]`. A node's label is an integer or a string."
     )
-    node_weights: list[float] | None = Field(None, description="For vertex cover, in the order of `nodes`.")
-    points: list[list[float]] | None = Field(None, description="For the TSP: two or three coordinates each.")
-    metric: Metric | None = Field(None, description="For `points`. `haversine` takes [latitude, longitude], gives km.")
-    matrix: list[list[float]] | None = Field(None, description="For the TSP: `matrix[i][j]` is the cost from i to j.")
-    sets: dict[str, list[Label]] | None = Field(None, description="For set cover: each set's elements, by its name.")
-    costs: dict[str, float] | None = Field(None, description="For `sets`, by name. Default: 1.")
+    nodes: list[Label] | None = Field(
+        None,
+        description="Node labels. They add isolated nodes to `edges`, name the `points` or the rows of `matrix`, or "
+        "list the elements that `sets` must cover.",
+    )
+    node_weights: list[float] | None = Field(
+        None, description="Vertex cover only: each node's weight, in the order of `nodes`."
+    )
+    points: list[list[float]] | None = Field(None, description="TSP only: two or three coordinates for each city.")
+    metric: Metric | None = Field(
+        None,
+        description="The distance between `points`. Default: `euclidean`. `haversine` takes `[latitude, longitude]` "
+        "in degrees and gives kilometres.",
+    )
+    matrix: list[list[float]] | None = Field(
+        None, description="TSP only: `matrix[i][j]` is the cost from city i to city j."
+    )
+    sets: dict[str, list[Label]] | None = Field(
+        None, description="Set cover only: maps each set's name to its elements."
+    )
+    costs: dict[str, float] | None = Field(
+        None, description="Set cover only: maps each set's name to its cost. Default: 1."
+    )
 
 
-class InstanceOptions(_Closed):
-    problem: ProblemName
-    start: Label | None = Field(None, description="TSP: the first city.")
-    end: Label | None = Field(None, description="TSP: the last city, which makes the tour a path.")
-    closed: bool | None = Field(None, description="TSP: false for an open path.")
-    model: str | None = Field(None, description="A name from `/v1/models`. Default: the shipped one.")
+class InstanceOptions(_StrictModel):
+    problem: ProblemName = Field(description="The problem to solve.")
+    start: Label | None = Field(None, description="TSP only: the first city.")
+    end: Label | None = Field(None, description="TSP only: the last city, which makes the tour a path.")
+    closed: bool | None = Field(None, description="TSP only: false asks for a path that does not return to its start.")
+    model: str | None = Field(None, description="The name of a model from `/v1/models`. Default: the shipped model.")
 
 
 class SolveOptions(InstanceOptions):
-    solvers: list[str] | None = Field(None, min_length=1, description="Names from `/v1/solvers`.")
-    time_limit: float | None = Field(None, gt=0, description="Seconds for each solver. Default: 1.")
+    solvers: list[str] | None = Field(
+        None,
+        min_length=1,
+        description="The solvers to run, by their names in `/v1/solvers`. Default: those marked `default` there.",
+    )
+    time_limit: float | None = Field(
+        None,
+        gt=0,
+        description="The time limit for each solver, in seconds. Default: 1, or with a `work_limit` 60 plus 10 for "
+        "each million units of work.",
+    )
     work_limit: int | None = Field(
         None,
         gt=0,
         le=10**12,
-        description="Ends each search by work done, about a million a second, so that it repeats.",
+        description="Stops each search after this many units of work (about a million per second), so that the same "
+        "seed gives the same answer.",
     )
-    initial_solution: list[Label] | None = Field(None, description="Warm-starts the searches and OR-Tools.")
-    seed: int = Field(0, ge=0, lt=2**63)
-    explain: bool = Field(False, description="Adds the policy's construction step by step, for up to 200 nodes.")
-    draw: bool = Field(False, description="Adds a position for each node, and the edges.")
-    solutions: Literal["best", "all"] = Field("best", description="`all` adds each solver's own solution.")
+    initial_solution: list[Label] | None = Field(
+        None,
+        description="A feasible solution, as node labels. The searches and OR-Tools start from it, unless their own "
+        "start is better.",
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="The random seed for the searches and OR-Tools.")
+    explain: bool = Field(
+        False, description="Adds `explanation` to the job: the policy's construction step by step, for up to 200 nodes."
+    )
+    draw: bool = Field(False, description="Adds `drawing` to the job: a position for each node, and the edges.")
+    solutions: Literal["best", "all"] = Field(
+        "best", description="`best` returns only the best solution. `all` also returns each solver's own in `results`."
+    )
 
 
 class EvaluateOptions(InstanceOptions):
-    solution: list[Label] | None = Field(None, description="To check and score.")
+    solution: list[Label] | None = Field(None, description="A solution to check and score, as node labels.")
 
 
-class FileOptions(_Closed):
-    format: Format | None = Field(None, description="Overrides detection.")
+class FileOptions(_StrictModel):
+    format: Format | None = Field(None, description="The file's format. Default: detected from the content.")
     header: bool | None = Field(None, description="Whether a table's first row names its columns.")
     decimal: Literal["point", "comma"] | None = Field(None, description="A table's decimal mark.")
-    sheet: str | None = Field(None, description="Which sheet of a workbook.")
-    metric: Metric | None = Field(None, description="For a table of x and y.")
-    source: str | None = Field(None, description="The column with an edge's first node.")
-    target: str | None = Field(None, description="The column with an edge's second node.")
-    weight: str | None = Field(None, description="The column or attribute with edge weights.")
-    node_weight: str | None = Field(None, description="The attribute with node weights.")
+    sheet: str | None = Field(None, description="The name of the sheet to read from an xlsx workbook.")
+    metric: Metric | None = Field(
+        None,
+        description="The distance between points. Default: `euclidean`, or `haversine` for latitude and longitude.",
+    )
+    source: str | None = Field(None, description="The column with each edge's first node.")
+    target: str | None = Field(None, description="The column with each edge's second node.")
+    weight: str | None = Field(None, description="The column or attribute with the edge weights.")
+    node_weight: str | None = Field(None, description="The attribute with the node weights.")
     label: str | None = Field(None, description="The column or attribute that names the nodes.")
-    x: str | None = None
-    y: str | None = None
-    z: str | None = None
-    latitude: str | None = None
-    longitude: str | None = None
+    x: str | None = Field(None, description="The column or attribute with each point's x coordinate.")
+    y: str | None = Field(None, description="The column or attribute with each point's y coordinate.")
+    z: str | None = Field(None, description="The column or attribute with each point's z coordinate.")
+    latitude: str | None = Field(None, description="The column or attribute with each point's latitude, in degrees.")
+    longitude: str | None = Field(None, description="The column or attribute with each point's longitude, in degrees.")

@@ -10,36 +10,43 @@ from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
 Number = int | float
-# A Python caller gets its own labels back, of whatever type.
+# In JSON a label is an integer or a string. A Python caller gets its own labels back, which can be of any type.
 Label = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
 
 
 class InstanceSize(BaseModel):
-    nodes: int
-    edges: int = Field(description="After repeats are merged. For the TSP, the pairs of cities.")
+    nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
+    edges: int = Field(
+        description="The number of edges, after duplicates are merged. For the TSP it counts pairs of cities, and "
+        "for set cover pairs of a set and one of its elements."
+    )
 
 
 class Input(BaseModel):
     """How the input was read."""
 
-    format: str
-    columns: dict[str, str] = Field(description="Which column or attribute played each role.")
-    costs: str | None = Field(None, description="TSP: the metric, or `matrix`.")
+    format: str = Field(description="The format that the input was read as.")
+    columns: dict[str, str] = Field(
+        description="Maps each role, such as `weight`, to the column or attribute used for it."
+    )
+    costs: str | None = Field(None, description="TSP only: the distance metric, or `matrix` for explicit costs.")
 
 
 class Reading(BaseModel):
-    problem: str
-    sense: Literal["min", "max"]
-    instance: InstanceSize
-    input: Input
-    warnings: list[str]
+    problem: str = Field(description="The problem's name.")
+    sense: Literal["min", "max"] = Field(description="Whether the objective is minimized or maximized.")
+    instance: InstanceSize = Field(description="The size of the instance.")
+    input: Input = Field(description="How the input was read.")
+    warnings: list[str] = Field(description="Things to check, such as assumptions made in reading the input.")
 
 
 class Evaluation(Reading):
-    labels: list[Label] = Field(description="The first ten nodes, as a solution would name them.")
-    feasible: bool | None = Field(None, description="Null if no solution was given.")
-    objective: Number | None = None
-    reason: str | None = Field(None, description="Why the solution is not feasible.")
+    """How an input was read, and whether a given solution is feasible."""
+
+    labels: list[Label] = Field(description="The labels of the first ten nodes, in the form that a solution must use.")
+    feasible: bool | None = Field(None, description="Whether the given solution is feasible. Null if none was given.")
+    objective: Number | None = Field(None, description="The given solution's objective, if it is feasible.")
+    reason: str | None = Field(None, description="Why the given solution is not feasible.")
 
 
 def _omitted_when_null(description: str) -> Any:
@@ -47,99 +54,157 @@ def _omitted_when_null(description: str) -> Any:
 
 
 class SolverResult(BaseModel):
-    solver: str
-    status: Status
-    objective: Number | None = Field(description="Recomputed from the solution. Null if skipped or failed.")
-    gap: float | None = Field(description="|objective - best| / |best|. Null if they differ and the best is 0.")
-    seconds: float = Field(description="All of this solver's work, and none of the queueing.")
-    settings: Settings = Field(description="How it was set up.")
-    device: str = Field(description="Where the policy ran. All else runs on the CPU.")
-    threads: int
-    model: str | None = Field(description="The policy's name, and the start of its weights' hash.")
-    trace: list[tuple[float, Number]] = Field(description="Seconds and objective, for up to 20 of its improvements.")
-    reason: str | None = _omitted_when_null("Why it was skipped, or failed.")
-    solution: list[Label] | None = _omitted_when_null("With `solutions: all`.")
+    """One solver's result."""
+
+    solver: str = Field(description="The solver's name.")
+    status: Status = Field(
+        description="`ok`: the solver ended normally. `optimal`: its answer is proven optimal. `time_limit`: it was "
+        "cut short, but its answer is valid. `skipped` or `failed`: it has no answer."
+    )
+    objective: Number | None = Field(
+        description="The objective, recomputed from the solution. Null if the solver was skipped or failed."
+    )
+    gap: float | None = Field(
+        description="The relative gap to the job's best answer: |objective - best| / |best|. Null without an "
+        "answer, or if the two differ and the best is 0."
+    )
+    seconds: float = Field(description="The solver's running time in seconds, without time spent in a queue.")
+    settings: Settings = Field(description="The settings that the solver ran with.")
+    device: str = Field(description="The device that ran the learned policy. Everything else runs on the CPU.")
+    threads: int = Field(description="The number of threads that the solver used.")
+    model: str | None = Field(
+        description="The model that the solver used, as its name, `@` and the start of its weights' hash. Null if "
+        "it used none."
+    )
+    trace: list[tuple[float, Number]] = Field(
+        description="Up to 20 pairs of seconds and objective, which show how the answer improved."
+    )
+    reason: str | None = _omitted_when_null("Why the solver was skipped or failed.")
+    solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
 
 class Best(BaseModel):
-    solver: str = Field(description="Of those with the best objective, the first in the order asked for.")
-    tied_with: list[str] = Field(description="The others with the same objective.")
-    objective: Number
-    optimal: bool = Field(description="Whether the objective meets a proven bound.")
-    solution: list[Label]
-    walk: list[Label] | None = _omitted_when_null("TSP with missing pairs: every node passed, along the given edges.")
+    """A job's best answer."""
+
+    solver: str = Field(description="The solver with the best objective. On a tie, the first in the requested order.")
+    tied_with: list[str] = Field(description="The other solvers that reached the same objective.")
+    objective: Number = Field(description="The best objective of any solver.")
+    optimal: bool = Field(description="Whether the objective meets a proven bound, which proves it optimal.")
+    solution: list[Label] = Field(
+        description="The solution, as labels: the nodes of the cover, the nodes on one side of the cut, the cities "
+        "in visiting order, or the chosen sets."
+    )
+    walk: list[Label] | None = _omitted_when_null(
+        "For a TSP in which some pairs of cities have no edge: the tour along the given edges, with "
+        "every node that it passes through."
+    )
 
 
 class Progress(BaseModel):
-    """The best answer so far of a solver that has not ended."""
+    """The best answer so far of a solver that is still running."""
 
-    solver: str
-    objective: Number
-    seconds: float
-    trace: list[tuple[float, Number]]
-    solution: list[Label]
+    solver: str = Field(description="The solver's name.")
+    objective: Number = Field(description="The objective of `solution`.")
+    seconds: float = Field(description="The solver's running time so far, in seconds.")
+    trace: list[tuple[float, Number]] = Field(
+        description="Pairs of seconds and objective, which show how the answer improved."
+    )
+    solution: list[Label] = Field(description="The solver's best solution so far, as labels.")
 
 
 class Drawing(BaseModel):
-    nodes: list[Label]
-    elements: list[Label] = Field([], description="Where the nodes are sets: what they hold.")
+    """A layout of the instance in the plane."""
+
+    nodes: list[Label] = Field(description="The labels of the nodes.")
+    elements: list[Label] = Field([], description="Set cover only: the labels of the elements.")
     points: list[tuple[float, float]] = Field(
-        description="For `nodes` and then `elements`, in the unit square, y upwards."
+        description="A position for each of `nodes` and then each of `elements`, in the unit square with y pointing up."
     )
-    edges: list[tuple[int, int]] = Field(description="As places in `points`.")
-    closed: bool | None = Field(description="TSP: whether the tour returns to its start.")
+    edges: list[tuple[int, int]] = Field(description="The edges, as pairs of indices into `points`.")
+    closed: bool | None = Field(description="TSP only: whether the tour returns to its start.")
 
 
 class Step(BaseModel):
-    chosen: list[Label] = Field(description="The nodes that the move was about.")
-    added: list[Label] = Field(description="To the cover, or to the listed side of the cut.")
-    opposite: list[Label] = Field(description="To the other side of the cut.")
-    joined: list[tuple[Label, Label]] = Field(description="TSP: the new legs.")
-    q_values: list[float | None] | None = Field(description="Before the move, for each of the explanation's `nodes`.")
-    edges_left: int
-    components_left: int
+    """One move of a greedy construction."""
+
+    chosen: list[Label] = Field(
+        description="The nodes that the move decided on. For vertex cover, it may leave such a node out."
+    )
+    added: list[Label] = Field(
+        description="The nodes that the move added to the cover, or to the side of the cut that the solution lists."
+    )
+    opposite: list[Label] = Field(description="Max cut only: the nodes that the move put on the other side of the cut.")
+    joined: list[tuple[Label, Label]] = Field(description="TSP only: the edges that the move added to the tour.")
+    q_values: list[float | None] | None = Field(
+        description="The Q-value before the move for each of the explanation's `nodes`, or null for a node with no "
+        "action. The whole list is null in the first step, and for a classic heuristic."
+    )
+    edges_left: int = Field(
+        description="What remains after the move: uncovered edges, edges among the nodes that have no side yet, "
+        "tour edges still to add, or uncovered elements."
+    )
+    components_left: int = Field(
+        description="The number of connected components in what remains. For the TSP, the number of paths."
+    )
 
 
 class Story(BaseModel):
-    solver: str
-    objective: Number
-    steps: list[Step] = Field(description="The first is the state before any choice.")
+    """One solver's greedy construction, move by move."""
+
+    solver: str = Field(description="The solver's name.")
+    objective: Number = Field(description="The objective of the finished construction.")
+    steps: list[Step] = Field(description="The moves in order. The first step is the state before any choice.")
 
 
 class Explanation(BaseModel):
-    nodes: list[Label]
-    solvers: list[Story]
+    nodes: list[Label] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
+    solvers: list[Story] = Field(
+        description="The construction of `learned`, then those of any classic greedy heuristics."
+    )
 
 
 class _JobHead(BaseModel):
-    id: str
-    status: JobStatus
+    id: str = Field(description="The job's id.")
+    status: JobStatus = Field(description="The job's state. `done`, `cancelled` and `failed` are final.")
 
 
 class Job(Reading, _JobHead):
+    """One instance solved by several solvers: the best answer, a proven bound, and each solver's result."""
+
     reason: str | None = _omitted_when_null("Why the job failed.")
     summary: str | None = Field(description="How the learned policy did against the baselines, in one sentence.")
-    best: Best | None
-    bound: Number | None = Field(description="The best proven bound.")
-    bound_by: str | None = Field(None, description="The method or solver that proved it.")
-    results: list[SolverResult] = Field(description="Of the solvers that have ended.")
-    progress: Progress | None = _omitted_when_null("While a search runs.")
-    drawing: Drawing | None = _omitted_when_null("With `draw`.")
-    explanation: Explanation | None = _omitted_when_null("With `explain`.")
+    best: Best | None = Field(
+        description="The best answer of any solver. Null until a solver has ended with an answer."
+    )
+    bound: Number | None = Field(
+        description="The best proven bound on the optimum: a lower bound when minimizing, and an upper bound when "
+        "maximizing. Null if there is none."
+    )
+    bound_by: str | None = Field(None, description="The method or solver that proved `bound`.")
+    results: list[SolverResult] = Field(description="A result for each solver that has ended, in the requested order.")
+    progress: Progress | None = _omitted_when_null(
+        "The best answer so far of a running solver. Present only while there is one."
+    )
+    drawing: Drawing | None = _omitted_when_null("Positions for drawing the instance. Present only with `draw`.")
+    explanation: Explanation | None = _omitted_when_null("The construction step by step. Present only with `explain`.")
 
     @property
     def solution(self) -> list[Label] | None:
+        """The best solution as a list of labels, or None if no solver has an answer."""
         return self.best.solution if self.best else None
 
     @property
     def objective(self) -> Number | None:
+        """The best solution's objective, or None if no solver has an answer."""
         return self.best.objective if self.best else None
 
     @property
     def optimal(self) -> bool:
+        """Whether the best solution is proven optimal."""
         return bool(self.best and self.best.optimal)
 
     def __str__(self) -> str:
+        """Format the job as a table with a row for each solver, followed by the best solution."""
         return formatting.as_text(self)
 
     def _repr_html_(self) -> str:
@@ -147,34 +212,42 @@ class Job(Reading, _JobHead):
 
 
 class JobBrief(_JobHead):
-    name: str | None = _omitted_when_null("In a batch: the file's name, or the graph's place.")
-    created: datetime
-    problem: str
-    instance: InstanceSize
-    warnings: list[str]
-    solver: str | None = Field(description="With the best answer so far.")
-    objective: Number | None
-    optimal: bool
+    """A job in a listing or a batch, without its solutions."""
+
+    name: str | None = _omitted_when_null(
+        "Present only in a batch: the file's name, or the graph's position, such as `graphs[0]`."
+    )
+    created: datetime = Field(description="When the job was submitted.")
+    problem: str = Field(description="The problem's name.")
+    instance: InstanceSize = Field(description="The size of the instance.")
+    warnings: list[str] = Field(description="Things to check, such as assumptions made in reading the input.")
+    solver: str | None = Field(description="The solver with the best answer so far. Null if there is no answer yet.")
+    objective: Number | None = Field(description="The objective of the best answer so far.")
+    optimal: bool = Field(description="Whether the best answer is proven optimal.")
 
 
 class JobPage(BaseModel):
-    jobs: list[JobBrief]
-    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+    jobs: list[JobBrief] = Field(description="The jobs on this page, newest first.")
+    next: str | None = Field(description="The `cursor` for the next page. Null on the last page.")
 
 
 class Batch(BaseModel):
-    id: str
-    status: Literal["queued", "running", "done"] = Field(description="`done` once every job has ended, in any way.")
-    counts: dict[JobStatus, int]
-    summary: list[Standing]
-    jobs: list[JobBrief]
+    """Jobs that were submitted together, with statistics for each solver."""
+
+    id: str = Field(description="The batch's id.")
+    status: Literal["queued", "running", "done"] = Field(
+        description="The batch's state. It is `done` once every job is done, cancelled or failed."
+    )
+    counts: dict[JobStatus, int] = Field(description="The number of jobs in each status.")
+    summary: list[Standing] = Field(description="Each solver's statistics over the jobs that have ended.")
+    jobs: list[JobBrief] = Field(description="A short entry for each job, in the order of submission.")
 
 
 class SolverInfo(BaseModel):
-    problem: str
-    name: str
-    description: str
-    default: bool
+    problem: str = Field(description="The problem that the solver is for.")
+    name: str = Field(description="The name to give in a request's `solvers`.")
+    description: str = Field(description="What the solver does.")
+    default: bool = Field(description="Whether the solver runs when a request names no solvers.")
 
 
 class Solvers(BaseModel):
@@ -182,16 +255,20 @@ class Solvers(BaseModel):
 
 
 class ModelCard(BaseModel):
-    name: str
-    problem: str
-    sha256: str = Field(description="Of the weights.")
-    format_version: int
-    feature_version: int
-    config: dict[str, Any]
-    command: str
-    training_range: dict[str, list[float]]
-    training_seconds: float
-    validation: dict[str, Any]
+    """How a model was trained and validated."""
+
+    name: str = Field(description="The name to give as a request's `model`.")
+    problem: str = Field(description="The problem that the model was trained for.")
+    sha256: str = Field(description="The SHA-256 hash of the weights.")
+    format_version: int = Field(description="The version of the checkpoint's file format.")
+    feature_version: int = Field(description="The version of the input features that the model expects.")
+    config: dict[str, Any] = Field(description="The architecture and the training settings.")
+    command: str = Field(description="The command that trained the model.")
+    training_range: dict[str, list[float]] = Field(
+        description="The minimum and maximum of each property of the training instances, such as `nodes`."
+    )
+    training_seconds: float = Field(description="The training time in seconds.")
+    validation: dict[str, Any] = Field(description="The model's results on the validation instances.")
 
 
 class Models(BaseModel):
@@ -203,7 +280,7 @@ class Health(BaseModel):
 
 
 class ProblemDocument(BaseModel):
-    """An error, as in RFC 9457."""
+    """An error response, in the problem details format of RFC 9457."""
 
     type: str = "about:blank"
     title: str
@@ -212,5 +289,5 @@ class ProblemDocument(BaseModel):
 
 
 def number(value: float) -> Number:
-    """A whole number is written as one."""
+    """Convert a whole float to an int, so that JSON shows 7 instead of 7.0."""
     return int(value) if value.is_integer() and abs(value) < 2**53 else value

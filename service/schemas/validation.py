@@ -17,6 +17,7 @@ def validated(model: type[Model], values: dict[str, Any], strict: bool) -> Model
 
 
 def describe_errors(errors: Any) -> str:
+    """Join the first five of pydantic's errors as `field: cause`, with one cause for each field."""
     causes: dict[str, str] = {}
     for error in errors[:5]:
         field = str(error["loc"][0])[:60] if error["loc"] else "the request"

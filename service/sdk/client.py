@@ -17,12 +17,15 @@ from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, Mod
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.request import Options, Request
 
-_POLL_SECONDS = 30
-_PASSING = 429, 502, 503, 504
+_POLL_SECONDS = 30  # the longest wait of one long poll
+_RETRYABLE_STATUSES = 429, 502, 503, 504
 
 
 class ServiceError(RuntimeError):
-    """The server could not be reached, or refused for a reason other than the input."""
+    """The server could not be reached, or rejected a request for a reason other than its input.
+
+    `status` is the HTTP status code of the rejection, or None if there was none.
+    """
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -30,11 +33,22 @@ class ServiceError(RuntimeError):
 
 
 class Client:
-    """A call that meets an outage or a full queue is tried again for `retry_seconds`, and never makes a job twice."""
+    """A client of a greedyq server. Use it as a context manager, or call `close` when done.
+
+    A call that meets an outage or a full queue is retried. Submissions carry an idempotency key, so a retry never
+    creates a second job. Invalid input raises InputError, and any other failure raises ServiceError.
+    """
 
     def __init__(
         self, url: str = "http://127.0.0.1:8000", api_key: str | None = None, retry_seconds: float = 30
     ) -> None:
+        """Set up the client. It does not connect until the first call.
+
+        Args:
+            url: The server's URL.
+            api_key: The API key, if the server requires one.
+            retry_seconds: How long to keep retrying a call after its first failure.
+        """
         if not url.startswith(("http://", "https://")):
             raise InputError(f"url: {url!r} does not begin with http:// or https://")
         headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
@@ -45,7 +59,11 @@ class Client:
         self._retry_seconds = retry_seconds
 
     def solve(self, graph: Any, problem: str, **options: Unpack[Options]) -> Job:
-        """As `greedyq.solve`. An interrupt cancels the job."""
+        """Solve a problem on the server, and return the finished job. Ctrl-C cancels the job.
+
+        See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
+        server, not a path.
+        """
         job = self.submit(graph, problem, **options)
         try:
             return job.wait()
@@ -54,23 +72,36 @@ class Client:
             raise
 
     def submit(self, graph: Any, problem: str, **options: Unpack[Options]) -> "JobHandle":
+        """Submit a job without waiting for it, and return a handle to wait for, follow or cancel it.
+
+        See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
+        server, not a path.
+        """
         request = Request.of(graph, problem, options)
         return JobHandle(self, self._post("/v1/jobs", [request])["id"], request.labels)
 
     def batch(self, graphs: Iterable[Any], problem: str, **options: Unpack[Options]) -> "BatchHandle":
-        """Submit up to 1,000 graphs with the same options. If one is refused, none is solved."""
+        """Submit up to 1,000 graphs with the same options, without waiting. If any is invalid, none is solved.
+
+        See `help(greedyq.solve)` for the kinds of graph, `problem` and the options. Here `model` is the name of a model
+        on the server, not a path.
+        """
         if not (requests := [Request.of(graph, problem, options) for graph in graphs]):
-            raise InputError("graphs: there are none")
+            raise InputError("graphs: a batch needs at least one graph")
         batch = self._post("/v1/batches", requests)
         jobs = [JobHandle(self, job["id"], one.labels) for job, one in zip(batch["jobs"], requests, strict=True)]
         return BatchHandle(self, batch["id"], jobs)
 
     def job(self, id: str) -> "JobHandle":
-        """A job submitted earlier. Its labels come as the server has them: integers and strings."""
+        """Return a handle for a job that was submitted earlier.
+
+        Its solutions use the server's labels, which are integers and strings. Only the handle from `submit` or `batch`
+        can restore other labels, such as tuples.
+        """
         return JobHandle(self, id, LabelMap())
 
     def jobs(self) -> Iterator[JobBrief]:
-        """This key's jobs, newest first."""
+        """Iterate over the jobs of this API key, newest first and without their solutions."""
         query: dict[str, str] = {}
         while True:
             page = JobPage.model_validate(self._call("GET", "/v1/jobs", params=query))
@@ -80,17 +111,23 @@ class Client:
             query = {"cursor": page.next}
 
     def push_model(self, path: str | os.PathLike[str], name: str | None = None) -> ModelCard:
-        """Upload a checkpoint from `greedyq train`. The card's `name` is what `model` takes."""
+        """Upload a checkpoint from `greedyq train`, and return its card. Pass the card's `name` as the `model` option.
+
+        The default name is the model's problem and the first 12 digits of its hash.
+        """
         query = {} if name is None else {"name": name}
         return ModelCard.model_validate(self._call("POST", "/v1/models", params=query, content=Path(path).read_bytes()))
 
     def models(self) -> list[ModelCard]:
+        """Return the cards of the shipped models, and then of those that this API key uploaded."""
         return Models.model_validate(self._call("GET", "/v1/models")).models
 
     def delete_model(self, name: str) -> None:
+        """Delete an uploaded model. Jobs that were already submitted with it are not affected."""
         self._call("DELETE", f"/v1/models/{quote(name, safe='')}")
 
     def close(self) -> None:
+        """Close the HTTP connections. Jobs on the server keep running."""
         self._http.close()
 
     def __enter__(self) -> Self:
@@ -110,27 +147,31 @@ class Client:
         try:
             return response.json() if response.content else None
         except ValueError:
-            raise ServiceError(f"{self._http.base_url} does not answer as a greedyq server does") from None
+            raise ServiceError(
+                f"{self._http.base_url} did not answer with JSON, so it may not be a greedyq server"
+            ) from None
 
     def _send(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
+        """Send the request. Retry a transient failure after its `Retry-After`, or else with exponential backoff."""
         request.read()
-        deadline, pause = None, 0.1
+        deadline, backoff = None, 0.1
         while True:
             try:
                 response = self._http.send(request, stream=stream)
                 if response.is_success:
                     return response
-                error, asked = _refusal(response), response.headers.get("retry-after", "")
+                error, retry_after = _error_of(response), response.headers.get("retry-after", "")
             except httpx.TransportError as cause:
-                error, asked = ServiceError(f"the server cannot be reached: {cause}"), ""
+                error, retry_after = ServiceError(f"the server cannot be reached: {cause}"), ""
             deadline = deadline or time.monotonic() + self._retry_seconds
             left = deadline - time.monotonic()
-            if not isinstance(error, ServiceError) or error.status not in (None, *_PASSING) or left <= 0:
+            if not isinstance(error, ServiceError) or error.status not in (None, *_RETRYABLE_STATUSES) or left <= 0:
                 raise error
-            time.sleep(min(left, (float(asked) if asked.isdigit() else pause) * random.uniform(1, 1.3)))
-            pause = min(2 * pause, 4)
+            time.sleep(min(left, (float(retry_after) if retry_after.isdigit() else backoff) * random.uniform(1, 1.3)))
+            backoff = min(2 * backoff, 4)
 
     def _wait(self, path: str, timeout: float | None) -> Any:
+        """Long-poll a job or batch until it ends or `timeout` seconds pass, and return its last JSON document."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while True:
             left = _POLL_SECONDS if deadline is None else max(0.0, deadline - time.monotonic())
@@ -139,7 +180,7 @@ class Client:
                 return document
 
 
-def _refusal(response: httpx.Response) -> Exception:
+def _error_of(response: httpx.Response) -> Exception:
     response.read()
     try:
         detail = str(response.json()["detail"])
@@ -149,15 +190,23 @@ def _refusal(response: httpx.Response) -> Exception:
 
 
 class JobHandle:
+    """A job on a server, from `Client.submit` or `Client.job`. `id` is the job's id."""
+
     def __init__(self, client: Client, id: str, labels: LabelMap) -> None:
         self.id, self._client, self._labels, self._path = id, client, labels, f"/v1/jobs/{quote(id, safe='')}"
 
     def wait(self, timeout: float | None = None) -> Job:
-        """The job once it has ended, or as it stands after `timeout` seconds."""
+        """Wait for the job to end, and return it.
+
+        If `timeout` seconds pass first, this returns the unfinished job and raises nothing, so check its `status`.
+        """
         return self._job(self._client._wait(self._path, timeout))
 
     def stream(self) -> Iterator[Job | Progress]:
-        """The job whenever it changes, and each improving answer. The last item is the ended job."""
+        """Yield a `Job` whenever its status or results change, and a `Progress` when a running solver improves.
+
+        The last item is the finished job. A dropped connection is reopened.
+        """
         client = self._client
         while True:
             response, kind = client._send(client._http.build_request("GET", f"{self._path}/events"), stream=True), ""
@@ -172,16 +221,17 @@ class JobHandle:
                         if kind == "end":
                             return
             except httpx.TransportError:
-                pass  # a new stream begins with the job as it stands
+                pass  # reconnect: a new stream starts with the job's current state
             finally:
                 response.close()
             time.sleep(0.2)
 
     def cancel(self) -> Job:
-        """Stop it. The job keeps its best answers so far."""
+        """Stop the job, and return it with each solver's best answer so far."""
         return self._job(self._client._call("POST", f"{self._path}/cancel"))
 
     def delete(self) -> None:
+        """Stop the job, and delete it from the server together with its input and its answers."""
         self._client._call("DELETE", self._path)
 
     def _job(self, document: Any) -> Job:
@@ -189,7 +239,7 @@ class JobHandle:
 
 
 def _lines(response: httpx.Response) -> Iterator[bytes]:
-    """Split at line feeds alone: a label may hold any of Unicode's other line breaks."""
+    """Split the body at line feeds only, because a label may contain any of Unicode's other line breaks."""
     rest = b""
     for chunk in response.iter_bytes():
         *lines, rest = (rest + chunk).split(b"\n")
@@ -197,15 +247,25 @@ def _lines(response: httpx.Response) -> Iterator[bytes]:
 
 
 class BatchHandle:
+    """A batch on a server, from `Client.batch`.
+
+    `id` is the batch's id, and `jobs` has a `JobHandle` for each graph, in the order of submission.
+    """
+
     def __init__(self, client: Client, id: str, jobs: list[JobHandle]) -> None:
         self.id, self.jobs, self._client, self._path = id, jobs, client, f"/v1/batches/{id}"
 
     def wait(self, timeout: float | None = None) -> Batch:
-        """Each solver's standing, once every job has ended or after `timeout` seconds. `jobs` has the answers."""
+        """Wait until every job has ended or `timeout` seconds pass, and return the batch.
+
+        The batch has statistics for each solver, but no solutions. Get those from the handles in this object's `jobs`.
+        """
         return Batch.model_validate(self._client._wait(self._path, timeout))
 
     def cancel(self) -> Batch:
+        """Stop every unfinished job, and return the batch. Each job keeps its best answers so far."""
         return Batch.model_validate(self._client._call("POST", f"{self._path}/cancel"))
 
     def delete(self) -> None:
+        """Stop the batch's jobs, and delete them and the batch from the server."""
         self._client._call("DELETE", self._path)

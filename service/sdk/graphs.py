@@ -1,4 +1,4 @@
-"""Graphs from other libraries as files that the readers know. None of those libraries is imported here."""
+"""Converts graphs from other libraries to JSON or CSV for the readers, without importing those libraries."""
 
 import json
 from collections.abc import Iterable, Mapping, Set
@@ -13,6 +13,7 @@ from greedyq.service.sdk.labels import LabelMap
 
 
 def as_file(graph: Any, formats: Formats, labels: LabelMap) -> bytes:
+    """Serialize a graph as JSON, or a pandas table as CSV. `labels` records how its labels were encoded."""
     if hasattr(graph, "to_csv"):  # pandas
         return _table(graph, formats, labels)
     if hasattr(graph, "is_multigraph"):
@@ -35,35 +36,38 @@ def as_file(graph: Any, formats: Formats, labels: LabelMap) -> bytes:
 
 
 def _plain(value: Any) -> Any:
+    """Convert a value that JSON lacks, such as an array, a tensor or a Decimal."""
     if hasattr(value, "tolist"):
         return value.tolist()
     return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
 
 
 def _table(table: Any, formats: Formats, labels: LabelMap) -> bytes:
-    """One whose columns have no names is an array. An index that only counts the rows is left out."""
-    counted = table.index.name is None and table.index.dtype.kind == "i"
-    if counted and list(getattr(table, "columns", ())) == list(range(table.shape[-1])):
+    """Write a pandas table as CSV, without an index that only numbers the rows. Unnamed columns make it an array."""
+    default_index = table.index.name is None and table.index.dtype.kind == "i"
+    if default_index and list(getattr(table, "columns", ())) == list(range(table.shape[-1])):
         return as_file(table.to_numpy(), formats, labels)
-    return table.to_csv(index=not counted or table.index.equals(getattr(table, "columns", None))).encode()
+    return table.to_csv(index=not default_index or table.index.equals(getattr(table, "columns", None))).encode()
 
 
 def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
     def scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
         return {str(key): value for key, value in attributes.items() if isinstance(value, str | Number)}
 
-    def place(attributes: Mapping[Any, Any]) -> dict[str, Any]:
+    def coordinates(attributes: Mapping[Any, Any]) -> dict[str, Any]:
         position = attributes.get("pos")
         return dict(zip("xyz", position, strict=False)) if isinstance(position, tuple | list | np.ndarray) else {}
 
-    nodes = [place(data) | scalars(data) | {"id": labels.sent(node)} for node, data in graph.nodes(data=True)]
+    nodes = [coordinates(data) | scalars(data) | {"id": labels.encode(node)} for node, data in graph.nodes(data=True)]
     links = [
-        scalars(data) | {"source": labels.sent(u), "target": labels.sent(v)} for u, v, data in graph.edges(data=True)
+        scalars(data) | {"source": labels.encode(u), "target": labels.encode(v)}
+        for u, v, data in graph.edges(data=True)
     ]
     return {"directed": graph.is_directed(), "nodes": nodes, "links": links}
 
 
 def _geometric(data: Any, formats: Formats) -> dict[str, Any]:
+    """Convert a PyTorch Geometric `Data`."""
     weights = next((data[name] for name in ("edge_weight", "edge_attr") if name in data), None)
     weights = weights if formats.takes_edge_weights else None
     if formats.takes_places and weights is None and data.pos is not None:
@@ -79,25 +83,36 @@ def _geometric(data: Any, formats: Formats) -> dict[str, Any]:
 def _sparse(matrix: Any, formats: Formats) -> dict[str, Any]:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"graph: an adjacency matrix must be square, and this one is {matrix.shape}")
-    matrix = matrix.tocsr().tocoo()  # adds up repeats, as the matrix itself does
+    matrix = matrix.tocsr().tocoo()  # sums duplicate entries, which is what they mean in SciPy
     return _adjacency(matrix.shape[0], matrix.row, matrix.col, matrix.data, not (matrix != matrix.T).nnz, formats)
 
 
 def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool, formats: Formats) -> dict[str, Any]:
-    """A symmetric matrix gives each edge once. The reader reports what it makes of any other's repeats."""
+    """Convert matrix entries to edges, keeping only the upper triangle of a symmetric matrix.
+
+    An asymmetric matrix keeps both directions, and the reader reports how it treats them.
+    """
     kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (formats.takes_places))
     edges = zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].astype(float).tolist(), strict=True)
     return {"nodes": list(range(size)), "edges": list(edges)}
 
 
 def _array(array: np.ndarray, formats: Formats, labels: LabelMap) -> dict[str, Any]:
-    """With two or three columns, a square array is a matrix only if its diagonal is all 0."""
+    """Convert an array: a square one is a matrix, and one with two or three columns holds points or edges.
+
+    A 2 by 2 or 3 by 3 array could be either. It is rejected unless its diagonal is zero and, for a problem on graphs,
+    it is symmetric.
+    """
     if array.ndim != 2 or array.shape[1] not in (2, 3, len(array)):
         raise InputError(f"graph: an array must be square, or have two or three columns, and this one is {array.shape}")
     numeric = array.dtype.kind in "biuf"
     if numeric and array.shape[0] == array.shape[1]:
         if len(array) in (2, 3) and (array.diagonal().any() or (not formats.takes_places and (array != array.T).any())):
-            kinds = '{"matrix": array} or {"points": array}' if formats.takes_places else "a list of edges, or sparse"
+            kinds = (
+                '{"matrix": array} or {"points": array}'
+                if formats.takes_places
+                else "a list of edges, or a sparse matrix"
+            )
             raise InputError(
                 f"graph: a {len(array)} by {len(array)} array could be a matrix or rows; pass it as {kinds}"
             )
@@ -111,18 +126,19 @@ def _array(array: np.ndarray, formats: Formats, labels: LabelMap) -> dict[str, A
 
 
 def _rows(rows: list[Any], formats: Formats, labels: LabelMap) -> dict[str, Any]:
+    """Convert rows to edges, or to points if the problem takes points and each row is a pair of numbers."""
     pairs = all(hasattr(row, "__len__") and len(row) == 2 and all(isinstance(v, Number) for v in row) for row in rows)
     return {"points": rows} if formats.takes_places and pairs else {"edges": _edges(rows, labels)}
 
 
 def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
-    """As the `graph` of a JSON request."""
+    """Convert a dict that has the fields of a JSON request's `graph`."""
     document = dict(graph)
     if isinstance(sets := graph.get("sets"), Mapping):
         elements = labels.elements = LabelMap()
-        document["sets"] = {str(labels.sent(name)): _labels(held, elements) for name, held in sets.items()}
+        document["sets"] = {str(labels.encode(name)): _labels(members, elements) for name, members in sets.items()}
         if hasattr(costs := graph.get("costs"), "items"):
-            document["costs"] = {str(labels.sent(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
+            document["costs"] = {str(labels.encode(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
         labels = elements
     if (nodes := graph.get("nodes")) is not None:
         document["nodes"] = _labels(nodes, labels)
@@ -132,11 +148,11 @@ def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
 
 
 def _labels(given: Any, labels: LabelMap) -> Any:
-    """What is not a collection is left for the reader to refuse."""
-    if isinstance(given, Set):  # its own order differs from one process to the next
+    """Encode a collection of labels. Any other value is returned unchanged, for the reader to reject."""
+    if isinstance(given, Set):  # a set's iteration order can differ between runs
         given = sorted(given, key=repr)
     given = given.tolist() if hasattr(given, "tolist") else given
-    return list(map(labels.sent, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
+    return list(map(labels.encode, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
 
 
 def _edges(edges: Any, labels: LabelMap) -> list[list[Any]]:
@@ -145,9 +161,9 @@ def _edges(edges: Any, labels: LabelMap) -> list[list[Any]]:
             raise InputError("graph: the first two columns of an array of edges must be whole numbers")
         edges = [[int(u), int(v), *rest] for u, v, *rest in edges.tolist()]
     rows = []
-    for at, edge in enumerate(edges.tolist() if hasattr(edges, "tolist") else edges):
+    for index, edge in enumerate(edges.tolist() if hasattr(edges, "tolist") else edges):
         if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
-            raise InputError(f"graph.edges[{at}]: expected (u, v) or (u, v, weight), not {quoted(edge)}")
+            raise InputError(f"graph.edges[{index}]: expected (u, v) or (u, v, weight), not {quoted(edge)}")
         one, other, *weight = edge
-        rows.append([labels.sent(one), labels.sent(other), *weight])
+        rows.append([labels.encode(one), labels.encode(other), *weight])
     return rows

@@ -21,12 +21,16 @@ from greedyq.service.sdk.request import Request
 from greedyq.solvers.types import BOUND, QUEUES
 from greedyq.solvers.warm import warm_up_problem
 
-_LIMITS = RequestLimits(time_limit=1e9)
-_STOP_SECONDS = 2.0
+_LIMITS = RequestLimits(time_limit=1e9)  # a local caller may ask for practically any time limit
+_STOP_SECONDS = 2.0  # how long a cancellation waits for each further update from the solvers
 
 
 class LocalJob:
-    """The solvers run in a thread, so that an interrupt reaches the caller at once."""
+    """A running job with the `wait`, `stream` and `cancel` of a `JobHandle`.
+
+    The solvers run in a thread, so that Ctrl-C reaches the caller at once. The object is also that thread's
+    `execute.Channel`, through `flags` and `send`.
+    """
 
     def __init__(self, request: Request) -> None:
         path = request.fields.get("model")
@@ -61,7 +65,7 @@ class LocalJob:
             while self._next(_STOP_SECONDS):
                 pass
         except queue.Empty:
-            pass  # a library that cannot be stopped ends by its own limit
+            pass  # a library that cannot be interrupted runs on until its own time limit
         return self._ended()
 
     def _run(self, packed: bytes) -> None:
@@ -76,6 +80,7 @@ class LocalJob:
             self._updates.put(error)
 
     def _next(self, timeout: float | None = None) -> execute.StepUpdate | None:
+        """Wait for the next update and apply it to the job's state. Returns None once every step has ended."""
         if isinstance(update := self._updates.get(timeout=timeout), BaseException):
             raise update
         if update is not None:
@@ -96,5 +101,5 @@ class LocalJob:
 
 @cache
 def _warm(problem: str, step: str) -> None:
-    """Loading a solver's kernels must not count against its time limit."""
+    """Load a step's kernels once, in advance, so that loading does not count against its time limit."""
     warm_up_problem(PROBLEMS[problem], [step], "cpu")

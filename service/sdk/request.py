@@ -1,4 +1,4 @@
-"""A Python caller's graph and options as the file and form fields that the API takes."""
+"""Converts a Python caller's graph and options to the file and form fields that the API takes."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from greedyq.service.sdk.labels import LabelMap
 
 
 class Options(TypedDict, total=False):
-    """The API's options, by the same names."""
+    """The keyword options of `Client.solve`, `submit` and `batch`. `help(greedyq.solve)` explains each one."""
 
     solvers: Sequence[str]
     time_limit: float
@@ -48,9 +48,9 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Request:
-    name: str
+    name: str  # the file's name, or empty if the graph was not a path
     data: bytes
-    fields: dict[str, str]
+    fields: dict[str, str]  # the problem and the options, as text
     labels: LabelMap
 
     @classmethod
@@ -59,7 +59,7 @@ class Request:
         if isinstance(graph, str | os.PathLike):
             name, data = Path(graph).name, Path(graph).read_bytes()
         else:
-            # An unknown problem is refused later, by the same check as on a server.
+            # An unknown problem is rejected later, by the same check as on a server.
             formats = formats_by_problem().get(str(problem), Formats())
             name, data = "", graph if isinstance(graph, bytes) else as_file(graph, formats, labels)
         fields = {"problem": problem}
@@ -73,8 +73,8 @@ class Request:
 
 def _field(option: str, value: Any, labels: LabelMap) -> str:
     if option in ("start", "end"):
-        return str(labels.mentioned(value))
+        return str(labels.look_up(value))
     if option == "initial_solution":
         nodes = value.tolist() if hasattr(value, "tolist") else value
-        return json.dumps([labels.mentioned(node) for node in nodes], default=str)
+        return json.dumps([labels.look_up(node) for node in nodes], default=str)
     return json.dumps(list(value)) if option == "solvers" and not isinstance(value, str) else str(value)

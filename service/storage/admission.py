@@ -1,4 +1,4 @@
-"""Lets jobs in: all of a request's or none, once for an idempotency key, and only while the queue has room."""
+"""Admits a request's jobs: all or none of them, only once for an idempotency key, and only if the queue has room."""
 
 import contextlib
 import math
@@ -14,13 +14,17 @@ from greedyq.service.storage import keys
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
-_UNCLAIMED_SECONDS = 3600  # for an instance whose job was never admitted
-_FOREVER = 10**9
-_MEMORY_SHARE, _ROOM_SECONDS = 0.8, 1.0
-_JOB_BYTES = 10_000  # for its outcomes, beside its input and as much again for its solutions
+_UNADMITTED_SECONDS = 3600  # an instance is written before its job, and expires if the job is never admitted
+_FOREVER_SECONDS = 10**9  # about 32 years: replaces that expiry once the job is admitted
+_MAX_MEMORY_FRACTION = 0.8  # new jobs may fill this fraction of Redis's `maxmemory`
+_MEMORY_CHECK_SECONDS = 1.0  # how long a reading of Redis's memory use is reused
+_JOB_BYTES = 10_000  # reserved for a job's outcomes, on top of twice its packed size for its input and solutions
 
-# KEYS: the owner's pending and listed jobs, the idempotency key, the batch; then three for each job.
-# ARGV: the room, the idempotency record, the batch's record; then each job's id, creation time, spec and views.
+# Stores a request's jobs atomically. Returns 'admitted', 'full', or the idempotency record of an earlier request.
+# KEYS: 1 the owner's pending jobs, 2 the owner's listed jobs, 3 the idempotency record, 4 the batch.
+#       Then three for each job: its hash, its instance and its solutions.
+# ARGV: 1 the limit on the owner's pending jobs, 2 the idempotency record or '', 3 the `BatchSpec` or ''.
+#       Then four for each job: its id, its creation time, its `Spec`, and its `Views` or ''.
 _ADMIT = f"""
 local earlier = ARGV[2] ~= '' and redis.call('GET', KEYS[3])
 if earlier then return earlier end
@@ -32,7 +36,7 @@ for job = 1, count do
   local id, created = ARGV[4 * job], ARGV[4 * job + 1]
   redis.call('HSET', KEYS[3 * job + 2], 'spec', ARGV[4 * job + 2])
   if ARGV[4 * job + 3] ~= '' then redis.call('HSET', KEYS[3 * job + 4], '{keys.VIEWS}', ARGV[4 * job + 3]) end
-  redis.call('EXPIRE', KEYS[3 * job + 3], {_FOREVER})
+  redis.call('EXPIRE', KEYS[3 * job + 3], {_FOREVER_SECONDS})
   if ARGV[3] ~= '' then redis.call('ZADD', KEYS[4] .. '{keys.OPEN}', 0, id) end
   for _, index in ipairs({{KEYS[1], KEYS[2], '{keys.PENDING}'}}) do redis.call('ZADD', index, created, id) end
 end
@@ -41,11 +45,11 @@ return 'admitted'
 
 
 class QueueFullError(Exception):
-    """The owner has as many unfinished jobs as are allowed."""
+    """The owner has reached the limit on unfinished jobs, or Redis has too little memory left."""
 
 
 class ReusedKeyError(Exception):
-    """An idempotency key came again with a different request."""
+    """An idempotency key was reused with a different request."""
 
 
 @dataclass(frozen=True)
@@ -59,38 +63,41 @@ class IdempotencyRecord:
 class Admission:
     def __init__(self, store: Store, settings: ServerSettings) -> None:
         self._store, self._settings = store, settings
-        self._latest, self._room, self._room_seen = 0.0, math.inf, -math.inf
+        self._last_timestamp, self._free_bytes, self._memory_checked_at = 0.0, math.inf, -math.inf
 
     async def earlier(self, owner: str, idempotency: IdempotencyRecord | None) -> str | None:
-        """The id of the job or batch that this request already made."""
+        """Return the id of the job or batch that an earlier request with this idempotency key created, or None."""
         if idempotency is None:
             return None
         async with self._store.redis() as redis:
             record = await redis.get(keys.idempotency(owner, idempotency.key))
-        return _replayed(record.decode(), idempotency) if record else None
+        return _earlier_id(record.decode(), idempotency) if record else None
 
     async def admit(
         self, owner: str, submissions: Sequence[Submission], idempotency: IdempotencyRecord | None, as_batch: bool
     ) -> tuple[str, list[JobState]]:
-        """The id of the job or batch, and the new jobs, stored and queued. A repeated request has none."""
+        """Store and queue the jobs. Returns the id of the job or batch, and the new jobs.
+
+        For a repeated request it returns the earlier id and an empty list.
+        """
         await self._reserve(sum(2 * len(submission.packed) + _JOB_BYTES for submission in submissions))
         ids = [secrets.token_hex(16) for _ in submissions]
-        made = secrets.token_hex(16) if as_batch else ids[0]
+        created_id = secrets.token_hex(16) if as_batch else ids[0]
         idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
-        companions = [keys.batch(made)] * as_batch + [idempotency_key] * bool(idempotency)
-        own = {"owner": owner, "keep_seconds": self._settings.keep_seconds, "companions": companions}
+        companions = [keys.batch(created_id)] * as_batch + [idempotency_key] * bool(idempotency)
+        shared_fields = {"owner": owner, "keep_seconds": self._settings.keep_seconds, "companions": companions}
         jobs = [
-            JobState(job_id, spec.model_copy(update=own | {"created": self._moment()}))
+            JobState(job_id, spec.model_copy(update=shared_fields | {"created": self._timestamp()}))
             for job_id, (spec, _, _) in zip(ids, submissions, strict=True)
         ]
-        names = [keys.pending(owner), keys.listed(owner), idempotency_key, keys.batch(made)]
-        values = [str(self._settings.max_queued), f"1 {idempotency.request} {made}" if idempotency else ""]
-        values.append(BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else "")
+        script_keys = [keys.pending(owner), keys.listed(owner), idempotency_key, keys.batch(created_id)]
+        script_args = [str(self._settings.max_queued), f"1 {idempotency.request} {created_id}" if idempotency else ""]
+        script_args.append(BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else "")
         async with self._store.redis() as redis:
             writes, buffered = redis.pipeline(), 0
             for job, (_, packed, views) in zip(jobs, submissions, strict=True):
-                names += [keys.job(job.id), keys.instance(job.id), keys.solutions(job.id)]
-                values += [
+                script_keys += [keys.job(job.id), keys.instance(job.id), keys.solutions(job.id)]
+                script_args += [
                     job.id,
                     repr(job.spec.created),
                     job.spec.model_dump_json(),
@@ -98,11 +105,11 @@ class Admission:
                 ]
                 for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
                     writes.hset(keys.instance(job.id), str(chunk), piece := packed[start : start + CHUNK_BYTES])
-                    writes.expire(keys.instance(job.id), _UNCLAIMED_SECONDS)
+                    writes.expire(keys.instance(job.id), _UNADMITTED_SECONDS)
                     if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
                         await writes.execute()
                         writes, buffered = redis.pipeline(), 0
-            writes.eval(_ADMIT, len(names), *names, *values)
+            writes.eval(_ADMIT, len(script_keys), *script_keys, *script_args)
             answer = (await writes.execute())[-1].decode()
             if answer != "admitted":
                 await redis.delete(*map(keys.instance, ids))
@@ -110,31 +117,35 @@ class Admission:
             raise QueueFullError(f"the queue is full: it holds {self._settings.max_queued:,} jobs (--max-queued)")
         if answer != "admitted":
             assert idempotency is not None
-            return _replayed(answer, idempotency), []
-        with contextlib.suppress(*OUTAGE_ERRORS):  # they are stored, so upkeep will queue them
+            return _earlier_id(answer, idempotency), []
+        with contextlib.suppress(*OUTAGE_ERRORS):  # the jobs are stored, so `clean_up` will queue them later
             for job in jobs:
                 await self._store.enqueue(job)
-        return made, jobs
+        return created_id, jobs
 
     async def _reserve(self, size: int) -> None:
-        """A Redis at its `maxmemory` refuses the workers' writes too, and then no job could end to make room."""
-        if time.monotonic() > self._room_seen + _ROOM_SECONDS:
+        """Reserve `size` bytes of Redis's memory, or raise QueueFullError.
+
+        At its `maxmemory`, Redis rejects the workers' writes too, and then no job could end and free memory.
+        """
+        if time.monotonic() > self._memory_checked_at + _MEMORY_CHECK_SECONDS:
             async with self._store.redis() as redis:
                 memory = await redis.info("memory") if hasattr(redis, "info") else {}
-            most, self._room_seen = memory.get("maxmemory"), time.monotonic()
-            self._room = _MEMORY_SHARE * most - memory["used_memory"] if most else math.inf
-        if size > self._room:
+            max_memory, self._memory_checked_at = memory.get("maxmemory"), time.monotonic()
+            self._free_bytes = _MAX_MEMORY_FRACTION * max_memory - memory["used_memory"] if max_memory else math.inf
+        if size > self._free_bytes:
             raise QueueFullError("the queue is full: Redis has no room for this input below its maxmemory")
-        self._room -= size
+        self._free_bytes -= size
 
-    def _moment(self) -> float:
-        """Never the same twice, so that it can mark a place in a listing."""
-        self._latest = round(max(time.time(), self._latest + 1e-6), 6)
-        return self._latest
+    def _timestamp(self) -> float:
+        """Return the Unix time, made strictly increasing so that it can serve as a pagination cursor."""
+        self._last_timestamp = round(max(time.time(), self._last_timestamp + 1e-6), 6)
+        return self._last_timestamp
 
 
-def _replayed(record: str, idempotency: IdempotencyRecord) -> str:
-    _version, request, made = record.split()
+def _earlier_id(record: str, idempotency: IdempotencyRecord) -> str:
+    """Return the id in a stored idempotency record. Raises ReusedKeyError if it is for a different request."""
+    _version, request, created_id = record.split()
     if request != idempotency.request:
         raise ReusedKeyError("Idempotency-Key: it was already used with a different request")
-    return made
+    return created_id

@@ -1,4 +1,4 @@
-"""How a failure of Redis reaches the rest of the service, which does not import redis itself."""
+"""Redis's errors under our own names, so that the rest of the service need not import redis, and a start-up check."""
 
 from urllib.parse import urlsplit
 

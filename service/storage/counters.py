@@ -21,7 +21,7 @@ LATENCY_BUCKETS = 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300,
 
 
 def increments(job: JobState, status: JobStatus) -> dict[str, int]:
-    """What a job's end adds to the counters. A solver with no rival wins nothing."""
+    """Return what to add to each counter when the job ends. Wins and ties need at least two solvers with answers."""
     problem, seconds = job.spec.reading.problem, max(0.0, time.time() - job.spec.created)
     bucket = next(bound for bound in LATENCY_BUCKETS if seconds <= bound)
     counts = {f"jobs {problem} {status}": 1, f"within {problem} {bucket}": 1, f"micros {problem}": int(1e6 * seconds)}

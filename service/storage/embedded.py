@@ -1,4 +1,4 @@
-"""The Redis that `greedyq serve` uses when it is given none."""
+"""The Redis that `greedyq serve` starts when it has no `--redis-url`."""
 
 import contextlib
 import fcntl
@@ -18,21 +18,24 @@ import redis
 from greedyq.service.runtime.child import die_with_parent
 from greedyq.service.storage.connection import StartupError
 
-logger = logging.getLogger("greedyq.service.embedded")  # a released name: operators filter by it
+logger = logging.getLogger("greedyq.service.embedded")  # a public name: operators filter logs by it
 
 _DURABLE = {"appendonly": "yes", "appendfsync": "always"}  # a job is on disk before its 202 is sent
 
 
 @contextlib.contextmanager
 def embedded_redis(data_dir: Path) -> Iterator[str]:
-    """The URL of a private server that keeps its jobs in `data_dir`, or of an in-memory stand-in."""
+    """Start a private Redis that keeps its data in `data_dir`, and yield its URL.
+
+    If neither redis-server nor valkey-server is installed, yield `memory://`, pydocket's in-memory backend.
+    """
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if program is None:
         logger.warning("no redis-server or valkey-server is on PATH, so jobs will not outlive this process")
         yield "memory://"
         return
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A socket's path must be short, which the data directory's may not be.
+    # The socket goes in a temporary folder, because its path must be short and the data directory's may be long.
     with (data_dir / "lock").open("w") as lock, tempfile.TemporaryDirectory(prefix="greedyq-") as private:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -45,7 +48,7 @@ def embedded_redis(data_dir: Path) -> Iterator[str]:
         keeper = threading.Thread(target=_keep_running, args=(command, lock.fileno(), served, stopping), daemon=True)
         keeper.start()
         try:
-            while not _answers(socket):
+            while not _responds_to_ping(socket):
                 if not keeper.is_alive():
                     raise StartupError(f"{program} did not start: see {log}")
                 time.sleep(0.02)
@@ -58,12 +61,12 @@ def embedded_redis(data_dir: Path) -> Iterator[str]:
 
 
 def _keep_running(command: list[str], lock: int, served: threading.Event, stopping: threading.Event) -> None:
-    """A server that once worked is started again whenever it ends."""
+    """Run the server until `stopping` is set. If it exits after `served` was set, start it again."""
     while True:
         server = subprocess.Popen(
             command,
             preexec_fn=partial(die_with_parent, signal.SIGTERM),
-            start_new_session=True,  # on Ctrl-C it must outlast the workers
+            start_new_session=True,  # Ctrl-C must not stop Redis before the workers have finished
             pass_fds=[lock],
         )
         while server.poll() is None and not stopping.wait(0.2):
@@ -75,7 +78,7 @@ def _keep_running(command: list[str], lock: int, served: threading.Event, stoppi
         logger.error("the embedded Redis ended with code %d, and is started again", server.returncode)
 
 
-def _answers(socket: Path) -> bool:
+def _responds_to_ping(socket: Path) -> bool:
     with contextlib.suppress(redis.RedisError), redis.Redis.from_url(f"unix://{socket}") as client:
         return bool(client.ping())
     return False

@@ -1,44 +1,60 @@
-"""The names of what is kept in Redis."""
+"""The names of the keys in Redis.
 
-CHANGES = "greedyq:changes"  # a channel: a job's id, with a leading "!" once it has ended or is gone
-PENDING = "greedyq:pending"  # the ids of the jobs that have not ended, by creation time
-EXPIRING = "greedyq:expiring"  # "<owner>:<id>" of those that have, by the time when they expire
-COUNTERS = "greedyq:counters"
-OPEN = ":open"  # after a batch's key: the ids of its jobs that have not ended
-VIEWS = "@views"  # the field, beside a job's solutions, with its drawing and explanation
+These names are stored: changing one loses the jobs and models that an earlier release wrote. An owner is the digest of
+an API key, or empty on a server without keys. The records are defined in `jobs/records.py`.
+"""
+
+CHANGES = "greedyq:changes"  # pub/sub channel: the id of a job that changed, after a "!" if it ended or was deleted
+PENDING = "greedyq:pending"  # sorted set: the ids of all unfinished jobs, scored by creation time
+EXPIRING = "greedyq:expiring"  # sorted set: "<owner>:<id>" of each job that has ended, scored by expiry time
+COUNTERS = "greedyq:counters"  # hash: the counters behind the metrics, whose fields `counters.py` lists
+OPEN = ":open"  # appended to a batch's key, for the sorted set of the ids of its unfinished jobs
+VIEWS = "@views"  # the field of a job's solutions hash that holds its `Views`
 
 
 def job(job_id: str) -> str:
+    """A hash with the job's state. `jobs/state.py` lists its fields."""
     return f"greedyq:job:{job_id}"
 
 
 def solutions(job_id: str) -> str:
+    """A hash from each step's name to its latest `Solution`. It also has the field `VIEWS`."""
     return f"greedyq:solutions:{job_id}"
 
 
 def instance(job_id: str) -> str:
+    """A hash with the packed instance in chunks, in the fields "0", "1" and so on. It is deleted when the job ends."""
     return f"greedyq:instance:{job_id}"
 
 
 def batch(batch_id: str) -> str:
+    """A string with the batch's `BatchSpec`."""
     return f"greedyq:batch:{batch_id}"
 
 
 def listed(owner: str) -> str:
+    """A sorted set of the ids of all the owner's jobs, scored by creation time."""
     return f"greedyq:listed:{owner}"
 
 
 def pending(owner: str) -> str:
+    """A sorted set of the ids of the owner's unfinished jobs, scored by creation time."""
     return f"greedyq:pending:{owner}"
 
 
 def idempotency(owner: str, digest: str) -> str:
+    """A string with an idempotency record: "<format version> <request digest> <job or batch id>".
+
+    `digest` is the hash of the client's idempotency key. "once" is the stored name for these records.
+    """
     return f"greedyq:once:{owner}:{digest}"
 
 
 def cards(owner: str) -> str:
+    """A hash from the name of each of the owner's uploaded models to its `StoredModel`."""
     return f"greedyq:cards:{owner}"
 
 
 def checkpoints(owner: str) -> str:
+    """A hash from the name of each of the owner's uploaded models to its checkpoint file."""
     return f"greedyq:checkpoints:{owner}"

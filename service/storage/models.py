@@ -9,7 +9,10 @@ from greedyq.service.storage.store import Store
 
 MAX_MODELS = 100  # for each owner
 
-# KEYS: the owner's cards, and their files. ARGV: the name, the card, the file.
+# Stores a model. Returns 'stored', 'taken' if the name is in use, or 'full' if the owner has MAX_MODELS already.
+# KEYS: 1 the owner's cards, 2 the owner's checkpoint files.
+# ARGV: 1 the model's name, 2 its `StoredModel`, 3 its checkpoint file.
+# HGETALL returns a field and a value for each model, so each item counts as half a model.
 _PUSH = f"""
 if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then return 'taken' end
 local count = 0
@@ -26,7 +29,7 @@ class ModelStore:
         self._redis = store.redis
 
     async def cards(self, owner: str) -> list[ModelCard]:
-        """Sorted by name."""
+        """Return the cards of the owner's models, sorted by name."""
         async with self._redis() as redis:
             stored = await redis.hgetall(keys.cards(owner))
         return [StoredModel.model_validate_json(stored[name]).card for name in sorted(stored)]
@@ -36,7 +39,7 @@ class ModelStore:
             return await redis.hget(keys.checkpoints(owner), name.encode(errors="replace"))
 
     async def push(self, owner: str, card: ModelCard, data: bytes) -> Literal["stored", "unchanged", "taken", "full"]:
-        """Store a model under its card's name. A name in use gives `unchanged` for the same file, and else `taken`."""
+        """Store a model under its card's name. A name in use gives `unchanged` for the same file, or else `taken`."""
         record = StoredModel(card=card).model_dump_json()
         async with self._redis() as redis:
             answer = await redis.eval(_PUSH, 2, keys.cards(owner), keys.checkpoints(owner), card.name, record, data)
@@ -45,7 +48,7 @@ class ModelStore:
         return answer.decode()
 
     async def delete(self, owner: str, name: str) -> bool:
-        """Returns whether there was such a model."""
+        """Delete a model, and return whether it existed."""
         async with self._redis() as redis:
             writes = redis.pipeline()
             writes.hdel(keys.cards(owner), name)

@@ -1,4 +1,4 @@
-"""Long polls and event streams. All of a server's waiting clients share one subscription."""
+"""Wakes long polls and event streams when a job changes. All of a server's clients share one Redis subscription."""
 
 import asyncio
 import contextlib
@@ -10,8 +10,8 @@ from greedyq.service.storage import keys
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import Store
 
-_FIRST_CHECK_SECONDS = 0.1  # in case the job ended just before the watch began
-_RECHECK_SECONDS = 10.0
+_FIRST_CHECK_SECONDS = 0.1  # check early, in case the job ended just before the wait began
+_RECHECK_SECONDS = 10.0  # check at least this often, in case a pub/sub message was lost
 
 
 class Waiters:
@@ -21,13 +21,13 @@ class Waiters:
         self.released = False
 
     def release(self) -> None:
-        """End every wait and stream, now and from now on, so that each client learns where its job is."""
+        """End every current and future wait and stream, so that clients get a response before the server stops."""
         self.released = True
         for event in (event for events in self._events.values() for event in events):
             event.set()
 
     async def listen(self) -> None:
-        """Runs until cancelled."""
+        """Relay job changes from Redis to the waiters, and resubscribe after an outage. Runs until cancelled."""
         while True:
             with contextlib.suppress(*OUTAGE_ERRORS):
                 await self._relay()
@@ -40,14 +40,14 @@ class Waiters:
                 message = await subscription.get_message(timeout=5.0)
                 if message is None:
                     continue
-                # A new subscription has missed whatever came before it, so it wakes everyone.
+                # Any other message confirms a new subscription, which may have missed changes: wake every waiter.
                 topics = [message["data"].decode()] if message["type"] == "message" else list(self._events)
                 for event in (event for topic in topics for event in self._events.get(topic, ())):
                     event.set()
 
     @contextlib.contextmanager
     def watching(self, job_id: str, every_change: bool = False) -> Iterator[asyncio.Event]:
-        """An event that is set when the job ends, or whenever it changes."""
+        """Yield an event that is set when the job ends or, with `every_change`, whenever the job changes."""
         event, topics = asyncio.Event(), [f"!{job_id}", *[job_id] * every_change]
         for topic in topics:
             self._events[topic].add(event)
@@ -60,13 +60,16 @@ class Waiters:
                     del self._events[topic]
 
     async def wait(self, job: JobState, seconds: float) -> JobState | None:
-        """The job once it has ended, or as last seen when the time is up. It waits out an outage of Redis."""
+        """Wait up to `seconds` for the job to end, and return its latest state, or None if it no longer exists.
+
+        An outage of Redis does not end the wait.
+        """
         clock, latest = asyncio.get_running_loop().time, job
         deadline = clock() + seconds
         if job.ended or seconds <= 0:
             return job
         with self.watching(job.id) as event:
-            await woken(event, min(seconds, _FIRST_CHECK_SECONDS))
+            await wait_for_event(event, min(seconds, _FIRST_CHECK_SECONDS))
             while True:
                 with contextlib.suppress(*OUTAGE_ERRORS):
                     if (found := await self._store.reread(job)) is None:
@@ -74,11 +77,11 @@ class Waiters:
                     latest = found
                 if latest.ended or self.released or clock() >= deadline:
                     return latest
-                await woken(event, deadline - clock())
+                await wait_for_event(event, deadline - clock())
 
 
-async def woken(event: asyncio.Event, seconds: float = _RECHECK_SECONDS) -> None:
-    """Returns when the event is set, or after a while in case its message was lost."""
+async def wait_for_event(event: asyncio.Event, seconds: float = _RECHECK_SECONDS) -> None:
+    """Wait until the event is set, for at most `seconds` or `_RECHECK_SECONDS`, and then clear it."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(min(seconds, _RECHECK_SECONDS)):
             await event.wait()

@@ -14,9 +14,9 @@ from greedyq.solvers.types import Queue
 
 JobRunner = Callable[[str], Awaitable[None]]  # takes a job's id
 
-_CONNECTIONS = 50  # in use at once. The client's pool would fail a further call instead of making it wait.
+_MAX_CONNECTIONS = 50  # beyond this, the Redis client's pool would raise an error instead of making the call wait
 _HEARTBEAT = timedelta(seconds=1)  # a worker that misses five heartbeats counts as gone
-_LEASE = timedelta(seconds=10)  # a job goes to another worker if its own does not renew the lease in this time
+_LEASE = timedelta(seconds=10)  # a job goes to another worker if its lease is not renewed within this time
 
 # Each worker sets its own runner, since several workers may share a process and a docket.
 _job_runner: ContextVar[JobRunner] = ContextVar("job_runner")
@@ -28,11 +28,11 @@ async def solve(job_id: str) -> None:
 
 
 class Queues:
-    """Also owns the connection pool, which the rest of this folder borrows through `redis`."""
+    """The three lanes, and the Redis connection pool that the rest of this folder borrows through `redis`."""
 
     def __init__(self, dockets: dict[Lane, Docket]) -> None:
         self._dockets = dockets
-        self._connections = asyncio.Semaphore(_CONNECTIONS)
+        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -53,7 +53,7 @@ class Queues:
             yield redis
 
     async def add(self, lane: Lane, job_id: str) -> None:
-        """Safe to repeat: a lane holds a job's id at most once."""
+        """Queue a job. This is safe to repeat, because a lane holds a job's id at most once."""
         async with self._connections:
             await self._dockets[lane].add(solve, key=job_id)(job_id)
 

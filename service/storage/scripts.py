@@ -1,4 +1,7 @@
-"""Each change to a stored job, as one atomic script with its arguments."""
+"""The Lua scripts that change a stored job atomically, and functions that build the calls to them.
+
+In every script, KEYS[1] is the job's hash and ARGV[1] is the job's id. `Store.write` runs the calls.
+"""
 
 import time
 
@@ -8,31 +11,51 @@ from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import keys
 from greedyq.service.storage.counters import increments
 
-ScriptCall = tuple[str | int, ...]  # as EVAL takes it
+ScriptCall = tuple[str | int, ...]  # the arguments of EVAL: the script, the number of keys, the keys, and ARGV
 
-# Nothing is written to a job that has ended or was deleted. KEYS[1] is the job, and ARGV[1] its id.
+# A prefix that returns -1 if the job has ended or was deleted, so that nothing is written to it.
 _IF_OPEN = """
 if redis.call('EXISTS', KEYS[1]) == 0 or redis.call('HEXISTS', KEYS[1], 'status') == 1 then return -1 end
 """
+
+# Makes a worker the job's holder. If another worker still held it, that one counts as lost. Returns the `lost` count.
+# ARGV: 2 the worker's name, 3 the field "holder:<lane>".
 _CLAIM = f"""{_IF_OPEN}
 local holder = redis.call('HGET', KEYS[1], ARGV[3])
 redis.call('HSET', KEYS[1], ARGV[3], ARGV[2])
 return redis.call('HINCRBY', KEYS[1], 'lost', (holder and holder ~= ARGV[2]) and 1 or 0)
 """
+
+# Stores an outcome with its solution and returns 1, or returns 0 if the step already has a final outcome.
+# KEYS: 2 the job's solutions.
+# ARGV: 2 the step, 3 the prefix "outcome:" or "interim:", 4 the `Outcome`, 5 the `Solution` or ''.
 _RECORD = f"""{_IF_OPEN}
 if redis.call('HEXISTS', KEYS[1], 'outcome:' .. ARGV[2]) == 1 then return 0 end
 redis.call('HSET', KEYS[1], ARGV[3] .. ARGV[2], ARGV[4])
 if ARGV[5] ~= '' then redis.call('HSET', KEYS[2], ARGV[2], ARGV[5]) end
 return 1
 """
+
+# Publishes that the job changed.
 _ANNOUNCE = f"return redis.call('PUBLISH', '{keys.CHANGES}', ARGV[1])"
+
+# Removes the job's holder, and publishes the change.
+# ARGV: 2 the field "holder:<lane>".
 _RELEASE = f"""{_IF_OPEN}
 redis.call('HDEL', KEYS[1], ARGV[2])
 return redis.call('PUBLISH', '{keys.CHANGES}', ARGV[1])
 """
+
+# Records a request to stop the job.
 _CANCEL = f"""{_IF_OPEN}
 return redis.call('HSET', KEYS[1], 'cancelled', 1)
 """
+
+# Ends the job: sets its status, deletes its instance, starts its expiry, updates the counters and publishes the end.
+# KEYS: 2 the instance, 3 the owner's pending jobs, 4 the solutions, from 5 on the spec's `companions`.
+# ARGV: 2 the status, 3 the reason, 4 the seconds to keep the job, 5 the Unix time of its expiry, 6 "<owner>:<id>",
+#       from 7 on pairs of a counter's field and its increment.
+# The companions start to expire when the batch has no unfinished job left. Outside a batch, they start at once.
 _CLOSE = f"""{_IF_OPEN}
 redis.call('HSET', KEYS[1], 'status', ARGV[2], 'reason', ARGV[3])
 redis.call('DEL', KEYS[2])
@@ -76,12 +99,12 @@ def ask_to_stop(job_id: str) -> ScriptCall:
 
 
 def close(job: JobState, status: JobStatus, reason: str = "") -> ScriptCall:
-    """End the job, start its expiry and wake whoever waits for it."""
+    """End the job, start its expiry and wake the clients that are waiting for it."""
     spec, counts = job.spec, [word for pair in increments(job, status).items() for word in pair]
-    others = [keys.instance(job.id), keys.pending(spec.owner), keys.solutions(job.id), *spec.companions]
+    other_keys = [keys.instance(job.id), keys.pending(spec.owner), keys.solutions(job.id), *spec.companions]
     expiry = spec.keep_seconds, time.time() + spec.keep_seconds, f"{spec.owner}:{job.id}"
-    return _call(_CLOSE, job.id, others, status, reason, *expiry, *counts)
+    return _call(_CLOSE, job.id, other_keys, status, reason, *expiry, *counts)
 
 
-def _call(script: str, job_id: str, others: list[str], *values: object) -> ScriptCall:
-    return script, 1 + len(others), keys.job(job_id), *others, job_id, *map(str, values)
+def _call(script: str, job_id: str, other_keys: list[str], *values: object) -> ScriptCall:
+    return script, 1 + len(other_keys), keys.job(job_id), *other_keys, job_id, *map(str, values)

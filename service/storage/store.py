@@ -11,9 +11,9 @@ from greedyq.service.storage import keys
 from greedyq.service.storage.queues import Queues
 from greedyq.service.storage.scripts import ScriptCall, ask_to_stop, claim, close
 
-CHUNK_BYTES = 2**23  # of an instance: one Redis value holds at most 512 MB
-_SMALL_NODES = 1000
-_FAR_FUTURE = 1e13  # as a Unix time
+CHUNK_BYTES = 2**23  # an instance is stored in chunks of this size, because a Redis value holds at most 512 MB
+_MAX_PREFETCH_NODES = 1000  # up to this size, `reread` fetches a job's solutions with it
+_FAR_FUTURE = 1e13  # a Unix time later than any job's creation
 
 
 class Store:
@@ -32,8 +32,8 @@ class Store:
         return JobState.read(job_id, stored) if stored else None
 
     async def reread(self, job: JobState) -> JobState | None:
-        """A small job's solutions come with it, which spares a quick request a round trip."""
-        if job.spec.reading.instance.nodes > _SMALL_NODES or job.spec.has_views:
+        """Fetch the job's current state. A small job's solutions are fetched with it, which saves a round trip."""
+        if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views:
             return await self.job(job.id)
         async with self.redis() as redis:
             reads = redis.pipeline()
@@ -43,7 +43,7 @@ class Store:
         return replace(JobState.read(job.id, stored), solutions=solutions) if stored else None
 
     async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:
-        """Those that exist."""
+        """Fetch the jobs in the given order, leaving out any that have expired or been deleted."""
         async with self.redis() as redis:
             reads = redis.pipeline()
             for job_id in job_ids:
@@ -76,10 +76,10 @@ class Store:
                 reads.hexists(keys.job(job_id), "spec")
                 reads.hexists(keys.job(job_id), "cancelled")
             found = await reads.execute()
-        return [bool(there and not cancelled) for there, cancelled in zip(found[::2], found[1::2], strict=True)]
+        return [bool(exists and not cancelled) for exists, cancelled in zip(found[::2], found[1::2], strict=True)]
 
     async def solution(self, job: JobState, step: str) -> Solution | None:
-        """The step's last, whether interim or final."""
+        """Fetch the step's latest solution, whether interim or final."""
         if (stored := job.solutions.get(step.encode())) is None:
             async with self.redis() as redis:
                 stored = await redis.hget(keys.solutions(job.id), step)
@@ -91,12 +91,12 @@ class Store:
         return Views.model_validate_json(stored) if stored else None
 
     async def enqueue(self, job: JobState) -> None:
-        """Safe to repeat: a lane holds a job's id once."""
+        """Queue the job on its next lane, if it has one. This is safe to repeat."""
         if job.lane is not None:
             await self.queues.add(job.lane, job.id)
 
     async def claim(self, job_id: str, lane: Lane, holder: str) -> tuple[JobState, bytes] | None:
-        """The job and its packed instance, or None if it is no longer open."""
+        """Make a worker the job's holder. Returns the job and its packed instance, or None if it ended or is gone."""
         async with self.redis() as redis:
             calls = redis.pipeline()
             calls.eval(*claim(job_id, lane, holder))
@@ -108,7 +108,7 @@ class Store:
         return None if lost < 0 else (JobState.read(job_id, stored), b"".join(filter(None, chunks)))
 
     async def write(self, script_calls: Sequence[ScriptCall]) -> list[bool]:
-        """Make the changes at once. For each, whether its job was still open."""
+        """Run the scripts in one transaction. Returns False for each one whose job had already ended or was deleted."""
         if not script_calls:
             return []
         async with self.redis() as redis:
@@ -122,7 +122,7 @@ class Store:
         await self.write([ask_to_stop(job_id)])
 
     async def cancel(self, job: JobState) -> None:
-        """End it as it stands. If no worker has it, its place on the lane goes too."""
+        """End the job as cancelled, with its answers so far. If no worker holds it, also take it off its lane."""
         await self.write([close(job, "cancelled")])
         if not job.held and (lane := replace(job, cancelled=False).lane):
             await self.queues.remove(lane, job.id)
@@ -134,7 +134,7 @@ class Store:
             writes.delete(keys.job(job.id), keys.solutions(job.id), keys.instance(job.id))
             writes.zrem(keys.listed(job.spec.owner), job.id)
             writes.zrem(keys.EXPIRING, f"{job.spec.owner}:{job.id}")
-            if job.spec.companions and job.spec.name is None:  # otherwise they are its batch's
+            if job.spec.companions and job.spec.name is None:  # in a batch, the batch owns them
                 writes.delete(*job.spec.companions)
             writes.publish(keys.CHANGES, f"!{job.id}")
             await writes.execute()

@@ -1,4 +1,4 @@
-"""Takes job ids from a queue's lanes, and has a warm child for each lane run that queue's steps."""
+"""The worker. It takes job ids from a queue's lanes, and runs that queue's steps in one child process per lane."""
 
 import asyncio
 import contextlib
@@ -23,24 +23,27 @@ from greedyq.service.storage.store import Store
 from greedyq.service.worker.supervisor import Supervisor
 from greedyq.solvers.types import SOLVER_OF, Queue
 
-logger = logging.getLogger("greedyq.service.worker")  # a released name: operators filter by it
+logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
-_MOST_LOST = 3
-_GPU_BATCH = 64
-_BATCH_NODES = 50_000  # in all; more would make each job wait long for the others
+_MAX_LOST_WORKERS = 3  # a job fails once it has lost this many workers, since it may be what kills them
+_GPU_BATCH_SIZE = 64  # the default number of jobs in a batch on a GPU
+_MAX_BATCH_NODES = 50_000  # summed over a batch; with more, each job would wait too long for the others
 
 
 async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
-    """Runs until cancelled, and then until its jobs end. The worker shows on the queue only once it is warm."""
+    """Serve a queue until cancelled, and then finish the running jobs.
+
+    The worker registers in Redis only after its child processes have warmed up.
+    """
     async with contextlib.AsyncExitStack() as stack:
         runners = []
-        for lane in (lane for lane, own in QUEUE_OF.items() if own == queue):
+        for lane in (lane for lane, lane_queue in QUEUE_OF.items() if lane_queue == queue):
             runners.append(runner := _Runner(store, lane, settings))
             stack.push_async_callback(runner.child.stop)
-            # One after the other: the next child finds the kernels compiled, and the device chosen.
+            # Start the children in sequence, so that the next reuses the compiled kernels and the resolved device.
             settings = replace(settings, device=await runner.child.start())
-        usual = _GPU_BATCH if settings.device == "cuda" else 1
-        batch_size = settings.batch_size or usual if queue == "policy" else 1
+        default_size = _GPU_BATCH_SIZE if settings.device == "cuda" else 1
+        batch_size = settings.batch_size or default_size if queue == "policy" else 1
         logger.info("a %s worker is ready", queue, extra={"device": settings.device, "batch_size": batch_size})
         async with asyncio.TaskGroup() as group:
             for runner in runners:
@@ -48,65 +51,75 @@ async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
 
 
 class _Runner:
+    """Serves one lane with one child process."""
+
     def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
         self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
         self.child = Child(execute.warm_up, QUEUE_OF[lane], settings.device)
         self._name = _process_name() + secrets.token_hex(4)
-        self._turn = asyncio.Lock()
-        self._waiting: list[str] = []  # the jobs delivered to this worker that have not had their turn
+        self._child_lock = asyncio.Lock()  # the child runs one call at a time
+        self._waiting: list[str] = []  # ids of the delivered jobs that wait for the lock or hold it
         self._serving: asyncio.Task[None] | None = None
 
     async def serve(self, batch_size: int) -> None:
         self._serving = asyncio.current_task()
-        await self._store.queues.serve(self._lane, self._name, batch_size, self._take)
+        await self._store.queues.serve(self._lane, self._name, batch_size, self._handle_delivery)
 
-    async def _take(self, job_id: str) -> None:
-        """Safe to repeat: steps that have an outcome are not run again."""
+    async def _handle_delivery(self, job_id: str) -> None:
+        """Run a delivered job. A repeated delivery is safe, because steps with an outcome are not run again."""
         self._waiting.append(job_id)
         try:
-            async with self._turn:
-                await self._despite_outages(job_id, partial(self._advance, job_id))
+            async with self._child_lock:
+                await self._retry_on_outage(job_id, partial(self._advance, job_id))
         finally:
             self._waiting.remove(job_id)
 
-    async def _despite_outages(self, job_id: str, action: Callable[[], Awaitable[None]]) -> None:
-        """The lane would drop a task that raised. A worker told to stop cancels the task, which leaves it queued."""
+    async def _retry_on_outage(self, job_id: str, action: Callable[[], Awaitable[None]]) -> None:
+        """Retry the action every second while Redis is down, because pydocket would drop a task that raised.
+
+        If the worker is shutting down, cancel the task instead. That leaves the job queued for another worker.
+        """
         while True:
             try:
                 return await action()
             except OUTAGE_ERRORS as error:
                 if self._serving is not None and self._serving.cancelling():
                     raise asyncio.CancelledError from error
-                logger.warning("job %s waits for Redis: %s", job_id, error, extra={"job_id": job_id})
+                logger.warning("job %s is waiting for Redis: %s", job_id, error, extra={"job_id": job_id})
                 await asyncio.sleep(1)
 
     async def _advance(self, job_id: str) -> None:
+        """Claim the job and run its steps on this lane, batched with compatible jobs that are waiting."""
         alone, again = False, True
         while again:
             await self.child.start()
             if (claimed := await self._store.claim(job_id, self._lane, self._name)) is None:
                 return
             job, packed = claimed
-            if job.lane != self._lane or job.lost >= _MOST_LOST or not packed:
-                await self._settle([job], [], None if packed else "its input is gone from Redis")
+            if job.lane != self._lane or job.lost >= _MAX_LOST_WORKERS or not packed:
+                await self._commit([job], [], None if packed else "its input is gone from Redis")
                 return
-            batch = [claimed] if alone or job.lost else [claimed, *await self._gather(job)]
+            batch = [claimed] if alone or job.lost else [claimed, *await self._claim_compatible(job)]
             supervisor = Supervisor(
                 self._store, self.child, [job for job, _ in batch], job.steps_left(QUEUE_OF[self._lane])
             )
             # A batch that fails is run again one job at a time, so that only the culprit fails.
             alone = not await supervisor.run([await self._work_item(*one) for one in batch], self._grace_seconds)
-            await self._despite_outages(job_id, partial(self._settle, supervisor.jobs, supervisor.unsaved))
+            await self._retry_on_outage(job_id, partial(self._commit, supervisor.jobs, supervisor.unsaved))
             again = supervisor.jobs[0].lane == self._lane
 
-    async def _gather(self, first: JobState) -> list[tuple[JobState, bytes]]:
-        """The jobs already waiting here that need the same steps of the same model. It waits for none."""
+    async def _claim_compatible(self, first: JobState) -> list[tuple[JobState, bytes]]:
+        """Claim the jobs already waiting here that need the same steps and model as `first`. Never waits for more."""
         others = [job_id for job_id in self._waiting if job_id != first.id]
         batch, nodes, queue = [], first.spec.reading.instance.nodes, QUEUE_OF[self._lane]
         for job in await self._store.jobs(others) if others else ():
-            alike = (job.spec.reading.problem, job.spec.model) == (first.spec.reading.problem, first.spec.model)
-            alike &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
-            if alike and not (job.held or job.lost) and nodes + job.spec.reading.instance.nodes <= _BATCH_NODES:
+            compatible = (job.spec.reading.problem, job.spec.model) == (first.spec.reading.problem, first.spec.model)
+            compatible &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
+            if (
+                compatible
+                and not (job.held or job.lost)
+                and nodes + job.spec.reading.instance.nodes <= _MAX_BATCH_NODES
+            ):
                 batch.append(job.id)
                 nodes += job.spec.reading.instance.nodes
         claims = await asyncio.gather(*(self._store.claim(job_id, self._lane, self._name) for job_id in batch))
@@ -116,31 +129,34 @@ class _Runner:
         found = {step: await self._store.solution(job, step) for step in SOLVER_OF if step in job.outcomes}
         return execute.WorkItem(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
 
-    async def _settle(
+    async def _commit(
         self, jobs: Sequence[JobState], unsaved: Sequence[ScriptCall], failure: str | None = None
     ) -> None:
-        """Store what is in hand, and with it end each job or send it to its next lane."""
+        """Write the unsaved results, and in the same transaction end each job or release it for its next lane."""
         endings = [(job, ending) for job in jobs if (ending := _ending(job, failure))]
-        onward = [job for job in jobs if job.lane not in (None, self._lane) and not _ending(job, failure)]
+        continuing = [job for job in jobs if job.lane not in (None, self._lane) and not _ending(job, failure)]
         closes = [scripts.close(job, *ending) for job, ending in endings]
-        written = await self._store.write([*unsaved, *closes, *(scripts.release(job.id, self._lane) for job in onward)])
+        written = await self._store.write(
+            [*unsaved, *closes, *(scripts.release(job.id, self._lane) for job in continuing)]
+        )
         for (job, (status, reason)), closed in zip(endings, written[len(unsaved) :], strict=False):
             if closed:
                 logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "reason": reason or None})
-        for job in onward:
+        for job in continuing:
             await self._store.enqueue(job)
 
 
 def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
+    """Return the status and reason to end the job with, or None if it continues."""
     if job.lane is None:
         return job.natural_ending
-    if job.lost >= _MOST_LOST:
+    if job.lost >= _MAX_LOST_WORKERS:
         return "failed", f"its worker was lost {job.lost} times"
     return ("failed", failure) if failure else None
 
 
-async def show_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:
-    """Touch the file for as long as Redis has this process's heartbeat on each queue. Runs until cancelled."""
+async def touch_while_ready(store: Store, queues: Sequence[Queue], file: Path) -> None:
+    """Touch the file every 2 seconds while Redis has this process's heartbeat on each queue. Runs until cancelled."""
     while True:
         with contextlib.suppress(*OUTAGE_ERRORS):
             seen = [await store.queues.worker_names(queue) for queue in queues]

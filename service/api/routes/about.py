@@ -1,4 +1,4 @@
-"""Routes that make no job: how an input is read, what can be asked for, and how the service is doing."""
+"""Routes that create no job: evaluation, the list of solvers, metrics and health probes."""
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -22,19 +22,19 @@ probes = APIRouter(tags=["service"])
     openapi_extra=request_or_file(EvaluateOptions, EVALUATE_EXAMPLES),
 )
 async def evaluate(request: Request, services: Running, owner: Owner) -> responses.Evaluation:
-    """Say how an input is read, without solving it. Given a `solution`, check and score that."""
+    """Report how an input is read, without solving it. If a `solution` is given, check and score it."""
     return await services.read(parsers.evaluation, await upload_of(request), owner)
 
 
 @router.get("/v1/solvers")
 async def solvers() -> responses.Solvers:
-    """What `solvers` can name, for each problem."""
+    """List each problem's solvers. These are the names that a request's `solvers` option accepts."""
     return responses.Solvers.model_validate({"solvers": SOLVERS}, from_attributes=True)
 
 
 @router.get("/metrics", response_class=Response, responses=media("text/plain") | errors(503))
 async def metrics(services: Running) -> Response:
-    """For Prometheus: queue depth, workers, latency, and each solver's wins."""
+    """Report Prometheus metrics: queue depths, live workers, job counts, latency, and each solver's wins and ties."""
     queues = services.store.queues
     counters, depths = await read_counters(queues), await queues.depths()
     workers = {lane: await queues.worker_count(lane) for lane in depths}
@@ -43,13 +43,13 @@ async def metrics(services: Running) -> Response:
 
 @probes.get("/healthz")
 async def alive() -> responses.Health:
-    """The process is alive."""
+    """Liveness probe. Returns 200 while the API process is running. Needs no API key."""
     return responses.Health()
 
 
 @probes.get("/readyz", responses=errors(503))
 async def ready(services: Running) -> responses.Health:
-    """Redis answers, and a warm worker serves each queue."""
+    """Readiness probe. Returns 200 if Redis responds and each queue has a worker, or else 503. Needs no API key."""
     if unserved := await services.store.queues.unserved():
-        raise HTTPException(503, f"no warm worker serves these queues: {', '.join(unserved)}", {"Retry-After": "2"})
+        raise HTTPException(503, f"no worker is ready on these queues: {', '.join(unserved)}", {"Retry-After": "2"})
     return responses.Health()

@@ -1,4 +1,4 @@
-"""Routes for many graphs at once."""
+"""Routes for batches, which solve many graphs with the same options."""
 
 import asyncio
 from collections import Counter
@@ -29,7 +29,7 @@ router = APIRouter(tags=["batches"], responses=errors(401, 404, 422, 503))
 
 class _Batch(NamedTuple):
     id: str
-    jobs: list[JobState]  # those that have not expired or been deleted
+    jobs: list[JobState]  # without the jobs that have expired or been deleted
 
 
 async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
@@ -42,12 +42,12 @@ async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
 OwnBatch = Annotated[_Batch, Depends(_own_batch)]
 
 
-def _shown(batch: _Batch) -> responses.Batch:
+def _batch_response(batch: _Batch) -> responses.Batch:
     counts = Counter(job.status for job in batch.jobs)
-    unended = counts["queued"] + counts["running"]
+    unfinished = counts["queued"] + counts["running"]
     return responses.Batch(
         id=batch.id,
-        status="done" if not unended else "queued" if counts["queued"] == len(batch.jobs) else "running",
+        status="done" if not unfinished else "queued" if counts["queued"] == len(batch.jobs) else "running",
         counts=counts,
         summary=standings(job.comparison for job in batch.jobs if job.ended),
         jobs=list(map(brief, batch.jobs)),
@@ -63,44 +63,51 @@ def _shown(batch: _Batch) -> responses.Batch:
 async def submit_batch(
     request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
 ) -> responses.Batch:
-    """A job for each of `graphs`, or for each file of a form, all with the same options. One bad graph refuses all."""
+    """Create a job for each item of `graphs`, or for each file of a multipart form, all with the same options.
+
+    A batch holds up to 1,000 graphs. If any of them is invalid, no job is created.
+    """
     upload = await upload_of(request)
     idempotency = await idempotency_record(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
-    if (made := await services.admission.earlier(owner, idempotency)) is None:
+    if (batch_id := await services.admission.earlier(owner, idempotency)) is None:
         submissions = await services.read(parsers.batch, upload, owner)
-        if len(submissions) > (room := services.settings.max_queued):
-            raise TooLargeError(f"the batch is larger than the queue, which holds {room:,} jobs (--max-queued)")
-        made, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)
-    response.headers["Location"] = f"/v1/batches/{made}"
-    return _shown(_Batch(made, jobs) if jobs else await _own_batch(made, services, owner))
+        if len(submissions) > (max_queued := services.settings.max_queued):
+            raise TooLargeError(f"the batch is larger than the queue, which holds {max_queued:,} jobs (--max-queued)")
+        batch_id, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)
+    response.headers["Location"] = f"/v1/batches/{batch_id}"
+    return _batch_response(_Batch(batch_id, jobs) if jobs else await _own_batch(batch_id, services, owner))
 
 
 @router.get("/v1/batches/{id}")
 async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> responses.Batch:
-    """Each job in brief, and each solver's standing over the jobs that have ended."""
+    """Get a batch: a short entry for each job, and each solver's statistics over the jobs that have ended."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + wait
     for job in batch.jobs:
         await services.waiters.wait(job, deadline - clock())
-    return _shown(batch._replace(jobs=await services.store.jobs([job.id for job in batch.jobs])) if wait else batch)
+    return _batch_response(
+        batch._replace(jobs=await services.store.jobs([job.id for job in batch.jobs])) if wait else batch
+    )
 
 
 @router.post("/v1/batches/{id}/cancel")
 async def cancel_batch(batch: OwnBatch, services: Running) -> responses.Batch:
-    """Cancel each of its jobs."""
-    return _shown(batch._replace(jobs=list(filter(None, await asyncio.gather(*map(services.cancel, batch.jobs))))))
+    """Cancel every unfinished job of the batch. Each job keeps its best answers so far."""
+    return _batch_response(
+        batch._replace(jobs=list(filter(None, await asyncio.gather(*map(services.cancel, batch.jobs)))))
+    )
 
 
 @router.delete("/v1/batches/{id}", status_code=204)
 async def delete_batch(batch: OwnBatch, services: Running) -> None:
-    """Delete it, and each of its jobs."""
+    """Stop the batch's jobs, and delete them and the batch."""
     await services.store.delete_batch(batch.id, batch.jobs)
 
 
 @router.get("/v1/batches/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(409))
 async def batch_as_csv(batch: OwnBatch) -> Response:
-    """An ended batch's comparison, with a row for each solver on each graph."""
+    """Download a batch's results as CSV, with a row for each solver on each graph. Returns 409 until it has ended."""
     if not all(job.ended for job in batch.jobs):
         raise HTTPException(409, "the batch has not ended yet")
     return csv_response(as_csv((job.spec.name or job.id, job.comparison) for job in batch.jobs), batch.id)

@@ -1,4 +1,4 @@
-"""Routes that make, show and end one job."""
+"""Routes that submit, fetch, cancel and delete jobs."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -25,22 +25,22 @@ from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.requests import SolveOptions
 from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
-from greedyq.service.storage.notifications import woken
+from greedyq.service.storage.notifications import wait_for_event
 from greedyq.solvers.comparison.standings import as_csv
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
 _SUBMISSION = request_or_file(SolveOptions, SOLVE_EXAMPLES)
 
 
-def _missing() -> HTTPException:
+def _not_found() -> HTTPException:
     return HTTPException(404, "there is no such job, or it has expired")
 
 
 async def _own_job(id: str, request: Request, services: Running, owner: Owner) -> JobState:
-    """Another key's job is as good as absent."""
+    """Fetch the caller's job. Another API key's job gives the same 404 as a job that does not exist."""
     job = await services.store.job(id)
     if job is None or job.spec.owner != owner:
-        raise _missing()
+        raise _not_found()
     request.state.job_id = job.id
     return job
 
@@ -49,27 +49,28 @@ OwnJob = Annotated[JobState, Depends(_own_job)]
 
 
 async def _submit(
-    request: Request, response: Response, owner: str, key: str | None, own: str | None = None
+    request: Request, response: Response, owner: str, key: str | None, route_parameter: str | None = None
 ) -> JobState:
-    services, upload = request.state.services, await upload_of(request, own)
+    """Create the request's job, or return the job that an earlier request with its idempotency key created."""
+    services, upload = request.state.services, await upload_of(request, route_parameter)
     idempotency, jobs = await idempotency_record(key, "job", upload), []
-    if (made := await services.admission.earlier(owner, idempotency)) is None:
+    if (job_id := await services.admission.earlier(owner, idempotency)) is None:
         submission = await services.read(parsers.submission, upload, owner)
-        made, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
-    request.state.job_id, response.headers["Location"] = made, f"/v1/jobs/{made}"
-    return jobs[0] if jobs else await _own_job(made, request, services, owner)
+        job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
+    request.state.job_id, response.headers["Location"] = job_id, f"/v1/jobs/{job_id}"
+    return jobs[0] if jobs else await _own_job(job_id, request, services, owner)
 
 
-async def _shown(services: Services, job: JobState | None) -> responses.Job:
+async def _job_response(services: Services, job: JobState | None) -> responses.Job:
     if job is None or (document := await report(services.store, job)) is None:
-        raise _missing()
+        raise _not_found()
     return document
 
 
 async def _accepted(services: Services, job: JobState | None, submitted: JobState, response: Response) -> responses.Job:
-    """Once a job is stored, the client gets its id whatever becomes of Redis."""
+    """Build the response to a submission. If Redis fails now, the client still gets a 202 with the job's id."""
     try:
-        return await _shown(services, job)
+        return await _job_response(services, job)
     except StorageError:
         response.status_code = 202
         return job_document(JobState(submitted.id, submitted.spec), {})
@@ -77,7 +78,13 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
 
 @router.post(
     "/v1/solve",
-    responses={202: {"model": responses.Job, "description": "Not ended yet: see `Location`."}, **errors(404, 413, 429)},
+    responses={
+        202: {
+            "model": responses.Job,
+            "description": "The job has not ended yet. Poll the URL in the `Location` header.",
+        },
+        **errors(404, 413, 429),
+    },
     openapi_extra=_SUBMISSION,
 )
 async def solve(
@@ -88,7 +95,11 @@ async def solve(
     idempotency_key: IdempotencyKey = None,
     wait: Wait = 60,
 ) -> responses.Job:
-    """Submit a JSON request, or a file with `problem` in the query string, and wait for the answer."""
+    """Submit a job and wait for its answer.
+
+    Send a JSON request, or a file with `problem` in the query string. Returns 200 if the job ends within `wait`
+    seconds, and otherwise 202 with the job's current state.
+    """
     submitted = await _submit(request, response, owner, idempotency_key, "wait")
     job = await services.waiters.wait(submitted, wait)
     response.status_code = 200 if job and job.ended else 202
@@ -99,7 +110,10 @@ async def solve(
 async def submit(
     request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
 ) -> responses.Job:
-    """Submit as for `/v1/solve`, without waiting."""
+    """Submit a job and return at once. Poll the URL in the `Location` header for its results.
+
+    Send a JSON request, or a file with `problem` in the query string.
+    """
     job = await _submit(request, response, owner, idempotency_key)
     return await _accepted(services, job, job, response)
 
@@ -108,35 +122,41 @@ async def submit(
 async def list_jobs(
     services: Running,
     owner: Owner,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,12}\.[0-9]{1,9}$", description="A page's `next`.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The maximum number of jobs on the page.")] = 50,
+    cursor: Annotated[
+        str | None,
+        Query(
+            pattern=r"^[0-9]{1,12}\.[0-9]{1,9}$",
+            description="The `next` value of the previous page. Omit it for the first page.",
+        ),
+    ] = None,
 ) -> responses.JobPage:
-    """The caller's jobs, newest first."""
-    jobs, following = await services.store.page(owner, limit, float(cursor) if cursor else None)
-    return responses.JobPage(jobs=list(map(brief, jobs)), next=None if following is None else f"{following:.6f}")
+    """List the jobs of the caller's API key, newest first."""
+    jobs, next_cursor = await services.store.page(owner, limit, float(cursor) if cursor else None)
+    return responses.JobPage(jobs=list(map(brief, jobs)), next=None if next_cursor is None else f"{next_cursor:.6f}")
 
 
 @router.get("/v1/jobs/{id}", responses=errors(404))
 async def get_job(job: OwnJob, services: Running, wait: Wait = 0) -> responses.Job:
-    """The job, with the results so far."""
-    return await _shown(services, await services.waiters.wait(job, wait))
+    """Get a job with its results so far, after waiting up to `wait` seconds for it to end."""
+    return await _job_response(services, await services.waiters.wait(job, wait))
 
 
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
 async def cancel_job(job: OwnJob, services: Running) -> responses.Job:
-    """Stop the job, and keep the best answers so far."""
-    return await _shown(services, await services.cancel(job))
+    """Stop a job. It keeps each solver's best answer so far."""
+    return await _job_response(services, await services.cancel(job))
 
 
 @router.delete("/v1/jobs/{id}", status_code=204, responses=errors(404))
 async def delete_job(job: OwnJob, services: Running) -> None:
-    """Stop the job, and remove it with its input and its answers."""
+    """Stop a job, and delete it together with its input and its answers."""
     await services.store.delete(job)
 
 
 @router.get("/v1/jobs/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(404, 409))
 async def job_as_csv(job: OwnJob) -> Response:
-    """An ended job's comparison, with a row for each solver."""
+    """Download a job's results as CSV, with a row for each solver. Returns 409 until the job has ended."""
     if not job.ended:
         raise HTTPException(409, "the job has not ended yet")
     return csv_response(as_csv([(job.spec.name or job.id, job.comparison)]), job.id)
@@ -144,28 +164,32 @@ async def job_as_csv(job: OwnJob) -> Response:
 
 @router.get("/v1/jobs/{id}/events", response_class=Response, responses=media("text/event-stream") | errors(404))
 async def job_events(job: OwnJob, services: Running) -> StreamingResponse:
-    """Server-sent events: `job` when its status or results change, `progress` as a solver improves, and last `end`."""
+    """Follow a job through server-sent events.
+
+    A `job` event carries the job whenever its status or results change, and a `progress` event carries a running
+    solver's improved answer. The last event, `end`, carries the finished job.
+    """
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingResponse(_events(services, job.id), media_type="text/event-stream", headers=headers)
 
 
 async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
-    seen, improved = None, None
-    with services.waiters.watching(job_id, every_change=True) as change:
+    sent_results, sent_interims = None, None
+    with services.waiters.watching(job_id, every_change=True) as changed:
         while not services.waiters.released:
-            event = ": waiting\n\n"
+            event = ": waiting\n\n"  # an SSE comment, which keeps the connection alive
             with contextlib.suppress(*OUTAGE_ERRORS):
                 if (job := await services.store.job(job_id)) is None:
                     return
-                if (job.status, job.comparison.results) != seen and (
+                if (job.status, job.comparison.results) != sent_results and (
                     document := await report(services.store, job, job.ended)
                 ):
-                    seen = job.status, job.comparison.results
+                    sent_results = job.status, job.comparison.results
                     event = f"event: {'end' if job.ended else 'job'}\ndata: {document.model_dump_json()}\n\n"
                     if job.ended:
                         yield event
                         return
-                elif job.interims != improved and (latest := await progress(services.store, job)):
-                    improved, event = job.interims, f"event: progress\ndata: {latest.model_dump_json()}\n\n"
+                elif job.interims != sent_interims and (latest := await progress(services.store, job)):
+                    sent_interims, event = job.interims, f"event: progress\ndata: {latest.model_dump_json()}\n\n"
             yield event
-            await woken(change)
+            await wait_for_event(changed)

@@ -10,13 +10,15 @@ from greedyq.problems.registry import PROBLEMS
 
 _FOLDER = Path(__file__).resolve().parents[2] / "web"
 # The drawing libraries set inline styles.
-_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+_CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+)
 
 
 def add_page(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
-        return FileResponse(_FOLDER / "index.html", headers={"Content-Security-Policy": _POLICY})
+        return FileResponse(_FOLDER / "index.html", headers={"Content-Security-Policy": _CONTENT_SECURITY_POLICY})
 
     @app.get("/web/problems.json", include_in_schema=False)
     async def problems() -> list[str]:
