@@ -1,4 +1,12 @@
-"""What a solver is given, and what it gives back."""
+"""The contract between a solver and the comparison that runs it.
+
+A solver is a function from a `SolverContext` to an `Answer`. It must keep to the context's deadline by itself, and it
+raises `SkippedError` if it cannot run. It reports no objective: the comparison checks and scores the solution. Any
+other exception marks that solver as failed, and the others still run.
+
+To add a solver, write that function and add a `Solver` entry to `SOLVERS` in `solvers/NAME/__init__.py`. A new problem
+also defines a `TOOLKIT` there, which names its `Search` and its bounds. See `solvers/set_cover/` for an example.
+"""
 
 import math
 import pkgutil
@@ -17,76 +25,91 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.results import Result, thinned, ties
 from greedyq.solvers.types import Settings, Trace
 
-BRIEF_SECONDS = 0.02  # for a search, once another solver's answer is proven optimal
-_OFFER_SPACING = 30  # scoring the answers along the way takes at most one part in this many of the time
-_FIRST_OFFERS = 5  # that are scored whatever the spacing, if they are quick
+BRIEF_SECONDS = 0.02  # the time that a search gets once another solver's answer is proven optimal
+# After scoring an offered solution, wait 30 times as long as that took. Scoring then takes about 3% of the time.
+_OFFER_SPACING = 30
+_EARLY_OFFERS = 5  # until the trace has this many points, a solution that is quick to score need not wait
+_QUICK_OFFER_SECONDS = 0.002  # scoring counts as quick if it takes less than this
+# A time limit may be overrun by 10% plus 0.1 s. A construction may use this much of that allowance.
+_OVERRUN_SHARE = 0.03
+_OVERRUN_SECONDS = 0.04
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options of a comparison, which apply to all of its solvers."""
+
     time_limit: float = 1.0  # seconds, for each solver
     seed: int = 0
     device: Device = "cpu"
-    work_limit: int | None = None  # for each search, in the units of `Budget`
-    initial_solution: Indices | None = None
-    model: Checkpoint | None = None  # instead of the shipped one
-    prove: bool = True  # whether to compute our own bound, and stop searching once one is met
+    work_limit: int | None = None  # for each search, in `Budget`'s units of work; it makes the search repeatable
+    initial_solution: Indices | None = None  # the user's warm start; see `SolverContext.better`
+    model: Checkpoint | None = None  # the policy's checkpoint; None selects the shipped one
+    prove: bool = True  # whether to compute a bound, and to stop searching once an answer meets a bound
 
 
 class Callback:
-    """Whoever follows a comparison as it runs. This one never stops it."""
+    """Lets the caller observe or stop a running comparison. This base class does neither."""
 
     def stopped(self) -> bool:
+        """Whether the caller has asked to stop. A long-running solver polls this, and returns its best solution."""
         return False
 
     def improved(self, result: Result) -> None:
-        """A running solver's best answer so far, checked and scored."""
+        """Receive a running solver's new best solution, already checked and scored."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    solution: Indices
-    bound: float | None = None  # proven, in the user's units
-    cut_short: bool = False  # the time limit ended a construction or a proof
-    settings: Settings = field(default_factory=dict)
+    """What a solver returns. The comparison checks it and turns it into a `Result`."""
+
+    solution: Indices  # node numbers, as `Problem.objective` takes them
+    bound: float | None = None  # a proven bound on the optimum, in the objective's units
+    cut_short: bool = False  # whether the time limit or a request to stop interrupted the solver
+    settings: Settings = field(default_factory=dict)  # shown to the user with the result
     threads: int = 1
     device: str = "cpu"
-    model: str | None = None
-    seconds: float | None = None  # if it was ready before the rest of its batch
+    model: str | None = None  # the name of the checkpoint, if one was used
+    seconds: float | None = None  # the time taken, within a batch; if None, the comparison measures it
 
 
 @dataclass
 class SolverContext(Generic[InstanceT]):
-    """One solver's run. Its clock starts when it is made."""
+    """The input and the progress of one solver's run on one instance.
+
+    The time limit counts from `started`. That, `deadline` and `cutoff` are times on the clock of `now`.
+    """
 
     problem: Problem[Any]
-    instance: InstanceT  # as the problem has tempered it
+    instance: InstanceT  # the instance to solve, after `Problem.cap_costs`
     options: Options
-    solver: str = ""
+    solver: str = ""  # the name of the solver or step
     callback: Callback = field(default_factory=Callback)
-    original: InstanceT | None = None  # the user's own, if that is another
-    bound: float | None = None  # the best that is already proven
-    brief: bool = False  # whether the job is already solved, so that a search is only a courtesy
-    start: Result | None = None  # the policy's construction, for a search that goes on from it
+    original: InstanceT | None = None  # the instance before its costs were capped; None means `instance`
+    bound: float | None = None  # the best bound that earlier steps have proven
+    brief: bool = False  # whether an earlier answer is proven optimal, so that a search gets only `BRIEF_SECONDS`
+    # For `learned_search`, the policy's solution to start from. For the bound step, the best answer so far.
+    start: Result | None = None
     started: float = field(default_factory=now)
-    trace: Trace = field(default_factory=list)
-    incumbent: Indices | None = None  # the solution behind the trace's last point
-    _offer_seconds: float = 0.0
-    _offered: float = -math.inf
+    trace: Trace = field(default_factory=list)  # (seconds, objective) for each improvement
+    incumbent: Indices | None = None  # the best solution recorded so far, which is the trace's last point
+    _offer_seconds: float = 0.0  # how long the last scored offer took
+    _last_offer_ended: float = -math.inf
 
     @property
     def deadline(self) -> float:
-        """On the clock of `now`."""
+        """The time at which the time limit runs out."""
         return self.started + self.options.time_limit
 
     @property
     def remaining(self) -> float:
+        """Seconds until the deadline, or a negative number after it."""
         return self.deadline - now()
 
     @property
     def cutoff(self) -> float:
-        """A construction may go on until here, within the 10% and 0.1 s by which a limit may be overrun."""
-        return self.deadline + 0.03 * self.options.time_limit + 0.04
+        """The time by which a construction must end. It is slightly later than the deadline."""
+        return self.deadline + _OVERRUN_SHARE * self.options.time_limit + _OVERRUN_SECONDS
 
     @property
     def search_seconds(self) -> float:
@@ -95,37 +118,48 @@ class SolverContext(Generic[InstanceT]):
 
     @property
     def solved(self) -> bool:
-        """Whether its best answer so far meets the proven bound."""
+        """Whether the incumbent meets `bound`. If so it is optimal, and the solver can stop."""
         return bool(self.trace) and self.bound is not None and ties(self.bound, self.trace[-1][1])
 
     def score(self, solution: Indices) -> float:
-        """The objective at the user's own costs."""
+        """The objective at the original, uncapped costs. Raises InfeasibleError if the solution is not feasible."""
         return self.problem.objective(self.original or self.instance, solution)
 
     def require(self, seconds: float, what: str) -> None:
-        """Skip the solver unless there is time for a step that cannot be interrupted."""
+        """Raise SkippedError unless the time limit allows an uninterruptible step of `seconds`.
+
+        `what` names the step in the message, as in "a model of this size".
+        """
         if self.brief and seconds > BRIEF_SECONDS:
             raise SkippedError("another solver's answer was already proven optimal")
         if seconds > self.options.time_limit:
             raise SkippedError(f"{what} needs a time_limit of at least {seconds:.2g} s")
 
     def better(self, solution: Indices) -> Indices:
-        """This or the request's `initial_solution`, whichever is better."""
+        """Return the better of `solution` and the user's `initial_solution`, if there is one.
+
+        The user's solution wins a tie. When it wins, it also becomes the incumbent.
+        """
         given = self.options.initial_solution
         if given is None:
             return solution
-        theirs, ours = self.score(given), self.score(solution)
-        if self.problem.sign * (ours - theirs) < 0:
+        given_objective, objective = self.score(given), self.score(solution)
+        if self.problem.sign * (objective - given_objective) < 0:
             return solution
-        self.trace.append((now() - self.started, theirs))
+        self.trace.append((now() - self.started, given_objective))
         self.incumbent = given
         return given
 
     def offer(self, solution: Callable[[], Indices]) -> bool:
-        """Score an answer found along the way, and trace it if it is the best so far. False if there is no time."""
+        """Report an intermediate solution. If it is the best so far, record it and pass it to the callback.
+
+        Scoring takes time, so an offer is declined if it comes too soon after the last or too near the deadline.
+        The result is then False and `solution` is never called. The solver may offer it again later.
+        """
         began, cost = now(), self._offer_seconds or self.problem.time_estimate(self.instance).setup
-        spaced = began - self._offered > _OFFER_SPACING * cost or (len(self.trace) < _FIRST_OFFERS and cost < 0.002)
-        if not spaced or (cost > 0.002 and 4 * cost > self.remaining):
+        spaced = began - self._last_offer_ended > _OFFER_SPACING * cost
+        early = len(self.trace) < _EARLY_OFFERS and cost < _QUICK_OFFER_SECONDS
+        if not (spaced or early) or (cost > _QUICK_OFFER_SECONDS and 4 * cost > self.remaining):
             return False
         nodes = indices(solution())
         objective, seconds = self.score(nodes), began - self.started
@@ -135,45 +169,58 @@ class SolverContext(Generic[InstanceT]):
             self.callback.improved(
                 Result(self.solver, "time_limit", seconds, objective, nodes, trace=thinned(self.trace))
             )
-        self._offered = now()
-        self._offer_seconds = self._offered - began
+        self._last_offer_ended = now()
+        self._offer_seconds = self._last_offer_ended - began
         return True
 
 
 class Search(ABC, Generic[InstanceT]):
-    """A problem's anytime local search. Whatever it spends, it adds to the budget's `work`."""
+    """A problem's anytime local search, which `learned_search` and `greedy_search` both run.
 
-    method: ClassVar[str]
-    bound: float | None = None  # if it proves one
+    The caller iterates over `steps` until the budget is spent, and may call `best` between any two steps. The search
+    must add the work that it does to `budget.work`, or a `work_limit` would never end it. It is also the teacher in
+    training, so it must keep its start unless it finds a strictly better solution.
+    """
+
+    method: ClassVar[str]  # the algorithm's name, shown in the result's settings
+    bound: float | None = None  # set this if the search proves a bound on the optimum
 
     @abstractmethod
-    def __init__(self, instance: InstanceT, start: Indices, seed: int, budget: Budget) -> None: ...
+    def __init__(self, instance: InstanceT, start: Indices, seed: int, budget: Budget) -> None:
+        """Prepare to search from the feasible solution `start`, with all random choices drawn from `seed`."""
 
     @abstractmethod
     def steps(self) -> Iterator[bool]:
-        """Search, pausing about every millisecond to say whether the best has changed."""
+        """Run the search, yielding about once a millisecond whether the best solution changed since the last yield.
+
+        The iterator may be endless, or may end when there is nothing left to improve.
+        """
 
     @abstractmethod
-    def best(self) -> Indices: ...
+    def best(self) -> Indices:
+        """The best feasible solution so far, in the node numbers of the instance."""
 
 
 class SkippedError(Exception):
-    """The solver does not apply to this instance, or would not fit. The message is the reason."""
+    """The solver does not apply, or needs too much time or memory. The user sees the message as the reason."""
 
 
-# A problem's bounds: each is a proven value with the name of its method. They are yielded as they are found.
+# Proven bounds on the optimum as (value, name of the method), yielded as they are found. The caller keeps the
+# tightest and may stop after any of them, so the quickest should come first.
 Bounds = Iterator[tuple[float, str]]
 
 
 @dataclass(frozen=True)
 class Solver:
-    """One solver of one problem. Its module is imported only when it runs."""
+    """The registry entry for one solver of one problem. The solver's module is imported only when it runs."""
 
     problem: str
     name: str
-    function: str  # as `load` takes it
-    description: str
-    # A policy or a rule ends by itself. A search of ours, or a library's, goes on until it is stopped.
+    function: str  # "module:name", relative to `greedyq.solvers`
+    description: str  # shown to users in the list of solvers
+    # The kind decides when the solver runs, and on which queue: see `comparison.plan`.
+    # - "policy" (the learned construction) and "rule" (a classical heuristic) end by themselves.
+    # - "search" (our local search) and "library" (a third-party solver) run until the limit or a proof.
     # A job's steps are derived from this each time it is read, so changing a solver's kind changes stored jobs.
     kind: Literal["policy", "rule", "search", "library"] = "rule"
     default: bool = True  # whether it runs when a request names no solvers
@@ -184,11 +231,16 @@ class Solver:
 
 
 class Toolkit(NamedTuple):
-    """The parts of a problem that the shared solvers and the comparison call, each as `load` takes it."""
+    """The problem-specific code that the shared solvers and the comparison call.
+
+    Each part is named as "module:name", relative to `greedyq.solvers`, and is imported on first use.
+    """
 
     search: str  # a subclass of `Search`
     bounds: str  # a function from a `SolverContext` and a `Budget` to `Bounds`
-    rules: tuple[tuple[str, str], ...] = ()  # the heuristics that `explain` shows: a name, and a generator of moves
+    # The heuristics that `explain` shows beside the policy, as (name, generator function). The function takes an
+    # instance and a new environment. It makes one move at a time, and yields the nodes of each.
+    rules: tuple[tuple[str, str], ...] = ()
 
 
 @cache

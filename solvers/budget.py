@@ -2,13 +2,15 @@
 
 from greedyq.problems.kernels.clock import now
 
-_GRACE = 0.02
+_GRACE_SECONDS = 0.02  # how far past the deadline an uninterruptible step may end
+_WORK_PER_SECOND = 1e6
 
 
 class Budget:
-    """A unit of work is a fixed number of elementary steps, chosen to take about a microsecond.
+    """A deadline on the clock of `now`, and an optional limit on the work that the search adds to `work`.
 
-    With a `work_limit` nothing but `late` and `fits` depends on the clock.
+    A unit of work is a fixed number of elementary steps, chosen to take about a microsecond. With a `work_limit`,
+    only `late` and `fits` depend on the clock, so a seeded search is repeatable unless it reaches the deadline.
     """
 
     def __init__(self, deadline: float, work_limit: int | None = None) -> None:
@@ -18,12 +20,12 @@ class Budget:
 
     @property
     def seconds(self) -> float:
-        """Its whole size, to plan by."""
-        return self.deadline - self._started if self._work_limit is None else self._work_limit / 1e6
+        """The size of the whole budget in seconds, for planning. A unit of work counts as a microsecond."""
+        return self.deadline - self._started if self._work_limit is None else self._work_limit / _WORK_PER_SECOND
 
     @property
     def used(self) -> float:
-        """From 0 at the start to 1 when it is spent."""
+        """The fraction of the budget that is spent: of the work limit if there is one, and otherwise of the time."""
         if self._work_limit is not None:
             return self.work / self._work_limit
         return (now() - self._started) / max(self.deadline - self._started, 1e-9)
@@ -33,5 +35,5 @@ class Budget:
         return now() >= self.deadline
 
     def fits(self, seconds: float) -> bool:
-        """Whether there is time for a step that cannot be interrupted. A very short one always fits."""
-        return now() + seconds < self.deadline + _GRACE
+        """Whether an uninterruptible step of `seconds`, begun now, would end before the deadline plus 0.02 s."""
+        return now() + seconds < self.deadline + _GRACE_SECONDS

@@ -8,20 +8,23 @@ from greedyq.problems.base import Problem
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.solvers.types import Settings, Status, Trace
 
-# With fractional weights, the relative difference that floating-point sums cannot be trusted to show.
-_ROUNDING = 1e-12
-_TRACE_POINTS, _TRACE_HEAD = 20, 6
+# Objectives this close count as equal, because sums of fractional weights have rounding errors.
+_RELATIVE_TOLERANCE = 1e-12
+_MAX_TRACE_POINTS = 20  # in a reported trace
+_TRACE_HEAD = 6  # the first points of a trace, which are always kept
 
 
 @dataclass(frozen=True)
 class Result:
+    """The checked outcome of one solver or other step. Without a solution, `objective` is None too."""
+
     solver: str
     status: Status
     seconds: float
     objective: float | None = None
     solution: Indices | None = None
     bound: float | None = None
-    reason: str | None = None
+    reason: str | None = None  # why the step was skipped or failed
     settings: Settings = field(default_factory=dict)
     threads: int = 1
     device: str = "cpu"
@@ -31,16 +34,19 @@ class Result:
 
 @dataclass(frozen=True)
 class Verdict:
-    winners: list[Result]  # all that reached the best objective, in the order given
+    """The best objective and the tightest bound of a comparison."""
+
+    winners: list[Result]  # the solvers that reached the best objective, in the order of the request
     objective: float
     bound: float | None
-    prover: Result | None  # of the bound
+    prover: Result | None  # the step that proved `bound`
 
     @property
     def optimal(self) -> bool:
         return self.bound == self.objective
 
     def gap(self, objective: float) -> float | None:
+        """The relative distance from the best objective. None if they differ and the best is 0."""
         if ties(objective, self.objective):
             return 0.0
         return abs(objective - self.objective) / abs(self.objective) if self.objective else None
@@ -50,7 +56,7 @@ class Verdict:
 class Comparison:
     problem: Problem[Any]
     solvers: Sequence[str]
-    steps: Mapping[str, Result]  # the solvers that have ended, and the steps that served them
+    steps: Mapping[str, Result]  # the finished steps by name: solvers, and auxiliary steps such as the bound
 
     @property
     def results(self) -> list[Result]:
@@ -58,36 +64,38 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict | None:
-        """None while no solver has an answer. A bound that a checked objective refutes is left out."""
+        """None until a solver has an answer. A bound that the best checked objective contradicts is ignored."""
         problem, results = self.problem, self.results
         objectives = [problem.sign * result.objective for result in results if result.objective is not None]
         if not objectives:
             return None
-        least = problem.sign * min(objectives)
-        winners = [result for result in results if result.objective is not None and ties(result.objective, least)]
+        best_objective = problem.sign * min(objectives)
+        winners = [
+            result for result in results if result.objective is not None and ties(result.objective, best_objective)
+        ]
         best, bound, prover = winners[0].objective or 0.0, None, None
         for step in self.steps.values():
-            sound = checked_bound(problem, best, step.bound)
-            if sound is not None and (bound is None or problem.sign * (sound - bound) > 0):
-                bound, prover = sound, step
+            valid = checked_bound(problem, best, step.bound)
+            if valid is not None and (bound is None or problem.sign * (valid - bound) > 0):
+                bound, prover = valid, step
         return Verdict(winners, best, bound, prover)
 
 
 def checked_bound(problem: Problem[Any], objective: float, bound: float | None) -> float | None:
-    """The objective if it meets the bound, None if it refutes it, and otherwise the bound."""
+    """Return `objective` if it ties with `bound`, None if it beats `bound` (which is then wrong), else `bound`."""
     if bound is None:
         return None
     return objective if ties(bound, objective) else bound if problem.sign * (objective - bound) > 0 else None
 
 
 def ties(one: float, other: float) -> bool:
-    """Whether only rounding could tell them apart. Whole numbers that differ never tie."""
-    return abs(one - other) <= min(_ROUNDING * abs(other), 0.5)
+    """Whether two objectives are equal up to rounding error. Different integers never tie, however large."""
+    return abs(one - other) <= min(_RELATIVE_TOLERANCE * abs(other), 0.5)
 
 
 def thinned(trace: Trace) -> Trace:
-    """The first few points, and others evenly spread up to the last."""
-    if len(trace) <= _TRACE_POINTS:
+    """Downsample a trace to at most 20 points: the first 6, and 14 evenly spaced ones that end with the last."""
+    if len(trace) <= _MAX_TRACE_POINTS:
         return trace.copy()
-    rest, count = trace[_TRACE_HEAD:], _TRACE_POINTS - _TRACE_HEAD
+    rest, count = trace[_TRACE_HEAD:], _MAX_TRACE_POINTS - _TRACE_HEAD
     return trace[:_TRACE_HEAD] + [rest[(slot + 1) * len(rest) // count - 1] for slot in range(count)]

@@ -1,34 +1,39 @@
-"""The words that a result is told in. This module imports nothing heavy, so that a client can use it."""
+"""Types and names used in results. This module imports nothing heavy, so that the client can use it."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
 Settings = dict[str, str | int | float]
-Trace = list[tuple[float, float]]  # seconds, objective
+Trace = list[tuple[float, float]]  # (seconds since the start, objective) for each improvement
 
 # A worker serves one queue or both. Only `policy` workers use a GPU.
 Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")
 
-# Steps that are not solvers. No solver's name begins with "@".
-START = "@start"  # the policy's construction for `learned_search`
-BOUND = "@bound"  # our own bound
-PROBE = "@glance"  # a short run of `ortools`, which spares the searches their time if it ends in a proof
-SOLVER_OF = {START: "learned_search", PROBE: "ortools"}  # the solver whose answer so far a step's answer is
+# The steps of a comparison that are not solvers. No solver's name begins with "@".
+# "@start", "@bound" and "@glance" are stored names: a job in Redis keeps each step's outcome under the step's name.
+# Changing one would hide that outcome in existing jobs, which is why the value of `PROBE` differs from its name.
+START = "@start"  # the policy's construction, from which `learned_search` starts
+BOUND = "@bound"  # computes the problem's own bound on the optimum
+PROBE = "@glance"  # a short run of `ortools`; if it proves optimality, the searches stop early
+# The solver that each of these steps belongs to. The step's answer is shown as that solver's best so far.
+SOLVER_OF = {START: "learned_search", PROBE: "ortools"}
 
 
+# One solver's statistics over many instances. Batch responses include it, so its name and fields are public.
+# It has no docstring because that would appear in the OpenAPI schema.
 @dataclass(frozen=True)
 class Standing:
     solver: str
-    answered: int  # instances; the figures below are over these
-    mean_ratio: float | None  # to the best answer of any solver: 1 is best
+    answered: int  # the number of instances that it answered; the other figures cover only these
+    mean_ratio: float | None  # the mean approximation ratio against the best answer of any solver; 1 is best
     margin: float | None  # half the width of that mean's 95% confidence interval
     mean_seconds: float | None
-    wins: int  # as the only solver with the best answer
-    ties: int  # as one of several
+    wins: int  # instances on which it alone had the best answer
+    ties: int  # instances on which it shared the best answer with another solver
 
 
 def cell(value: object) -> object:
-    """For CSV. Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value

@@ -1,6 +1,6 @@
 """Compiles and loads everything that a queue's steps use, so that no request pays for it.
 
-Run as a program, it does so for both queues.
+Running this module as a program warms up both queues.
 """
 
 from collections.abc import Iterable
@@ -19,26 +19,32 @@ from greedyq.solvers.comparison.run import ComparisonRun, run_step
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.types import BOUND, QUEUES, Queue
 
-PATIENT = 600.0  # compiling must not use up a limit, or the kernels after it would not be reached
-# The optional peer takes seconds to import, which happens before its clock starts.
-_NOT_BASELINES = "learned", "learned_search", "dwave"
+# In seconds. If compiling used up the time limit, a solver would stop before it reached its later kernels.
+LONG_TIME_LIMIT = 600.0
+_LIBRARY_TIME_LIMIT = 0.03  # seconds; a third-party solver may run until its limit, so it gets a short one
+# `learned` runs on the other queue, and `greedy_search` compiles the same search as `learned_search`. The optional
+# `dwave` takes seconds to import, and a job that asks for it imports it before the time limit starts.
+_SKIPPED_ON_BASELINES = "learned", "learned_search", "dwave"
 
 
 def warm_up(queue: Queue, device: Device) -> None:
-    """Raises RuntimeError if a step does not work."""
+    """Warm up one queue's steps for every problem. Raises RuntimeError if a step fails."""
     for problem in PROBLEMS.values():
         known = solvers_for(problem.name)
-        names = ["learned"] if queue == "policy" else [name for name in known if name not in _NOT_BASELINES]
+        names = ["learned"] if queue == "policy" else [name for name in known if name not in _SKIPPED_ON_BASELINES]
         warm_up_problem(problem, [*names, BOUND], device)
 
 
 def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
+    """Run each step on the problem's sample instances, which between them reach every kernel."""
     known = solvers_for(problem.name)
-    halves = {"learned_search": ("learned", "greedy_search")}
-    for step in dict.fromkeys(half for name in steps for half in halves.get(name, (name,))):
+    parts = {"learned_search": ("learned", "greedy_search")}
+    for step in dict.fromkeys(part for name in steps for part in parts.get(name, (name,))):
         library = step in known and known[step].kind == "library"
         options = (
-            Options(0.03) if library else Options(PATIENT, device=device, work_limit=None if step == BOUND else 4000)
+            Options(_LIBRARY_TIME_LIMIT)
+            if library
+            else Options(LONG_TIME_LIMIT, device=device, work_limit=None if step == BOUND else 4000)
         )
         for instance in problem.samples(np.random.default_rng(0)):
             for _ in range(1 + library):
@@ -50,7 +56,7 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
 
 
 def _warm_up_forms(problem: Problem[Any]) -> None:
-    """A user's checkpoint may be of a form that no shipped one has."""
+    """Compile every form of the network, since a user's checkpoint may use one that no shipped checkpoint does."""
     model, environment = shipped(problem.name), problem.environment(problem.classic(np.random.default_rng(0), 20))
     environment.version = model.architecture.observation_spec.version
     for form in get_args(Form):

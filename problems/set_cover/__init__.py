@@ -1,4 +1,7 @@
-"""Set cover."""
+"""Weighted set cover. Start with `problem.py`.
+
+The client imports this file to read `FORMATS`, so it must not import numba.
+"""
 
 from greedyq.problems.formats import Formats
 

@@ -1,4 +1,4 @@
-"""Families of random sets. Each maps a random generator and a number of sets to [set, element] pairs."""
+"""Families of random instances. Each maps a random generator and a number of sets to [set, element] pairs."""
 
 from collections.abc import Callable
 
@@ -11,11 +11,14 @@ from greedyq.problems.kernels.arrays import Indices, indices
 
 
 def scattered(rng: Generator, sets: int, elements: int, pairs: int, skew: float = 0.0) -> Indices:
-    """Each element is given two sets to begin with. With `skew`, a few sets and elements are far more popular."""
-    fitness = [np.arange(1.0, count + 1) ** -skew for count in (sets, elements)]
-    drawn = np.column_stack([rng.choice(len(odds), pairs, p=odds / odds.sum()) for odds in fitness])
-    least = np.column_stack([rng.integers(sets, size=2 * elements), np.arange(elements).repeat(2)])
-    return indices(np.concatenate([drawn, least]))
+    """Draw `pairs` random pairs, and two more for each element so that a cover exists. Pairs may repeat.
+
+    The k-th set or element is drawn with probability proportional to k ** -skew, so a skew of 0 is uniform.
+    """
+    popularity = [np.arange(1.0, count + 1) ** -skew for count in (sets, elements)]
+    drawn = np.column_stack([rng.choice(len(weights), pairs, p=weights / weights.sum()) for weights in popularity])
+    guaranteed = np.column_stack([rng.integers(sets, size=2 * elements), np.arange(elements).repeat(2)])
+    return indices(np.concatenate([drawn, guaranteed]))
 
 
 def _random(rng: Generator, size: int, skew: float = 0.0) -> Indices:
@@ -28,7 +31,7 @@ def _skewed(rng: Generator, size: int) -> Indices:
 
 
 def _discs(rng: Generator, size: int) -> Indices:
-    """Sites that each serve the points nearest to them."""
+    """Facility location: each set is a site in the plane, and its elements are the points nearest to it."""
     points = POINTS[rng.choice(["uniform", "clustered"])](rng, size + int(size * spread(rng, 0.5, 3)) + 2)
     reach = min(int(spread(rng, 4, 25)), len(points) - size)
     _, near = KDTree(points[size:]).query(points[:size], reach)
@@ -37,13 +40,13 @@ def _discs(rng: Generator, size: int) -> Indices:
 
 
 def _neighborhoods(rng: Generator, size: int) -> Indices:
-    """A cover of these is a dominating set."""
+    """Dominating set: each set is a node of a random graph together with its neighbours."""
     count, edges = random_edges(rng, rng.choice([name for name in GRAPHS if name != "dense"]), size)
     return indices(np.concatenate([edges, edges[:, ::-1], np.arange(count).repeat(2).reshape(-1, 2)]))
 
 
 def _shifts(rng: Generator, size: int) -> Indices:
-    """A few runs of consecutive elements each, like a crew's duties."""
+    """Crew scheduling: each set is a duty, made of two or three runs of consecutive hours."""
     elements, runs, longest = int(size * spread(rng, 0.15, 1)) + 2, int(rng.integers(2, 4)), int(rng.integers(2, 7))
     worked = np.arange(longest) < rng.integers(1, longest + 1, (size, runs, 1))
     hours = rng.integers(elements, size=(size, runs, 1)) + np.arange(longest)

@@ -1,4 +1,4 @@
-"""Set cover: the cheapest choice of sets that holds every element."""
+"""Set cover: choose sets of least total cost so that every element is in at least one of them."""
 
 import math
 from dataclasses import replace
@@ -19,13 +19,19 @@ from greedyq.problems.set_cover.generators import SETS, scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.source import Source
 
+# Generous time estimates. An item is a (set, element) pair, and each set and each element counts as two more.
+_SETUP_SECONDS_PER_ITEM = 8e-8
+_PASS_SECONDS_PER_ITEM = 2e-6
+
 
 class SetCover(Problem[Sets]):
+    """A solution lists the numbers of the chosen sets. `Problem` states the contract of each member."""
+
     name = "set_cover"
     sense = "min"
     instance_type = Sets
     environment = SetCoverEnvironment
-    families = (*SETS, "random")
+    families = (*SETS, "random")  # "random" is listed twice, so training draws it twice as often
     training: ClassVar = {"steps": 12_000, "smallest": 60, "largest": 400, "rounds": 4}
     classic_name = "random"
     formats = FORMATS
@@ -43,9 +49,9 @@ class SetCover(Problem[Sets]):
         costs = np.ones(size) if source.node_weights is None else source.node_weights
         if costs.min() < 0:
             raise InputError(f"set {quoted(source.label(int(costs.argmin())))} has a negative cost")
-        if len(bare := np.flatnonzero(np.bincount(source.members[:, 1], minlength=len(source.elements)) == 0)):
-            others = f", nor {len(bare) - 1:,} more" if len(bare) > 1 else ""
-            raise InputError(f"no set covers the element {quoted(source.label(size + bare[0]))}{others}")
+        if len(uncovered := np.flatnonzero(np.bincount(source.members[:, 1], minlength=len(source.elements)) == 0)):
+            others = f", nor {len(uncovered) - 1:,} more" if len(uncovered) > 1 else ""
+            raise InputError(f"no set covers the element {quoted(source.label(size + uncovered[0]))}{others}")
         sets = Sets.of(source.members, costs)
         if repeats := len(source.members) - sets.edge_count:
             source.warnings.append(f"Elements repeated within a set ({repeats:,}) count once.")
@@ -58,17 +64,22 @@ class SetCover(Problem[Sets]):
         return math.fsum(instance.costs[chosen])
 
     def cap_costs(self, instance: Sets) -> Sets:
+        # The cheapest sets of all the elements form a cover, so the sum of their costs is at least the optimum.
         costs = capped(instance.costs, lambda: instance.cheapest_by_element().sum())
         return instance if costs is instance.costs else replace(instance, costs=costs)
 
     def samples(self, rng: Generator) -> list[Sets]:
+        """The second instance has many sets of unequal cost, so that the search restricts itself to a core."""
         return [self.classic(rng, 40), Sets.of(scattered(rng, 150, 30, 1000), rng.uniform(1, 2, 150))]
 
     def classic(self, rng: Generator, size: int) -> Sets:
         return Sets.of(scattered(rng, size, size, 8 * size), np.ones(size))
 
     def part(self, instance: Sets, rng: Generator, size: int) -> Sets:
-        """With the elements that keep the largest shares of their sets, in proportion to the whole."""
+        """Choose `size` sets by breadth-first search, and keep the same fraction of the elements as of the sets.
+
+        The elements kept are those with the largest fraction of their sets among the chosen ones.
+        """
         chosen = instance.graph.reach(rng, size, among=instance.size)[: instance.size]
         shares = instance.times_covered(chosen) / np.bincount(instance.members[:, 1])
         kept = np.zeros(instance.element_count, np.bool_)
@@ -81,7 +92,7 @@ class SetCover(Problem[Sets]):
 
     def time_estimate(self, instance: Sets) -> TimeEstimate:
         items = instance.edge_count + 2 * (instance.size + instance.element_count)
-        return TimeEstimate(8e-8 * items, 2e-6 * items)
+        return TimeEstimate(_SETUP_SECONDS_PER_ITEM * items, _PASS_SECONDS_PER_ITEM * items)
 
     def fallback(self, instance: Sets) -> Indices:
         return indices(np.arange(instance.size))
@@ -90,5 +101,6 @@ class SetCover(Problem[Sets]):
         members = SETS[family](rng, size)
         counts = np.bincount(members[:, 0], minlength=size)
         size, by_size = len(counts), (1.0 + counts) ** rng.uniform(0.5, 1)
+        # Four cost models: all equal, 1 to 100, 1 or 2, and growing with the size of the set.
         costs = np.ones(size), rng.integers(1, 101, size), rng.integers(1, 3, size), by_size * rng.uniform(1, 2, size)
         return Sets.of(members, costs[rng.choice(4, p=[0.35, 0.25, 0.15, 0.25])])

@@ -1,4 +1,4 @@
-"""Time against quality, as in Le Song's talk, and each solver's wins."""
+"""Plots solution quality against time, as in Le Song's talk, and each solver's wins."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,10 +13,10 @@ from greedyq.solvers.comparison.standings import standings
 from greedyq.solvers.results import Comparison
 from greedyq.solvers.types import Standing
 
-_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"  # Okabe and Ito's
+_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"  # the Okabe-Ito palette
 _MARKERS = "osD^vP<>Xh*p"
-_EARLY = 4  # of OR-Tools' solutions
-_PLAIN_BELOW = 0.01  # percent; the scale is logarithmic above it
+_EARLY_SOLUTIONS = 4  # how many of OR-Tools' first solutions are plotted
+_LINEAR_BELOW = 0.01  # percent; the quality axis is linear below this and logarithmic above
 
 
 def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
@@ -25,13 +25,15 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
     quality, wins = figure.subplots(1, 2, width_ratios=(5, 2))
     for row, colour, marker in zip(rows, cycle(_COLOURS), cycle(_MARKERS), strict=False):
         margin = 100 * (row.margin or 0.0)
-        error = [[min(margin, _excess(row))], [margin]]
-        quality.errorbar(row.mean_seconds or 0, _excess(row), error, fmt=marker, color=colour, ms=7, label=row.solver)
+        error = [[min(margin, _percent_gap(row))], [margin]]
+        quality.errorbar(
+            row.mean_seconds or 0, _percent_gap(row), error, fmt=marker, color=colour, ms=7, label=row.solver
+        )
         if row.solver == "ortools":
-            _early_solutions(quality, comparisons, colour)
+            _plot_early_solutions(quality, comparisons, colour)
     quality.set_xscale("log")
-    quality.set_yscale("symlog", linthresh=_PLAIN_BELOW, linscale=0.5)
-    quality.set_ylim(-_PLAIN_BELOW / 4, 2 * max(_PLAIN_BELOW, *map(_excess, rows), 0))
+    quality.set_yscale("symlog", linthresh=_LINEAR_BELOW, linscale=0.5)
+    quality.set_ylim(-_LINEAR_BELOW / 4, 2 * max(_LINEAR_BELOW, *map(_percent_gap, rows), 0))
     for axis in (quality.xaxis, quality.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     quality.set(xlabel="Mean seconds", ylabel="Mean ratio to the best answer, % above 1")
@@ -49,8 +51,11 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
 
 
 def early_standings(comparisons: Sequence[Comparison]) -> list[Standing]:
-    """OR-Tools' first few solutions, each as if it were a solver. Where it found fewer, its last stands in."""
-    names, widened = [f"#{number + 1}" for number in range(_EARLY)], []
+    """Standings for OR-Tools' first four solutions, as if each were a solver, named "#1" to "#4".
+
+    On an instance where it found fewer, its final result fills the remaining places.
+    """
+    names, extended = [f"#{number + 1}" for number in range(_EARLY_SOLUTIONS)], []
     for comparison in comparisons:
         result, steps = comparison.steps["ortools"], dict(comparison.steps)
         for number, name in enumerate(names if result.trace else ()):
@@ -58,13 +63,13 @@ def early_standings(comparisons: Sequence[Comparison]) -> list[Standing]:
                 result.trace[number] if number < len(result.trace) else (result.seconds, result.objective)
             )
             steps[name] = replace(result, solver=name, seconds=seconds, objective=objective)
-        widened.append(Comparison(comparison.problem, [*comparison.solvers, *names], steps))
-    return [row for row in standings(widened) if row.solver in names and row.mean_ratio is not None]
+        extended.append(Comparison(comparison.problem, [*comparison.solvers, *names], steps))
+    return [row for row in standings(extended) if row.solver in names and row.mean_ratio is not None]
 
 
-def _early_solutions(axes: Axes, comparisons: Sequence[Comparison], colour: str) -> None:
+def _plot_early_solutions(axes: Axes, comparisons: Sequence[Comparison], colour: str) -> None:
     rows = early_standings(comparisons)
-    points = [(row.mean_seconds or 0.0, _excess(row)) for row in rows]
+    points = [(row.mean_seconds or 0.0, _percent_gap(row)) for row in rows]
     axes.plot(
         [x for x, _ in points], [y for _, y in points], ".:", color=colour, label="ortools, solutions 1 (its hint) to 4"
     )
@@ -72,5 +77,5 @@ def _early_solutions(axes: Axes, comparisons: Sequence[Comparison], colour: str)
         axes.annotate(row.solver[1:], point, (2, 4), textcoords="offset points", color=colour, fontsize=8)
 
 
-def _excess(row: Standing) -> float:
+def _percent_gap(row: Standing) -> float:
     return 100 * ((row.mean_ratio or 1.0) - 1)

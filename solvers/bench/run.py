@@ -1,4 +1,4 @@
-"""Runs a suite through `compare`, and writes what it shows."""
+"""Runs a suite through `compare`, and writes the results as a table, a CSV file and a plot."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +19,7 @@ from greedyq.solvers.warm import warm_up_problem
 
 
 def entrants(problem: Problem[Any], asked: str | None) -> list[str]:
+    """Parse the comma-separated value of `--solvers`. Without one, return all the problem's solvers."""
     known = solvers_for(problem.name)
     names = [name.strip() for name in asked.split(",")] if asked else list(known)
     if unknown := [name for name in names if name not in known]:
@@ -27,7 +28,7 @@ def entrants(problem: Problem[Any], asked: str | None) -> list[str]:
 
 
 def measure(suite: Suite, solvers: Sequence[str], options: Options, out: Path) -> str:
-    """Returns the table. An interrupted run reports the instances that it finished."""
+    """Write the results to the folder `out`, and return the table. An interrupted run reports what it finished."""
     problem, comparisons = suite.problem, {}
     for warning in suite.warnings:
         tqdm.write(warning)

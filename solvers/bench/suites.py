@@ -11,7 +11,9 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ReadOptions
 
-_NOTES, _NO_GRAPHS = ("readme", "license", "licence"), (".md", ".safetensors", ".snapshot")
+# Documentation and checkpoints, which may share a folder with the instances.
+_SKIPPED_STEMS = ("readme", "license", "licence")
+_SKIPPED_SUFFIXES = (".md", ".safetensors", ".snapshot")
 
 
 class Suite(NamedTuple):
@@ -22,7 +24,10 @@ class Suite(NamedTuple):
 
 
 def generated(problem: Problem[Any], family: str | None, nodes: int, count: int, seed: int) -> Suite:
-    """Without a family, as in the S2V-DQN paper. No training or validation instance is drawn from this stream."""
+    """Generate `count` instances of a family, or with `Problem.classic` (as in the S2V-DQN paper) if none is given.
+
+    The random stream is separate from those of the training and validation instances.
+    """
     if family not in (None, *problem.families):
         raise InputError(f"--family: {problem.name} has {', '.join(dict.fromkeys(problem.families))}")
     rng = np.random.default_rng([seed, *b"bench"])
@@ -32,11 +37,11 @@ def generated(problem: Problem[Any], family: str | None, nodes: int, count: int,
 
 
 def from_folder(problem: Problem[Any], folder: Path) -> Suite:
-    """Every file but the hidden ones, notes and checkpoints, read before any is solved."""
+    """Read every file in the folder except hidden files, documentation and checkpoints, before any is solved."""
     instances, warnings = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
-        if path.stem.lower() in _NOTES or path.suffix.lower() in _NO_GRAPHS:
-            warnings.append(f"{quoted(path.name)}: passed over, as its name is not a graph's.")
+        if path.stem.lower() in _SKIPPED_STEMS or path.suffix.lower() in _SKIPPED_SUFFIXES:
+            warnings.append(f"{quoted(path.name)}: passed over, as its name suggests documentation or a checkpoint.")
             continue
         try:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))

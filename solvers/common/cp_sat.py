@@ -1,4 +1,4 @@
-"""A linear objective over Booleans for CP-SAT, with real weights and a bound that survives their rounding."""
+"""Runs CP-SAT on a linear objective over Booleans. Real weights are rounded so that its bound stays valid."""
 
 import contextlib
 import math
@@ -15,13 +15,14 @@ from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.types import Settings
 
-_CONSTRAINTS_PER_SECOND = 60_000  # what can be built, loaded and presolved with time left to search
-_MOST_CONSTRAINTS = 2_000_000  # several gigabytes
-_WIND_DOWN_SECONDS = 2e-6  # for each variable and constraint: CP-SAT looks at its clock that much later
+_CONSTRAINTS_PER_SECOND = 60_000  # this many can be built, loaded and presolved with time left to search
+_MAX_CONSTRAINTS = 2_000_000  # a model of this size takes several gigabytes
+_OVERRUN_SECONDS_PER_ITEM = 2e-6  # CP-SAT overruns its limit by this much for each variable and constraint
 
 
 def require_room(context: SolverContext[Any], constraints: int) -> None:
-    if constraints > _MOST_CONSTRAINTS:
+    """Raise SkippedError if a model of this size would need too much memory or time."""
+    if constraints > _MAX_CONSTRAINTS:
         raise SkippedError(f"a model of {constraints:,} constraints would not fit in memory")
     context.require(constraints / _CONSTRAINTS_PER_SECOND, f"a model of {constraints:,} constraints")
 
@@ -40,7 +41,7 @@ def add_clauses(model: cp_model.CpModel, clauses: Iterable[list[int]]) -> None:
         constraints.add().bool_or.literals.extend(clause)
 
 
-class _Offers(cp_model.CpSolverSolutionCallback):
+class _SolutionCallback(cp_model.CpSolverSolutionCallback):
     def __init__(self, context: SolverContext[Any], decode: Callable[[Flags], Indices]) -> None:
         super().__init__()
         self._context, self._decode = context, decode
@@ -59,9 +60,10 @@ def optimize(
     decode: Callable[[Flags], Indices],
     share: float = 1.0,
 ) -> Answer:
-    """The best solution found in a share of the time left, which is the hint where CP-SAT finds none better.
+    """Solve `model` for at most the fraction `share` of the time left. Returns the hint if CP-SAT finds nothing better.
 
-    `weights` give the objective in the problem's own sense.
+    `weights` holds each variable's objective coefficient, minimized or maximized according to the problem's sense.
+    `hint` is a feasible assignment of all the variables, and `decode` turns an assignment into a solution.
     """
     context.offer(lambda: decode(hint))
     if context.solved:
@@ -76,10 +78,10 @@ def optimize(
     model.proto.solution_hint.vars.extend(range(len(hint)))
     model.proto.solution_hint.values.extend(hint.astype(int).tolist())
 
-    wind_down = _WIND_DOWN_SECONDS * (len(hint) + len(model.proto.constraints))
-    solver = _solver(context, share, wind_down)
-    with _stopping(context, solver):
-        status = solver.solve(model, _Offers(context, decode))
+    overrun = _OVERRUN_SECONDS_PER_ITEM * (len(hint) + len(model.proto.constraints))
+    solver = _solver(context, share, overrun)
+    with _forward_stop_requests(context, solver):
+        status = solver.solve(model, _SolutionCallback(context, decode))
     settings: Settings = {"method": "CP-SAT, hinted", "seed": context.options.seed, "linearization_level": 2}
     values, bound = hint, None
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
@@ -95,11 +97,11 @@ def _values(source: Any) -> Flags:
     return np.array(list(source.response_proto.solution), np.bool_)
 
 
-def _solver(context: SolverContext[Any], share: float, wind_down: float) -> cp_model.CpSolver:
-    """Up to 8 threads. With fewer, CP-SAT's default choice of strategies leaves out its strongest relaxation."""
+def _solver(context: SolverContext[Any], share: float, overrun: float) -> cp_model.CpSolver:
+    """Configure CP-SAT with 2 to 8 threads, or with one if there is a work limit."""
     solver, work_limit = cp_model.CpSolver(), context.options.work_limit
     parameters = solver.parameters
-    parameters.max_time_in_seconds = max(0.0, share * context.search_seconds - wind_down)
+    parameters.max_time_in_seconds = max(0.0, share * context.search_seconds - overrun)
     parameters.random_seed = context.options.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.linearization_level = 2
@@ -108,14 +110,14 @@ def _solver(context: SolverContext[Any], share: float, wind_down: float) -> cp_m
         parameters.num_workers, parameters.max_deterministic_time = 1, share * work_limit / 1e6
         return solver
     parameters.num_workers = min(max(cores, 2), 8)
-    if cores < 8:
+    if cores < 8:  # with fewer threads, CP-SAT's default strategies leave out its strongest relaxation
         parameters.subsolvers.append("max_lp")
     return solver
 
 
 @contextlib.contextmanager
-def _stopping(context: SolverContext[Any], solver: cp_model.CpSolver) -> Iterator[None]:
-    """Pass a request to stop on to the solver."""
+def _forward_stop_requests(context: SolverContext[Any], solver: cp_model.CpSolver) -> Iterator[None]:
+    """Poll the callback every 0.05 s in a thread, and stop CP-SAT if the caller has asked to stop."""
     ended = threading.Event()
 
     def poll() -> None:

@@ -1,4 +1,4 @@
-"""`dwave`: the simulated annealing of dwave-samplers, as a peer for cover and cut. It is offered if installed."""
+"""`dwave`: the simulated annealing of dwave-samplers, an optional baseline for vertex cover and max cut."""
 
 import dimod
 import numpy as np
@@ -9,14 +9,15 @@ from greedyq.problems.kernels.arrays import Flags
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import SkippedError, SolverContext
 
-_EDGE_SECONDS = 1e-5  # to build the model, and hand it over four times
-_LEVELS = 1000  # of the temperature, at most
+_SETUP_SECONDS_PER_ITEM = 1e-5  # for each edge and node: to build the model and pass it to the sampler four times
+_MAX_TEMPERATURES = 1000  # in one annealing schedule
 
 
 def graph_or_skip(context: SolverContext[Graph]) -> Graph:
     if context.options.work_limit is not None:
         raise SkippedError("dwave-samplers takes no work_limit")
-    context.require(_EDGE_SECONDS * (context.instance.edge_count + context.instance.size), "a model of this size")
+    items = context.instance.edge_count + context.instance.size
+    context.require(_SETUP_SECONDS_PER_ITEM * items, "a model of this size")
     return context.instance
 
 
@@ -25,19 +26,23 @@ def quadratic_model(linear: np.ndarray, edges: np.ndarray, couplings: np.ndarray
 
 
 def anneal(context: SolverContext[Graph], model: dimod.BQM, betas: tuple[float, float] | None) -> Flags:
-    """It takes sweeps and not seconds, so short runs measure its pace, and a last one takes the time that is left."""
+    """Anneal until the time limit, and return which variables are 1 in the sample of lowest energy.
+
+    The sampler takes a number of sweeps and no time limit. So short runs measure its speed, and a last run is sized to
+    fill the time that is left. `betas` is the range of inverse temperatures; with None the sampler chooses it.
+    """
     deadline = now() + context.search_seconds
     if not model.linear.max() and not model.linear.min() and not any(model.quadratic.values()):
         return np.zeros(context.instance.size, np.bool_)
     samples: list[dimod.SampleSet] = []
     sweeps, spent = 10, 0.0
     while not samples or (now() + 2 * spent < deadline and not context.callback.stopped()):
-        began, stride = now(), -(-sweeps // _LEVELS)
+        began, sweeps_per_beta = now(), -(-sweeps // _MAX_TEMPERATURES)
         found = SimulatedAnnealingSampler().sample(
             model,
             beta_range=betas,
-            num_sweeps=sweeps // stride * stride,
-            num_sweeps_per_beta=stride,
+            num_sweeps=sweeps // sweeps_per_beta * sweeps_per_beta,
+            num_sweeps_per_beta=sweeps_per_beta,
             seed=(context.options.seed + len(samples)) % 2**31,
         )
         samples.append(found)

@@ -37,7 +37,7 @@ def prior_greedy(problem: str, name: str) -> Solver:
 
 
 def dwave_annealing(problem: str) -> Solver:
-    """For a problem whose folder has a `dwave.py`."""
+    """The entry for `dwave`. The problem must define `solve` in `solvers/NAME/dwave.py`."""
     description = "The simulated annealing of dwave-samplers."
     return Solver(
         problem,

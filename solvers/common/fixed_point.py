@@ -1,4 +1,4 @@
-"""Weights as whole numbers, so that a bound is computed without rounding."""
+"""Converts weights to integers, so that a bound can be computed without rounding error."""
 
 import math
 from collections.abc import Callable
@@ -12,22 +12,28 @@ from greedyq.problems.kernels.arrays import Reals
 
 IntWeights = NDArray[np.int64]
 
-_TOTAL_BITS = 59  # of the weights' sum, which leaves room to double it
+_TOTAL_BITS = 59  # the absolute weights sum to about 2**59 at most, which leaves room to double the sum in an int64
 
 
 class FixedPoint(NamedTuple):
+    """Weights as integer multiples of `unit`."""
+
     integers: IntWeights
     unit: Fraction
 
     def real(self, whole: int) -> float:
-        """The nearest float. Objectives are rounded the same way, so a bound stays on its side of them."""
+        """Convert a number of units to the nearest float.
+
+        Objectives are rounded to the nearest float too, so a valid bound cannot cross one.
+        """
         return float(int(whole) * self.unit)
 
 
 def fixed_point(weights: Reals, rounding: Callable[[Reals], Reals]) -> FixedPoint:
-    """The weights in the largest unit that is exact, or else in a fine one, rounded by `np.floor` or `np.ceil`.
+    """Scale the weights by a power of two, round them to integers, and divide by their greatest common divisor.
 
-    Rounding down keeps a lower bound valid, and rounding up an upper bound.
+    `rounding` matters only where the scaled weights are not already integers. Pass `np.floor` to keep a lower bound
+    valid, or `np.ceil` to keep an upper bound valid.
     """
     exponent = _TOTAL_BITS - math.frexp(np.abs(weights).sum())[1]
     integers = rounding(np.ldexp(weights, exponent)).astype(np.int64)

@@ -1,4 +1,4 @@
-"""`greedy`: each problem's best simple hand-made construction."""
+"""`greedy`: each problem's best simple construction heuristic, which is its `Environment.complete`."""
 
 from typing import Any
 
@@ -15,11 +15,11 @@ def solve(context: SolverContext[Any]) -> Answer:
 
 
 def begin(context: SolverContext[Any]) -> Environment | None:
-    """The problem's process, unless there is no time even to set it up and run through it once."""
+    """Create the problem's environment, or return None if there is no time to set it up and complete a solution."""
     fits = now() + context.problem.time_estimate(context.instance).setup < finish_by(context)
     return context.problem.environment(context.instance) if fits else None
 
 
 def finish_by(context: SolverContext[Any]) -> float:
-    """When a rule must stop choosing, to leave time for taking the rest as it comes."""
+    """The deadline for `Environment.complete`. It leaves time for the quick, arbitrary completion that follows it."""
     return context.cutoff - context.problem.time_estimate(context.instance).setup / 2

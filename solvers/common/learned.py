@@ -14,7 +14,9 @@ from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import greedy
 
-_MOST_LIMITS = 3  # for the first pass: a short limit's grace would let it use up the search that follows
+# The first pass must be expected to end within this many times the time limit. Under a very short limit, the fixed
+# overrun that `cutoff` allows would otherwise let it use up the time of the search that follows.
+_MAX_FIRST_PASS_LIMITS = 3
 _FELL_BACK = {"fallback": "the GPU was out of memory, so the CPU scored some passes"}
 
 
@@ -28,7 +30,10 @@ def solve(context: SolverContext[Any]) -> Answer:
 
 
 def solve_batch(contexts: Sequence[SolverContext[Any]]) -> list[Answer]:
-    """The tasks share a model and a device. Each pass scores them all at once, and each keeps its own deadline."""
+    """Solve instances of one problem that share a model and a device.
+
+    Each pass of the network scores all the unfinished instances at once. Each instance keeps its own deadline.
+    """
     policy = policy_for(contexts[0].problem.name, contexts[0].options.device, contexts[0].options.model)
     answers = follow(contexts, policy.scorer, policy.pick_rule, policy.version, policy.relative_cost)
     devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
@@ -42,12 +47,16 @@ def follow(
     version: int | None = None,
     relative_cost: float = 1.0,
 ) -> list[Answer]:
-    """A construction that could not afford a few passes is left to the hand-made rule from the start."""
+    """Build a solution for each context by greedy decoding with `scorer`.
+
+    If the first pass is not expected to end in time, the greedy heuristic builds the whole solution. `version` selects
+    the observation spec, and `relative_cost` multiplies the problem's time estimate for a pass.
+    """
     runs = {}
     for index, context in enumerate(contexts):
         if environment := greedy.begin(context):
             environment.version = version
-            latest = min(context.cutoff, context.started + _MOST_LIMITS * context.options.time_limit)
+            latest = min(context.cutoff, context.started + _MAX_FIRST_PASS_LIMITS * context.options.time_limit)
             affordable = now() + relative_cost * context.problem.time_estimate(context.instance).policy_pass < latest
             runs[index] = Run(
                 environment,

@@ -1,4 +1,4 @@
-"""`learned_search` and `greedy_search`: the problem's one local search, from either start."""
+"""`learned_search` and `greedy_search`: the problem's local search, from the policy's or the greedy solution."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,39 +10,43 @@ from greedyq.solvers.common import greedy
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.types import Settings
 
-_SETUPS = 4  # what a search needs to begin and end, in units of the problem's set-up time
+_OVERHEAD_SETUPS = 4  # the time to start and finish a search, in multiples of the problem's `TimeEstimate.setup`
 
 
 def from_learned(context: SolverContext[Any]) -> Answer:
     start = context.start
     assert start is not None
     if start.solution is None:
-        raise RuntimeError(f"the policy gave no start: {start.reason}")
+        raise RuntimeError(f"the policy gave no starting solution: {start.reason}")
     built = Answer(start.solution, cut_short=start.status == "time_limit")
-    name = "learned, finished by a simple rule" if built.cut_short else "learned"
-    return replace(_search(context, built, name), device=start.device, model=start.model)
+    start_name = "learned, finished by a simple rule" if built.cut_short else "learned"
+    return replace(_search(context, built, start_name), device=start.device, model=start.model)
 
 
 def from_greedy(context: SolverContext[Any]) -> Answer:
     return _search(context, greedy.solve(context), "greedy")
 
 
-def _search(context: SolverContext[Any], built: Answer, name: str) -> Answer:
-    kind: type[Search[Any]] = load(TOOLKITS[context.problem.name].search)
+def _search(context: SolverContext[Any], built: Answer, start_name: str) -> Answer:
+    search_class: type[Search[Any]] = load(TOOLKITS[context.problem.name].search)
     options, setup = context.options, context.problem.time_estimate(context.instance).setup
     start = context.better(built.solution)
-    settings: Settings = {"method": kind.method, "start": name if start is built.solution else "initial_solution"}
+    settings: Settings = {
+        "method": search_class.method,
+        "start": start_name if start is built.solution else "initial_solution",
+    }
     settings |= {"seed": options.seed, **({"work_limit": options.work_limit} if options.work_limit else {})}
     context.offer(lambda: start)
     if context.solved:
         return Answer(start, context.bound, settings=settings)
-    if _SETUPS * setup > context.remaining:
+    if _OVERHEAD_SETUPS * setup > context.remaining:
         return Answer(start, cut_short=built.cut_short or options.work_limit is not None, settings=settings)
 
-    seconds = context.search_seconds + context.brief * _SETUPS * setup
+    seconds = context.search_seconds + context.brief * _OVERHEAD_SETUPS * setup
     budget = Budget(min(now() + seconds, context.deadline - setup / 2), options.work_limit)
-    search, unscored = kind(context.instance, start, options.seed, budget), False
+    search, unscored = search_class(context.instance, start, options.seed, budget), False
     for improved in search.steps():
+        # An improvement that `offer` declines is offered again after the next step.
         unscored = (unscored or improved) and not context.offer(search.best)
         if context.solved or budget.used >= 1 or budget.late or context.callback.stopped():
             break

@@ -1,4 +1,4 @@
-"""`alpha_greedy`, `belief_greedy` and `relaxed_greedy`: the policy's process and features, without its network."""
+"""`alpha_greedy`, `belief_greedy` and `relaxed_greedy`: greedy decoding by the prior scores, without the network."""
 
 from typing import Any
 

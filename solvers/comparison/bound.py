@@ -1,4 +1,4 @@
-"""The step that proves our own bound."""
+"""The step that computes a bound on the optimum, by the methods in the problem's `Toolkit`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,16 +9,18 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result, ties
 
+_GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
+
 
 def prove(context: SolverContext[Any], seconds: float) -> Result:
-    """The best bound that `seconds` buy. The first may take up to the task's own limit.
+    """Return the tightest bound found in about `seconds`. The first bound may take up to the context's time limit.
 
-    `context.start` is the best answer so far, if there is one.
+    `context.start` is the best answer so far, if there is one. The step ends as soon as a bound meets it.
     """
     bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(TOOLKITS[context.problem.name].bounds)
     setup = context.problem.time_estimate(context.instance).setup
-    context.require(2 * setup - 0.02, "a bound")
-    budget = Budget(min(now() + seconds + 2 * setup, context.deadline + 0.02))
+    context.require(2 * setup - _GRACE_SECONDS, "a bound")
+    budget = Budget(min(now() + seconds + 2 * setup, context.deadline + _GRACE_SECONDS))
     best, method, objective = None, "", context.start.objective if context.start else None
     for value, name in bounds(context, budget):
         if best is None or context.problem.sign * (value - best) > 0:

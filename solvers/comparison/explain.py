@@ -1,4 +1,4 @@
-"""A construction step by step: what the policy saw and chose, beside the textbook rules where a problem has them."""
+"""Records the policy's construction move by move, beside those of the problem's textbook heuristics."""
 
 from typing import Any, NamedTuple
 
@@ -15,12 +15,14 @@ from greedyq.solvers.registry import TOOLKITS
 
 
 class Step(NamedTuple):
-    chosen: Indices  # the nodes that the move was about
+    chosen: Indices  # the nodes that the move involves
     after: PartialSolution
-    q_values: Reals | None  # [nodes] before the move: each node's best, or NaN if no action is about it
+    q_values: Reals | None  # [nodes], before the move: the best Q-value of an action that adds the node, or NaN
 
 
 class Story(NamedTuple):
+    """One solver's construction, from its first partial solution to the last."""
+
     solver: str
     start: PartialSolution
     steps: list[Step]
@@ -28,7 +30,7 @@ class Story(NamedTuple):
 
 
 def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
-    """`learned` first. The moves that it makes in one pass share that pass's Q-values."""
+    """Return the construction of `learned`, then each heuristic's. Moves made in one pass share its Q-values."""
     capped = problem.cap_costs(instance)
     stories = [_learned(problem, instance, problem.environment(capped), model)]
     for name, rule in TOOLKITS[problem.name].rules:
@@ -43,18 +45,19 @@ def _learned(problem: Problem[Any], instance: Instance, environment: Environment
     policy = policy_for(problem.name, "cpu", model)
     environment.version, start, steps = policy.version, environment.partial_solution(), []
     for (decision,) in passes([environment], policy.scorer, policy.pick_rule):
-        moves, rehearsal = decision.observation.moves, environment.clone()
+        moves, replay = decision.observation.moves, environment.clone()
         q_values = _by_node(environment, moves, decision.scores.q_values, instance.size)
         for pick in decision.picks:
-            before = rehearsal.partial_solution()
-            rehearsal.apply(moves[[pick]])
-            if (after := rehearsal.partial_solution()).differs(before):
+            before = replay.partial_solution()
+            replay.apply(moves[[pick]])
+            if (after := replay.partial_solution()).differs(before):
                 chosen = np.unique(environment.subjects(moves[[pick]]))
                 steps.append(Step(chosen[chosen >= 0], after, q_values))
     return Story("learned", start, steps, problem.objective(instance, environment.solution()))
 
 
 def _by_node(environment: Environment, moves: Indices, q_values: Reals, size: int) -> Reals:
+    # The extra last entry collects the subjects given as -1, which stands for no node.
     best, shown = np.full(size + 1, np.nan), environment.adds(moves)
     np.fmax.at(best, environment.subjects(moves[shown]), q_values[shown, None])
     return best[:-1]

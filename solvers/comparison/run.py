@@ -18,21 +18,23 @@ from greedyq.solvers.types import BOUND, PROBE, START, Settings, Status
 
 logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operators filter by it
 
-_START_SHARE = 0.3  # of `learned_search`'s time, at most, goes to the policy
-_PROBE_SHARE, _LONGEST_PROBE = 0.2, 0.5
-_BOUND_SHARE, _SHORTEST_BOUND = 0.2, 0.002
+_START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
+_PROBE_SHARE = 0.2  # the fraction of the time limit that the probe may use
+_LONGEST_PROBE = 0.5  # seconds
+_BOUND_SHARE = 0.2  # the fraction of a solver's time that the bound may use; see `_bound_step`
+_MIN_BOUND_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
 class ComparisonRun:
-    """A comparison under way."""
+    """A comparison in progress: its input, and the results so far."""
 
     problem: Problem[Any]
     instance: Instance
     solvers: Sequence[str]
     options: Options
     callback: Callback = field(default_factory=Callback)
-    steps: dict[str, Result] = field(default_factory=dict)  # those that have ended
+    steps: dict[str, Result] = field(default_factory=dict)  # the finished steps, by name
 
     @property
     def comparison(self) -> Comparison:
@@ -53,7 +55,7 @@ def compare(
     options: Options,
     callback: Callback | None = None,
 ) -> Comparison:
-    """Run every step in turn. No objective is taken on trust, and one solver's failure is its own."""
+    """Run every step in turn. Each solution is checked and scored here, and a failed solver does not stop the rest."""
     run = ComparisonRun(problem, instance, solvers, options, callback or Callback())
     for step in plan_steps(problem.name, solvers, options.prove):
         if run.callback.stopped():
@@ -63,19 +65,20 @@ def compare(
 
 
 def run_step(run: ComparisonRun, step: str) -> Result:
+    """Run one step. The caller adds the result to `run.steps`, where later steps read it."""
     if step == BOUND:
-        return _guarded(step, lambda: _own_bound(run))
+        return _catch_failure(step, lambda: _bound_step(run))
     if step == "ortools" and _proven_by_probe(run):
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
 
     solve = solvers_for(run.problem.name)[{START: "learned", PROBE: "ortools"}.get(step, step)].load()
     context = _context(run, step)
-    return _guarded(step, lambda: _scored(context, solve(context)))
+    return _catch_failure(step, lambda: _scored(context, solve(context)))
 
 
 def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
-    """One step of several contests on one problem. The policy takes them as a batch, or singly if that fails."""
+    """Run one step of several comparisons of one problem. Policy steps run as a batch, or singly if that fails."""
     if len(runs) > 1 and step in ("learned", START):
         contexts = [_context(run, step) for run in runs]
         try:
@@ -86,6 +89,7 @@ def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
 
 
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
+    """Build a step's context, with its time limit and what the earlier steps have found."""
     options, verdict, timed = run.options, run.comparison.verdict, run.options.work_limit is None
     if step == START and timed:
         options = replace(options, time_limit=_START_SHARE * options.time_limit)
@@ -96,10 +100,10 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
         proven = [context.problem.sign * result.bound for result in run.steps.values() if result.bound is not None]
         context.bound = context.problem.sign * max(proven) if proven else None
         solved = _proven_by_probe(run) or bool(verdict and verdict.optimal)
-        context.brief = timed and solved and (step == PROBE or _searches(run, step))
+        context.brief = timed and solved and (step == PROBE or _is_anytime(run, step))
     if step == "learned_search":
         context.start = run.steps[START]
-        context.started -= context.start.seconds
+        context.started -= context.start.seconds  # the construction counts against this solver's time limit
     return context
 
 
@@ -108,6 +112,7 @@ def _proven_by_probe(run: ComparisonRun) -> bool:
 
 
 def _scored(context: SolverContext[Any], answer: Answer) -> Result:
+    """Check and score an answer. If the solver offered a better solution along the way, that one is used."""
     seconds, solution = answer.seconds or now() - context.started, indices(answer.solution)
     objective = context.score(solution)
     if context.incumbent is not None and context.problem.sign * (objective - context.trace[-1][1]) > 0:
@@ -120,27 +125,33 @@ def _scored(context: SolverContext[Any], answer: Answer) -> Result:
     trace = (
         context.trace if context.trace and context.trace[-1][1] == objective else [*context.trace, (seconds, objective)]
     )
-    how = settings, answer.threads, answer.device, answer.model, thinned(trace)
-    return Result(context.solver, status, seconds, objective, solution, proven, None, *how)
+    details = settings, answer.threads, answer.device, answer.model, thinned(trace)
+    return Result(context.solver, status, seconds, objective, solution, proven, None, *details)
 
 
-def _searches(run: ComparisonRun, step: str) -> bool:
+def _is_anytime(run: ComparisonRun, step: str) -> bool:
     solver = solvers_for(run.problem.name).get(step)
     return solver is not None and solver.kind in ("search", "library")
 
 
-def _own_bound(run: ComparisonRun) -> Result:
-    """It may take a share of one solver's time, and beside constructions alone a share of what they took."""
+def _bound_step(run: ComparisonRun) -> Result:
+    """Compute the bound in a fraction of one solver's time or work limit.
+
+    If no solver searches, it gets at most that fraction of the time that the constructions took, so that it does not
+    dominate a quick job.
+    """
     options = run.options
     seconds = options.time_limit if options.work_limit is None else min(options.time_limit, options.work_limit / 1e6)
-    if not any(_searches(run, name) for name in run.solvers):
+    if not any(_is_anytime(run, name) for name in run.solvers):
         seconds = min(seconds, sum(result.seconds for result in run.steps.values()))
     answers = [step for step in run.steps.values() if step.objective is not None]
     best = min(answers, key=lambda step: run.problem.sign * (step.objective or 0.0), default=None)
-    return bound.prove(replace(run.context(BOUND, options), start=best), max(_BOUND_SHARE * seconds, _SHORTEST_BOUND))
+    context = replace(run.context(BOUND, options), start=best)
+    return bound.prove(context, max(_BOUND_SHARE * seconds, _MIN_BOUND_SECONDS))
 
 
-def _guarded(step: str, compute: Callable[[], Result]) -> Result:
+def _catch_failure(step: str, compute: Callable[[], Result]) -> Result:
+    """Call `compute`, and turn an exception into a "skipped" or "failed" result."""
     started = now()
     try:
         return compute()

@@ -1,4 +1,4 @@
-"""Many comparisons summed up for each solver, or written out as CSV."""
+"""Summarizes many comparisons for each solver, or writes them as CSV."""
 
 import csv
 import io
@@ -27,7 +27,10 @@ _COLUMNS = (
 
 
 def ratio(verdict: Verdict, objective: float) -> float | None:
-    """The larger of the two over the smaller. Where one is not positive, 1 plus the gap if there is one."""
+    """The approximation ratio: the larger of `objective` and the best objective, divided by the smaller.
+
+    If either is not positive, it is 1 plus the relative gap, or None if that gap is undefined.
+    """
     low, high = sorted((objective, verdict.objective))
     if low > 0:
         return high / low
@@ -35,15 +38,16 @@ def ratio(verdict: Verdict, objective: float) -> float | None:
 
 
 def standings(comparisons: Iterable[Comparison]) -> list[Standing]:
+    # For each answer: its ratio, its seconds, and the number of winners if it is one of them, or else 0.
     rows: dict[str, list[tuple[float | None, float, int]]] = defaultdict(list)
     for comparison in comparisons:
         verdict = comparison.verdict
         for result in comparison.results:
-            own = rows[result.solver]
+            solver_rows = rows[result.solver]
             if verdict and result.objective is not None:
                 shared_by = len(verdict.winners) * (verdict.gap(result.objective) == 0)
-                own.append((ratio(verdict, result.objective), result.seconds, shared_by))
-    return [_standing(solver, own) for solver, own in rows.items()]
+                solver_rows.append((ratio(verdict, result.objective), result.seconds, shared_by))
+    return [_standing(solver, solver_rows) for solver, solver_rows in rows.items()]
 
 
 def _standing(solver: str, rows: list[tuple[float | None, float, int]]) -> Standing:

@@ -1,4 +1,8 @@
-"""Solvers for set cover."""
+"""Solvers for set cover.
+
+`solvers.registry` finds this package by the problem's name, and reads `TOOLKIT` and `SOLVERS`. Code is named by
+strings, so that listing the solvers imports none of them.
+"""
 
 from greedyq.solvers.base import Solver, Toolkit
 from greedyq.solvers.common.entries import policy_and_searches, prior_greedy

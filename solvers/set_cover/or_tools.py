@@ -13,8 +13,9 @@ from greedyq.solvers.set_cover.classics import pruned_greedy
 
 
 def solve(context: SolverContext[Sets]) -> Answer:
-    """One Boolean for each set, and one clause for each element."""
+    """Solve with CP-SAT. Each set is a Boolean, and each element is a clause: one of its sets must be chosen."""
     sets = context.instance
+    # In estimating the model's size, four variables or ten literals count as one more constraint.
     cp_sat.require_room(context, sets.element_count + sets.size // 4 + sets.edge_count // 10)
     hint = membership(sets.size, context.better(pruned_greedy(context).solution))
     model, (offsets, neighbors, _) = cp_sat.new_model(sets.size), sets.graph.adjacency

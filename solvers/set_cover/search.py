@@ -17,20 +17,27 @@ from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.set_cover import weighting
 from greedyq.solvers.set_cover.bound import relaxing_seconds
 
-_STEPS_PER_WORK = 400
-_STEPS_PER_CALL = 200_000
-_CORE = 8  # sets for each element
-_ROUNDS, _STEPS = 6, 50  # of the relaxation
-_MOST_RELAXING = 0.2  # of the budget
+_STEPS_PER_WORK = 400  # elementary steps of `weighting.swap` in one unit of work; seeded answers depend on it
+_STEPS_PER_CALL = 200_000  # elementary steps between two yields
+_CORE_SETS_PER_ELEMENT = 8  # the core keeps each element's 8 sets of least reduced cost
+_RELAX_ROUNDS = 6  # calls of `relax` that choose the core
+_STEPS_PER_ROUND = 50  # iterations in each of those calls
+_MAX_RELAX_SHARE = 0.2  # no further round starts once this fraction of the budget is spent
+_WORK_PER_RELAX_SECOND = 2e5  # units of work counted for each second that `relaxing_seconds` estimates
 
 
 class SetCoverSearch(Search[Sets]):
-    """Where there are many sets of unequal cost, it searches only those that the relaxation favours."""
+    """Runs the kernel in `weighting`, on the whole instance or on a core of it.
+
+    If the costs differ and there are more than twice as many sets as elements, only the core is searched: the sets
+    that the linear relaxation favours, and those of the starting solution.
+    """
 
     method = "element weighting"
 
     def __init__(self, sets: Sets, start: Indices, seed: int, budget: Budget) -> None:
         self._sets, self._rng_state, self._budget = sets, seeded_state(seed), budget
+        # `_nodes` lists the sets that are searched, and `_best` flags those of them that are in the best cover.
         self._nodes, self._best = indices(np.arange(sets.size)), membership(sets.size, start)
 
     def best(self) -> Indices:
@@ -45,19 +52,23 @@ class SetCoverSearch(Search[Sets]):
         cost = fixed_point(sets.costs[self._nodes], np.floor).integers
         walk = weighting.walk_from(graph, cost, self._best)
         while walk.totals[weighting.RECORD] > 0:
-            record = walk.totals[weighting.RECORD]
+            best_cost = walk.totals[weighting.RECORD]
             self._budget.work += weighting.swap(graph, cost, walk, self._rng_state, _STEPS_PER_CALL) / _STEPS_PER_WORK
-            yield bool(walk.totals[weighting.RECORD] < record)
+            yield bool(walk.totals[weighting.RECORD] < best_cost)
 
     def _core(self) -> Generator[bool, None, Flags]:
+        """Run the relaxation, yielding after each round. Returns flags for the core's sets and for every element."""
         graph, cost = self._sets.graph.adjacency, unit_costs(self._sets.costs)
         fair, values = fair_prices(graph, cost), np.zeros(len(graph.offsets) - 1)
-        for _ in range(_ROUNDS):
-            if self._budget.used > _MOST_RELAXING or not self._budget.fits(relaxing_seconds(self._sets, _STEPS)):
+        round_seconds = relaxing_seconds(self._sets, _STEPS_PER_ROUND)
+        for _ in range(_RELAX_ROUNDS):
+            if self._budget.used > _MAX_RELAX_SHARE or not self._budget.fits(round_seconds):
                 break
-            relax(graph, cost, fair, values, _STEPS)
-            self._budget.work += 2e5 * relaxing_seconds(self._sets, _STEPS)
+            relax(graph, cost, fair, values, _STEPS_PER_ROUND)
+            self._budget.work += _WORK_PER_RELAX_SECOND * round_seconds
             yield False
-        kept = promising(graph, cost, values if values.any() else fair * (np.arange(len(fair)) >= len(cost)), _CORE)
+        if not values.any():  # there was no time for a round, so use the initial prices
+            values = fair * (np.arange(len(fair)) >= len(cost))
+        kept = promising(graph, cost, values, _CORE_SETS_PER_ELEMENT)
         kept[: len(cost)] |= self._best
         return kept

@@ -1,4 +1,9 @@
-"""Swaps sets under a ceiling on the cost, while the elements that stay uncovered grow heavier."""
+"""The kernel of the element-weighting search.
+
+The search keeps the cost of the chosen sets below that of the best cover, and swaps sets until they cover every element
+again. An element's weight grows while it is uncovered, which steers the search towards the elements that are hard to
+cover. To flip a set is to add it or to drop it.
+"""
 
 from typing import NamedTuple
 
@@ -10,29 +15,32 @@ from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, randint
 from greedyq.solvers.common.fixed_point import IntWeights
 
-RECORD, _SPENT, _CLOCK = range(3)
-_CHOSEN, _UNCOVERED, _CHANGED = range(3)
-_SAMPLE = 60  # chosen sets that are looked at for each removal
+RECORD, _COST, _FLIPS = range(3)  # indices into `Walk.totals`
+_CHOSEN, _UNCOVERED, _CHANGED = range(3)  # rows of `Walk.lists`
+_DROP_SAMPLE = 60  # the most chosen sets that are compared to find one to drop
 
 
 class Walk(NamedTuple):
-    """The arrays run over the graph's nodes: the sets, and then the elements."""
+    """The state of the search. The graph's nodes are the sets, followed by the elements."""
 
-    best: Flags  # [sets]
-    totals: IntWeights  # the cost of `best`, that of the chosen sets, and the number of flips
+    best: Flags  # [sets], the best cover so far
+    totals: IntWeights  # [3]: the cost of `best`, the cost of the chosen sets, and the number of flips
     lists: Indices  # [3, nodes]: the chosen sets, the uncovered elements, and the sets that differ from `best`
-    places: Indices  # [3, nodes], in each list, or -1
-    lengths: Indices  # [3]
-    weight: IntWeights  # an element's own; for a set, that of the elements whose cover a flip would change
-    times: Indices  # an element is covered
-    owner: Indices  # an element's chosen sets, joined by exclusive or
-    flipped: IntWeights  # when a set last was
-    awake: Flags  # whether a set's surroundings have changed since it was dropped
-    thrift: Reals  # [sets], one over the cost
+    places: Indices  # [3, nodes], each node's position in each list, or -1 if it is not in the list
+    lengths: Indices  # [3], the length of each list
+    # [nodes]. An element's weight, or for a set the total weight of the elements that a flip would cover or uncover.
+    weight: IntWeights
+    times: Indices  # [nodes], for an element: the number of chosen sets that cover it
+    owner: Indices  # [nodes], for an element: the XOR of those sets, which is the set itself if there is only one
+    flipped: IntWeights  # [nodes], for a set: the number of flips when it was last flipped
+    # [nodes], for a set: whether any of its elements has become covered or uncovered since its last flip. Preferring
+    # such sets (configuration checking) keeps the search from undoing a drop at once.
+    awake: Flags
+    thrift: Reals  # [sets], the inverse cost
 
 
 def walk_from(graph: Adjacency, cost: IntWeights, best: Flags) -> Walk:
-    """The walk keeps `best` up to date in place."""
+    """Build the state that starts from the cover `best`. The search updates that array in place."""
     size = len(graph.offsets) - 1
     walk = Walk(
         best,
@@ -47,12 +55,13 @@ def walk_from(graph: Adjacency, cost: IntWeights, best: Flags) -> Walk:
         np.ones(size, np.bool_),
         1.0 / np.maximum(cost, 1e-9),
     )
-    _begin(graph, cost, walk)
+    _load_start(graph, cost, walk)
     return walk
 
 
 @inner
 def _toggle(walk: Walk, which: int, node: int) -> None:
+    """Add `node` to the list `which`, or remove it if it is there. O(1)."""
     place = walk.places[which, node]
     if place < 0:
         walk.lists[which, walk.lengths[which]], walk.places[which, node] = node, walk.lengths[which]
@@ -66,17 +75,20 @@ def _toggle(walk: Walk, which: int, node: int) -> None:
 
 @inner
 def _flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: int) -> int:
-    """Returns the steps that it took."""
+    """Add or drop the set `node`, and update the lists, counts and weights. Returns the elementary steps taken.
+
+    O(the size of the set + the degrees of the elements that become covered or uncovered).
+    """
     offsets, neighbors, weight = graph.offsets, graph.neighbors, walk.weight
-    change, own, steps = 1 if walk.places[_CHOSEN, node] < 0 else -1, weight[node], 10
+    change, own_weight, steps = 1 if walk.places[_CHOSEN, node] < 0 else -1, weight[node], 10
     for arc in range(offsets[node], offsets[node + 1]):
         element = wide(neighbors[arc])
-        others = walk.times[element] - (change < 0)
+        others = walk.times[element] - (change < 0)  # the other chosen sets that cover the element
         if others == 0:
             _toggle(walk, wide(_UNCOVERED), element)
-            for onward in range(np.uint32(offsets[element]), np.uint32(offsets[element + 1])):
-                weight[np.uint32(neighbors[onward])] -= change * weight[element]
-                walk.awake[np.uint32(neighbors[onward])] = True
+            for element_arc in range(np.uint32(offsets[element]), np.uint32(offsets[element + 1])):
+                weight[np.uint32(neighbors[element_arc])] -= change * weight[element]
+                walk.awake[np.uint32(neighbors[element_arc])] = True
             steps += offsets[element + 1] - offsets[element]
         elif others == 1:
             weight[walk.owner[element] ^ (node if change < 0 else 0)] -= change * weight[element]
@@ -85,14 +97,15 @@ def _flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: int) -> int:
         steps += 3
     _toggle(walk, wide(_CHOSEN), node)
     _toggle(walk, wide(_CHANGED), node)
-    walk.totals[_SPENT] += change * cost[node]
-    walk.totals[_CLOCK] += 1
-    weight[node], walk.flipped[node], walk.awake[node] = own, walk.totals[_CLOCK], False
+    walk.totals[_COST] += change * cost[node]
+    walk.totals[_FLIPS] += 1
+    weight[node], walk.flipped[node], walk.awake[node] = own_weight, walk.totals[_FLIPS], False
     return steps
 
 
 @kernel
-def _begin(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
+def _load_start(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
+    """Mark every element as uncovered, then add the sets of `walk.best`. O(pairs)."""
     for element in range(len(cost), len(walk.times)):
         _toggle(walk, wide(_UNCOVERED), element)
     for node in range(len(cost)):
@@ -103,37 +116,51 @@ def _begin(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
 
 @inner
 def _to_add(graph: Adjacency, walk: Walk, element: int) -> int:
-    best, most = 0, -1.0
+    """The set of `element` that would newly cover the most weight per unit of cost. O(the element's degree).
+
+    A set that is not `awake` scores 0. Ties go to the set that was flipped longest ago.
+    """
+    best, best_score = 0, -1.0
     for arc in range(graph.offsets[element], graph.offsets[element + 1]):
         node = wide(graph.neighbors[arc])
-        rate = walk.weight[node] * walk.thrift[node] * walk.awake[node]
-        if rate > most or (rate == most and walk.flipped[node] < walk.flipped[best]):
-            best, most = node, rate
+        score = walk.weight[node] * walk.thrift[node] * walk.awake[node]
+        if score > best_score or (score == best_score and walk.flipped[node] < walk.flipped[best]):
+            best, best_score = node, score
     return best
 
 
 @inner
-def _to_drop(walk: Walk, rng_state: RngState, spared: int) -> int:
-    count, best, least = wide(walk.lengths[_CHOSEN]), spared, np.inf
-    for turn in range(min(count, _SAMPLE)):
-        node = wide(walk.lists[_CHOSEN, turn if count <= _SAMPLE else randint(rng_state, count)])
-        rate = walk.weight[node] * walk.thrift[node]
-        if node != spared and (rate < least or (rate == least and walk.flipped[node] < walk.flipped[best])):
-            best, least = node, rate
+def _to_drop(walk: Walk, rng_state: RngState, tabu: int) -> int:
+    """The chosen set that would uncover the least weight per unit of cost, among a sample of at most 60.
+
+    Ties go to the set that was flipped longest ago. `tabu` is returned only if the sample has no other set.
+    """
+    count, best, best_score = wide(walk.lengths[_CHOSEN]), tabu, np.inf
+    for draw in range(min(count, _DROP_SAMPLE)):
+        node = wide(walk.lists[_CHOSEN, draw if count <= _DROP_SAMPLE else randint(rng_state, count)])
+        score = walk.weight[node] * walk.thrift[node]
+        if node != tabu and (score < best_score or (score == best_score and walk.flipped[node] < walk.flipped[best])):
+            best, best_score = node, score
     return best
 
 
 @kernel
 def swap(graph: Adjacency, cost: IntWeights, walk: Walk, rng_state: RngState, steps: int) -> int:
-    """Cover a random uncovered element, and drop sets until the cost is below the record. Returns the steps taken."""
+    """Search for about `steps` elementary steps, and return the number taken. `walk.best` is always a cover.
+
+    Each iteration does the first of these that applies:
+    1. If the chosen sets cost at least as much as the best cover, drop one, avoiding the one that was just added.
+    2. If they cover every element, record them as the best cover.
+    3. Add 1 to the weight of every uncovered element, and add a set that covers a random one of them.
+    """
     totals, lengths, taken, added = walk.totals, walk.lengths, 0, -1
     while taken < steps and totals[RECORD] > 0:
-        if totals[_SPENT] >= totals[RECORD]:
+        if totals[_COST] >= totals[RECORD]:
             node = _to_drop(walk, rng_state, added)
             added = -1 if node == added else added
-            taken += 2 * min(lengths[_CHOSEN], _SAMPLE)
+            taken += 2 * min(lengths[_CHOSEN], _DROP_SAMPLE)
         elif lengths[_UNCOVERED] == 0:
-            totals[RECORD], added = totals[_SPENT], -1
+            totals[RECORD], added = totals[_COST], -1
             for place in range(lengths[_CHANGED]):
                 changed = walk.lists[_CHANGED, place]
                 walk.best[changed], walk.places[_CHANGED, changed] = not walk.best[changed], -1

@@ -1,4 +1,4 @@
-"""Fine-tunes the shipped policy on a user's instances, with our search as its teacher, and says what that gained."""
+"""Fine-tunes the shipped policy on a user's instances, with local search as the teacher, and reports the gain."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +18,9 @@ from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.comparison.standings import standings
 from greedyq.solvers.results import Comparison
 from greedyq.solvers.training.teacher import teacher_for
-from greedyq.solvers.warm import PATIENT, warm_up_problem
+from greedyq.solvers.warm import LONG_TIME_LIMIT, warm_up_problem
 
-# Where it differs from the shipped policy's training: a short run has further to go, on fewer graphs.
+# Overrides of the `Config` that trained the shipped policy, for a shorter run on fewer graphs.
 SETTINGS: dict[str, Any] = {
     "smallest": 60,
     "teaching": 60,
@@ -28,30 +28,35 @@ SETTINGS: dict[str, Any] = {
     "learning_rate": 4e-3,
     "epoch": 1500,
 }
-_SET_ASIDE, _MOST_SET_ASIDE = 0.2, 20  # of the files, to choose a snapshot, and as many again for the last table
-_MOST_VALIDATED = 1000  # nodes; a part stands in for a larger instance
-_REFERENCE_WORK = 500_000
+# The fraction of the files held out for the final report. As many again form the validation set that picks a snapshot.
+_HELD_OUT_SHARE = 0.2
+_MAX_HELD_OUT = 20  # files
+_MAX_VALIDATION_NODES = 1000  # a larger validation instance is replaced by a part of this size
+_REFERENCE_WORK = 500_000  # the work limit of the search that the final report measures gaps against
 
 
 def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str) -> str:
-    """Writes the checkpoint, and returns the table on the held-out files with its verdict."""
+    """Write the checkpoint to `out`. Returns a report that compares it with the shipped one on held-out files."""
     problem, rng = suite.problem, np.random.default_rng(config.seed)
     if len(suite.instances) < 3:
         raise InputError("--graphs needs at least 3 files: to train on, to choose a snapshot, and to hold out")
     instances = list(suite.instances.values())
     instances = [instances[at] for at in rng.permutation(len(instances))]
-    aside = int(np.clip(_SET_ASIDE * len(instances), 1, _MOST_SET_ASIDE))
-    held_out, seen = instances[:aside], [problem.cap_costs(one) for one in instances[aside:]]
-    validation, training = seen[:aside], seen[aside:]
-    validation = [one if one.size <= _MOST_VALIDATED else problem.part(one, rng, _MOST_VALIDATED) for one in validation]
+    count = int(np.clip(_HELD_OUT_SHARE * len(instances), 1, _MAX_HELD_OUT))
+    held_out, seen = instances[:count], [problem.cap_costs(one) for one in instances[count:]]
+    validation, training = seen[:count], seen[count:]
+    validation = [
+        one if one.size <= _MAX_VALIDATION_NODES else problem.part(one, rng, _MAX_VALIDATION_NODES)
+        for one in validation
+    ]
     warm_up_problem(problem, ["learned_search"], "cpu")
     user_graphs = UserGraphs(checkpoint.shipped(problem.name).weights, training, validation)
     loop.train(config, teacher_for(problem), out, command, device, user_graphs)
-    return _verdict(problem, held_out, checkpoint.load(out, problem.name))
+    return _held_out_report(problem, held_out, checkpoint.load(out, problem.name))
 
 
-def _verdict(problem: Problem[Any], held_out: list[Instance], model: checkpoint.Checkpoint) -> str:
-    options, comparisons = Options(PATIENT, work_limit=_REFERENCE_WORK, prove=False), []
+def _held_out_report(problem: Problem[Any], held_out: list[Instance], model: checkpoint.Checkpoint) -> str:
+    options, comparisons = Options(LONG_TIME_LIMIT, work_limit=_REFERENCE_WORK, prove=False), []
     names = {"new": "learned", "shipped": "learned", "greedy": "greedy", "search": "learned_search"}
     for instance in held_out:
         steps = {}
