@@ -1,4 +1,4 @@
-"""Sparse graphs that hold nearly every edge of a good tour."""
+"""Candidate edges: sparse graphs that contain nearly every edge of a good tour."""
 
 from collections.abc import Callable
 
@@ -9,39 +9,40 @@ from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.kernels.jit import kernel
 
-NEAREST = 7
-_BRIDGES = 8  # at most, for each city
-_FEW = 250  # up to here, looking at every pair beats building a tree
-_JITTER = 1e-7  # of the extent
+NEAREST = 7  # nearest neighbours per node
+_MAX_GABRIEL_NEIGHBORS = 8  # per node
+_MAX_BRUTE_FORCE_NODES = 250  # up to this size, scanning every pair is faster than building a k-d tree
+_JITTER = 1e-7  # the noise added to coordinates, as a fraction of the points' extent
 
 
 class Neighborhoods:
-    """Candidate edges among any subset of some nodes, as rows of positions in that subset.
+    """Finds candidate edges within any subset of the nodes, as [edges, 2] indices into that subset.
 
-    `matrix` gives the symmetric costs within a subset. With `positions`, it is asked about few nodes only.
+    `matrix` returns the symmetric cost matrix of a subset. If `positions` is given, `matrix` is called only for subsets
+    of up to 250 nodes, and larger ones use a k-d tree and a Delaunay triangulation.
     """
 
     def __init__(self, size: int, matrix: Callable[[Indices], Reals], positions: Reals | None) -> None:
         self._size, self._matrix, self._positions = size, matrix, None
-        if positions is not None and size > _FEW:
-            # Trees and triangulations slow down or fail on repeated and collinear points.
+        if positions is not None and size > _MAX_BRUTE_FORCE_NODES:
+            # Add noise, because k-d trees and triangulations slow down or fail on repeated and collinear points.
             noise = np.random.default_rng(0).normal(0, _JITTER, positions.shape)
             self._positions = (positions - positions.mean(0)) / (np.ptp(positions, axis=0).max() or 1.0) + noise
 
     def locality_order(self) -> Indices:
-        """All the nodes, with near ones mostly near each other: arrays in this order stay in the cache."""
+        """All the nodes, ordered so that nearby nodes are mostly close in memory, which reduces cache misses."""
         return indices(np.arange(self._size) if self._positions is None else KDTree(self._positions).indices)
 
     def nearest(self, subset: Indices, count: int) -> Indices:
-        """Each node to its `count` nearest."""
-        if self._positions is None or len(subset) <= _FEW:
+        """The edges from each node to its `count` nearest neighbours."""
+        if self._positions is None or len(subset) <= _MAX_BRUTE_FORCE_NODES:
             return _scan(self._matrix(subset), count, 0)
         return _nearest_points(self._positions[subset], count)
 
     def connected(self, subset: Indices) -> Indices:
-        """Nearest neighbours, and the longer edges that lead from cluster to cluster."""
-        if self._positions is None or len(subset) <= _FEW:
-            return _scan(self._matrix(subset), NEAREST, _BRIDGES)
+        """Nearest-neighbour edges, plus the Delaunay or Gabriel edges that connect separate clusters."""
+        if self._positions is None or len(subset) <= _MAX_BRUTE_FORCE_NODES:
+            return _scan(self._matrix(subset), NEAREST, _MAX_GABRIEL_NEIGHBORS)
         points = self._positions[subset]
         return np.concatenate([_nearest_points(points, NEAREST), _triangulation(points)])
 
@@ -52,7 +53,7 @@ def _nearest_points(points: Reals, count: int) -> Indices:
 
 
 def _triangulation(points: Reals) -> Indices:
-    """Delaunay edges. Points that Qhull cannot tell from a vertex are tied to that vertex."""
+    """The Delaunay edges. A point that Qhull cannot distinguish from a vertex gets an edge to that vertex."""
     delaunay = Delaunay(points)
     offsets, neighbors = delaunay.vertex_neighbor_vertices
     arcs = np.column_stack([np.arange(len(points)).repeat(np.diff(offsets)), neighbors])
@@ -60,25 +61,26 @@ def _triangulation(points: Reals) -> Indices:
 
 
 @kernel
-def _scan(matrix: Reals, nearest: int, bridges: int) -> Indices:
-    """Each city's nearest neighbours and Gabriel neighbours, from costs alone. Infinite costs are no edges.
+def _scan(matrix: Reals, nearest: int, max_gabriel: int) -> Indices:
+    """The edges from each city to its nearest neighbours and its Gabriel neighbours, from a cost matrix alone.
 
-    The Gabriel neighbours are found nearest first, each one hiding the cities that lie behind it.
+    An infinite cost means that there is no edge. Gabriel neighbours are taken nearest first, and each one rules out the
+    cities that it blocks (see `_drop_blocked`). O(cities^2 * (nearest + max_gabriel)).
     """
     size = len(matrix)
-    pairs = np.empty((size * (nearest + bridges), 2), np.int32)
+    pairs = np.empty((size * (nearest + max_gabriel), 2), np.int32)
     closest = np.empty(nearest, np.int32)
     visible = np.empty(size, np.int32)
     count = 0
     for city in range(size):
         row = matrix[city]
-        found = left = 0
-        for shift in range(1, size):  # a different order for each city, so that ties do not make hubs
+        found = visible_count = 0
+        for shift in range(1, size):  # each city scans in its own order, so ties do not all go to one city
             other = city + shift - size * (city + shift >= size)
             if row[other] == np.inf:
                 continue
-            visible[left] = other
-            left += 1
+            visible[visible_count] = other
+            visible_count += 1
             if found == nearest and row[other] >= row[closest[found - 1]]:
                 continue
             found = min(found + 1, nearest)
@@ -90,32 +92,36 @@ def _scan(matrix: Reals, nearest: int, bridges: int) -> Indices:
         for other in closest[:found]:
             pairs[count, 0], pairs[count, 1] = city, other
             count += 1
-        bridge = closest[0]
-        for _ in range(bridges):
-            if left == 0:
+        neighbor = closest[0]
+        for _ in range(max_gabriel):
+            if visible_count == 0:
                 break
-            pairs[count, 0], pairs[count, 1] = city, bridge
+            pairs[count, 0], pairs[count, 1] = city, neighbor
             count += 1
-            left, bridge = _hide_behind(row, matrix[bridge], bridge, visible[:left])
+            visible_count, neighbor = _drop_blocked(row, matrix[neighbor], neighbor, visible[:visible_count])
     return pairs[:count]
 
 
 @kernel
-def _hide_behind(row: Reals, bridge_row: Reals, bridge: int, visible: Indices) -> tuple[int, int]:
-    """Move the cities that stay visible to the front. Returns how many, and the nearest."""
-    left, nearest, least = 0, -1, np.inf
+def _drop_blocked(row: Reals, neighbor_row: Reals, neighbor: int, visible: Indices) -> tuple[int, int]:
+    """Remove from `visible` the neighbour and the cities that it blocks. Return how many remain, and the nearest.
+
+    The neighbour blocks a city if it lies inside the circle whose diameter is the edge to that city (the Gabriel test).
+    The remaining cities move to the front of `visible`. O(len(visible)).
+    """
+    visible_count, nearest, min_cost = 0, -1, np.inf
     for other in visible:
-        if other != bridge and row[other] ** 2 <= row[bridge] ** 2 + bridge_row[other] ** 2:
-            visible[left] = other
-            left += 1
-            if row[other] < least:
-                nearest, least = other, row[other]
-    return left, nearest
+        if other != neighbor and row[other] ** 2 <= row[neighbor] ** 2 + neighbor_row[other] ** 2:
+            visible[visible_count] = other
+            visible_count += 1
+            if row[other] < min_cost:
+                nearest, min_cost = other, row[other]
+    return visible_count, nearest
 
 
 @kernel
 def distinct(size: int, pairs: Indices) -> Indices:
-    """Each pair of two cities once, the smaller first, in order of that one. O(pairs)."""
+    """Drop loops and duplicate edges. Each edge has its smaller node first, and they are sorted by it. O(pairs)."""
     offsets, neighbors, _ = adjacency_of(size, pairs)
     seen_from = np.full(size, -1, np.int32)
     edges = np.empty_like(pairs)

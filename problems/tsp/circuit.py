@@ -8,98 +8,115 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.tsp.candidates import NEAREST, Neighborhoods, distinct
 from greedyq.problems.tsp.cities import Cities, Metric
 
-_LANDMARKS = 16
-_DEAREST = 1e15  # units; the kernels need finite costs, in single precision too
+_MAX_LANDMARKS = 16  # cities sampled to find a central city
+_MAX_SCALED_COST = 1e15  # in multiples of `Circuit.unit`; the kernels need costs that are finite even in float32
+
+# Generous time estimates for `Circuit.nearest` and `Circuit.candidates`.
+_NEAREST_SECONDS_PER_ENTRY = 2e-8  # per entry of a cost matrix
+_CANDIDATES_SECONDS_PER_ENTRY = 4e-8
+_NEAREST_SECONDS_PER_NODE = 6e-6  # where the cities have coordinates
+_CANDIDATES_SECONDS_PER_2D_NODE = 2e-5
+_CANDIDATES_SECONDS_PER_3D_NODE = 8e-5
 
 
 class Circuit:
-    """Nodes below `real` stand for cities, and the rest for a virtual city that closes a path at no cost.
+    """A TSP instance as a symmetric round trip through `size` nodes, with some edges forced into the tour.
 
-    With symmetric costs a city is one node. Otherwise city i is an entry 2i and an exit 2i + 1, held together
-    by a forced edge, and only an exit and an entry can be joined (Jonker and Volgenant, 1983).
+    The first `real` nodes stand for cities. If the instance asks for a path, the remaining nodes stand for a virtual
+    city that closes the path at no cost. Forced edges join it to a fixed start or end.
 
-    Costs are shifted to start at 0 and scaled to about 1, which changes no tour's rank: its true cost is
-    `unit` times the sum of its `costs`, plus the sum of `shifts`.
+    With symmetric costs a city is one node. Otherwise city i becomes an entry node 2i and an exit node 2i + 1, joined
+    by a forced edge, and every other edge must join an exit to an entry (Jonker and Volgenant, 1983).
+
+    A cost matrix is shifted to start at 0, and all costs are scaled to about 1. Neither changes which of two tours is
+    shorter: a tour's true cost is `unit` times the sum of its `costs`, plus the sum of `shifts`.
     """
 
     def __init__(self, cities: Cities) -> None:
         self._cities = cities
-        self.ports = ports = 1 if cities.symmetric else 2
-        self.real = cities.size * ports
-        self.size = self.real + ports * (not cities.closed)
+        self.nodes_per_city = nodes_per_city = 1 if cities.symmetric else 2
+        self.real = cities.size * nodes_per_city
+        self.size = self.real + nodes_per_city * (not cities.closed)
 
-        forced = [(entry, entry + 1) for entry in range(0, self.size, 2)] if ports == 2 else []
+        forced = [(entry, entry + 1) for entry in range(0, self.size, 2)] if nodes_per_city == 2 else []
         if not cities.closed and cities.start is not None:
-            forced.append((self.size - 1, cities.start * ports))
+            forced.append((self.size - 1, cities.start * nodes_per_city))
         if cities.end is not None:
-            forced.append((cities.end * ports + ports - 1, self.real))
-        self.forced = indices(forced).reshape(-1, 2)
+            forced.append((cities.end * nodes_per_city + nodes_per_city - 1, self.real))
+        self.forced = indices(forced).reshape(-1, 2)  # [forced edges, 2]
 
-        self.costed, self.shifts = _reduced(cities)
-        in_turn = cities.legs(indices(np.arange(cities.size)))
-        self.unit = self.costed.costs(in_turn).sum() / cities.size or np.ptp(self.costed.table) or 1.0
+        self.costed, self.shifts = _reduced(cities)  # the cities with shifted costs, and the amounts subtracted
+        input_legs = cities.legs(indices(np.arange(cities.size)))
+        self.unit = self.costed.costs(input_legs).sum() / cities.size or np.ptp(self.costed.table) or 1.0
         if cities.code == Metric.MATRIX:
-            self.unit = max(self.unit, self.costed.table.max() / _DEAREST)
+            self.unit = max(self.unit, self.costed.table.max() / _MAX_SCALED_COST)
         self._neighborhoods = Neighborhoods(self.real, self._matrix, cities.positions())
-        # Virtual nodes first: they are next to every node, so one of them should be the 1-tree's special node.
+        # Virtual nodes come first: they have an edge to every city, so one of them should be the 1-tree's special node.
         self.order = indices(np.concatenate([np.arange(self.real, self.size), self._neighborhoods.locality_order()]))
-        self.rank = np.empty_like(self.order)
+        self.rank = np.empty_like(self.order)  # [nodes]: each node's index in `order`
         self.rank[self.order] = np.arange(self.size)
 
-        # Generous estimates for `nearest` and `candidates` on all the nodes.
+        # How long `nearest` and `candidates` may take on all the nodes.
         if cities.code == Metric.MATRIX:
-            self.nearest_seconds, self.candidates_seconds = 2e-8 * self.size**2, 4e-8 * self.size**2
+            self.nearest_seconds = _NEAREST_SECONDS_PER_ENTRY * self.size**2
+            self.candidates_seconds = _CANDIDATES_SECONDS_PER_ENTRY * self.size**2
         else:
-            self.nearest_seconds = 6e-6 * self.size
-            self.candidates_seconds = (2e-5 if cities.planar else 8e-5) * self.size
+            self.nearest_seconds = _NEAREST_SECONDS_PER_NODE * self.size
+            per_node = _CANDIDATES_SECONDS_PER_2D_NODE if cities.planar else _CANDIDATES_SECONDS_PER_3D_NODE
+            self.candidates_seconds = per_node * self.size
 
     def costs(self, pairs: Indices) -> Reals:
-        if self.ports == 2:
+        """The shifted and scaled cost of each pair of nodes. An edge to a virtual node costs 0."""
+        if self.nodes_per_city == 2:
             pairs = np.where(pairs[:, :1] % 2, pairs, pairs[:, ::-1]) // 2
         if not self._cities.closed:
             pairs = pairs * (pairs < self._cities.size).all(axis=1, keepdims=True)
         return self.costed.costs(indices(pairs)) / self.unit
 
     @cached_property
-    def remoteness(self) -> Reals:
-        """Each node's cost to and from a central city, which is the one nearest to a few others. 0 if it is virtual."""
+    def distance_from_center(self) -> Reals:
+        """[nodes]: the cost from each node to a central city and back, or 0 for a virtual node.
+
+        The central city minimizes the sum of squared round-trip costs to a few landmark cities.
+        """
         cities = np.arange(self._cities.size)
 
         def round_trips(city: int) -> Reals:
             pairs = np.column_stack([np.full_like(cities, city), cities])
             return self._cities.costs(indices(pairs)) + self._cities.costs(indices(pairs[:, ::-1]))
 
-        landmarks = self.order[self.size - self.real :: -(-self.real // _LANDMARKS)] // self.ports
+        landmarks = self.order[self.size - self.real :: -(-self.real // _MAX_LANDMARKS)] // self.nodes_per_city
         center = int(np.argmin(sum(round_trips(city) ** 2 for city in landmarks)))
-        return np.pad(round_trips(center).repeat(self.ports), (0, self.size - self.real))
+        return np.pad(round_trips(center).repeat(self.nodes_per_city), (0, self.size - self.real))
 
-    def candidates(self, nodes: Indices, bridged: bool = True) -> Indices:
-        """Likely joins among nodes that come in `order`: each pair of positions once, in order of the smaller.
+    def candidates(self, nodes: Indices, link_clusters: bool = True) -> Indices:
+        """Candidate edges among `nodes`, which must be a subsequence of `order`, as [edges, 2] indices into `nodes`.
 
-        Without the bridges between clusters it takes about as long as `nearest`.
+        Each edge appears once with its smaller index first, and the edges are sorted by that index. `link_clusters`
+        adds Delaunay or Gabriel edges to the nearest neighbours. Without it, this takes about as long as `nearest`.
         """
         virtual = int((nodes[:2] >= self.real).sum())
-        near = self._neighborhoods
-        pairs = [(near.connected(nodes[virtual:]) if bridged else near.nearest(nodes[virtual:], NEAREST)) + virtual]
+        near, real_nodes = self._neighborhoods, nodes[virtual:]
+        pairs = [(near.connected(real_nodes) if link_clusters else near.nearest(real_nodes, NEAREST)) + virtual]
         for row in range(virtual):
-            others = virtual + np.flatnonzero((self.ports == 1) | (nodes[virtual:] % 2 != nodes[row] % 2))
+            others = virtual + np.flatnonzero((self.nodes_per_city == 1) | (nodes[virtual:] % 2 != nodes[row] % 2))
             pairs.append(np.column_stack([np.full_like(others, row), others]))
         return distinct(len(nodes), indices(np.concatenate(pairs)))
 
     def nearest(self, nodes: Indices, count: int) -> Indices:
-        """Each real node among these with its `count` nearest, as distinct pairs of nodes."""
+        """The distinct edges from each real node in `nodes` to its `count` nearest, as [edges, 2] node numbers."""
         nodes = nodes[nodes < self.real]
         return nodes[distinct(len(nodes), self._neighborhoods.nearest(nodes, count))]
 
     def encode(self, tour: Indices) -> Indices:
-        """The cycle through all the nodes that a tour or path stands for."""
-        nodes = (self.ports * tour[:, None] + np.arange(self.ports)).ravel()
+        """Convert a tour or path of cities to a cycle through all the nodes."""
+        nodes = (self.nodes_per_city * tour[:, None] + np.arange(self.nodes_per_city)).ravel()
         return indices(np.concatenate([nodes, np.arange(self.real, self.size)]))
 
     def decode(self, cycle: Indices) -> Indices:
-        """The user's tour or path, from a cycle through all the nodes."""
+        """Convert a cycle through all the nodes to a tour or path of cities."""
         cities = self._cities
-        if self.ports == 2:
+        if self.nodes_per_city == 2:
             cycle = np.roll(cycle, -int(cycle.argmin()))
             cycle = (cycle if cycle[1] == 1 else np.roll(cycle[::-1], 1))[::2] // 2
         if cities.closed:
@@ -108,7 +125,7 @@ class Circuit:
         return indices(path if cities.start in (None, path[0]) and cities.end in (None, path[-1]) else path[::-1])
 
     def _matrix(self, nodes: Indices) -> Reals:
-        if self.ports == 1:
+        if self.nodes_per_city == 1:
             return self.costed.matrix(nodes)
         exits, entries = np.flatnonzero(nodes % 2), np.flatnonzero(nodes % 2 == 0)
         block = self.costed.table[np.ix_(nodes[exits] // 2, nodes[entries] // 2)]
@@ -118,7 +135,10 @@ class Circuit:
 
 
 def _reduced(cities: Cities) -> tuple[Cities, Reals]:
-    """A matrix less what every tour pays anyway, and those amounts. Its diagonal is then 0 and the rest is no less."""
+    """Subtract from a cost matrix the amounts that every tour pays. Return the reduced cities and those amounts.
+
+    The reduced matrix is non-negative with a zero diagonal. Cities with coordinates are returned unchanged.
+    """
     if cities.code != Metric.MATRIX or cities.size == 1:
         return cities, np.zeros(0)
     table = cities.table.copy()

@@ -16,7 +16,7 @@ _Angle = TypeVar("_Angle", float, Reals)
 
 
 class Metric(IntEnum):
-    """How a table gives costs. Those from EUC on are TSPLIB's, and give whole numbers."""
+    """How costs are computed from `Cities.table`. EUC and those after it are TSPLIB's, and give integer costs."""
 
     MATRIX = 0
     EUCLIDEAN = 1
@@ -33,7 +33,7 @@ class Metric(IntEnum):
 
 
 def legs_of(cycle: Indices) -> Indices:
-    """The [from, to] rows all the way round."""
+    """The edges of a cycle as [from, to] rows, including the one from the last node back to the first."""
     return indices(np.column_stack([cycle, np.roll(cycle, -1)]))
 
 
@@ -42,9 +42,9 @@ class Cities:
     metric: str  # a `Metric`'s name in lower case
     table: Reals  # [from, to] costs with a zero diagonal for "matrix", otherwise [cities, 2 or 3] coordinates
     start: int | None = None
-    end: int | None = None  # only on a path
-    closed: bool = True
-    via: Indices | None = None  # see `roads.cost_matrix`
+    end: int | None = None  # set only for a path
+    closed: bool = True  # True for a round trip, False for a path
+    via: Indices | None = None  # [cities, cities] shortest-path predecessors; see `roads.cost_matrix`
 
     @property
     def size(self) -> int:
@@ -63,7 +63,7 @@ class Cities:
 
     @property
     def code(self) -> int:
-        """The metric as `cost` takes it."""
+        """The metric as the integer that the `cost` kernel takes."""
         return Metric[self.metric.upper()].value
 
     @property
@@ -71,8 +71,8 @@ class Cities:
         """Whether `positions` has two coordinates."""
         return self.code not in (Metric.MATRIX, Metric.GEO, Metric.HAVERSINE) and self.table.shape[1] == 2
 
-    def in_turn(self) -> Indices:
-        """Every city, with the start first and the end last."""
+    def input_order(self) -> Indices:
+        """Every city in input order, except that `start` comes first and `end` last."""
         first, last = ([] if city is None else [city] for city in (self.start, self.end))
         if first == last:
             last = []
@@ -88,17 +88,20 @@ class Cities:
         return legs if self.closed else legs[:-1]
 
     def from_start(self, tour: Indices) -> Indices:
-        """A round trip turned to begin at `start`, or else at city 0."""
+        """Rotate a round trip to begin at `start`, or at city 0 if there is no start."""
         return np.roll(tour, -int(np.argmax(tour == (self.start or 0))))
 
     def matrix(self, cities: Indices) -> Reals:
-        """The costs among some cities. Quadratic: for few cities, or where the table is a matrix already."""
+        """The cost matrix of the given cities. It takes quadratic memory, so avoid it for many points."""
         if self.code == Metric.MATRIX:
             return self.table[np.ix_(cities, cities)]
         return _matrix(self.code, self.table, cities)
 
     def positions(self) -> Reals | None:
-        """Points in which straight-line neighbours are cheap to reach, or None for a matrix."""
+        """Coordinates in which nearby points are cheap to travel between, or None for a cost matrix.
+
+        Latitudes and longitudes become 3D points on the unit sphere.
+        """
         if self.code == Metric.MATRIX:
             return None
         if self.code not in (Metric.GEO, Metric.HAVERSINE):
@@ -110,14 +113,14 @@ class Cities:
 
 @kernel
 def _geo_radians(value: _Angle) -> _Angle:
-    """From TSPLIB's degrees.minutes, with its value of pi."""
+    """Convert TSPLIB's degrees.minutes format to radians, with TSPLIB's value of pi."""
     degrees = np.trunc(value)
     return 3.141592 * (degrees + 5.0 * (value - degrees) / 3.0) / 180.0
 
 
 @kernel
 def cost(metric: int, table: Reals, a: int, b: int) -> float:
-    """From city a to another city b."""
+    """The cost from city `a` to a different city `b`. O(1)."""
     if metric == Metric.MATRIX:
         return table[a, b]
     dx, dy = abs(table[a, 0] - table[b, 0]), abs(table[a, 1] - table[b, 1])
@@ -135,23 +138,26 @@ def cost(metric: int, table: Reals, a: int, b: int) -> float:
 
 
 @kernel
-def _haversine(latitude_a: float, latitude_b: float, across: float) -> float:
-    north, east = np.sin(np.radians(latitude_a - latitude_b) / 2), np.sin(np.radians(across) / 2)
+def _haversine(latitude_a: float, latitude_b: float, longitude_gap: float) -> float:
+    """The great-circle distance in kilometres. The arguments are in degrees."""
+    north, east = np.sin(np.radians(latitude_a - latitude_b) / 2), np.sin(np.radians(longitude_gap) / 2)
     chord = north**2 + np.cos(np.radians(latitude_a)) * np.cos(np.radians(latitude_b)) * east**2
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(min(1.0, chord)))
 
 
 @kernel
 def _geo(latitude_a: float, longitude_a: float, latitude_b: float, longitude_b: float) -> float:
-    across = np.cos(_geo_radians(longitude_a) - _geo_radians(longitude_b))
-    apart = np.cos(_geo_radians(latitude_a) - _geo_radians(latitude_b))
-    summed = np.cos(_geo_radians(latitude_a) + _geo_radians(latitude_b))
-    cosine = 0.5 * ((1.0 + across) * apart - (1.0 - across) * summed)
+    """TSPLIB's GEO distance, in whole kilometres."""
+    cos_longitude_gap = np.cos(_geo_radians(longitude_a) - _geo_radians(longitude_b))
+    cos_latitude_gap = np.cos(_geo_radians(latitude_a) - _geo_radians(latitude_b))
+    cos_latitude_sum = np.cos(_geo_radians(latitude_a) + _geo_radians(latitude_b))
+    cosine = 0.5 * ((1.0 + cos_longitude_gap) * cos_latitude_gap - (1.0 - cos_longitude_gap) * cos_latitude_sum)
     return np.floor(6378.388 * np.arccos(max(-1.0, min(1.0, cosine))) + 1.0)
 
 
 @kernel
 def _rounded(metric: int, dx: float, dy: float, dz: float) -> float:
+    """TSPLIB's integer distances other than GEO, from the absolute differences of the coordinates."""
     if metric == Metric.EUC:
         return np.floor(np.sqrt(dx * dx + dy * dy + dz * dz) + 0.5)
     if metric == Metric.CEIL:

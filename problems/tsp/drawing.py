@@ -9,7 +9,11 @@ from greedyq.problems.tsp.cities import Cities
 
 
 def of_cities(cities: Cities) -> Layout | None:
-    """A map, a view from above, or for a matrix its classical scaling."""
+    """Place the cities in the plane, or return None if there are too many to draw.
+
+    Latitudes and longitudes get an equirectangular projection, other points keep their first two coordinates, and a
+    cost matrix is embedded by classical multidimensional scaling.
+    """
     if cities.size > (MAX_PLACED_NODES if cities.metric == "matrix" else MAX_CITIES):
         return None
     if cities.metric == "matrix":

@@ -1,4 +1,4 @@
-"""The TSP as a decision process on the ends of paths."""
+"""The TSP as a Markov decision process that builds a tour by joining the ends of paths."""
 
 import math
 
@@ -13,23 +13,35 @@ from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.problems.tsp.features import OBSERVATION_SPECS, describe, describe_outcome, local_scale, with_paths
 from greedyq.problems.tsp.held_karp import MOAT_STEP, relax
 
-# By feature version, the subgradient steps, their first and last length, and the clusters' share of that: from no
-# penalties, and from those of the pass before.
-_ASCENTS = {
+# Two subgradient ascent schedules for each feature version: one for the first pass, which starts from zero penalties,
+# and one for later passes, which start from the previous penalties. Each is the last four arguments of `relax`:
+# (steps, first step size, last step size, moat step).
+_ASCENT_SCHEDULES = {
     1: ((60, 0.4, 0.02, 0.0), (25, 0.25, 0.015, 0.0)),
     2: ((100, 0.4, 0.02, MOAT_STEP), (40, 0.4, 0.015, MOAT_STEP)),
 }
-# Joining the surest first strands the last ends far apart. With a toll on depth, the last ends lie together.
+# Making the most certain joins first leaves the last ends far apart. A penalty on joins near the center makes the
+# policy work from the outside in, so that the last ends are close together.
 _DEPTH_PENALTY = 5.0
-_SWEPT = 2000  # ends; on more the toll fades, or a pass would have to take the doubtful joins of a whole ring
-_MATCHING_NEIGHBORS = 10
+# With more ends than this, the depth penalty shrinks in proportion. Otherwise a pass would have to make all the joins
+# in the outermost ring, including the uncertain ones.
+_FULL_PENALTY_MAX_ENDS = 2000
+_MATCHING_NEIGHBORS = 10  # nearest ends that each end considers in a round of greedy edge matching
 
 
 class TspEnvironment(Environment):
-    """State: disjoint paths, at first one for each city of a `Circuit`, and Held-Karp penalties on their ends.
+    """Builds a tour by joining paths until one is left.
 
-    Actions: join the ends of two paths. Inner cities vanish from view, and the last path closes itself.
-    Reward: minus the cost of the join.
+    State: disjoint paths that cover the nodes of a `Circuit`, and a Held-Karp penalty for each node. At the start, the
+    paths have only the circuit's forced edges, so a node without one is a path by itself. An observation shows only the
+    ends of the paths, linked by candidate edges and by a forced edge that stands for each path.
+
+    Actions: join the ends of two different paths. Each end offers its 5 best candidate edges, ranked by alpha-nearness
+    and by how often the 1-trees use them. When one path is left, the edge between its ends closes the tour, and the
+    episode ends.
+
+    Reward: minus the cost of the added edge, as `Circuit.costs` gives it. The last action also pays for the edge that
+    closes the tour.
     """
 
     observation_specs = OBSERVATION_SPECS
@@ -37,11 +49,11 @@ class TspEnvironment(Environment):
 
     def __init__(self, cities: Cities) -> None:
         self.circuit = circuit = Circuit(cities)
-        self.links = np.full((circuit.size, 2), -1, np.int32)  # each node's neighbours so far
-        self.mate = indices(np.arange(circuit.size))  # for the end of a path, its other end
-        self.penalty = np.zeros(circuit.size)
+        self.links = np.full((circuit.size, 2), -1, np.int32)  # [nodes, 2]: tour neighbours so far, or -1
+        self.mate = indices(np.arange(circuit.size))  # [nodes]: for the end of a path, its other end
+        self.penalty = np.zeros(circuit.size)  # [nodes]
         self.paths = circuit.size - len(_join(self.links, self.mate, circuit.forced))
-        self._warm = False
+        self._warm_start = False
 
     @property
     def done(self) -> bool:
@@ -55,23 +67,28 @@ class TspEnvironment(Environment):
         candidates = circuit.candidates(ends)
         edges, costs = with_paths(candidates, circuit.costs(ends[candidates]), mate)
         scale, penalty = local_scale(edges, costs, ends >= circuit.real), self.penalty[ends]
-        relaxed = relax(edges, costs, scale, penalty, *_ASCENTS[self.observation_spec.version][self._warm])
-        self.penalty[ends], self._warm = penalty, True
+        schedule = _ASCENT_SCHEDULES[self.observation_spec.version][self._warm_start]
+        relaxed = relax(edges, costs, scale, penalty, *schedule)
+        self.penalty[ends], self._warm_start = penalty, True
         path_gap = circuit.costs(np.column_stack([ends, self.mate[ends]]))
-        *graph, joins, features, stakes, error_logit = describe(edges, costs, mate, path_gap, scale, penalty, relaxed)
-        describe_outcome(joins, mate, circuit.costs(self.mate[ends[joins]]), stakes, features)
-        action_penalty = np.zeros_like(stakes)
+        *graph, joins, features, action_scale, error_logit = describe(
+            edges, costs, mate, path_gap, scale, penalty, relaxed
+        )
+        describe_outcome(joins, mate, circuit.costs(self.mate[ends[joins]]), action_scale, features)
+        action_penalty = np.zeros_like(action_scale)
         if self.observation_spec.version > 1:
-            stakes[:] = np.median(stakes)  # or a long join would wait, and only grow longer
-            action_penalty[:] = _DEPTH_PENALTY * min(1.0, _SWEPT / len(ends)) * stakes * self._depths(ends, joins)
+            # All joins share one scale. Otherwise long joins would be postponed, and would only get longer.
+            action_scale[:] = np.median(action_scale)
+            strength = _DEPTH_PENALTY * min(1.0, _FULL_PENALTY_MAX_ENDS / len(ends))
+            action_penalty[:] = strength * action_scale * self._depths(ends, joins)
         return Observation._make(
-            [*graph, joins, features, stakes, error_logit, action_penalty, ends[joins], -relaxed.value]
+            [*graph, joins, features, action_scale, error_logit, action_penalty, ends[joins], -relaxed.value]
         )
 
     def _depths(self, ends: Indices, joins: Indices) -> Reals:
-        """The share of the ends that lie further out than each join."""
+        """[joins]: the fraction of the ends that are farther from the center, averaged over each join's real ends."""
         depth = np.empty(len(ends))
-        depth[np.argsort(-self.circuit.remoteness[ends], kind="stable")] = np.arange(len(ends)) / len(ends)
+        depth[np.argsort(-self.circuit.distance_from_center[ends], kind="stable")] = np.arange(len(ends)) / len(ends)
         one, other = joins.T
         return (depth[np.where(ends[one] < self.circuit.real, one, other)] + depth[other]) / 2
 
@@ -83,11 +100,14 @@ class TspEnvironment(Environment):
         return -float(self.circuit.costs(made).sum())
 
     def complete(self, deadline: float = math.inf) -> bool:
-        """Greedy edge matching: the cheapest joins first, among near ends, in rounds. An open path's ends come last."""
+        """Finish by greedy edge matching: each round makes the joins between nearby ends, cheapest first.
+
+        If the instance asks for a path, its free ends are joined to the virtual city last.
+        """
         while not self.done:
             ends, paths = self._ends(), self.paths
             if now() + self.circuit.nearest_seconds * len(ends) / self.circuit.size > deadline:
-                self._join_in_turn(ends)
+                self._join_in_order(ends)
                 return False
             moves = self.circuit.nearest(ends, _MATCHING_NEIGHBORS)
             self.apply(moves[np.argsort(self.circuit.costs(moves))])
@@ -95,11 +115,13 @@ class TspEnvironment(Environment):
                 self.apply(ends[self.circuit.candidates(ends)])
         return True
 
-    def _join_in_turn(self, ends: Indices) -> None:
-        """Each path to the next in the circuit's order, an exit to an entry where costs are asymmetric."""
+    def _join_in_order(self, ends: Indices) -> None:
+        """Join each path to the next in the circuit's order. With asymmetric costs, join an exit to an entry."""
         mates = self.mate[ends]
-        leads = ends % 2 == 0 if self.circuit.ports == 2 else self.circuit.rank[ends] <= self.circuit.rank[mates]
-        self.apply(indices(np.column_stack([mates[leads][:-1], ends[leads][1:]])))
+        is_first_end = (
+            ends % 2 == 0 if self.circuit.nodes_per_city == 2 else self.circuit.rank[ends] <= self.circuit.rank[mates]
+        )
+        self.apply(indices(np.column_stack([mates[is_first_end][:-1], ends[is_first_end][1:]])))
 
     def solution(self) -> Indices:
         return self.circuit.decode(_walk(self.links, self._ends()[0]))
@@ -114,7 +136,7 @@ class TspEnvironment(Environment):
         self.apply(moves)
 
     def partial_solution(self) -> PartialSolution:
-        """What is left is the joins to make, and the paths."""
+        """The edges so far. `edges_left` counts the edges still to add, and `components_left` the paths."""
         links = np.where(self.links < 0, self.mate[:, None], self.links) if self.done else self.links
         nodes, slots = np.nonzero(links >= 0)
         cities = self.subjects(np.column_stack([nodes, links[nodes, slots]]))
@@ -124,7 +146,7 @@ class TspEnvironment(Environment):
         )
 
     def subjects(self, moves: Indices) -> Indices:
-        return np.where(moves < self.circuit.real, moves // self.circuit.ports, -1)
+        return np.where(moves < self.circuit.real, moves // self.circuit.nodes_per_city, -1)
 
     def _ends(self) -> Indices:
         order = self.circuit.order
@@ -133,7 +155,10 @@ class TspEnvironment(Environment):
 
 @kernel
 def _join(links: Indices, mate: Indices, moves: Indices) -> Indices:
-    """Make the moves that join the ends of two different paths, and return them."""
+    """Make each move that joins the ends of two different paths, skip the others, and return those made.
+
+    Afterwards `mate` still maps each end of a path to its other end. O(moves).
+    """
     made = np.empty_like(moves)
     count = 0
     for move in range(len(moves)):
@@ -151,7 +176,7 @@ def _join(links: Indices, mate: Indices, moves: Indices) -> Indices:
 
 @kernel
 def _walk(links: Indices, end: int) -> Indices:
-    """The cities along the only path, from one of its ends."""
+    """The nodes of the only remaining path, in order from its end `end`. O(nodes)."""
     tour = np.empty(len(links), np.int32)
     previous, city = -1, end
     for step in range(len(links)):

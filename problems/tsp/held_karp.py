@@ -1,8 +1,9 @@
 """Held-Karp node penalties and alpha-nearness on a sparse graph.
 
-A 1-tree is a spanning tree of the nodes from 1 on, plus two edges at node 0. Every tour is one. Penalties on
-the nodes push the cheapest 1-tree towards a tour (Held and Karp, 1971). An edge's alpha is what forcing it in
-would add (Helsgaun, 2000). On a candidate graph the value is an estimate, not a proven bound.
+A 1-tree is a spanning tree of all nodes but node 0, the special node, plus two edges at node 0. Every tour is a 1-tree.
+Subgradient ascent on node penalties moves the minimum 1-tree towards a tour (Held and Karp, 1971). An edge's
+alpha-nearness is how much the minimum 1-tree's cost rises if it must contain that edge (Helsgaun, 2000). On candidate
+edges alone, the 1-tree's value is an estimate, not a proven lower bound.
 """
 
 from typing import NamedTuple
@@ -12,15 +13,15 @@ import numpy as np
 from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.kernels.jit import kernel
 
-FORCED = -1e30  # the cost of an edge that every 1-tree must hold
-MOAT_STEP = 0.5
+FORCED = -1e30  # the cost of an edge that every 1-tree must contain
+MOAT_STEP = 0.5  # a cluster's step per unit of moat width, relative to a node's step per unit of scale
 
 
 class Relaxation(NamedTuple):
-    value: float  # of the edges that are not forced
-    usage: Reals  # [edges], the share of the later 1-trees that held the edge
-    alpha: Reals  # [edges]
-    excess: Reals  # [nodes], degree minus 2 in the last 1-tree
+    value: float  # the Lagrangian value of the last 1-tree, without the costs of forced edges
+    usage: Reals  # [edges]: the fraction of the 1-trees that contained the edge, where the k-th tree has weight k
+    alpha: Reals  # [edges]: alpha-nearness under the final penalties
+    excess: Reals  # [nodes]: the degree in the last 1-tree minus 2, which is the subgradient
 
 
 @kernel
@@ -34,55 +35,62 @@ def relax(
     last_step: float,
     moat_step: float,
 ) -> Relaxation:
-    """Subgradient ascent on `penalty`, in place. O(steps * edges * log nodes).
+    """Run subgradient ascent with momentum on `penalty`, in place. O(steps * edges * log nodes).
 
-    Edges come with those at node 0 first. A node's step is in proportion to its `scale`. Each cluster of nodes
-    also steps as one, in proportion to the moat around it: node by node, that would take thousands of steps.
+    The edges at node 0 must come first in `edges`. The step size falls geometrically from `first_step` towards
+    `last_step`, and each node's step is proportional to its `scale`. The penalties of each single-linkage cluster also
+    move together, in proportion to the width of its moat (see `_clusters`). Moving them that far node by node would
+    take thousands of steps.
     """
     size = len(penalty)
-    special = int(np.searchsorted(edges[:, 0], 1))
+    special_edges = int(np.searchsorted(edges[:, 0], 1))
     usage, weights = np.zeros(len(edges)), np.empty(len(edges))
     excess, momentum = np.zeros(size), np.zeros(size)
-    tree = _one_tree(size, edges, costs, special)
-    above, moat = _clusters(size, edges, costs, tree[1:])
-    pull = np.empty(len(above))
-    value = total_say = 0.0
+    tree = _one_tree(size, edges, costs, special_edges)
+    parent_cluster, moat = _clusters(size, edges, costs, tree[1:])
+    cluster_step = np.empty(len(parent_cluster))
+    value = total_votes = 0.0
     for step in range(steps):
-        length = first_step * (last_step / first_step) ** (step / steps)
+        step_size = first_step * (last_step / first_step) ** (step / steps)
         for node in range(size):
             momentum[node] = 0.7 * excess[node] + 0.3 * momentum[node]
-        pull[:size], pull[size:] = momentum, 0.0
-        for cluster in range(len(above) - 1):
-            pull[above[cluster]] += pull[cluster]
-        pull[-1] = 0.0
-        for cluster in range(len(above) - 2, size - 1, -1):
-            pull[cluster] = pull[above[cluster]] + moat_step * moat[cluster] * pull[cluster]
+        # Sum the momentum up the hierarchy, then add each cluster's step to everything below it.
+        cluster_step[:size], cluster_step[size:] = momentum, 0.0
+        for cluster in range(len(parent_cluster) - 1):
+            cluster_step[parent_cluster[cluster]] += cluster_step[cluster]
+        cluster_step[-1] = 0.0
+        for cluster in range(len(parent_cluster) - 2, size - 1, -1):
+            cluster_step[cluster] = (
+                cluster_step[parent_cluster[cluster]] + moat_step * moat[cluster] * cluster_step[cluster]
+            )
         for node in range(size):
-            penalty[node] += length * (scale[node] * momentum[node] + pull[above[node]])
+            penalty[node] += step_size * (scale[node] * momentum[node] + cluster_step[parent_cluster[node]])
         for edge in range(len(edges)):
             weights[edge] = costs[edge] + penalty[edges[edge, 0]] + penalty[edges[edge, 1]]
-        tree = _one_tree(size, edges, weights, special)
-        say = step + 1.0
-        total_say += say
+        tree = _one_tree(size, edges, weights, special_edges)
+        vote = step + 1.0
+        total_votes += vote
         excess[:] = -2.0
         value = 0.0
-        for held in tree:
-            usage[held] += say
-            excess[edges[held, 0]] += 1.0
-            excess[edges[held, 1]] += 1.0
-            value += 0.0 if costs[held] == FORCED else costs[held]
+        for tree_edge in tree:
+            usage[tree_edge] += vote
+            excess[edges[tree_edge, 0]] += 1.0
+            excess[edges[tree_edge, 1]] += 1.0
+            value += 0.0 if costs[tree_edge] == FORCED else costs[tree_edge]
     value += (penalty * excess).sum()
-    return Relaxation(value, usage / total_say, _alpha(size, edges, weights, special, tree), excess)
+    return Relaxation(value, usage / total_votes, _alpha(size, edges, weights, special_edges, tree), excess)
 
 
 @kernel
 def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[Indices, Reals]:
-    """The single-linkage hierarchy: the nodes, then each cluster as it forms, then a root.
+    """Build the single-linkage hierarchy of a spanning tree. Return each cluster's parent and moat width.
 
-    Returns the one above each, and how much costlier the edge that ends a cluster is than the one that made it.
+    The clusters are numbered: first the single nodes, then each cluster as it forms, then a root. A moat's width is the
+    cost of the edge that merges the cluster into its parent, minus the cost of the edge that formed it. O(nodes * log
+    nodes).
     """
     root = 2 * size - 1
-    above, top = np.full(root + 1, root, np.int32), np.arange(root)
+    parent_cluster, top = np.full(root + 1, root, np.int32), np.arange(root)
     height, moat, formed = np.zeros(root), np.zeros(root), size
     for edge in tree[np.argsort(costs[tree])]:
         one, other = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
@@ -95,47 +103,52 @@ def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[I
         if one != other:
             height[formed] = max(costs[edge], 0.0)
             for part in (one, other):
-                above[part], top[part], moat[part] = formed, formed, height[formed] - height[part]
+                parent_cluster[part], top[part], moat[part] = formed, formed, height[formed] - height[part]
             formed += 1
-    return above, moat
+    return parent_cluster, moat
 
 
 @kernel
-def _one_tree(size: int, edges: Indices, weights: Reals, special: int) -> Indices:
-    """The cheapest 1-tree's edges, those at node 0 first, by Boruvka's algorithm.
+def _one_tree(size: int, edges: Indices, weights: Reals, special_edges: int) -> Indices:
+    """The edge numbers of the minimum 1-tree, those at node 0 first, by Boruvka's algorithm. O(edges * log nodes).
 
-    Each round joins every component to its nearest and drops the edges inside components. Ties go to the
-    earlier edge, so that no cycle forms. A graph in pieces gives a forest.
+    The first `special_edges` edges are those at node 0. Each round joins every component to its nearest one and drops
+    the edges inside components. Ties go to the earlier edge, so that no cycle forms. A disconnected graph gives a
+    forest.
     """
     tree = np.empty(size, np.int32)
-    count = min(2, special)
+    count = min(2, special_edges)
     first, second = 0, 0
-    for edge in range(1, special):
+    for edge in range(1, special_edges):
         if weights[edge] < weights[first]:
             first, second = edge, first
         elif second == first or weights[edge] < weights[second]:
             second = edge
     tree[0], tree[1] = first, second
 
-    live = len(edges) - special
+    live = len(edges) - special_edges
     ids = np.empty(live, np.uint32)
     tails, heads = np.empty(live, np.uint32), np.empty(live, np.uint32)
     for slot in range(live):
-        ids[slot], tails[slot], heads[slot] = special + slot, edges[special + slot, 0], edges[special + slot, 1]
-    cheapest, least = np.empty(size, np.uint32), np.empty(size)
+        ids[slot], tails[slot], heads[slot] = (
+            special_edges + slot,
+            edges[special_edges + slot, 0],
+            edges[special_edges + slot, 1],
+        )
+    cheapest, min_weight = np.empty(size, np.uint32), np.empty(size)
     parent, label = np.empty(size, np.uint32), np.empty(size, np.uint32)
     components = size
     while live:
-        least[:components] = np.inf
+        min_weight[:components] = np.inf
         for slot in range(live):
             weight, tail, head = weights[ids[slot]], tails[slot], heads[slot]
-            cheapest[tail] = slot if weight < least[tail] else cheapest[tail]
-            cheapest[head] = slot if weight < least[head] else cheapest[head]
-            least[tail], least[head] = min(least[tail], weight), min(least[head], weight)
+            cheapest[tail] = slot if weight < min_weight[tail] else cheapest[tail]
+            cheapest[head] = slot if weight < min_weight[head] else cheapest[head]
+            min_weight[tail], min_weight[head] = min(min_weight[tail], weight), min(min_weight[head], weight)
         roots = 0
         for component in range(components):
             parent[component] = component
-            if least[component] == np.inf:
+            if min_weight[component] == np.inf:
                 continue
             slot = cheapest[component]
             other = tails[slot] + heads[slot] - np.uint32(component)
@@ -162,14 +175,15 @@ def _one_tree(size: int, edges: Indices, weights: Reals, special: int) -> Indice
 
 
 @kernel
-def _alpha(size: int, edges: Indices, weights: Reals, special: int, tree: Indices) -> Reals:
-    """Each edge's weight less the heaviest on the tree path between its ends. O(edges * log nodes).
+def _alpha(size: int, edges: Indices, weights: Reals, special_edges: int, tree: Indices) -> Reals:
+    """Each edge's alpha-nearness: its weight minus the heaviest weight on the tree path between its ends.
 
-    The tree's edges are united lightest first, by size and without compression. Two nodes then meet at the
-    link that the heaviest edge between them made.
+    An edge at node 0 is compared with the heavier of the 1-tree's two edges there. The other tree edges enter a
+    union-find structure lightest first, with union by size and no path compression. Climbing from two nodes until they
+    meet then ends on the link that the heaviest edge between them created. O(edges * log nodes).
     """
     parent, members, joined_at = np.arange(size), np.ones(size, np.int32), np.full(size, np.inf)
-    spanning = tree[min(2, special) :]
+    spanning = tree[min(2, special_edges) :]
     for edge in spanning[np.argsort(weights[spanning])]:
         small, large = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
         while parent[small] != small:
@@ -181,9 +195,9 @@ def _alpha(size: int, edges: Indices, weights: Reals, special: int, tree: Indice
         parent[small], joined_at[small] = large, weights[edge]
         members[large] += members[small]
     alpha = np.empty(len(edges))
-    for edge in range(special):
+    for edge in range(special_edges):
         alpha[edge] = max(0.0, weights[edge] - weights[tree[1]])
-    for edge in range(special, len(edges)):
+    for edge in range(special_edges, len(edges)):
         one, other, heaviest = np.int64(edges[edge, 0]), np.int64(edges[edge, 1]), -np.inf
         while one != other:
             if joined_at[one] > joined_at[other]:

@@ -19,6 +19,14 @@ from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.drawing import of_cities
 from greedyq.problems.tsp.environment import TspEnvironment
 
+# Generous time estimates for the setup and for the first policy pass.
+_MATRIX_SETUP_SECONDS_PER_ENTRY = 1.5e-8
+_MATRIX_PASS_SECONDS_PER_CITY = 4e-5
+_MATRIX_PASS_SECONDS_PER_ENTRY = 2e-7
+_SETUP_SECONDS_PER_CITY = 1e-6  # where the cities have coordinates
+_PASS_SECONDS_PER_2D_CITY = 4e-5
+_PASS_SECONDS_PER_3D_CITY = 1e-4
+
 
 class Tsp(Problem[Cities]):
     name = "tsp"
@@ -94,12 +102,15 @@ class Tsp(Problem[Cities]):
         return of_cities(instance)
 
     def time_estimate(self, instance: Cities) -> TimeEstimate:
+        size = instance.size
         if instance.metric == "matrix":
-            return TimeEstimate(1.5e-8 * instance.size**2, 4e-5 * instance.size + 2e-7 * instance.size**2)
-        return TimeEstimate(1e-6 * instance.size, (4e-5 if instance.planar else 1e-4) * instance.size)
+            policy_pass = _MATRIX_PASS_SECONDS_PER_CITY * size + _MATRIX_PASS_SECONDS_PER_ENTRY * size**2
+            return TimeEstimate(_MATRIX_SETUP_SECONDS_PER_ENTRY * size**2, policy_pass)
+        per_city = _PASS_SECONDS_PER_2D_CITY if instance.planar else _PASS_SECONDS_PER_3D_CITY
+        return TimeEstimate(_SETUP_SECONDS_PER_CITY * size, per_city * size)
 
     def fallback(self, instance: Cities) -> Indices:
-        return instance.in_turn()
+        return instance.input_order()
 
     def generate(self, rng: Generator, family: str, size: int) -> Cities:
         if family in POINTS:
@@ -107,7 +118,7 @@ class Tsp(Problem[Cities]):
         cities = self.generate(rng, rng.choice(list(POINTS)), size)
         if family == "path":
             return replace(cities, closed=False, start=0 if rng.random() < 0.5 else None)
-        # Anything from road-like detours to costs that owe nothing to the geometry.
+        # Random factors on the distances range from mild, like road detours, to strong enough to hide the geometry.
         detours = rng.lognormal(0, rng.choice([0.05, 0.2, 1.0]), (size, size))
         costs = cities.matrix(indices(np.arange(size))) ** rng.choice([1.0, 1.0, 0.3]) * detours
         return Cities("matrix", costs if family == "one_way" else costs + costs.T)

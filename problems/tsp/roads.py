@@ -12,10 +12,10 @@ from greedyq.problems.source import Source
 
 
 def cost_matrix(source: Source, limits: Limits) -> tuple[Reals, Indices | None]:
-    """All the costs and, if pairs were missing, `via`.
+    """Return the [cities, cities] cost matrix and the predecessor matrix `via`, which is None for a complete graph.
 
-    `via[a, b]` is the city before b on a shortest path from a. It is stored inverted where a and b have an
-    edge, which keeps its own cost even if a detour is cheaper.
+    `via[a, b]` is the city before b on a shortest path from a. Where a and b share an edge, the entry is stored as its
+    bitwise complement, so it is negative. Such an edge keeps its own cost even if a detour is cheaper.
     """
     size = len(source.labels)
     limits.check_matrix(size, "the table of shortest paths")
@@ -28,10 +28,12 @@ def cost_matrix(source: Source, limits: Limits) -> tuple[Reals, Indices | None]:
     matrix, via = np.zeros((size, size)), None
     if missing:
         roads = csr_array((weights, (tails, heads)), (size, size))
-        pieces, piece = connected_components(roads)
-        if pieces > 1:
-            one, other = quoted(source.label(0)), quoted(source.label(int(np.argmax(piece != piece[0]))))
-            raise InputError(f"the graph is not connected: it has {pieces:,} parts, and no path from {one} to {other}")
+        part_count, part_of = connected_components(roads)
+        if part_count > 1:
+            one, other = quoted(source.label(0)), quoted(source.label(int(np.argmax(part_of != part_of[0]))))
+            raise InputError(
+                f"the graph is not connected: it has {part_count:,} parts, and no path from {one} to {other}"
+            )
         if weights.min() < 0:
             raise InputError("missing pairs cost their shortest path, which negative edge weights leave undefined")
         matrix, via = dijkstra(roads, return_predecessors=True)
@@ -43,7 +45,7 @@ def cost_matrix(source: Source, limits: Limits) -> tuple[Reals, Indices | None]:
 
 
 def expand(via: Indices, legs: Indices) -> Indices:
-    """The legs as one walk along the user's edges."""
+    """Expand the legs into one walk along the input's edges: a leg without an edge becomes its shortest path."""
     walk = [legs[0, 0]]
     for origin, city in legs:
         backwards = [city]

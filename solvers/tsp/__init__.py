@@ -7,23 +7,33 @@ NAME = "tsp"
 TOOLKIT = Toolkit(search="tsp.search:TspSearch", bounds="tsp.bound:bounds")
 SOLVERS = (
     *policy_and_searches(NAME),
-    Solver(NAME, "greedy", "common.greedy:solve", "Greedy edge matching."),
-    Solver(NAME, "nearest_neighbor", "tsp.classics:nearest_neighbor", "Goes to the nearest city not yet visited."),
-    Solver(NAME, "farthest_insertion", "tsp.classics:farthest_insertion", "Inserts the farthest city cheapest."),
-    Solver(NAME, "two_opt", "tsp.two_opt:solve", "`greedy`, then 2-opt moves among near cities while they gain."),
+    Solver(NAME, "greedy", "common.greedy:solve", "Greedy edge matching: joins paths by the cheapest edges first."),
+    Solver(NAME, "nearest_neighbor", "tsp.classics:nearest_neighbor", "Always moves to the nearest unvisited city."),
+    Solver(
+        NAME,
+        "farthest_insertion",
+        "tsp.classics:farthest_insertion",
+        "Repeatedly inserts the city farthest from the tour, where it adds the least cost.",
+    ),
+    Solver(
+        NAME,
+        "two_opt",
+        "tsp.two_opt:solve",
+        "Starts from `greedy`, then makes 2-opt moves between nearby cities while they shorten the tour.",
+    ),
     prior_greedy(NAME, "alpha_greedy"),
     Solver(
         NAME,
         "ortools",
         "tsp.or_tools:solve",
-        "CP-SAT on few cities, else routing by guided local search.",
+        "OR-Tools: CP-SAT on small instances, otherwise the routing library with guided local search.",
         kind="library",
     ),
     Solver(
         NAME,
         "lin_kernighan",
         "tsp.lin_kernighan:solve",
-        "The fast-tsp library, on symmetric round trips.",
+        "The fast-tsp library. It solves only round trips with symmetric costs.",
         kind="library",
     ),
 )

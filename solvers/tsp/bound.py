@@ -1,4 +1,4 @@
-"""A lower bound for the TSP: dynamic programming on a few cities, and otherwise Held and Karp's 1-tree."""
+"""Lower bounds for the TSP: exact dynamic programming on few cities, and otherwise the Held-Karp 1-tree bound."""
 
 import math
 from itertools import pairwise
@@ -14,60 +14,67 @@ from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tsp.one_tree import OneTrees
 
-_ALWAYS_PROGRAMMED, _MOST_PROGRAMMED = 10, 18  # cities
-_PROGRAM_SECONDS = 1e-9  # for each subset and pair of cities
-_MOST_STEPS = 3000
+_ALWAYS_PROGRAMMED = 10  # up to this many cities, dynamic programming runs whatever the budget
+_MOST_PROGRAMMED = 18  # up to this many cities, it runs if the budget allows
+_DP_SECONDS_PER_TRANSITION = 1e-9  # there are 2^n * n^2 transitions for n cities
+_MAX_ASCENT_STEPS = 3000
+_SECONDS_PER_WORK = 1e-6
+_ASCENT_SECONDS_PER_CALL = 0.005  # the target time between deadline checks
+_GRACE_SECONDS = 0.02  # how far the first 1-tree's time estimate may exceed the time limit
 
 
 def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
     cities, size = context.instance, context.instance.size
     if size <= _ALWAYS_PROGRAMMED or (
-        size <= _MOST_PROGRAMMED and 2**size * size**2 * _PROGRAM_SECONDS < budget.seconds
+        size <= _MOST_PROGRAMMED and 2**size * size**2 * _DP_SECONDS_PER_TRANSITION < budget.seconds
     ):
         yield _exact(cities), "dynamic programming"
         return
     circuit = Circuit(cities)
     costs = costs_of(circuit)
-    trees, whole = OneTrees(circuit, costs), _whole_costs(cities)
-    context.require(trees.seconds - 0.02, "a bound")
+    trees, integral = OneTrees(circuit, costs), _has_integer_costs(cities)
+    context.require(trees.seconds - _GRACE_SECONDS, "a bound")
 
     def certified(terms: np.ndarray) -> tuple[float, str]:
-        """Less a margin for the rounding of each term."""
+        """The bound from a 1-tree's edge weights, minus a margin for floating-point rounding, and its name."""
         parts = np.concatenate([terms, -2 * costs.nodes[:, 0], circuit.shifts])
         value = math.fsum(parts) - 2e-15 * np.abs(parts).sum()
-        return float(math.ceil(value) if whole else value), "Held-Karp"
+        return float(math.ceil(value) if integral else value), "Held-Karp"
 
     edges, weights = trees.least()
     yield certified(weights)
     if not budget.fits(circuit.nearest_seconds + 2 * trees.seconds):
         return
-    # The penalties come from a sparse graph, and the bound from the cheapest 1-tree among all the edges.
-    pieces = [edges, circuit.candidates(circuit.order, bridged=circuit.candidates_seconds < 0.3 * budget.seconds)]
+    # The ascent uses only candidate edges, for speed. The bound is valid because its 1-tree considers all the edges.
+    edge_sets = [
+        edges,
+        circuit.candidates(circuit.order, link_clusters=circuit.candidates_seconds < 0.3 * budget.seconds),
+    ]
     if context.start is not None and context.start.solution is not None:
-        pieces.append(legs_of(circuit.rank[circuit.encode(context.start.solution)]))
-    ascent = Ascent(circuit, costs, np.concatenate(pieces))
-    step_seconds = 1e-6 * STEP_WORK * len(ascent.edges)
+        edge_sets.append(legs_of(circuit.rank[circuit.encode(context.start.solution)]))
+    ascent = Ascent(circuit, costs, np.concatenate(edge_sets))
+    step_seconds = _SECONDS_PER_WORK * STEP_WORK * len(ascent.edges)
     rounds = int(np.clip(0.3 * budget.seconds / trees.seconds, 1, 8))
-    steps = int(min(_MOST_STEPS, 20 * size, 0.6 * budget.seconds / step_seconds)) // rounds
-    stride = int(np.clip(0.005 / step_seconds, 3, max(3, steps)))
+    steps = int(min(_MAX_ASCENT_STEPS, 20 * size, 0.6 * budget.seconds / step_seconds)) // rounds
+    steps_per_call = int(np.clip(_ASCENT_SECONDS_PER_CALL / step_seconds, 3, max(3, steps)))
     for first, last in pairwise(np.geomspace(0.5, min(0.05, 1 / (1 + steps * rounds)), rounds + 1)):
-        for lengths in pairwise(np.geomspace(first, last, max(1, steps // stride) + 1)):
-            if not budget.fits(trees.seconds + stride * step_seconds):
+        for step_sizes in pairwise(np.geomspace(first, last, max(1, steps // steps_per_call) + 1)):
+            if not budget.fits(trees.seconds + steps_per_call * step_seconds):
                 break
-            ascent.climb(stride, *lengths)
+            ascent.run(steps_per_call, *step_sizes)
         edges, weights = trees.least()
         yield certified(weights)
         ascent.add(edges)
 
 
-def _whole_costs(cities: Cities) -> bool:
+def _has_integer_costs(cities: Cities) -> bool:
     if cities.code in (Metric.MATRIX, Metric.MANHATTAN):
         return bool((np.rint(cities.table) == cities.table).all())
     return cities.code >= Metric.EUC
 
 
 def _exact(cities: Cities) -> float:
-    order = cities.in_turn()
+    order = cities.input_order()
     scale = fixed_point(cities.matrix(order), np.floor)
     free_start = not cities.closed and cities.start is None
     return scale.real(_shortest(scale.integers, free_start, cities.closed, cities.end is not None))
@@ -75,21 +82,25 @@ def _exact(cities: Cities) -> float:
 
 @kernel
 def _shortest(costs: IntWeights, free_start: bool, closed: bool, fixed_end: bool) -> int:
-    """Bellman's recurrence, for a tour from the first city, or a path that may have to end at the last."""
-    size, none = len(costs), 2**62
-    least = np.full((1 << size, size), none, np.int64)
+    """The optimal cost, by the Bellman-Held-Karp dynamic program over subsets of cities. O(2^n * n^2).
+
+    `min_cost[visited, last]` is the cost of the cheapest path through the set `visited` that ends at `last`. It starts
+    at city 0 unless `free_start`. With `fixed_end`, the full path must end at the last city.
+    """
+    size, unreached = len(costs), 2**62
+    min_cost = np.full((1 << size, size), unreached, np.int64)
     for first in range(size if free_start else 1):
-        least[1 << first, first] = 0
+        min_cost[1 << first, first] = 0
     for visited in range(1, 1 << size):
         for last in range(size):
-            if least[visited, last] == none:
+            if min_cost[visited, last] == unreached:
                 continue
             for city in range(size):
                 if not visited >> city & 1:
                     onward = visited | 1 << city
-                    least[onward, city] = min(least[onward, city], least[visited, last] + costs[last, city])
-    best = none
+                    min_cost[onward, city] = min(min_cost[onward, city], min_cost[visited, last] + costs[last, city])
+    best = unreached
     for last in range(size - 1 if fixed_end else 0, size):
-        if least[-1, last] != none:
-            best = min(best, least[-1, last] + closed * costs[last, 0])
+        if min_cost[-1, last] != unreached:
+            best = min(best, min_cost[-1, last] + closed * costs[last, 0])
     return best

@@ -1,8 +1,9 @@
-"""Lin-Kernighan chains of sequential 3-opt moves, Or-opt among them, with double-bridge kicks.
+"""Lin-Kernighan chains of sequential 3-opt moves, which include Or-opt moves, with double-bridge kicks.
 
-After Lin and Kernighan (1973), Martin, Otto and Felten (1991) and Helsgaun (2000). A chain's moves are only
-noted, as reversals to look through, and the tour's array changes only once a chain gains. A forced edge costs minus
-infinity, so no gainful move drops one; on an asymmetric circuit that leaves exactly the moves that reverse nothing.
+This follows Lin and Kernighan (1973), Martin, Otto and Felten (1991) and Helsgaun (2000). A chain records its moves as
+pending segment reversals, which lookups apply on the fly. The tour array changes only when the chain closes with a
+gain. A forced edge costs minus infinity, so no improving move removes one. On an asymmetric circuit, that leaves
+exactly the moves that reverse no segment.
 """
 
 from typing import NamedTuple
@@ -15,51 +16,62 @@ from greedyq.problems.kernels.rng import RngState, exponential, next_state, rand
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.tsp.costs import Costs, between
 
-_DEEPEST = 6  # moves in one chain
-_REACH = 40  # along the tour, from one of a kick's edges to the next
-_HOPS = 6  # among candidates instead, in one kick out of five
-_LONGEST_REPAIR = 500_000  # steps; beside huge costs, rounding can pass for a gain without end
-_JOURNAL = 4096
-_HEAD, _AWAKE, _LOGGED, _STEPS, _KICKS = range(5)
+_MAX_DEPTH = 6  # moves in one chain
+_MAX_KICK_SEGMENT = 40  # positions along the tour from one of a kick's four cuts to the next
+_KICK_WALK_STEPS = 6  # one kick in five instead finds its next cut by a random walk of this many candidate edges
+# How far a repair may run past the step limit. Next to huge costs, rounding errors can look like gains forever.
+_MAX_REPAIR_STEPS = 500_000
+_JOURNAL_SIZE = 4096  # reversals that can be undone after a kick
+
+# Indices into `Tour.counters`.
+_HEAD = 0  # the index of the first active node in the queue
+_ACTIVE = 1  # the number of active nodes
+_LOGGED = 2  # reversals made since the last kick began
+_STEPS = 3  # elementary steps so far, which the search converts to work
+_KICKS = 4  # the number of the current kick
 
 
-class Near(NamedTuple):
-    """Each node's candidates, padded with infinite costs."""
+class Candidates(NamedTuple):
+    """Each node's candidate neighbours, sorted by penalized cost. Unused slots have infinite cost."""
 
     nodes: Indices  # [nodes, candidates]
     costs: Reals  # [nodes, candidates]
 
 
 class Tour(NamedTuple):
-    order: Indices
-    position: Indices
-    queue: Indices  # a ring of the nodes that are awake
-    awake: Flags  # the opposite of a don't-look bit
-    before: Indices  # [nodes, 3]: the last kick that woke the node, and its two neighbours before that kick
-    noted: IntWeights  # [reversals, 2]: the first and last rank of each that the open chain would make
-    touched: Indices  # the nodes at the open chain's edges
-    journal: IntWeights  # [reversals, 2]: the position and length of each made since the last kick
-    tally: IntWeights  # by the five names above
+    """A tour as an array, with the working memory of the search."""
+
+    order: Indices  # [nodes]: the node at each position
+    position: Indices  # [nodes]: the inverse of `order`
+    queue: Indices  # [nodes]: a ring buffer of the active nodes
+    active: Flags  # [nodes]: the inverse of the don't-look bits
+    before_kick: Indices  # [nodes, 3]: the last kick that activated the node, and its two neighbours before that kick
+    pending: IntWeights  # [reversals, 2]: the first and last rank of each reversal that the current chain would make
+    touched: Indices  # the ends of the edges that the current chain would change; also scratch space for `_kick`
+    journal: IntWeights  # [reversals, 2]: the start position and length of each reversal since the last kick began
+    counters: IntWeights  # [5]: indexed by `_HEAD`, `_ACTIVE`, `_LOGGED`, `_STEPS` and `_KICKS`
 
 
 class _Frame(NamedTuple):
-    """Ranks count along the tour, from the chain's loose end at 0 to its fixed end at size - 1."""
+    """The tour during a chain: a path whose nodes have ranks from 0 (the free end t2) to size - 1 (t1)."""
 
     base: int  # the position of rank 0
-    direction: int
-    noted: int  # reversals so far
+    direction: int  # 1 if ranks increase with position, otherwise -1
+    pending: int  # the number of rows of `Tour.pending` in use
 
 
 def tour_of(order: Indices) -> Tour:
-    """With every node awake."""
+    """Build the search state for a tour, with every node active."""
     size = len(order)
-    position, noted = np.empty(size, np.int32), np.zeros((3 * _DEEPEST, 2), np.int64)
+    position, pending = np.empty(size, np.int32), np.zeros((3 * _MAX_DEPTH, 2), np.int64)
     position[order] = np.arange(size)
-    touched, journal = np.zeros(6 * _DEEPEST, np.int32), np.zeros((_JOURNAL, 2), np.int64)
-    queue, awake = indices(np.arange(size)), np.ones(size, np.bool_)
-    before = np.full((size, 3), -1, np.int32)
-    before[:, 0] = 0
-    return Tour(indices(order), position, queue, awake, before, noted, touched, journal, np.array([0, size, 0, 0, 0]))
+    touched, journal = np.zeros(6 * _MAX_DEPTH, np.int32), np.zeros((_JOURNAL_SIZE, 2), np.int64)
+    queue, active = indices(np.arange(size)), np.ones(size, np.bool_)
+    before_kick = np.full((size, 3), -1, np.int32)
+    before_kick[:, 0] = 0
+    return Tour(
+        indices(order), position, queue, active, before_kick, pending, touched, journal, np.array([0, size, 0, 0, 0])
+    )
 
 
 @inner
@@ -74,37 +86,46 @@ def _at(tour: Tour, position: int) -> int:
 
 @inner
 def _rank(tour: Tour, frame: _Frame, node: int) -> int:
+    """The node's rank after the pending reversals. O(pending)."""
     rank = _wrap((tour.position[np.uint32(node)] - frame.base) * frame.direction, len(tour.order))
-    for row in range(np.uint32(frame.noted)):
-        first, last = tour.noted[row, 0], tour.noted[row, 1]
+    for row in range(np.uint32(frame.pending)):
+        first, last = tour.pending[row, 0], tour.pending[row, 1]
         rank = first + last - rank if np.uint64(rank - first) <= np.uint64(last - first) else rank
     return rank
 
 
 @inner
 def _node(tour: Tour, frame: _Frame, rank: int) -> int:
-    for row in range(frame.noted):
-        first, last = tour.noted[np.uint32(frame.noted - 1 - row), 0], tour.noted[np.uint32(frame.noted - 1 - row), 1]
+    """The node that has this rank after the pending reversals. O(pending)."""
+    for row in range(frame.pending):
+        first, last = (
+            tour.pending[np.uint32(frame.pending - 1 - row), 0],
+            tour.pending[np.uint32(frame.pending - 1 - row), 1],
+        )
         rank = first + last - rank if np.uint64(rank - first) <= np.uint64(last - first) else rank
     return _at(tour, frame.base + rank * frame.direction)
 
 
 @inner
 def _best_move(
-    costs: Costs, near: Near, tour: Tour, frame: _Frame, t1: int, gain: float, slack: float
+    costs: Costs, candidates: Candidates, tour: Tour, frame: _Frame, t1: int, gain: float, tolerance: float
 ) -> tuple[float, float, int, int, int, int]:
-    """Extend a chain whose gain is `gain` with t1 and t2 left open, by adding t2-t3 and t4-t5 for t3-t4 and t5-t6.
+    """Find the next move of a chain that has removed the edge t1-t2 and has an open gain of `gain`.
 
-    Gives the first move that closes with a gain, or else the one that leaves most: its closed gain or 0, its open
-    gain or 0, and the ranks of t3 to t6. A 2-opt move has -1 for the last two.
+    A move adds t2-t3, removes t3-t4, adds t4-t5 and removes t5-t6. Adding t6-t1 would close the tour. The search takes
+    the first move whose closed gain exceeds `tolerance`, or else the move with the largest open gain.
+
+    Returns the closed gain (0 unless the move improves the tour), the open gain, and the ranks of t3, t4, t5 and t6.
+    The last two ranks are -1 for a 2-opt move. If there is no move, both gains are 0 and all ranks are -1.
+    O(candidates^2 * pending).
     """
     size, t2 = len(tour.order), _node(tour, frame, 0)
     best = 0.0, 0.0, -1, -1, -1, -1
-    for first in range(np.uint32(near.nodes.shape[1])):
-        gain_1 = gain - near.costs[np.uint32(t2), first]
+    for first in range(np.uint32(candidates.nodes.shape[1])):
+        gain_1 = gain - candidates.costs[np.uint32(t2), first]
         if gain_1 <= 0:
             break
-        t3 = wide(near.nodes[np.uint32(t2), first])
+        t3 = wide(candidates.nodes[np.uint32(t2), first])
         r3 = _rank(tour, frame, t3)
         if r3 == 1 or t3 == t1:
             continue
@@ -114,53 +135,55 @@ def _best_move(
             gain_2 = gain_1 + between(costs, t3, t4)
             if gain_2 == -np.inf:
                 continue
-            closed = gain_2 - between(costs, t4, t1) if r4 < r3 else 0.0
-            if closed > slack:
-                return closed, gain_2, r3, r4, -1, -1
-            for second in range(np.uint32(near.nodes.shape[1])):
-                gain_3 = gain_2 - near.costs[np.uint32(t4), second]
+            closed_gain = gain_2 - between(costs, t4, t1) if r4 < r3 else 0.0
+            if closed_gain > tolerance:
+                return closed_gain, gain_2, r3, r4, -1, -1
+            for second in range(np.uint32(candidates.nodes.shape[1])):
+                gain_3 = gain_2 - candidates.costs[np.uint32(t4), second]
                 if gain_3 <= 0:
                     break
-                t5 = wide(near.nodes[np.uint32(t4), second])
+                t5 = wide(candidates.nodes[np.uint32(t4), second])
                 r5 = _rank(tour, frame, t5)
-                tour.tally[_STEPS] += 2 + frame.noted // 4
+                tour.counters[_STEPS] += 2 + frame.pending // 4
                 if abs(r5 - r4) == 1 or t5 == t1 or (r3 < r4 and r5 > r3):
                     continue
-                # After a 2-opt move one neighbour of t5 keeps the tour whole. Otherwise t2..t3 is a loop to break.
+                # If r4 < r3, the first exchange is a valid 2-opt move, and only one neighbour of t5 can be t6.
+                # Otherwise t2..t3 has become a subtour, which removing either edge at t5 breaks.
                 for side in range(1 + (r3 < r4 and r5 > 0)):
                     r6 = r5 - 1 if side or r5 > r4 else r5 + 1
                     t6 = _node(tour, frame, r6)
                     gain_4 = gain_3 + between(costs, t5, t6)
                     if gain_4 == -np.inf:
                         continue
-                    closed = gain_4 - between(costs, t6, t1)
-                    if closed > slack:
-                        return closed, gain_4, r3, r4, r5, r6
-                    if gain_4 > best[1] and gain_4 > near.costs[np.uint32(t6), 0]:
+                    closed_gain = gain_4 - between(costs, t6, t1)
+                    if closed_gain > tolerance:
+                        return closed_gain, gain_4, r3, r4, r5, r6
+                    if gain_4 > best[1] and gain_4 > candidates.costs[np.uint32(t6), 0]:
                         apart = abs(tour.position[np.uint32(t5)] - tour.position[np.uint32(t6)])
-                        if apart == 1 or apart == size - 1:  # an edge that the chain added stays
+                        if apart == 1 or apart == size - 1:  # never remove an edge that this chain added
                             best = 0.0, gain_4, r3, r4, r5, r6
     return best
 
 
 @inner
-def _note(tour: Tour, frame: _Frame, first: int, last: int) -> _Frame:
-    tour.noted[frame.noted, 0], tour.noted[frame.noted, 1] = first, last
-    return _Frame(frame.base, frame.direction, frame.noted + (first < last))
+def _add_reversal(tour: Tour, frame: _Frame, first: int, last: int) -> _Frame:
+    tour.pending[frame.pending, 0], tour.pending[frame.pending, 1] = first, last
+    return _Frame(frame.base, frame.direction, frame.pending + (first < last))
 
 
 @inner
-def _note_move(tour: Tour, frame: _Frame, r3: int, r4: int, r5: int, r6: int) -> _Frame:
-    """As reversals that bring the new loose end to rank 0."""
+def _add_move(tour: Tour, frame: _Frame, r3: int, r4: int, r5: int, r6: int) -> _Frame:
+    """Record a move as up to three pending reversals, which bring the chain's new free end to rank 0."""
     if r4 < r3:
-        frame = _note(tour, frame, 0, r4)
-        return frame if r6 < 0 else _note(tour, frame, 0, r4 - r6 if r6 <= r4 else r6)
-    frame = _note(tour, _note(tour, frame, 0, min(r5, r6)), max(r5, r6), r3)
-    return _note(tour, frame, 0, r3) if r5 < r6 else frame
+        frame = _add_reversal(tour, frame, 0, r4)
+        return frame if r6 < 0 else _add_reversal(tour, frame, 0, r4 - r6 if r6 <= r4 else r6)
+    frame = _add_reversal(tour, _add_reversal(tour, frame, 0, min(r5, r6)), max(r5, r6), r3)
+    return _add_reversal(tour, frame, 0, r3) if r5 < r6 else frame
 
 
 @kernel
 def _reverse(order: Indices, position: Indices, start: int, length: int) -> None:
+    """Reverse `length` nodes of the cyclic tour from position `start`, and update `position`. O(length)."""
     size = len(order)
     left, right, swaps = start, _wrap(start + length - 1, size), length // 2
     while swaps:
@@ -175,18 +198,22 @@ def _reverse(order: Indices, position: Indices, start: int, length: int) -> None
 @inner
 def _reverse_logged(tour: Tour, start: int, length: int) -> None:
     _reverse(tour.order, tour.position, start, length)
-    row = tour.tally[_LOGGED] % _JOURNAL
+    row = tour.counters[_LOGGED] % _JOURNAL_SIZE
     tour.journal[row, 0], tour.journal[row, 1] = start, length
-    tour.tally[_LOGGED] += 1
-    tour.tally[_STEPS] += length // 8
+    tour.counters[_LOGGED] += 1
+    tour.counters[_STEPS] += length // 8
 
 
 @inner
 def _commit(tour: Tour, frame: _Frame) -> None:
-    """Make the noted reversals. Where the rest of the tour is shorter, reverse that, which mirrors the frame."""
+    """Apply the pending reversals to the tour.
+
+    If a segment is more than half the tour, reverse the rest instead. That gives the same cycle in the opposite
+    direction, so the frame is mirrored for the reversals that follow.
+    """
     size, base, direction = len(tour.order), frame.base, frame.direction
-    for row in range(frame.noted):
-        first, last = tour.noted[row, 0], tour.noted[row, 1]
+    for row in range(frame.pending):
+        first, last = tour.pending[row, 0], tour.pending[row, 1]
         start, length = _wrap(base + first if direction > 0 else base - last, size), last - first + 1
         if 2 * length > size:
             start, length = _wrap(start + length, size), size - length
@@ -195,54 +222,58 @@ def _commit(tour: Tour, frame: _Frame) -> None:
 
 
 @inner
-def _wake(tour: Tour, node: int) -> None:
-    """To be called before the node's edges change."""
-    if tour.before[node, 0] != tour.tally[_KICKS]:
+def _activate(tour: Tour, node: int) -> None:
+    """Queue the node, and save its neighbours once per kick. Call this before changing the node's edges."""
+    if tour.before_kick[node, 0] != tour.counters[_KICKS]:
         size, position = len(tour.order), tour.position[node]
-        tour.before[node, 0] = tour.tally[_KICKS]
-        tour.before[node, 1] = tour.order[_wrap(position - 1, size)]
-        tour.before[node, 2] = tour.order[_wrap(position + 1, size)]
-    if not tour.awake[node]:
-        tour.queue[_wrap(tour.tally[_HEAD] + tour.tally[_AWAKE], len(tour.queue))], tour.awake[node] = node, True
-        tour.tally[_AWAKE] += 1
+        tour.before_kick[node, 0] = tour.counters[_KICKS]
+        tour.before_kick[node, 1] = tour.order[_wrap(position - 1, size)]
+        tour.before_kick[node, 2] = tour.order[_wrap(position + 1, size)]
+    if not tour.active[node]:
+        tour.queue[_wrap(tour.counters[_HEAD] + tour.counters[_ACTIVE], len(tour.queue))], tour.active[node] = (
+            node,
+            True,
+        )
+        tour.counters[_ACTIVE] += 1
 
 
 @inner
-def _chain(costs: Costs, near: Near, tour: Tour, t1: int, direction: int, slack: float) -> float:
-    """Try one chain from an edge at t1. Returns its gain, or 0 with the tour unchanged."""
+def _chain(costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction: int, tolerance: float) -> float:
+    """Try one Lin-Kernighan chain that starts by removing an edge at t1. Return its gain, or 0 if it made no change."""
     frame = _Frame(_wrap(tour.position[t1] + direction, len(tour.order)), direction, 0)
     t2 = _node(tour, frame, 0)
-    if t2 == tour.before[t1, 1] or t2 == tour.before[t1, 2]:  # the tour before the kick had nothing to gain here
+    # Skip an edge that was in the tour before the kick: the search had already found no gain from it.
+    if t2 == tour.before_kick[t1, 1] or t2 == tour.before_kick[t1, 2]:
         return 0.0
     gain, touched = between(costs, t1, t2), 0
-    for _ in range(_DEEPEST):
-        closed, gain, r3, r4, r5, r6 = _best_move(costs, near, tour, frame, t1, gain, slack)
+    for _ in range(_MAX_DEPTH):
+        closed_gain, gain, r3, r4, r5, r6 = _best_move(costs, candidates, tour, frame, t1, gain, tolerance)
         if r3 < 0:
             break
         for rank in (0, r3, r4, r5, r6):
             tour.touched[touched] = t1 if rank < 0 else _node(tour, frame, rank)
             touched += 1
-        frame = _note_move(tour, frame, r3, r4, r5, r6)
-        if closed:
-            _wake(tour, t1)
+        frame = _add_move(tour, frame, r3, r4, r5, r6)
+        if closed_gain:
+            _activate(tour, t1)
             for slot in range(touched):
-                _wake(tour, wide(tour.touched[slot]))
+                _activate(tour, wide(tour.touched[slot]))
             _commit(tour, frame)
-            return closed
+            return closed_gain
     return 0.0
 
 
 @kernel
-def descend(costs: Costs, near: Near, tour: Tour, slack: float, until: int) -> float:
-    """Try chains from the nodes that are awake, until none is or the steps reach `until`. Returns the gain."""
-    tally, gained = tour.tally, 0.0
-    while tally[_AWAKE] and tally[_STEPS] < until:
-        node = wide(tour.queue[tally[_HEAD]])
-        tally[_HEAD], tour.awake[node] = _wrap(tally[_HEAD] + 1, len(tour.queue)), False
-        tally[_AWAKE] -= 1
-        tally[_STEPS] += 10
+def descend(costs: Costs, candidates: Candidates, tour: Tour, tolerance: float, step_limit: int) -> float:
+    """Try chains from the active nodes until none is left or the step count reaches `step_limit`. Return the gain."""
+    counters, gained = tour.counters, 0.0
+    while counters[_ACTIVE] and counters[_STEPS] < step_limit:
+        node = wide(tour.queue[counters[_HEAD]])
+        counters[_HEAD], tour.active[node] = _wrap(counters[_HEAD] + 1, len(tour.queue)), False
+        counters[_ACTIVE] -= 1
+        counters[_STEPS] += 10
         for turn in range(2):
-            gain = _chain(costs, near, tour, node, 1 - 2 * turn, slack)
+            gain = _chain(costs, candidates, tour, node, 1 - 2 * turn, tolerance)
             if gain:
                 gained += gain
                 break
@@ -250,26 +281,30 @@ def descend(costs: Costs, near: Near, tour: Tour, slack: float, until: int) -> f
 
 
 @inner
-def _kick(costs: Costs, near: Near, tour: Tour, rng_state: RngState) -> float:
-    """Turn the stretches A B C D into A D C B, at four edges that lie close together. Returns the gain."""
+def _kick(costs: Costs, candidates: Candidates, tour: Tour, rng_state: RngState) -> float:
+    """Make a double-bridge move: cut four nearby edges, and reorder the segments A B C D as A D C B.
+
+    Returns the gain, which is usually negative. If two cuts coincide, the tour is unchanged and the gain is 0.
+    """
     size, cuts = len(tour.order), tour.touched
-    position, reach = randint(rng_state, size), max(2, min(_REACH, size // 3))
+    position, max_segment = randint(rng_state, size), max(2, min(_MAX_KICK_SEGMENT, size // 3))
     by_walk = randint(rng_state, 5) == 0
     for slot in range(4):
         if by_walk:
             node = tour.order[position]
-            for _ in range(_HOPS):
-                choice = randint(rng_state, near.nodes.shape[1])
-                node = near.nodes[node, choice] if near.costs[node, choice] < np.inf else node
+            for _ in range(_KICK_WALK_STEPS):
+                choice = randint(rng_state, candidates.nodes.shape[1])
+                node = candidates.nodes[node, choice] if candidates.costs[node, choice] < np.inf else node
             position = wide(tour.position[node])
         else:
-            position = (position + 1 + randint(rng_state, reach)) % size
+            position = (position + 1 + randint(rng_state, max_segment)) % size
         while between(costs, _at(tour, position - 1), _at(tour, position)) == -np.inf:
             position = _wrap(position + 1, size)
         place = slot
         while place and cuts[place - 1] > position:
             cuts[place], place = cuts[place - 1], place - 1
         cuts[place] = position
+    # cuts[:4] holds the sorted cut positions, and cuts[4:8] gets the lengths of the segments that start there.
     longest = 0
     for slot in range(4):
         cuts[4 + slot] = _wrap(cuts[(slot + 1) % 4] - cuts[slot], size)
@@ -280,8 +315,8 @@ def _kick(costs: Costs, near: Near, tour: Tour, rng_state: RngState) -> float:
     for slot in range(4):
         tail, head = _at(tour, cuts[slot] - 1), _at(tour, wide(cuts[slot]))
         gain += between(costs, tail, head) - between(costs, tail, _at(tour, wide(cuts[(slot + 2) % 4])))
-        _wake(tour, tail)
-        _wake(tour, head)
+        _activate(tour, tail)
+        _activate(tour, head)
     for slot in range(4):
         if slot != longest:
             _reverse_logged(tour, wide(cuts[slot]), wide(cuts[4 + slot]))
@@ -291,21 +326,33 @@ def _kick(costs: Costs, near: Near, tour: Tour, rng_state: RngState) -> float:
 
 @kernel
 def kick_and_repair(
-    costs: Costs, near: Near, tour: Tour, rng_state: RngState, slack: float, until: int, temperature: float
+    costs: Costs,
+    candidates: Candidates,
+    tour: Tour,
+    rng_state: RngState,
+    tolerance: float,
+    step_limit: int,
+    temperature: float,
 ) -> None:
-    """Keep each repaired kick by the Metropolis rule, until the steps reach `until`."""
-    tally = tour.tally
-    while tally[_STEPS] < until:
-        tally[_LOGGED] = 0
-        tally[_STEPS] += 20
-        tally[_KICKS] = tally[_KICKS] % 2**30 + 1
-        gain = _kick(costs, near, tour, rng_state) + descend(costs, near, tour, slack, until + _LONGEST_REPAIR)
+    """Repeat a double-bridge kick and a Lin-Kernighan descent until the step count reaches `step_limit`.
+
+    The Metropolis rule at `temperature` accepts or rejects each result. A rejected one is undone from the journal. If
+    the journal has overflowed, the result cannot be undone and is kept.
+    """
+    counters = tour.counters
+    while counters[_STEPS] < step_limit:
+        counters[_LOGGED] = 0
+        counters[_STEPS] += 20
+        counters[_KICKS] = counters[_KICKS] % 2**30 + 1
+        gain = _kick(costs, candidates, tour, rng_state) + descend(
+            costs, candidates, tour, tolerance, step_limit + _MAX_REPAIR_STEPS
+        )
         rng_state[0] = next_state(rng_state[0])
-        if gain + slack + temperature * exponential(rng_state[0]) >= 0 or tally[_LOGGED] > _JOURNAL:
+        if gain + tolerance + temperature * exponential(rng_state[0]) >= 0 or counters[_LOGGED] > _JOURNAL_SIZE:
             continue
-        for row in range(tally[_LOGGED] - 1, -1, -1):
+        for row in range(counters[_LOGGED] - 1, -1, -1):
             _reverse(tour.order, tour.position, tour.journal[row, 0], tour.journal[row, 1])
 
 
 def steps_taken(tour: Tour) -> int:
-    return int(tour.tally[_STEPS])
+    return int(tour.counters[_STEPS])

@@ -1,4 +1,4 @@
-"""A circuit's costs in the form that kernels read, with Held-Karp penalties, and the ascent that sets those."""
+"""A circuit's penalized costs in the form that kernels read, and the subgradient ascent that sets the penalties."""
 
 from typing import NamedTuple
 
@@ -13,48 +13,57 @@ from greedyq.problems.tsp.cities import Metric, cost
 from greedyq.problems.tsp.features import local_scale
 from greedyq.problems.tsp.held_karp import FORCED, MOAT_STEP, Relaxation, relax
 
-STEP_WORK = 0.06  # of the ascent, for each edge
-_CACHE_SLOTS = 2**16
-_PLANE, _ROUNDED_PLANE = -1, -2  # the two commonest metrics, which `between` computes in line
+STEP_WORK = 0.06  # units of work per edge in one step of subgradient ascent
+_CACHE_SLOTS = 2**16  # entries in the cache of costs for the slower metrics; must be a power of 2
+_PLANE, _ROUNDED_PLANE = -1, -2  # codes for EUCLIDEAN and EUC in 2D, which `between` computes inline
 
 
 class Costs(NamedTuple):
-    """Nodes are numbered by their place in the circuit's `order`, so that near ones share cache lines."""
+    """Edge costs and Held-Karp penalties. Nodes are numbered by `Circuit.rank`, so nearby ones share cache lines."""
 
-    nodes: Reals  # [nodes, 3]: the penalty, and in the plane x and y
-    plain: bool  # whether every node is a city, with no forced edges
-    two_ports: bool
-    tied: Indices  # the node that a forced edge leads to, or -1
-    entry: Flags  # whether the node is a city's entry, where costs are asymmetric
-    city: Indices  # its row of `table`, or -1 for a virtual node
-    metric: int
-    table: Reals
-    cached_pair: NDArray[np.int64]
-    cached_cost: Reals
+    nodes: Reals  # [nodes, 3]: the penalty, then x and y for the two inline metrics
+    cities_only: bool  # whether every node is a city, with no forced edges
+    asymmetric: bool  # whether each city is an entry node and an exit node
+    forced_to: Indices  # [nodes]: the head of the forced edge whose tail is this node, or -1
+    entry: Flags  # [nodes]: whether the node is a city's entry; all False with symmetric costs
+    city: Indices  # [nodes]: the node's row of `table`, or -1 for a virtual node
+    metric: int  # a `Metric`, `_PLANE` or `_ROUNDED_PLANE`
+    table: Reals  # as `Cities.table`, with shifted costs
+    cached_pair: NDArray[np.int64]  # [slots]: two city numbers packed into one key, or -1
+    cached_cost: Reals  # [slots]
 
 
 def costs_of(circuit: Circuit) -> Costs:
     cities, order = circuit.costed, circuit.order
-    city = indices(np.where(order < circuit.real, order // circuit.ports, -1))
-    tied, (tails, heads) = np.full(circuit.size, -1, np.int32), circuit.rank[circuit.forced].T
-    tied[tails] = heads
+    city = indices(np.where(order < circuit.real, order // circuit.nodes_per_city, -1))
+    forced_to, (tails, heads) = np.full(circuit.size, -1, np.int32), circuit.rank[circuit.forced].T
+    forced_to[tails] = heads
     nodes, metric = np.zeros((circuit.size, 3)), cities.code
     if metric in (Metric.EUCLIDEAN, Metric.EUC) and cities.table.shape[1] == 2 and circuit.unit > 1e-100:
         nodes[:, 1:], metric = cities.table[city], _PLANE if metric == Metric.EUCLIDEAN else _ROUNDED_PLANE
-    entry, slots = (order % 2 == 0) & (circuit.ports == 2), _CACHE_SLOTS if metric > Metric.MATRIX else 1
-    plain = circuit.size == cities.size
+    entry, slots = (order % 2 == 0) & (circuit.nodes_per_city == 2), _CACHE_SLOTS if metric > Metric.MATRIX else 1
+    cities_only = circuit.size == cities.size
     return Costs(
-        nodes, plain, circuit.ports == 2, tied, entry, city, metric, cities.table, np.full(slots, -1), np.zeros(slots)
+        nodes,
+        cities_only,
+        circuit.nodes_per_city == 2,
+        forced_to,
+        entry,
+        city,
+        metric,
+        cities.table,
+        np.full(slots, -1),
+        np.zeros(slots),
     )
 
 
 @inner
 def between(costs: Costs, one: int, other: int) -> float:
-    """The cost of joining two nodes plus their penalties. A forced edge's is minus infinity."""
+    """The cost of the edge between two nodes plus both penalties, or minus infinity for a forced edge. O(1)."""
     a, b = np.uint32(one), np.uint32(other)
     penalties = costs.nodes[a, 0] + costs.nodes[b, 0]
-    if not costs.plain:
-        if costs.tied[a] == other or costs.tied[b] == one:
+    if not costs.cities_only:
+        if costs.forced_to[a] == other or costs.forced_to[b] == one:
             return -np.inf
         if costs.city[a] < 0 or costs.city[b] < 0:
             return penalties
@@ -73,6 +82,7 @@ def between(costs: Costs, one: int, other: int) -> float:
 
 @inner
 def _cached(metric: int, table: Reals, pairs: NDArray[np.int64], values: Reals, one: int, other: int) -> float:
+    """The symmetric cost between two cities, through a direct-mapped cache."""
     low, high = wide(min(one, other)), wide(max(one, other))
     pair, slot = (low << 32) + high, (low * 40503 + high) & (_CACHE_SLOTS - 1)
     if pairs[slot] != pair:
@@ -81,7 +91,7 @@ def _cached(metric: int, table: Reals, pairs: NDArray[np.int64], values: Reals, 
 
 
 class Ascent:
-    """Subgradient ascent on a sparse graph, which writes its penalties into `costs`."""
+    """Subgradient ascent on a growing set of candidate edges. `run` writes the penalties into `costs`."""
 
     def __init__(self, circuit: Circuit, costs: Costs, edges: Indices) -> None:
         self._circuit, self._costs = circuit, costs
@@ -91,13 +101,13 @@ class Ascent:
         self._penalty = np.zeros(circuit.size)
 
     def add(self, edges: Indices) -> None:
-        circuit, tied = self._circuit, self._costs.tied
+        circuit, forced_to = self._circuit, self._costs.forced_to
         self.edges = distinct(circuit.size, indices(np.concatenate([self.edges, edges])))
         one, other = self.edges.T
-        self.forced = (tied[one] == other) | (tied[other] == one)
+        self.forced = (forced_to[one] == other) | (forced_to[other] == one)
         self._lengths = np.where(self.forced, FORCED, circuit.costs(circuit.order[self.edges]))
 
-    def climb(self, steps: int, first_step: float, last_step: float) -> Relaxation:
+    def run(self, steps: int, first_step: float, last_step: float) -> Relaxation:
         relaxed = relax(self.edges, self._lengths, self._scale, self._penalty, steps, first_step, last_step, MOAT_STEP)
         self._costs.nodes[:, 0] = self._penalty * self._circuit.unit
         return relaxed

@@ -1,4 +1,4 @@
-"""`lin_kernighan`: the fast-tsp library, which takes a symmetric matrix of 16-bit costs."""
+"""The `lin_kernighan` solver: the fast-tsp library, which takes a symmetric matrix of 16-bit costs."""
 
 import fast_tsp
 import numpy as np
@@ -8,10 +8,12 @@ from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import greedy
 
-_MOST_CITIES = 10_000  # the matrix in floats takes 800 MB
-_ENTRY_SECONDS = 4e-8
-_EXACT = 20  # up to here it runs a dynamic program, whatever the time
-_LARGEST = 2**16 - 1
+_MAX_CITIES = 10_000  # the float64 cost matrix takes 800 MB at this size
+_SECONDS_PER_ENTRY = 4e-8  # to prepare the cost matrix
+_SPHERICAL_SLOWDOWN = 2.5  # how much longer that takes for latitudes and longitudes
+_MAX_EXACT_CITIES = 20  # up to this size fast-tsp runs an exact dynamic program, whatever the time limit
+_DP_SECONDS_PER_TRANSITION = 1e-9  # there are 2^n * n^2 transitions for n cities
+_MAX_COST = 2**16 - 1
 
 
 def solve(context: SolverContext[Cities]) -> Answer:
@@ -20,26 +22,33 @@ def solve(context: SolverContext[Cities]) -> Answer:
         raise SkippedError("fast-tsp solves round trips with symmetric costs only")
     if context.options.work_limit is not None:
         raise SkippedError("fast-tsp takes neither a seed nor a work_limit")
-    if size > _MOST_CITIES:
-        raise SkippedError(f"its matrix would not fit in memory beyond {_MOST_CITIES:,} cities")
-    slow = 2.5 if cities.metric in ("geo", "haversine") else 1
-    needed = 1e-9 * 2**size * size**2 if size <= _EXACT else 2 * slow * _ENTRY_SECONDS * size**2
+    if size > _MAX_CITIES:
+        raise SkippedError(f"the cost matrix would not fit in memory beyond {_MAX_CITIES:,} cities")
+    slowdown = _SPHERICAL_SLOWDOWN if cities.metric in ("geo", "haversine") else 1
+    if size <= _MAX_EXACT_CITIES:
+        needed = _DP_SECONDS_PER_TRANSITION * 2**size * size**2
+    else:
+        needed = 2 * slowdown * _SECONDS_PER_ENTRY * size**2
     context.require(needed, f"fast-tsp on {size:,} cities")
     tour = greedy.solve(context).solution
     if size > 3:
-        matrix = _in_16_bits(cities.matrix(indices(np.arange(size))), cities.costs(cities.legs(tour)))
+        matrix = _to_uint16(cities.matrix(indices(np.arange(size))), cities.costs(cities.legs(tour)))
         tour = cities.from_start(indices(fast_tsp.find_tour(matrix, max(context.search_seconds, 1e-3), max_threads=1)))
     return Answer(tour, settings={"method": f"fast-tsp {fast_tsp.__version__}"})
 
 
-def _in_16_bits(matrix: Reals, known_legs: Reals) -> np.ndarray:
-    """A leg far dearer than any of a known tour is as good as forbidden, and need not take up the range."""
+def _to_uint16(matrix: Reals, known_legs: Reals) -> np.ndarray:
+    """Convert the costs to 16-bit integers, overwriting `matrix`.
+
+    Costs are shifted to start at 0 and capped at 4 times the costliest of `known_legs`, the legs of a known tour. A
+    good tour is unlikely to use a costlier leg, and the cap leaves more of the range for the others.
+    """
     np.fill_diagonal(matrix, np.inf)
-    least = matrix.min()
-    matrix -= least
+    min_cost = matrix.min()
+    matrix -= min_cost
     np.fill_diagonal(matrix, 0)
-    np.minimum(matrix, 4 * (known_legs.max() - least) or np.inf, out=matrix)
-    if matrix.max() > _LARGEST or (np.rint(known_legs) != known_legs).any():
+    np.minimum(matrix, 4 * (known_legs.max() - min_cost) or np.inf, out=matrix)
+    if matrix.max() > _MAX_COST or (np.rint(known_legs) != known_legs).any():
         matrix /= matrix.max() or 1.0
-        matrix *= _LARGEST
+        matrix *= _MAX_COST
     return np.rint(matrix, out=matrix).astype(np.uint16)

@@ -1,7 +1,8 @@
-"""The cheapest 1-tree among all the edges of a circuit, with penalties, and without a matrix.
+"""The minimum 1-tree over all the edges of a circuit, under node penalties, without building a cost matrix.
 
-Boruvka's algorithm looks for each component's cheapest edge through a hierarchy of boxes, and passes over a box that
-is all its own or too far to matter (March, Ram and Gray, 2010). Costs without geometry make it quadratic.
+Boruvka's algorithm finds each component's cheapest outgoing edge through a tree of bounding boxes. It skips a box that
+lies entirely in the component or is too far away to improve on the best edge (March, Ram and Gray, 2010). For costs
+with no geometric lower bound, such as a matrix, the time is quadratic.
 """
 
 from typing import NamedTuple
@@ -15,9 +16,15 @@ from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import EARTH_RADIUS_KM, Metric
 from greedyq.solvers.tsp.costs import Costs, between
 
-_LEAF = 8
-# No cost is less than the first number times the straight line between two `positions`, less the second.
-_FLOORS = {
+_NODES_PER_LEAF = 8  # a leaf box holds about 1 to 2 times this many nodes
+
+# Generous time estimates for one minimum 1-tree.
+_SECONDS_PER_2D_NODE = 8e-6
+_SECONDS_PER_3D_NODE = 2e-5
+_SECONDS_PER_PAIR = 2e-8  # for costs with no geometric lower bound
+
+# (factor, margin) for each metric: cost >= factor * distance - margin, for the Euclidean distance between `positions`.
+_COST_LOWER_BOUNDS = {
     Metric.EUCLIDEAN: (1.0, 0.0),
     Metric.MANHATTAN: (1.0, 0.0),
     Metric.HAVERSINE: (EARTH_RADIUS_KM, 1e-6),
@@ -31,33 +38,39 @@ _FLOORS = {
 
 
 class _Boxes(NamedTuple):
-    """A binary tree over the nodes in their order. Box b has children 2b and 2b + 1, and the last half are leaves."""
+    """A binary tree of bounding boxes over ranges of consecutive nodes, leaving out node 0.
+
+    Box 1 is the root, box b has children 2b and 2b + 1, and the second half of the boxes are the leaves.
+    """
 
     points: Reals  # [nodes, 3]
-    stretch: float
-    slack: float
-    starts: Indices  # [leaves + 1]
-    low: Reals  # [boxes, 4]: the least of each coordinate, and of the penalties
-    high: Reals  # [boxes, 3]
-    component: Indices  # the one that all a box's nodes are in, or -1
+    factor: float  # with `margin`, from `_COST_LOWER_BOUNDS`
+    margin: float
+    starts: Indices  # [leaves + 1]: each leaf's first node
+    low: Reals  # [boxes, 4]: the minimum of each coordinate, then the minimum penalty
+    high: Reals  # [boxes, 3]: the maximum of each coordinate
+    component: Indices  # [boxes]: the component that contains all the box's nodes, or -1
 
 
 class OneTrees:
+    """Computes minimum 1-trees under the current penalties in `costs`. `seconds` estimates the time for one."""
+
     def __init__(self, circuit: Circuit, costs: Costs) -> None:
         self._costs, self._forced = costs, circuit.rank[circuit.forced]
         size, positions, points = circuit.size, circuit.costed.positions(), np.zeros((circuit.size, 3))
-        stretch, slack = _FLOORS.get(Metric(circuit.costed.code), (0.0, 0.0))
+        factor, margin = _COST_LOWER_BOUNDS.get(Metric(circuit.costed.code), (0.0, 0.0))
         if positions is not None:
             axes = 2 if circuit.costed.code in (Metric.CEIL, Metric.ATT) else positions.shape[1]
             points[:, :axes] = positions[costs.city, :axes]
-        leaves = 1 << max(0, (size // _LEAF).bit_length() - 1)
+        leaves = 1 << max(0, (size // _NODES_PER_LEAF).bit_length() - 1)
         starts = indices(1 + np.arange(leaves + 1) * (size - 1) // leaves)
         tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), np.empty(2 * leaves, np.int32)
-        self._boxes = _Boxes(points, stretch * (1 - 1e-9), slack, starts, *tree)
-        self.seconds = (8e-6 if circuit.costed.planar else 2e-5) * size if stretch else 2e-8 * size**2
+        self._boxes = _Boxes(points, factor * (1 - 1e-9), margin, starts, *tree)
+        per_node = _SECONDS_PER_2D_NODE if circuit.costed.planar else _SECONDS_PER_3D_NODE
+        self.seconds = per_node * size if factor else _SECONDS_PER_PAIR * size**2
 
     def least(self) -> tuple[Indices, Reals]:
-        """Its edges, and the penalised cost of each. A forced edge costs its penalties alone."""
+        """Return the minimum 1-tree's edges and their penalized costs. A forced edge costs only its penalties."""
         began, costs = now(), self._costs
         edges, weights = _one_tree(costs, self._boxes, self._forced)
         forced = weights == -np.inf
@@ -67,17 +80,18 @@ class OneTrees:
 
 
 @inner
-def _floor(boxes: _Boxes, node: int, box: int) -> float:
-    """No node of the box costs less from this node, with its own penalty."""
+def _lower_bound(boxes: _Boxes, node: int, box: int) -> float:
+    """A lower bound on the cost from `node` to any node in the box, including only the latter's penalty."""
     squared = 0.0
     for axis in range(3):
         point = boxes.points[node, axis]
         squared += max(boxes.low[box, axis] - point, point - boxes.high[box, axis], 0.0) ** 2
-    return max(0.0, boxes.stretch * np.sqrt(squared) - boxes.slack) + boxes.low[box, 3]
+    return max(0.0, boxes.factor * np.sqrt(squared) - boxes.margin) + boxes.low[box, 3]
 
 
 @kernel
 def _refit(costs: Costs, boxes: _Boxes, label: Indices) -> None:
+    """Recompute each box's bounds, minimum penalty and component, from the leaves up. O(nodes)."""
     leaves = len(boxes.starts) - 1
     boxes.low[:], boxes.high[:] = np.inf, -np.inf
     for leaf in range(leaves):
@@ -100,32 +114,35 @@ def _refit(costs: Costs, boxes: _Boxes, label: Indices) -> None:
 
 
 @inner
-def _joining(costs: Costs, one: int, other: int) -> float:
-    """As `between`, but infinite for two entries or two exits."""
-    return np.inf if costs.two_ports and costs.entry[one] == costs.entry[other] else between(costs, one, other)
+def _edge_weight(costs: Costs, one: int, other: int) -> float:
+    """The cost that `between` gives, or infinity for two entries or two exits, which cannot be joined."""
+    return np.inf if costs.asymmetric and costs.entry[one] == costs.entry[other] else between(costs, one, other)
 
 
 @inner
 def _nearest_outside(
-    costs: Costs, boxes: _Boxes, label: Indices, stack: Indices, node: int, least: float
+    costs: Costs, boxes: _Boxes, label: Indices, stack: Indices, node: int, min_weight: float
 ) -> tuple[int, float]:
-    """The node of another component that is cheapest to join, if it costs less than `least`; or -1."""
+    """Find the cheapest edge from `node` to another component. Return its other node and its weight.
+
+    If no edge is cheaper than `min_weight`, return -1 and `min_weight`.
+    """
     leaves, nearest, height = len(boxes.starts) - 1, -1, 1
     stack[0] = 1
     while height:
         height -= 1
         box = wide(stack[height])
-        if boxes.component[box] == label[node] or _floor(boxes, node, box) + costs.nodes[node, 0] >= least:
+        if boxes.component[box] == label[node] or _lower_bound(boxes, node, box) + costs.nodes[node, 0] >= min_weight:
             continue
         if box < leaves:
-            closer = 2 * box + (_floor(boxes, node, 2 * box + 1) < _floor(boxes, node, 2 * box))
+            closer = 2 * box + (_lower_bound(boxes, node, 2 * box + 1) < _lower_bound(boxes, node, 2 * box))
             stack[height], stack[height + 1], height = closer ^ 1, closer, height + 2
             continue
         for other in range(wide(boxes.starts[box - leaves]), wide(boxes.starts[box - leaves + 1])):
-            weight = np.inf if label[other] == label[node] else _joining(costs, node, other)
-            if weight < least:
-                nearest, least = other, weight
-    return nearest, least
+            weight = np.inf if label[other] == label[node] else _edge_weight(costs, node, other)
+            if weight < min_weight:
+                nearest, min_weight = other, weight
+    return nearest, min_weight
 
 
 @inner
@@ -138,35 +155,41 @@ def _root(label: Indices, node: int) -> int:
 
 @kernel
 def _one_tree(costs: Costs, boxes: _Boxes, forced: Indices) -> tuple[Indices, Reals]:
+    """The [nodes, 2] edges of the minimum 1-tree and their weights. The first two edges are those at node 0."""
     size = len(costs.city)
     edges, weights, count = np.zeros((size, 2), np.int32), np.full(size, np.inf), 2
     for other in range(1, size):
-        dearer = int(weights[1] > weights[0])
-        weight = _joining(costs, 0, other)
-        if weight < weights[dearer]:
-            edges[dearer, 1], weights[dearer] = other, weight
+        heavier = int(weights[1] > weights[0])
+        weight = _edge_weight(costs, 0, other)
+        if weight < weights[heavier]:
+            edges[heavier, 1], weights[heavier] = other, weight
     label, stack = np.arange(size, dtype=np.int32), np.empty(128, np.int32)
-    cheapest, least = np.empty((size, 2), np.int32), np.full(size, np.inf)
+    cheapest, min_weight = np.empty((size, 2), np.int32), np.full(size, np.inf)
     for row in range(len(forced)):
         if min(forced[row, 0], forced[row, 1]) > 0:
-            cheapest[row, 0], cheapest[row, 1], least[row] = forced[row, 0], forced[row, 1], -np.inf
-    # A node's cheapest way out only grows dearer, so most are passed over once their component has found a good one.
-    at_least = np.full(size, -np.inf)
+            cheapest[row, 0], cheapest[row, 1], min_weight[row] = forced[row, 0], forced[row, 1], -np.inf
+    # The weight of a node's cheapest outgoing edge never falls as components merge. Its last value is thus a lower
+    # bound, which lets most nodes skip the search once their component has found a cheap edge.
+    node_bound = np.full(size, -np.inf)
     while True:
-        for slot in np.flatnonzero(least < np.inf):
+        for slot in np.flatnonzero(min_weight < np.inf):
             one, other = _root(label, wide(cheapest[slot, 0])), _root(label, wide(cheapest[slot, 1]))
             if one != other:  # ties can close a cycle, whose edges then cost the same
                 label[one] = other
-                edges[count, 0], edges[count, 1], weights[count] = cheapest[slot, 0], cheapest[slot, 1], least[slot]
+                edges[count, 0], edges[count, 1], weights[count] = (
+                    cheapest[slot, 0],
+                    cheapest[slot, 1],
+                    min_weight[slot],
+                )
                 count += 1
         if count == size:
             return edges, weights
         for node in range(size):
-            label[node], least[node] = _root(label, node), np.inf
+            label[node], min_weight[node] = _root(label, node), np.inf
         _refit(costs, boxes, label)
         for node in range(1, size):
             own = label[node]
-            if at_least[node] < least[own]:
-                other, at_least[node] = _nearest_outside(costs, boxes, label, stack, node, least[own])
+            if node_bound[node] < min_weight[own]:
+                other, node_bound[node] = _nearest_outside(costs, boxes, label, stack, node, min_weight[own])
                 if other >= 0:
-                    cheapest[own, 0], cheapest[own, 1], least[own] = node, other, at_least[node]
+                    cheapest[own, 0], cheapest[own, 1], min_weight[own] = node, other, node_bound[node]

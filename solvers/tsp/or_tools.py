@@ -1,4 +1,4 @@
-"""`ortools` for the TSP: CP-SAT where it can hope to prove the optimum, and otherwise the routing library."""
+"""The `ortools` solver for the TSP: CP-SAT where a proof of optimality is likely, otherwise the routing library."""
 
 import copy
 from collections.abc import Callable
@@ -16,24 +16,24 @@ from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
 from greedyq.solvers.types import PROBE, Settings
 
-_PROVABLE_IN_A_SECOND = 45  # cities; it grows about as the cube root of the time
-_PROOF_SHARE = 0.7  # of the time; if no proof comes, routing has the rest
-_ENTRIES_PER_SECOND = 3_000_000  # of the matrix, to be converted and given a first tour
-_WORK_PER_SOLUTION = 50  # for each city
-_WIND_DOWN_SECONDS = 3e-8  # for each entry: the library looks at its clock that much later
-_CHRISTOFIDES_SECONDS = 5e-7  # for each entry
-_MOST_CITIES = 6000  # the matrix passes through Python lists: about 2 GB
+_CITIES_PROVABLE_IN_A_SECOND = 45  # the provable size grows roughly as the cube root of the time
+_PROOF_SHARE = 0.7  # CP-SAT's fraction of the time; if it finds no proof, the routing library gets the rest
+_ENTRIES_PER_SECOND = 3_000_000  # matrix entries per second, for converting the matrix and building a first tour
+_WORK_PER_SOLUTION_PER_CITY = 50  # converts a work_limit to the routing library's solution limit
+_OVERRUN_SECONDS_PER_ENTRY = 3e-8  # how late the routing library stops after its time limit, per matrix entry
+_CHRISTOFIDES_SECONDS_PER_ENTRY = 5e-7
+_MAX_CITIES = 6000  # the matrix is passed as Python lists, which take about 2 GB at this size
 
 
 def solve(context: SolverContext[Cities]) -> Answer:
     cities, options = context.instance, context.options
-    if cities.size > _MOST_CITIES:
-        raise SkippedError(f"its matrix would not fit in memory beyond {_MOST_CITIES:,} cities")
+    if cities.size > _MAX_CITIES:
+        raise SkippedError(f"the cost matrix would not fit in memory beyond {_MAX_CITIES:,} cities")
     context.require(cities.size**2 / _ENTRIES_PER_SECOND, f"a matrix of {cities.size:,} cities")
     seconds = options.time_limit if options.work_limit is None else options.work_limit / 1e6
-    provable = cities.size <= _PROVABLE_IN_A_SECOND * max(seconds, 0.01) ** (1 / 3)
+    provable = cities.size <= _CITIES_PROVABLE_IN_A_SECOND * max(seconds, 0.01) ** (1 / 3)
     if context.solver == PROBE and not provable:
-        raise SkippedError("routing proves nothing")
+        raise SkippedError("too many cities for CP-SAT, and the routing library cannot prove optimality")
     tour = context.better(greedy.solve(context).solution)
     context.offer(lambda: tour)
     if cities.size == 1 or context.solved:
@@ -52,7 +52,7 @@ def solve(context: SolverContext[Cities]) -> Answer:
 
 
 def _round_trip_matrix(cities: Cities) -> Reals:
-    """Costs, infinite where a leg is forbidden. A path gets one more city, which closes it for free."""
+    """The cost matrix, with infinity for forbidden legs. A path gets a virtual city that closes it at no cost."""
     matrix = cities.matrix(indices(np.arange(cities.size)))
     if not cities.closed:
         matrix = np.pad(matrix, (0, 1))
@@ -89,24 +89,22 @@ def _prove(context: SolverContext[Cities], matrix: Reals, tour: Indices) -> Answ
 
 
 def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided: bool) -> Indices:
-    """Improve a tour, or the library's Christofides tour, keeping the first city.
+    """Improve `tour`, or the routing library's Christofides tour, without changing the first city.
 
-    It goes to a local optimum, or by guided local search until the deadline.
+    With `guided`, guided local search runs until the deadline. Otherwise the search stops at a local optimum.
     """
-    cycle, deadline = (
-        _cycle(context.instance, tour),
-        now() + context.search_seconds - _WIND_DOWN_SECONDS * len(matrix) ** 2,
-    )
+    cycle = _cycle(context.instance, tour)
+    deadline = now() + context.search_seconds - _OVERRUN_SECONDS_PER_ENTRY * len(matrix) ** 2
     manager = pywrapcp.RoutingIndexManager(len(matrix), 1, int(cycle[0]))
     routing = pywrapcp.RoutingModel(manager)
-    costs = _whole_costs(matrix, cycle)
+    costs = _integer_costs(matrix, cycle)
     routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(costs.tolist()))
     parameters = pywrapcp.DefaultRoutingSearchParameters()
     parameters.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.CHRISTOFIDES
     if guided:
         parameters.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
     if context.options.work_limit is not None:
-        parameters.solution_limit = max(1, context.options.work_limit // (_WORK_PER_SOLUTION * len(matrix)))
+        parameters.solution_limit = max(1, context.options.work_limit // (_WORK_PER_SOLUTION_PER_CITY * len(matrix)))
     parameters.time_limit.FromMicroseconds(max(1000, int(1e6 * (deadline - now()))))
 
     def read(value: Callable[[Any], int]) -> Indices:
@@ -115,12 +113,12 @@ def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided:
             found[step], index = manager.IndexToNode(index), value(routing.NextVar(index))
         return found[-len(tour) :]
 
-    least = known = int(costs[cycle, np.roll(cycle, -1)].sum())
+    best_cost = start_cost = int(costs[cycle, np.roll(cycle, -1)].sum())
 
     def at_solution() -> None:
-        nonlocal least
-        if (cost := routing.CostVar().Max()) < least:
-            least = cost
+        nonlocal best_cost
+        if (cost := routing.CostVar().Max()) < best_cost:
+            best_cost = cost
             context.offer(lambda: read(lambda variable: variable.Value()))
         if context.solved or context.callback.stopped():
             routing.CancelSearch()
@@ -129,10 +127,11 @@ def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided:
     routing.CloseModelWithParameters(parameters)
     first_only = copy.deepcopy(parameters)
     first_only.solution_limit = 1
-    affordable = context.instance.symmetric and now() + _CHRISTOFIDES_SECONDS * len(matrix) ** 2 < deadline
+    affordable = context.instance.symmetric and now() + _CHRISTOFIDES_SECONDS_PER_ENTRY * len(matrix) ** 2 < deadline
     first = routing.SolveWithParameters(first_only) if affordable else None
     # The library improves on its Christofides tour far sooner than on a greedy one, even a slightly shorter one.
-    if first is not None and first.ObjectiveValue() < known * (1 if tour is context.options.initial_solution else 1.1):
+    max_ratio = 1 if tour is context.options.initial_solution else 1.1
+    if first is not None and first.ObjectiveValue() < start_cost * max_ratio:
         tour = read(first.Value)
     first = routing.ReadAssignmentFromRoutes(
         [list(map(manager.NodeToIndex, _cycle(context.instance, tour)[1:].tolist()))], True
@@ -146,8 +145,11 @@ def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided:
     )
 
 
-def _whole_costs(matrix: Reals, cycle: Indices) -> np.ndarray:
-    """The library truncates fractions. A leg dearer than a whole known cycle is as good as forbidden."""
+def _integer_costs(matrix: Reals, cycle: Indices) -> np.ndarray:
+    """Scale the costs to integers, because the routing library truncates fractions.
+
+    Costs are capped at twice the length of the known `cycle`, since no shorter tour can use such a leg.
+    """
     shifted = matrix - matrix.min()
     length = shifted[cycle, np.roll(cycle, -1)].sum() or 1.0
     return np.rint(np.minimum(shifted, 2 * length) / length * 2**32).astype(np.int64)

@@ -1,4 +1,4 @@
-"""`two_opt`: Croes's move, with neighbour lists and don't-look bits (Bentley, 1992)."""
+"""The `two_opt` solver: Croes's 2-opt move, with neighbour lists and don't-look bits (Bentley, 1992)."""
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
-_NEIGHBORS = 10
-_CITIES_PER_CALL = 1000  # between looks at the clock
+_NEIGHBORS = 10  # nearest neighbours per city
+_CITIES_PER_CALL = 1000  # cities examined between deadline checks
+_SETUP_TIME_FACTOR = 15  # the time for the first tour and the neighbour lists, as a multiple of `TimeEstimate.setup`
+_GRACE_SECONDS = 0.05  # how far that time may exceed the time limit
 
 
 def solve(context: SolverContext[Cities]) -> Answer:
@@ -18,41 +20,45 @@ def solve(context: SolverContext[Cities]) -> Answer:
     if not cities.symmetric or not cities.closed:
         raise SkippedError("the move reverses part of a round trip, so it needs one, with symmetric costs")
     context.require(
-        15 * context.problem.time_estimate(cities).setup - 0.05,
+        _SETUP_TIME_FACTOR * context.problem.time_estimate(cities).setup - _GRACE_SECONDS,
         f"a first tour and the neighbours of {cities.size:,} cities",
     )
     environment = TspEnvironment(cities)
     environment.complete()
     tour, order = environment.solution(), environment.circuit.order
     near = Adjacency(*adjacency_of(cities.size, environment.circuit.nearest(order, _NEIGHBORS)))
-    position, awake = indices(np.argsort(tour)), np.ones(cities.size, np.bool_)
-    while awake.any() and context.remaining > 0:
-        _improve(cities.code, cities.table, near, tour, position, awake, order[awake[order]][:_CITIES_PER_CALL])
-    return Answer(cities.from_start(tour), cut_short=bool(awake.any()))
+    position, active = indices(np.argsort(tour)), np.ones(cities.size, np.bool_)
+    while active.any() and context.remaining > 0:
+        _improve(cities.code, cities.table, near, tour, position, active, order[active[order]][:_CITIES_PER_CALL])
+    return Answer(cities.from_start(tour), cut_short=bool(active.any()))
 
 
 @kernel
 def _improve(
-    metric: int, table: Reals, near: Adjacency, tour: Indices, position: Indices, awake: Flags, cities: Indices
+    metric: int, table: Reals, near: Adjacency, tour: Indices, position: Indices, active: Flags, cities: Indices
 ) -> None:
-    """Make the best move at each city. One without a move sleeps until a move touches it."""
+    """Make the best improving 2-opt move, if there is one, at each of `cities`.
+
+    `active` is the inverse of the don't-look bits: a city with no improving move stays inactive until a move changes
+    one of its edges. `position` stays the inverse of `tour`. A city costs O(neighbours), and a move O(len(tour)).
+    """
     size = len(tour)
     for city in cities:
-        awake[city] = False
-        most, partner, direction = 0.0, -1, 0
+        active[city] = False
+        best_gain, partner, direction = 0.0, -1, 0
         for step in (1, -1):
-            beside = tour[(position[city] + step) % size]
+            city_next = tour[(position[city] + step) % size]
             for other in near.neighbors[near.offsets[city] : near.offsets[city + 1]]:
-                beyond = tour[(position[other] + step) % size]
-                if other == beside or beyond == city:
+                other_next = tour[(position[other] + step) % size]
+                if other == city_next or other_next == city:
                     continue
-                removed = cost(metric, table, city, beside) + cost(metric, table, other, beyond)
-                gain = removed - cost(metric, table, city, other) - cost(metric, table, beside, beyond)
-                if gain > max(most, 1e-12 * abs(removed)):
-                    most, partner, direction = gain, other, step
+                removed = cost(metric, table, city, city_next) + cost(metric, table, other, other_next)
+                gain = removed - cost(metric, table, city, other) - cost(metric, table, city_next, other_next)
+                if gain > max(best_gain, 1e-12 * abs(removed)):
+                    best_gain, partner, direction = gain, other, step
         if partner >= 0:
             for end in (position[city], position[partner]):
-                awake[tour[end]] = awake[tour[(end + direction) % size]] = True
+                active[tour[end]] = active[tour[(end + direction) % size]] = True
             shift = int(direction > 0)
             _reverse(tour, position, position[city] + shift, position[partner] + shift)
 
