@@ -49,7 +49,9 @@ def _instances(problem: Problem[Any]) -> Iterator[Any]:
 def main() -> None:
     print("| Problem | Solver | Worst share of the allowance | Nodes | Limit, s |")
     for problem in PROBLEMS.values():
-        names = [name for name, solver in solvers_for(problem.name).items() if solver.function != "unlearned:solve"]
+        names = [
+            name for name, solver in solvers_for(problem.name).items() if solver.function != "common.prior_greedy:solve"
+        ]
         warm_up_problem(problem, names, "cpu")
         worst: dict[str, tuple[float, int, float]] = {}
         for instance in _instances(problem):

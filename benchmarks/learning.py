@@ -14,7 +14,9 @@ from greedyq.solvers.registry import solvers_for
 def main() -> None:
     print("| Problem | Nodes | Instances | Gain over `greedy` | Gain over the uncorrected rule |")
     for problem in PROBLEMS.values():
-        (prior,) = (name for name, solver in solvers_for(problem.name).items() if solver.function == "unlearned:solve")
+        (prior,) = (
+            name for name, solver in solvers_for(problem.name).items() if solver.function == "common.prior_greedy:solve"
+        )
         rng, sign = np.random.default_rng(2026), 1 if problem.sense == "min" else -1
         for size, per_family in ((100, 40), (1000, 6)):
             instances = [

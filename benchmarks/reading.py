@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from greedyq.service.api import parsers
 from greedyq.service.api.upload import Upload
-from greedyq.service.jobs import prepare
 from greedyq.service.runtime.settings import RequestLimits
 
 
@@ -70,7 +70,7 @@ def _seconds(function: Callable[[], object], with_gc: bool = True) -> float:
 def _reader_seconds(data: bytes) -> float:
     problem = "tsp" if data.startswith(b"DIMENSION") else "max_cut"
     upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", problem)])
-    return _seconds(partial(prepare.submission, upload, RequestLimits()))
+    return _seconds(partial(parsers.submission, upload, RequestLimits()))
 
 
 def main() -> None:
