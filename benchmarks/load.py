@@ -19,7 +19,7 @@ import psutil
 from docket import Docket, Worker
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from servers import RedisServer, Server
+from support.servers import RedisServer, Server
 
 _CLIENTS = 500  # concurrent connections
 _JOBS = 10_000  # in total, over all rounds

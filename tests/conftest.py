@@ -1,13 +1,17 @@
 import os
 
 import pytest
-from servers import RedisServer, Server, redis_program
+
+from support.servers import RedisServer, Server, redis_program
+
+pytest.register_assert_rewrite("support.api", "support.solvers")
 
 # For the test processes and their servers: on shared cores, the idle threads of torch and BLAS spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-SHARING = "test_api", "test_command", "test_library", "test_models", "test_page", "test_set_cover"
-SLOW = "test_deployment", "test_faults"
+# A test that uses one of these fixtures, directly or through another, is marked `slow`.
+# A test that starts a server in its own body must carry the marker itself.
+SLOW_FIXTURES = {"shared_server", "real_redis", "browser"}
 
 
 @pytest.hookimpl(wrapper=True)
@@ -20,15 +24,24 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """With several processes, one takes all the tests that share the `api` server. The slow ones are spread out next.
+    """Marks the slow tests, and schedules the tests for pytest-xdist.
 
-    Each other file stays whole.
+    The tests of the shared server form one group, so only one process starts it. That group takes longest and goes
+    first. The other slow tests follow, so that none is left to run alone at the end. A module with a module-scoped
+    server sets its own `xdist_group`.
     """
     for item in items:
-        name = item.path.stem
-        group = "api" if name in SHARING else item.originalname if name in SLOW else name
-        item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda item: item.path.stem not in ("test_api", "test_users", *SLOW))
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        if "shared_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("shared_server"))
+    items.sort(key=_start_order)
+
+
+def _start_order(item):
+    if any(group.args == ("shared_server",) for group in item.iter_markers("xdist_group")):
+        return 0
+    return 1 if item.get_closest_marker("slow") else 2
 
 
 @pytest.fixture(scope="session")
@@ -44,9 +57,15 @@ def redis_server(real_redis, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def api(tmp_path_factory):
-    """A client of `greedyq serve` on the CPU, with two small limits."""
+def shared_server(tmp_path_factory):
+    """`greedyq serve` on the CPU, with small limits on the size of a request."""
     folder = tmp_path_factory.mktemp("api")
     limits = {"GREEDYQ_MAX_BODY_BYTES": "5000000", "GREEDYQ_MAX_UNPACKED_BYTES": "20000000"}
     with Server(folder, "--data-dir", folder, "--device", "cpu", env=limits) as server:
-        yield server.ready()
+        yield server
+
+
+@pytest.fixture(scope="session")
+def api(shared_server):
+    """An httpx client of the shared server."""
+    return shared_server.ready()

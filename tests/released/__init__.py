@@ -1,1 +1,1 @@
-"""The promises to users of earlier releases. These tests and their fixtures stay for good."""
+"""Compatibility with earlier releases. Never remove these tests or change their recorded fixtures."""

@@ -11,10 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from servers import GREEDYQ, RedisServer, Server, eventually, worker
-
 import greedyq
 from released import surface
+from support.servers import GREEDYQ, RedisServer, Server, eventually, worker
 
 API_KEY = "released"
 TRAIN = "train", "--problem", "vertex_cover", "--steps", "4010"  # the first snapshot comes at step 4,000

@@ -1,17 +1,9 @@
 """Everything public in a release is still there. `record.py` wrote the JSON files, running on that release."""
 
-import json
-from pathlib import Path
-
 import pytest
 
 from released import surface
-
-RELEASE = Path(__file__).with_name("8d37491")
-
-
-def recorded(name):
-    return json.loads((RELEASE / f"{name}.json").read_text())
+from support.release import recorded
 
 
 @pytest.mark.parametrize("part", ["library", "commands", "loggers"])

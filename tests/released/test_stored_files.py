@@ -10,10 +10,10 @@ from greedyq.models.checkpoint import load
 from greedyq.service.cli import app
 from released import surface
 from released.record import REQUESTS, TRAIN
-from released.test_interface import RELEASE, recorded
+from support.release import RELEASE, recorded
 
 
-def test_a_checkpoint_opens_whole_and_solves():
+def test_a_checkpoint_loads_with_its_card_and_solves():
     path, (card,) = RELEASE / "mine.safetensors", recorded("responses")["/v1/models"]["models"]
     assert load(path, "vertex_cover").card | {"name": "mine"} == card
     job = greedyq.solve(

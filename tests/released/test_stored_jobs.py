@@ -3,11 +3,14 @@
 import shutil
 
 import pytest
-from servers import RedisServer, Server
 
 from released import surface
 from released.record import API_KEY, EVERY_FIELD, REQUESTS
-from released.test_interface import RELEASE, recorded
+from support.release import RELEASE, recorded
+from support.servers import RedisServer, Server
+
+# One process runs these tests, because they share a module-scoped server.
+pytestmark = pytest.mark.xdist_group("released_jobs")
 
 OPTIMA = {"cover": 3, "cut": 10.5, "half done": 10.5, "tour": 14, "roads": 10.5, "sets": 4.5, "model": 1}
 
