@@ -22,7 +22,7 @@ def test_no_bound_cuts_off_the_optimum(monkeypatch, problem, exact):
         values = problem.sign * np.concatenate(list(bounds(problem, instance).values()))
         assert values.max() <= problem.sign * best + profile(problem.name).bound_tolerance * abs(best)
         tight += problem.sign * values.max() == pytest.approx(best, rel=1e-12, abs=0)
-    assert tight > (profile(problem.name).tight_bounds if exact else 170)
+    assert tight > profile(problem.name).tight_bounds[0 if exact else 1]
 
 
 @every_problem
@@ -32,4 +32,5 @@ def test_bounds_hold_against_cp_sat_on_larger_instances(problem):
         instance = problem.generate(rng, family, profile(problem.name).bound_size)
         (proof,) = compare(problem, instance, ["ortools"], Options(2, prove=False)).results
         values = problem.sign * np.concatenate(list(bounds(problem, instance).values()))
-        assert -0.35 < (values.max() - problem.sign * proof.objective) / proof.objective <= 1e-12
+        excess = (values.max() - problem.sign * proof.objective) / proof.objective
+        assert -profile(problem.name).bound_gap < excess <= 1e-12

@@ -35,7 +35,7 @@ def test_an_answer_called_optimal_is_optimal(problem):
             optimum(problem.name, instance), rel=1e-12, abs=0
         )
         proven += verdict.optimal
-    assert 40 < proven < 100
+    assert proven in profile(problem.name).greedy_proofs
 
 
 @every_problem

@@ -33,7 +33,7 @@ class Profile:
 
     # A size at which a comparison of all the solvers proves the optimum within seconds.
     easy_size: int
-    # A size at which our bounds are within 35% of what CP-SAT finds in two seconds.
+    # A size at which our bounds are within `bound_gap` of what CP-SAT finds in two seconds.
     bound_size: int
     # A size at which 50,000 units of search match what CP-SAT finds in one second.
     search_size: int
@@ -44,8 +44,12 @@ class Profile:
     hard_family: str | None = None
     # (graph, rng) -> an instance too large to solve in 50 ms. `graph` is a random graph with 150,000 nodes.
     large: Callable = lambda graph, rng: graph
-    # Of 250 tiny instances, the bound equals the optimum on more than this many.
-    tight_bounds: int = 170
+    # The relative gap that our bounds stay under at `bound_size`.
+    bound_gap: float = 0.35
+    # On how many of 100 tiny instances the bound proves the greedy solution optimal.
+    greedy_proofs: range = range(41, 100)
+    # Of 250 tiny instances, the bound equals the optimum on more than this many: with exact bounds, and without.
+    tight_bounds: tuple[int, int] = (170, 170)
     # Values for module constants, by dotted path, that turn off exact bounds so that tiny instances test the others.
     without_exact_bounds: dict = field(default_factory=dict)
     # The relative rounding error by which a bound may pass the brute-force optimum.

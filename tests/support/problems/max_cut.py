@@ -28,6 +28,6 @@ PROFILE = Profile(
     search_size=30,
     policy_margin=0.02,
     hard_family="dense",
-    tight_bounds=235,
+    tight_bounds=(235, 170),
     without_exact_bounds={"greedyq.solvers.max_cut.bound._MOST_ENUMERATED": 0},
 )

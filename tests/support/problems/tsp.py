@@ -48,7 +48,7 @@ PROFILE = Profile(
     search_size=25,
     policy_margin=0.08,
     large=lambda graph, rng: Cities("euclidean", rng.random((60_000, 2)), 5, 9, False),
-    tight_bounds=235,
+    tight_bounds=(235, 170),
     without_exact_bounds={
         "greedyq.solvers.tsp.bound._ALWAYS_PROGRAMMED": 2,
         "greedyq.solvers.tsp.bound._MOST_PROGRAMMED": 2,

@@ -29,5 +29,5 @@ PROFILE = Profile(
     search_size=70,
     policy_margin=0.005,
     hard_family="dense",
-    tight_bounds=235,
+    tight_bounds=(235, 170),
 )
