@@ -44,7 +44,7 @@ class Checkpoint:
     def pick_rule(self) -> PickRule:
         return PickRule(float(self.card["config"]["share"]), float(self.card["config"].get("sure", 0)))
 
-    def unfamiliar(self, instance: Instance) -> list[str]:
+    def range_warnings(self, instance: Instance) -> list[str]:
         """Return a warning for each of the instance's traits that is far above its maximum in training."""
         warnings = []
         for name, value in instance.traits().items():

@@ -34,6 +34,6 @@ class Standing:
     ties: int  # instances on which it shared the best answer with another solver
 
 
-def cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value

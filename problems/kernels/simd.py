@@ -3,7 +3,7 @@
 There are two independent groups of helpers, and both work only inside kernels:
 
 - 8 wide (`SIMD_WIDTH`): a `Lanes` value holds eight floats in one vector register. It supports + - * /, and `load`,
-  `store`, `root`, `mean` and `larger`. Belief propagation uses it to make eight runs at once.
+  `store`, `sqrt`, `mean` and `maximum`. Belief propagation uses it to make eight runs at once.
 - 16 wide (`TILE_WIDTH`): `add_scaled` and `prefetch` work directly on an array, 16 floats (one cache line) at a time.
   The compiled Q-network uses them.
 
@@ -72,7 +72,7 @@ def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
-def _root(_: Any, value: Any) -> Any:
+def _sqrt(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
         return builder.call(builder.module.declare_intrinsic(f"llvm.sqrt.v{SIMD_WIDTH}f32", fnty=kind), arguments)
@@ -123,10 +123,10 @@ _overload_operator(operator.truediv, _binary(ir.IRBuilder.fdiv))
 
 load: Callable[[Any, Any], Lanes] = _load  # load(array, row) reads one row of a [rows, SIMD_WIDTH] array
 store: Callable[[Any, Any, Lanes], None] = _store  # store(array, row, value) writes one row
-root: Callable[[Lanes], Lanes] = _root  # the square root of each lane
+sqrt: Callable[[Lanes], Lanes] = _sqrt  # the square root of each lane
 mean: Callable[[Lanes], float] = _mean  # the mean of the eight lanes
 # The lane-wise maximum of two values.
-larger: Callable[[Lanes, Lanes], Lanes] = _binary(
+maximum: Callable[[Lanes, Lanes], Lanes] = _binary(
     lambda builder, one, other: builder.select(builder.fcmp_ordered(">", one, other), one, other)
 )
 

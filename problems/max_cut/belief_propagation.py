@@ -6,7 +6,7 @@ from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOIS
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import kernel
-from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, root, store
+from greedyq.problems.kernels.simd import SIMD_WIDTH, load, maximum, mean, sqrt, store
 
 # The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is a node's inverse
 # temperature times its scale, and the glassy phase begins near 1.
@@ -65,14 +65,14 @@ def sweep(
             for arc in range(first, stop):
                 total = total + load(messages, arc)
             temperature = scale[node] / load(settings, BETA)
-            temperature_squared = larger(temperature * temperature, 1e-36)
+            temperature_squared = maximum(temperature * temperature, 1e-36)
             for arc in range(first, stop):
                 cavity = total - cavity_share * load(messages, arc)
-                outgoing = (1.0 - damping) * weight[arc] * cavity / root(temperature_squared + cavity * cavity)
+                outgoing = (1.0 - damping) * weight[arc] * cavity / sqrt(temperature_squared + cavity * cavity)
                 store(messages, reverse[arc], damping * load(messages, reverse[arc]) - outgoing)
             if iteration == sweeps - 1:
                 local_field[node] = mean(total)
-                store(spin, node, total / root(larger(total * total + (scale[node] / _READOUT_BETA) ** 2, 1e-36)))
+                store(spin, node, total / sqrt(maximum(total * total + (scale[node] / _READOUT_BETA) ** 2, 1e-36)))
     gain = np.empty_like(spin)
     for node in range(size):
         reward_field = damping * 0.0 + field[node]

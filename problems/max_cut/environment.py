@@ -7,7 +7,7 @@ import numpy as np
 
 from greedyq.problems.common.belief_propagation import Beliefs
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
+from greedyq.problems.graph import Adjacency, Graph, components, count_edges_and_components, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -94,7 +94,9 @@ class MaxCutEnvironment(Environment):
         self.side = side * mirror[component]
 
     def partial_solution(self) -> PartialSolution:
-        return PartialSolution(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
+        return PartialSolution(
+            self.side.copy(), frozenset(), *count_edges_and_components(self.adjacency, self.side == 0)
+        )
 
 
 @kernel

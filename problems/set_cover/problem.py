@@ -80,7 +80,7 @@ class SetCover(Problem[Sets]):
 
         The elements kept are those with the largest fraction of their sets among the chosen ones.
         """
-        chosen = instance.graph.reach(rng, size, among=instance.size)[: instance.size]
+        chosen = instance.graph.bfs_mask(rng, size, among=instance.size)[: instance.size]
         shares = instance.times_covered(chosen) / np.bincount(instance.members[:, 1])
         kept = np.zeros(instance.element_count, np.bool_)
         kept[np.argsort(-shares, kind="stable")[: math.ceil(len(shares) * size / instance.size)]] = True

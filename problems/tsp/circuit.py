@@ -45,11 +45,13 @@ class Circuit:
             forced.append((cities.end * nodes_per_city + nodes_per_city - 1, self.real))
         self.forced = indices(forced).reshape(-1, 2)  # [forced edges, 2]
 
-        self.costed, self.shifts = _reduced(cities)  # the cities with shifted costs, and the amounts subtracted
+        self.shifted_cities, self.shifts = _reduced(cities)  # the cities with shifted costs, and the amounts subtracted
         input_legs = cities.legs(indices(np.arange(cities.size)))
-        self.unit = self.costed.costs(input_legs).sum() / cities.size or np.ptp(self.costed.table) or 1.0
+        self.unit = (
+            self.shifted_cities.costs(input_legs).sum() / cities.size or np.ptp(self.shifted_cities.table) or 1.0
+        )
         if cities.code == Metric.MATRIX:
-            self.unit = max(self.unit, self.costed.table.max() / _MAX_SCALED_COST)
+            self.unit = max(self.unit, self.shifted_cities.table.max() / _MAX_SCALED_COST)
         self._neighborhoods = Neighborhoods(self.real, self._matrix, cities.positions())
         # Virtual nodes come first: they have an edge to every city, so one of them should be the 1-tree's special node.
         self.order = indices(np.concatenate([np.arange(self.real, self.size), self._neighborhoods.locality_order()]))
@@ -71,7 +73,7 @@ class Circuit:
             pairs = np.where(pairs[:, :1] % 2, pairs, pairs[:, ::-1]) // 2
         if not self._cities.closed:
             pairs = pairs * (pairs < self._cities.size).all(axis=1, keepdims=True)
-        return self.costed.costs(indices(pairs)) / self.unit
+        return self.shifted_cities.costs(indices(pairs)) / self.unit
 
     @cached_property
     def distance_from_center(self) -> Reals:
@@ -126,9 +128,9 @@ class Circuit:
 
     def _matrix(self, nodes: Indices) -> Reals:
         if self.nodes_per_city == 1:
-            return self.costed.matrix(nodes)
+            return self.shifted_cities.matrix(nodes)
         exits, entries = np.flatnonzero(nodes % 2), np.flatnonzero(nodes % 2 == 0)
-        block = self.costed.table[np.ix_(nodes[exits] // 2, nodes[entries] // 2)]
+        block = self.shifted_cities.table[np.ix_(nodes[exits] // 2, nodes[entries] // 2)]
         matrix = np.full((len(nodes), len(nodes)), np.inf)
         matrix[np.ix_(exits, entries)], matrix[np.ix_(entries, exits)] = block, block.T
         return matrix

@@ -142,7 +142,7 @@ class TspEnvironment(Environment):
         cities = self.subjects(np.column_stack([nodes, links[nodes, slots]]))
         legs = frozenset((one, other) for one, other in cities.tolist() if 0 <= one < other)
         return PartialSolution(
-            np.zeros(self.circuit.costed.size, np.int32), legs, 0 if self.done else self.paths, self.paths
+            np.zeros(self.circuit.shifted_cities.size, np.int32), legs, 0 if self.done else self.paths, self.paths
         )
 
     def subjects(self, moves: Indices) -> Indices:

@@ -11,7 +11,7 @@ from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOIS
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import inner, kernel
-from greedyq.problems.kernels.simd import SIMD_WIDTH, larger, load, mean, store
+from greedyq.problems.kernels.simd import SIMD_WIDTH, load, maximum, mean, store
 from greedyq.problems.vertex_cover.cliques import Wiring
 
 # The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is the log-odds of leaving
@@ -134,7 +134,7 @@ def _update(
         odds = load(fugacity, node)
         for message in range(np.uint32(inbox[node]), np.uint32(inbox[node + 1])):
             odds = odds * load(covered, message)
-        odds = larger(odds, 1e-30)
+        odds = maximum(odds, 1e-30)
         store(out, node, odds)
         normalizer = normalizer + odds
     if stop - first == 1:
@@ -157,7 +157,7 @@ def _update(
             store(total, senders[message], load(total, senders[message]) + (cavity_odds - odds))
             row += 1
         store(out, node, odds / normalizer)
-        store(taken, node, larger(normalizer - odds, 1.0) / normalizer)
+        store(taken, node, maximum(normalizer - odds, 1.0) / normalizer)
     for link in range(np.uint32(starts[clique, 1]), np.uint32(starts[clique + 1, 1])):
         store(blocked, links[link, 1], load(blocked, links[link, 1]) + load(cavity, links[link, 0]))
     for slot in range(slots):
@@ -165,7 +165,7 @@ def _update(
             targets[np.uint32(first_target + slot), 0],
             load(total, targets[np.uint32(first_target + slot), 1]),
         )
-        allowed = larger(cavity_total - _ROUNDING * load(blocked, slot), 1.0)
+        allowed = maximum(cavity_total - _ROUNDING * load(blocked, slot), 1.0)
         store(covered, target, damping * load(covered, target) + (1.0 - damping) * allowed / cavity_total)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from greedyq.problems.common.belief_propagation import Beliefs
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.graph import Adjacency, Graph, extent, induce
+from greedyq.problems.graph import Adjacency, Graph, count_edges_and_components, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -71,7 +71,9 @@ class VertexCoverEnvironment(Environment):
         self.taken[solution], self.degree[:] = True, 0
 
     def partial_solution(self) -> PartialSolution:
-        return PartialSolution(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
+        return PartialSolution(
+            indices(self.taken), frozenset(), *count_edges_and_components(self.adjacency, self.degree > 0)
+        )
 
     def adds(self, moves: Indices) -> Flags:
         return moves[:, 1] == TAKE

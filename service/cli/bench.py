@@ -49,7 +49,7 @@ def bench(
         planned = [
             (
                 suites.from_folder(one, folder) if folder else suites.generated(one, family, nodes, count, seed),
-                run.entrants(one, solvers),
+                run.select_solvers(one, solvers),
             )
             for one in chosen
         ]

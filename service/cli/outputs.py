@@ -7,7 +7,7 @@ from pathlib import Path
 from greedyq.problems.errors import InputError
 from greedyq.problems.formats import formats_by_problem
 from greedyq.service.schemas.responses import Job
-from greedyq.solvers.types import cell
+from greedyq.solvers.types import csv_cell
 
 _SOLUTION_SUFFIXES = ".tour", ".vc", ".sol", ".csv", ".txt"
 _PLOT_SUFFIXES = ".png", ".svg", ".pdf"
@@ -59,9 +59,9 @@ def _solution_text(job: Job, suffix: str) -> str:
     nodes, size, is_tour = job.solution or [], job.instance.nodes, job.input.costs is not None
     if suffix == ".csv":
         csv.writer(text := io.StringIO()).writerows(
-            [("stop", "node"), *enumerate(map(cell, nodes), 1)]
+            [("stop", "node"), *enumerate(map(csv_cell, nodes), 1)]
             if is_tour
-            else [("node",), *((cell(node),) for node in nodes)]
+            else [("node",), *((csv_cell(node),) for node in nodes)]
         )
         return text.getvalue()
     lines = "".join(f"{node}\n" for node in nodes)

@@ -55,7 +55,7 @@ class _Input:
     def reading(self, warn_of_range: bool) -> responses.Reading:
         """Describe how the input was read. `warn_of_range` adds a warning if the model never saw such instances."""
         source, instance = self.source, self.instance
-        unfamiliar = self.model.unfamiliar(instance) if warn_of_range else []
+        range_warnings = self.model.range_warnings(instance) if warn_of_range else []
         return responses.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
@@ -63,7 +63,7 @@ class _Input:
             input=responses.Input(
                 format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)
             ),
-            warnings=source.warnings + unfamiliar,
+            warnings=source.warnings + range_warnings,
         )
 
     def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:

@@ -18,7 +18,7 @@ from greedyq.solvers.types import Standing
 from greedyq.solvers.warm import warm_up_problem
 
 
-def entrants(problem: Problem[Any], asked: str | None) -> list[str]:
+def select_solvers(problem: Problem[Any], asked: str | None) -> list[str]:
     """Parse the comma-separated value of `--solvers`. Without one, return all the problem's solvers."""
     known = solvers_for(problem.name)
     names = [name.strip() for name in asked.split(",")] if asked else list(known)

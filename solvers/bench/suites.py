@@ -41,7 +41,7 @@ def from_folder(problem: Problem[Any], folder: Path) -> Suite:
     instances, warnings = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
         if path.stem.lower() in _SKIPPED_STEMS or path.suffix.lower() in _SKIPPED_SUFFIXES:
-            warnings.append(f"{quoted(path.name)}: passed over, as its name suggests documentation or a checkpoint.")
+            warnings.append(f"{quoted(path.name)}: skipped, because its name suggests documentation or a checkpoint.")
             continue
         try:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))

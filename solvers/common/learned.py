@@ -35,12 +35,12 @@ def solve_batch(contexts: Sequence[SolverContext[Any]]) -> list[Answer]:
     Each pass of the network scores all the unfinished instances at once. Each instance keeps its own deadline.
     """
     policy = policy_for(contexts[0].problem.name, contexts[0].options.device, contexts[0].options.model)
-    answers = follow(contexts, policy.scorer, policy.pick_rule, policy.version, policy.relative_cost)
+    answers = decode(contexts, policy.scorer, policy.pick_rule, policy.version, policy.relative_cost)
     devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
     return [replace(answer, device=device, model=policy.name) for answer, device in zip(answers, devices, strict=True)]
 
 
-def follow(
+def decode(
     contexts: Sequence[SolverContext[Any]],
     scorer: Scorer,
     pick_rule: PickRule,

@@ -4,8 +4,8 @@ from typing import Any
 
 from greedyq.models.decoding import PickRule, prior_scores
 from greedyq.solvers.base import Answer, SolverContext
-from greedyq.solvers.common.learned import follow, policy_for
+from greedyq.solvers.common.learned import decode, policy_for
 
 
 def solve(context: SolverContext[Any]) -> Answer:
-    return follow([context], prior_scores, PickRule(policy_for(context.problem.name, "cpu").pick_rule.share))[0]
+    return decode([context], prior_scores, PickRule(policy_for(context.problem.name, "cpu").pick_rule.share))[0]

@@ -20,7 +20,7 @@ logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operat
 
 _START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
 _PROBE_SHARE = 0.2  # the fraction of the time limit that the probe may use
-_LONGEST_PROBE = 0.5  # seconds
+_MAX_PROBE_SECONDS = 0.5  # seconds
 _BOUND_SHARE = 0.2  # the fraction of a solver's time that the bound may use; see `_bound_step`
 _MIN_BOUND_SECONDS = 0.002
 
@@ -94,7 +94,7 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
     if step == START and timed:
         options = replace(options, time_limit=_START_SHARE * options.time_limit)
     if step == PROBE:
-        options = replace(options, time_limit=min(_PROBE_SHARE * options.time_limit, _LONGEST_PROBE))
+        options = replace(options, time_limit=min(_PROBE_SHARE * options.time_limit, _MAX_PROBE_SECONDS))
     context = run.context(step, options)
     if options.prove:
         proven = [context.problem.sign * result.bound for result in run.steps.values() if result.bound is not None]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from greedyq.solvers.results import Comparison, Verdict
-from greedyq.solvers.types import Standing, cell
+from greedyq.solvers.types import Standing, csv_cell
 
 _COLUMNS = (
     "instance",
@@ -75,5 +75,5 @@ def as_csv(named: Iterable[tuple[str, Comparison]]) -> str:
             gap = verdict.gap(result.objective) if verdict and result.objective is not None else None
             figures = result.objective, gap, verdict and verdict.bound, round(result.seconds, 6)
             row = name, comparison.problem.name, result.solver, result.status, *figures
-            writer.writerow(map(cell, (*row, result.device, result.model, result.reason)))
+            writer.writerow(map(csv_cell, (*row, result.device, result.model, result.reason)))
     return text.getvalue()

@@ -13,7 +13,7 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.max_cut import spectral
 
-_MOST_ENUMERATED = 24  # nodes in the largest graph whose cuts are enumerated
+_MAX_ENUMERATED_NODES = 24  # nodes in the largest graph whose cuts are enumerated
 _ENUMERATION_SECONDS_PER_STEP = 1e-9  # each cut takes 8 steps, plus one for each neighbour of the flipped node
 
 
@@ -22,7 +22,7 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
     scale, adjacency = fixed_point(graph.weights, np.ceil), graph.adjacency
     steps_per_cut = 8 + len(adjacency.neighbors) / graph.size
     if (
-        graph.size <= _MOST_ENUMERATED
+        graph.size <= _MAX_ENUMERATED_NODES
         and 2 ** (graph.size - 1) * steps_per_cut * _ENUMERATION_SECONDS_PER_STEP < budget.seconds
     ):
         yield scale.real(_best_cut(adjacency, scale.integers)), "enumeration"

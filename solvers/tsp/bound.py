@@ -14,8 +14,8 @@ from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tsp.one_tree import OneTrees
 
-_ALWAYS_PROGRAMMED = 10  # up to this many cities, dynamic programming runs whatever the budget
-_MOST_PROGRAMMED = 18  # up to this many cities, it runs if the budget allows
+_ALWAYS_DP_CITIES = 10  # up to this many cities, dynamic programming runs whatever the budget
+_MAX_DP_CITIES = 18  # up to this many cities, it runs if the budget allows
 _DP_SECONDS_PER_TRANSITION = 1e-9  # there are 2^n * n^2 transitions for n cities
 _MAX_ASCENT_STEPS = 3000
 _SECONDS_PER_WORK = 1e-6
@@ -25,8 +25,8 @@ _GRACE_SECONDS = 0.02  # how far the first 1-tree's time estimate may exceed the
 
 def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
     cities, size = context.instance, context.instance.size
-    if size <= _ALWAYS_PROGRAMMED or (
-        size <= _MOST_PROGRAMMED and 2**size * size**2 * _DP_SECONDS_PER_TRANSITION < budget.seconds
+    if size <= _ALWAYS_DP_CITIES or (
+        size <= _MAX_DP_CITIES and 2**size * size**2 * _DP_SECONDS_PER_TRANSITION < budget.seconds
     ):
         yield _exact(cities), "dynamic programming"
         return
@@ -41,7 +41,7 @@ def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
         value = math.fsum(parts) - 2e-15 * np.abs(parts).sum()
         return float(math.ceil(value) if integral else value), "Held-Karp"
 
-    edges, weights = trees.least()
+    edges, weights = trees.minimum()
     yield certified(weights)
     if not budget.fits(circuit.nearest_seconds + 2 * trees.seconds):
         return
@@ -62,7 +62,7 @@ def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
             if not budget.fits(trees.seconds + steps_per_call * step_seconds):
                 break
             ascent.run(steps_per_call, *step_sizes)
-        edges, weights = trees.least()
+        edges, weights = trees.minimum()
         yield certified(weights)
         ascent.add(edges)
 

@@ -34,7 +34,7 @@ class Costs(NamedTuple):
 
 
 def costs_of(circuit: Circuit) -> Costs:
-    cities, order = circuit.costed, circuit.order
+    cities, order = circuit.shifted_cities, circuit.order
     city = indices(np.where(order < circuit.real, order // circuit.nodes_per_city, -1))
     forced_to, (tails, heads) = np.full(circuit.size, -1, np.int32), circuit.rank[circuit.forced].T
     forced_to[tails] = heads

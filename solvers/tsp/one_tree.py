@@ -57,19 +57,19 @@ class OneTrees:
 
     def __init__(self, circuit: Circuit, costs: Costs) -> None:
         self._costs, self._forced = costs, circuit.rank[circuit.forced]
-        size, positions, points = circuit.size, circuit.costed.positions(), np.zeros((circuit.size, 3))
-        factor, margin = _COST_LOWER_BOUNDS.get(Metric(circuit.costed.code), (0.0, 0.0))
+        size, positions, points = circuit.size, circuit.shifted_cities.positions(), np.zeros((circuit.size, 3))
+        factor, margin = _COST_LOWER_BOUNDS.get(Metric(circuit.shifted_cities.code), (0.0, 0.0))
         if positions is not None:
-            axes = 2 if circuit.costed.code in (Metric.CEIL, Metric.ATT) else positions.shape[1]
+            axes = 2 if circuit.shifted_cities.code in (Metric.CEIL, Metric.ATT) else positions.shape[1]
             points[:, :axes] = positions[costs.city, :axes]
         leaves = 1 << max(0, (size // _NODES_PER_LEAF).bit_length() - 1)
         starts = indices(1 + np.arange(leaves + 1) * (size - 1) // leaves)
         tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), np.empty(2 * leaves, np.int32)
         self._boxes = _Boxes(points, factor * (1 - 1e-9), margin, starts, *tree)
-        per_node = _SECONDS_PER_2D_NODE if circuit.costed.planar else _SECONDS_PER_3D_NODE
+        per_node = _SECONDS_PER_2D_NODE if circuit.shifted_cities.planar else _SECONDS_PER_3D_NODE
         self.seconds = per_node * size if factor else _SECONDS_PER_PAIR * size**2
 
-    def least(self) -> tuple[Indices, Reals]:
+    def minimum(self) -> tuple[Indices, Reals]:
         """Return the minimum 1-tree's edges and their penalized costs. A forced edge costs only its penalties."""
         began, costs = now(), self._costs
         edges, weights = _one_tree(costs, self._boxes, self._forced)

@@ -67,7 +67,7 @@ class TspSearch(Search[Cities]):
             length = self._length()
             tolerance = 1e-13 * (length + np.abs(costs.nodes[:, 0]).sum())
             budget_factor = min(1.0, 1000 * budget.seconds / circuit.size) ** 1.5
-            start_temperature = _START_TEMPERATURE * length / circuit.costed.size * budget_factor
+            start_temperature = _START_TEMPERATURE * length / circuit.shifted_cities.size * budget_factor
             for _ in range(_CALLS_PER_LENGTH_UPDATE):
                 temperature = start_temperature * max(0.0, 1 - 1.05 * budget.used) ** 2
                 step_limit = chains.steps_taken(tour) + steps_per_call

@@ -18,7 +18,7 @@ _GRACE_SECONDS = 0.05  # how far that time may exceed the time limit
 def solve(context: SolverContext[Cities]) -> Answer:
     cities = context.instance
     if not cities.symmetric or not cities.closed:
-        raise SkippedError("the move reverses part of a round trip, so it needs one, with symmetric costs")
+        raise SkippedError("2-opt reverses part of the tour, so it needs a round trip with symmetric costs")
     context.require(
         _SETUP_TIME_FACTOR * context.problem.time_estimate(cities).setup - _GRACE_SECONDS,
         f"a first tour and the neighbours of {cities.size:,} cities",

@@ -20,7 +20,7 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
     """
     core = Reduction(context.instance, now() + budget.seconds / 3)
     if not len(core.edges):
-        yield core.scale.real(core.paid), "reductions"
+        yield core.scale.real(core.offset), "reductions"
         return
     adjacency = Adjacency(*adjacency_of(len(core.weight), core.edges))
     reverse = reverse_arcs(adjacency)
@@ -30,7 +30,7 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
         total, pushed = 0, 1
         while pushed:
             total += (pushed := _augment(adjacency, reverse, supply, demand, flow, budget.deadline))
-            yield core.scale.real(core.paid + clique_bound + (total + 1) // 2), method
+            yield core.scale.real(core.offset + clique_bound + (total + 1) // 2), method
 
     without_cliques = flows(0, core.weight, "reductions and the LP")
     yield next(without_cliques)

@@ -27,7 +27,7 @@ class _State(NamedTuple):
 class Reduction:
     """Reduces a graph to its core (or kernel). An optimal cover of the core lifts to an optimal cover of the graph.
 
-    `edges` and `weight` describe the core, with its nodes renumbered from 0. `paid` is the weight that `lift` adds to
+    `edges` and `weight` describe the core, with its nodes renumbered from 0. `offset` is the weight that `lift` adds to
     any cover of the core. Weights are integers in units of `scale`.
     """
 
@@ -52,7 +52,7 @@ class Reduction:
         self._nodes = np.flatnonzero(state.alive)
         self.edges = indices(np.cumsum(state.alive) - 1)[edges]
         self.weight = weight[self._nodes]
-        self.paid = int(state.counters[1])
+        self.offset = int(state.counters[1])
 
     def project(self, cover: Flags) -> Flags:
         """Map a cover of the graph to a cover of the core."""

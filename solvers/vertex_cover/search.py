@@ -34,7 +34,7 @@ class VertexCoverSearch(Search[Graph]):
         self._cover = core.project(membership(graph.size, start))
         self._adjacency = Adjacency(*adjacency_of(len(core.weight), core.edges))
         if not len(core.edges):
-            self.bound = core.scale.real(core.paid)
+            self.bound = core.scale.real(core.offset)
 
     def best(self) -> Indices:
         return indices(np.flatnonzero(self._core.lift(self._cover)))

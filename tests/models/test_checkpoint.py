@@ -78,8 +78,8 @@ def test_a_later_format_is_refused(tmp_path, monkeypatch):
 
 def test_only_instances_far_outside_the_training_range_get_a_warning():
     model = shipped("max_cut")
-    assert model.unfamiliar(Graph.of(1000, [[0, 1]])) == []
-    (size,) = model.unfamiliar(Graph.of(200_000, [[0, 1]]))
-    (density,) = model.unfamiliar(Graph.of(800, np.column_stack(np.triu_indices(800, 1))))
+    assert model.range_warnings(Graph.of(1000, [[0, 1]])) == []
+    (size,) = model.range_warnings(Graph.of(200_000, [[0, 1]]))
+    (density,) = model.range_warnings(Graph.of(800, np.column_stack(np.triu_indices(800, 1))))
     assert "nodes: 200,000" in size
     assert "mean degree: 799" in density

@@ -10,7 +10,7 @@ from greedyq.models.backends.pytorch.q_network import TorchScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options, SolverContext
-from greedyq.solvers.common.learned import follow
+from greedyq.solvers.common.learned import decode
 from support.problems import every_problem
 
 COVER = PROBLEMS["vertex_cover"]
@@ -30,9 +30,9 @@ def objectives(contexts, answers):
 @every_problem
 def test_batched_jobs_get_answers_as_good_as_unbatched_ones(problem):
     model, contexts = shipped(problem.name), contexts_of(problem, [10, 60, 25, 90, 40, 70])
-    together = follow(contexts, TorchScorer(model.architecture, model.weights, "cpu"), model.pick_rule)
+    together = decode(contexts, TorchScorer(model.architecture, model.weights, "cpu"), model.pick_rule)
     alone = [
-        follow([context], CompiledScorer(model.weights, model.architecture.form), model.pick_rule)[0]
+        decode([context], CompiledScorer(model.weights, model.architecture.form), model.pick_rule)[0]
         for context in contexts
     ]
     assert np.mean(objectives(contexts, together) / objectives(contexts, alone)) == pytest.approx(1, abs=0.005)
@@ -41,7 +41,7 @@ def test_batched_jobs_get_answers_as_good_as_unbatched_ones(problem):
 
 def test_each_job_of_a_batch_keeps_its_own_deadline():
     model, contexts = shipped(COVER.name), contexts_of(COVER, [80]) + contexts_of(COVER, [80], limit=1e-9)
-    answers = follow(contexts, CompiledScorer(model.weights, model.architecture.form), model.pick_rule)
+    answers = decode(contexts, CompiledScorer(model.weights, model.architecture.form), model.pick_rule)
     assert [answer.cut_short for answer in answers] == [False, True]
     assert objectives(contexts, answers).max() < 80
 
@@ -59,9 +59,9 @@ def test_out_of_memory_splits_the_batch_and_then_falls_back_and_says_so():
         batches.append(len(observations))
         return scorer(observations)
 
-    answers = follow(contexts, OomFallbackScorer(small_gpu, fallback), model.pick_rule)
+    answers = decode(contexts, OomFallbackScorer(small_gpu, fallback), model.pick_rule)
     assert batches[:2] == [1, 2]
     assert ["fallback" in answer.settings for answer in answers] == [False, True, False, False]
     assert objectives(contexts, answers) == pytest.approx(
-        objectives(contexts, follow(contexts, fallback, model.pick_rule)), abs=1
+        objectives(contexts, decode(contexts, fallback, model.pick_rule)), abs=1
     )

@@ -41,7 +41,7 @@ def test_an_answer_called_optimal_is_optimal(problem):
 @every_problem
 def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem):
     # A longer probe lets a busy machine prove as much as an idle one.
-    monkeypatch.setattr("greedyq.solvers.comparison.run._LONGEST_PROBE", 60)
+    monkeypatch.setattr("greedyq.solvers.comparison.run._MAX_PROBE_SECONDS", 60)
     size = profile(problem.name).easy_size
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
     found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(100))

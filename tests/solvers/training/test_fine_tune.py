@@ -40,7 +40,7 @@ def test_fine_tuning_repairs_a_policy_and_says_when_it_does_not(tmp_path, monkey
 
     first = train("1")
     assert "no better than the shipped one" in first.stdout
-    assert "'README.txt': passed over" in first.stderr
+    assert "'README.txt': skipped" in first.stderr
     assert "--graphs graphs" in load(out, "vertex_cover").card["command"]
 
     original = shipped("vertex_cover")

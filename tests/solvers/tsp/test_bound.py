@@ -23,10 +23,10 @@ def test_the_one_tree_is_minimal_over_all_edges(metric):
     circuit = Circuit(Cities(metric, table))
     costs = costs_of(circuit)
     costs.nodes[:, 0] = penalty = rng.normal(0, 0.02 * circuit.unit, 300)
-    full = circuit.costed.matrix(circuit.order) + penalty + penalty[:, None]
+    full = circuit.shifted_cities.matrix(circuit.order) + penalty + penalty[:, None]
     lift = 1 - full.min()
     spanning = minimum_spanning_tree(np.triu(full[1:, 1:] + lift, 1)).sum() - 298 * lift
-    assert OneTrees(circuit, costs).least()[1].sum() == pytest.approx(spanning + np.sort(full[0, 1:])[:2].sum())
+    assert OneTrees(circuit, costs).minimum()[1].sum() == pytest.approx(spanning + np.sort(full[0, 1:])[:2].sum())
 
 
 def test_held_karp_comes_close_to_a_good_tour():

@@ -21,10 +21,12 @@ def test_reductions_keep_the_optimum_and_map_covers_both_ways():
         rest = (
             optimum("vertex_cover", Graph.of(len(core.weight), core.edges, None, core.weight)) if len(core.edges) else 0
         )
-        assert core.scale.real(core.paid + rest) == best
+        assert core.scale.real(core.offset + rest) == best
         start = rng.random(size) < 0.3
         start[graph.edges[~start[graph.edges].any(axis=1), 0]] = True
         lifted = np.flatnonzero(core.lift(core.project(start)))
-        assert best <= COVER.objective(graph, lifted) == core.scale.real(core.paid + core.weight @ core.project(start))
+        assert (
+            best <= COVER.objective(graph, lifted) == core.scale.real(core.offset + core.weight @ core.project(start))
+        )
         folded += not len(core.edges)
     assert folded > 75

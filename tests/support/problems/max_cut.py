@@ -29,5 +29,5 @@ PROFILE = Profile(
     policy_margin=0.02,
     hard_family="dense",
     tight_bounds=(235, 170),
-    without_exact_bounds={"greedyq.solvers.max_cut.bound._MOST_ENUMERATED": 0},
+    without_exact_bounds={"greedyq.solvers.max_cut.bound._MAX_ENUMERATED_NODES": 0},
 )

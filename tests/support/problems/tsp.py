@@ -50,8 +50,8 @@ PROFILE = Profile(
     large=lambda graph, rng: Cities("euclidean", rng.random((60_000, 2)), 5, 9, False),
     tight_bounds=(235, 170),
     without_exact_bounds={
-        "greedyq.solvers.tsp.bound._ALWAYS_PROGRAMMED": 2,
-        "greedyq.solvers.tsp.bound._MOST_PROGRAMMED": 2,
+        "greedyq.solvers.tsp.bound._ALWAYS_DP_CITIES": 2,
+        "greedyq.solvers.tsp.bound._MAX_DP_CITIES": 2,
     },
     bound_tolerance=4e-16,
     offers_every_move=False,
