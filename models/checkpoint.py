@@ -27,7 +27,7 @@ _CARD_FIELDS = ("problem", "feature_version", "config", "command", "training_ran
 class Checkpoint:
     card: dict[str, Any]
     weights: Weights
-    title: str  # where it came from: a path, a stored model's name, or the problem's name if it is shipped
+    origin: str  # where it came from: a path, a stored model's name, or the problem's name if it is shipped
 
     @property
     def architecture(self) -> Architecture:
@@ -37,8 +37,8 @@ class Checkpoint:
 
     @property
     def name(self) -> str:
-        """The title and the first 12 hex digits of the weights' SHA-256, as results show it."""
-        return f"{self.title}@{self.card['sha256'][:12]}"
+        """The origin and the first 12 hex digits of the weights' SHA-256, as results show it."""
+        return f"{self.origin}@{self.card['sha256'][:12]}"
 
     @property
     def pick_rule(self) -> PickRule:

@@ -66,8 +66,8 @@ class Run(NamedTuple):
     """An environment to finish, and its deadlines, which are times on the clock of `now`."""
 
     environment: Environment
-    handover: float = math.inf  # the policy's deadline, by which the greedy heuristic takes over
-    cutoff: float = math.inf  # the greedy heuristic's deadline
+    policy_deadline: float = math.inf  # the greedy heuristic takes over by this time
+    greedy_deadline: float = math.inf
     stopped: Callable[[], bool] = bool  # if this returns True, the heuristic takes over at once; `bool()` is False
 
 
@@ -95,8 +95,8 @@ def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> 
         for index, run in enumerate(runs):
             if index not in ends and run.environment.done:
                 ends[index] = End(True, now(), run.environment in fell_back)
-            elif index not in ends and (now() + margin > run.handover or run.stopped()):
-                run.environment.complete(run.cutoff)
+            elif index not in ends and (now() + margin > run.policy_deadline or run.stopped()):
+                run.environment.complete(run.greedy_deadline)
                 ends[index] = End(False, now(), run.environment in fell_back)
 
     end_runs(0.0)

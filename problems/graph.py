@@ -51,7 +51,7 @@ class Graph:
     def traits(self) -> dict[str, float]:
         return {"nodes": self.size, "mean_degree": 2 * self.edge_count / self.size}
 
-    def bfs_mask(self, rng: Generator, size: int, among: int) -> Flags:
+    def reach(self, rng: Generator, size: int, among: int) -> Flags:
         """Return a [nodes] mask of the nodes that a randomized breadth-first search visits.
 
         Only the nodes below `among` can be roots or are counted, and the search stops once it has visited `size` of
@@ -69,7 +69,7 @@ class Graph:
 
     def ball(self, rng: Generator, size: int) -> "Graph":
         """Return the subgraph induced by `size` nodes that a breadth-first search finds, without self-loops."""
-        keep = self.bfs_mask(rng, size, self.size)
+        keep = self.reach(rng, size, self.size)
         nodes, rest = induce(self.adjacency, keep)
         kept = np.unique(rest.edge_ids)
         return Graph.of(size, np.searchsorted(nodes, self.edges[kept]), self.weights[kept], self.node_weights[nodes])
@@ -79,7 +79,7 @@ class Graph:
         return Adjacency(*adjacency_of(self.size, self.edges))
 
 
-def count_edges_and_components(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
+def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
     """Count the edges and the connected components of the subgraph induced by the mask `keep`."""
     _, rest = induce(adjacency, keep)
     return len(rest.neighbors) // 2, components(rest)[0]

@@ -22,7 +22,7 @@ from greedyq.problems.base import InstanceT, Problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.results import Result, thinned, ties
+from greedyq.solvers.results import Result, downsampled, ties
 from greedyq.solvers.types import Settings, Trace
 
 BRIEF_SECONDS = 0.02  # the time that a search gets once another solver's answer is proven optimal
@@ -30,7 +30,7 @@ BRIEF_SECONDS = 0.02  # the time that a search gets once another solver's answer
 _OFFER_SPACING = 30
 _EARLY_OFFERS = 5  # until the trace has this many points, a solution that is quick to score need not wait
 _QUICK_OFFER_SECONDS = 0.002  # scoring counts as quick if it takes less than this
-# A time limit may be overrun by 10% plus 0.1 s. A construction may use this much of that allowance.
+# A construction may overrun by 3% of the time limit plus 0.04 s, within the allowed 10% plus 0.1 s.
 _OVERRUN_SHARE = 0.03
 _OVERRUN_SECONDS = 0.04
 
@@ -42,7 +42,7 @@ class Options:
     time_limit: float = 1.0  # seconds, for each solver
     seed: int = 0
     device: Device = "cpu"
-    work_limit: int | None = None  # for each search, in `Budget`'s units of work; it makes the search repeatable
+    work_limit: int | None = None  # for each search, in `Budget`'s work units; it makes the search repeatable
     initial_solution: Indices | None = None  # the user's warm start; see `SolverContext.better`
     model: Checkpoint | None = None  # the policy's checkpoint; None selects the shipped one
     prove: bool = True  # whether to compute a bound, and to stop searching once an answer meets a bound
@@ -167,7 +167,7 @@ class SolverContext(Generic[InstanceT]):
             self.trace.append((seconds, objective))
             self.incumbent = nodes
             self.callback.improved(
-                Result(self.solver, "time_limit", seconds, objective, nodes, trace=thinned(self.trace))
+                Result(self.solver, "time_limit", seconds, objective, nodes, trace=downsampled(self.trace))
             )
         self._last_offer_ended = now()
         self._offer_seconds = self._last_offer_ended - began
@@ -219,7 +219,7 @@ class Solver:
     function: str  # "module:name", relative to `greedyq.solvers`
     description: str  # shown to users in the list of solvers
     # The kind decides when the solver runs, and on which queue: see `comparison.plan`.
-    # - "policy" (the learned construction) and "rule" (a classical heuristic) end by themselves.
+    # - "policy" (the learned construction) and "rule" (a classic heuristic) end by themselves.
     # - "search" (our local search) and "library" (a third-party solver) run until the limit or a proof.
     # A job's steps are derived from this each time it is read, so changing a solver's kind changes stored jobs.
     kind: Literal["policy", "rule", "search", "library"] = "rule"

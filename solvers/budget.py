@@ -9,7 +9,7 @@ _WORK_PER_SECOND = 1e6
 class Budget:
     """A deadline on the clock of `now`, and an optional limit on the work that the search adds to `work`.
 
-    A unit of work is a fixed number of elementary steps, chosen to take about a microsecond. With a `work_limit`,
+    A work unit is a fixed number of elementary steps, chosen to take about a microsecond. With a `work_limit`,
     only `late` and `fits` depend on the clock, so a seeded search is repeatable unless it reaches the deadline.
     """
 
@@ -20,7 +20,7 @@ class Budget:
 
     @property
     def seconds(self) -> float:
-        """The size of the whole budget in seconds, for planning. A unit of work counts as a microsecond."""
+        """The size of the whole budget in seconds, for planning. A work unit counts as a microsecond."""
         return self.deadline - self._started if self._work_limit is None else self._work_limit / _WORK_PER_SECOND
 
     @property

@@ -29,4 +29,4 @@ def solvers_for(problem: str) -> dict[str, Solver]:
     return {solver.name: solver for solver in SOLVERS if solver.problem == problem}
 
 
-forward_old_names(__name__)
+forward_old_names(__name__)  # Keeps released names importable.

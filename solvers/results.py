@@ -93,7 +93,7 @@ def ties(one: float, other: float) -> bool:
     return abs(one - other) <= min(_RELATIVE_TOLERANCE * abs(other), 0.5)
 
 
-def thinned(trace: Trace) -> Trace:
+def downsampled(trace: Trace) -> Trace:
     """Downsample a trace to at most 20 points: the first 6, and 14 evenly spaced ones that end with the last."""
     if len(trace) <= _MAX_TRACE_POINTS:
         return trace.copy()

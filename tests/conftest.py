@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -36,6 +37,10 @@ def pytest_collection_modifyitems(items):
         if "shared_server" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("shared_server"))
     items.sort(key=_start_order)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that garbage collections skip the many objects that importing torch and numba has made
 
 
 def _start_order(item):

@@ -43,7 +43,7 @@ class Config:
     # The probability that a generated instance has five times the size that was drawn for it, so that the policy also
     # sees some large graphs. It does not apply to a user's graphs in fine-tuning.
     giants: float = 0.0
-    # The teacher's budget, in units of search work for each node. The teacher is the local search that improves the
+    # The teacher's budget, in work units for each node. The teacher is the local search that improves the
     # policy's solution into a demonstration, and its `work_limit` on an instance is `teaching * instance.size`.
     teaching: int = 60
     # The value of `share` while collecting experience on training instances.

@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
 
 # The rows of `Schedule.settings`.
 BETA = 0  # the inverse temperature
-ECHO = 1  # the share of a node's own message that returns to it: 0 is belief propagation, 1 is mean field
+REACTION = 1  # the weight of a node's own message in the reply to it: 0 is belief propagation, 1 is mean field
 DAMPING = 2  # the share of the old message that an update keeps
 WARM_START = 3  # 1 if the lane starts from the previous pass's messages, 0 if it resets them
 
@@ -44,33 +44,33 @@ WARM_START = 3  # 1 if the lane starts from the previous pass's messages, 0 if i
 def schedule(
     lanes: list[tuple[float, float, float, float]], sweeps: tuple[int, int], large_graph_sweeps: tuple[int, int]
 ) -> Schedule:
-    """Build a schedule from a (beta, echo, damping, warm start) tuple for each lane, or one tuple for all lanes."""
+    """Build a schedule from a (beta, reaction, damping, warm start) tuple for each lane, or one tuple for all lanes."""
     return Schedule(np.resize(np.array(lanes, np.float32), (SIMD_WIDTH, 4)).T.copy(), sweeps, large_graph_sweeps)
 
 
-class Beliefs:
+class MessageCache:
     """The latest message on each arc, kept from one pass of the policy to the next."""
 
     def __init__(self) -> None:
         self._edge_ids: Indices | None = None
         self._messages = np.empty((0, SIMD_WIDTH), np.float32)  # [arcs, SIMD_WIDTH]
 
-    def resume(self, rest: Adjacency, plan: Schedule) -> tuple[Features, Features, int]:
-        """Return the messages on the arcs of the residual graph `rest`, the lane settings and the number of sweeps.
+    def resume(self, residual: Adjacency, plan: Schedule) -> tuple[Features, Features, int]:
+        """Return the messages on the arcs of the residual graph `residual`, the lane settings and the number of sweeps.
 
         The messages are 0 in the first pass. The caller updates them in place.
         """
-        before, self._edge_ids = self._edge_ids, rest.edge_ids
-        first, later = plan.sweeps if len(rest.edge_ids) < _LARGE_GRAPH_ARCS else plan.large_graph_sweeps
+        before, self._edge_ids = self._edge_ids, residual.edge_ids
+        first, later = plan.sweeps if len(residual.edge_ids) < _LARGE_GRAPH_ARCS else plan.large_graph_sweeps
         if before is None:
-            self._messages = np.zeros((len(rest.edge_ids), SIMD_WIDTH), np.float32)
+            self._messages = np.zeros((len(residual.edge_ids), SIMD_WIDTH), np.float32)
             return self._messages, plan.settings, first
-        _compact(self._messages, before, rest.edge_ids)
-        self._messages = self._messages[: len(rest.edge_ids)]
+        _compact(self._messages, before, residual.edge_ids)
+        self._messages = self._messages[: len(residual.edge_ids)]
         return self._messages, plan.settings, later
 
-    def copy(self) -> "Beliefs":
-        duplicate = Beliefs()
+    def copy(self) -> "MessageCache":
+        duplicate = MessageCache()
         duplicate._edge_ids, duplicate._messages = self._edge_ids, self._messages.copy()
         return duplicate
 
@@ -92,7 +92,7 @@ def _compact(values: Features, before: Indices, after: Indices) -> None:
 
 @kernel
 def compare_lanes(
-    rest: Adjacency, magnetization: Features, gain: Features, scale: Reals, features: Features, couplings: Features
+    residual: Adjacency, magnetization: Features, gain: Features, scale: Reals, features: Features, couplings: Features
 ) -> None:
     """Fill the last LANE_FEATURES node features and the last coupling channel with statistics over the lanes. O(arcs).
 
@@ -118,8 +118,8 @@ def compare_lanes(
         features[node, first + SIMD_WIDTH] = 2.0 * np.sqrt(mean(deviation * deviation))
         features[node, first + SIMD_WIDTH + 1] = np.arcsinh(8.0 * mean(deviation * load(gain, node)) / scale[node])
         features[node, first + SIMD_WIDTH + 2] = 3.0 * mean(deviation * load(lane_weight, 0))
-        for arc in range(np.uint32(rest.offsets[node]), np.uint32(rest.offsets[node + 1])):
-            couplings[arc, last] = couplings[arc, 0] * mean(deviation * load(magnetization, rest.neighbors[arc]))
+        for arc in range(np.uint32(residual.offsets[node]), np.uint32(residual.offsets[node + 1])):
+            couplings[arc, last] = couplings[arc, 0] * mean(deviation * load(magnetization, residual.neighbors[arc]))
             norm += abs(couplings[arc, last])
-        for arc in range(np.uint32(rest.offsets[node]), np.uint32(rest.offsets[node + 1])):
+        for arc in range(np.uint32(residual.offsets[node]), np.uint32(residual.offsets[node + 1])):
             couplings[arc, last] /= 0.1 + norm

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOISE, WARM_START, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, NOISE, REACTION, WARM_START, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, load, maximum, mean, sqrt, store
 
-# The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is a node's inverse
+# The schedule for each feature version. A lane is (beta, reaction, damping, warm start). Beta is a node's inverse
 # temperature times its scale, and the glassy phase begins near 1.
 SCHEDULES = {
     1: schedule([(1.5, 0, 0.3, 0)], (8, 8), (8, 8)),
@@ -33,7 +33,7 @@ _READOUT_BETA = 4.0  # every lane's magnetizations are computed at this beta, wh
 
 @kernel
 def sweep(
-    rest: Adjacency,
+    residual: Adjacency,
     reverse: Indices,
     weight: Reals,
     field: Reals,
@@ -50,8 +50,8 @@ def sweep(
     Returns each node's local field (`field` plus its incoming messages, averaged over the lanes), and the
     `magnetization` and `gain` that `compare_lanes` takes. A positive magnetization agrees with the local field's sign.
     """
-    offsets, size = rest.offsets, len(field)
-    damping, cavity_share = load(settings, DAMPING), 1.0 - load(settings, ECHO)
+    offsets, size = residual.offsets, len(field)
+    damping, cavity_share = load(settings, DAMPING), 1.0 - load(settings, REACTION)
     first_pass = 0.0 if messages.any() else 1.0
     for node in range(size):
         noise = first_pass * load(_NOISE, node % len(_NOISE))
@@ -77,7 +77,7 @@ def sweep(
     for node in range(size):
         reward_field = damping * 0.0 + field[node]
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            reward_field = reward_field - 0.5 * weight[arc] * load(spin, rest.neighbors[arc])
+            reward_field = reward_field - 0.5 * weight[arc] * load(spin, residual.neighbors[arc])
         store(gain, node, reward_field * load(spin, node))
     for node in range(size):
         store(spin, node, load(spin, node) * (1.0 if local_field[node] >= 0 else -1.0))

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import Beliefs
+from greedyq.problems.common.belief_propagation import MessageCache
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.graph import Adjacency, Graph, components, count_edges_and_components, induce
+from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -34,10 +34,10 @@ class MaxCutEnvironment(Environment):
     """
 
     observation_specs = features.OBSERVATION_SPECS
-    mutable = ("beliefs", "side", "field", "reached")
+    mutable = ("message_cache", "side", "field", "reached")
 
     def __init__(self, graph: Graph) -> None:
-        self.adjacency, self.beliefs = graph.adjacency, Beliefs()
+        self.adjacency, self.message_cache = graph.adjacency, MessageCache()
         self.weights = graph.weights / (np.abs(graph.weights).max(initial=0.0) or 1.0)
         self.side = np.zeros(graph.size, np.int32)  # [nodes]: +1, -1, or 0 while free
         self.field = np.zeros(graph.size)  # [nodes]: the reward for placing the node on side +1
@@ -58,14 +58,14 @@ class MaxCutEnvironment(Environment):
         if self._radius < len(self.side):
             self._anchor(self._radius)
             self._radius = len(self.side)
-        nodes, rest = induce(self.adjacency, self.side == 0)
+        nodes, residual = induce(self.adjacency, self.side == 0)
         return features.observe(
             nodes,
-            rest,
-            self.weights[rest.edge_ids],
+            residual,
+            self.weights[residual.edge_ids],
             self.field[nodes],
             self.reached[nodes],
-            *self.beliefs.resume(rest, SCHEDULES[self.observation_spec.version]),
+            *self.message_cache.resume(residual, SCHEDULES[self.observation_spec.version]),
         )
 
     def apply(self, moves: Indices) -> float:
@@ -94,9 +94,7 @@ class MaxCutEnvironment(Environment):
         self.side = side * mirror[component]
 
     def partial_solution(self) -> PartialSolution:
-        return PartialSolution(
-            self.side.copy(), frozenset(), *count_edges_and_components(self.adjacency, self.side == 0)
-        )
+        return PartialSolution(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
 
 
 @kernel

@@ -21,7 +21,7 @@ _TINY = 1e-30  # prevents division by zero
 
 def observe(
     nodes: Indices,
-    rest: Adjacency,
+    residual: Adjacency,
     weight: Reals,
     field: Reals,
     reached: Flags,
@@ -29,21 +29,23 @@ def observe(
     settings: Features,
     sweeps: int,
 ) -> Observation:
-    """Build the observation of `rest`, the subgraph induced by the free `nodes`.
+    """Build the observation of `residual`, the subgraph induced by the free `nodes`.
 
     `field` and `reached` have an entry for each of those nodes, and `weight` and `messages` for each arc. `messages` is
     updated in place.
     """
-    squares = _sums_of_squares(rest, weight)
+    squares = _sums_of_squares(residual, weight)
     scale = np.sqrt(squares + field**2) + _TINY
-    local_field, magnetization, gain = sweep(rest, reverse_arcs(rest), weight, field, scale, messages, settings, sweeps)
-    features, couplings = _node_features(rest, weight, field, local_field, squares, scale)
-    compare_lanes(rest, magnetization, gain, scale, features, couplings)
+    local_field, magnetization, gain = sweep(
+        residual, reverse_arcs(residual), weight, field, scale, messages, settings, sweeps
+    )
+    features, couplings = _node_features(residual, weight, field, local_field, squares, scale)
+    compare_lanes(residual, magnetization, gain, scale, features, couplings)
     return Observation(
         features,
         scale.astype(np.float32),
-        rest.offsets,
-        rest.neighbors,
+        residual.offsets,
+        residual.neighbors,
         couplings,
         *_list_actions(nodes, reached, local_field, scale),
         base_value=0.7 * float(scale.sum()),  # roughly the reward of a spin glass's ground state
@@ -51,23 +53,23 @@ def observe(
 
 
 @kernel
-def _sums_of_squares(rest: Adjacency, weight: Reals) -> Reals:
-    squares = np.zeros(len(rest.offsets) - 1)
+def _sums_of_squares(residual: Adjacency, weight: Reals) -> Reals:
+    squares = np.zeros(len(residual.offsets) - 1)
     for node in range(len(squares)):
-        for arc in range(rest.offsets[node], rest.offsets[node + 1]):
+        for arc in range(residual.offsets[node], residual.offsets[node + 1]):
             squares[node] += weight[arc] ** 2
     return squares
 
 
 @kernel
 def _node_features(
-    rest: Adjacency, weight: Reals, field: Reals, local_field: Reals, squares: Reals, scale: Reals
+    residual: Adjacency, weight: Reals, field: Reals, local_field: Reals, squares: Reals, scale: Reals
 ) -> tuple[Features, Features]:
     """Compute node features 0 to 12, and coupling channels 0 (squared weight) and 1 (signed weight). O(arcs).
 
     Signs are relative to the sign of each node's local field, so swapping the two sides changes nothing.
     """
-    offsets, neighbors = rest.offsets, rest.neighbors
+    offsets, neighbors = residual.offsets, residual.neighbors
     # Each arc reads these three values of its neighbour, so they are stored together to save cache misses.
     packed = np.empty((len(field), 3), np.float32)
     for node in range(len(field)):

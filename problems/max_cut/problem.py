@@ -17,7 +17,7 @@ from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.source import Source
 
-# Time estimates. An item is an edge or half a node.
+# Time estimates. An edge counts as one item, and a node as two.
 _SETUP_SECONDS_PER_ITEM = 1.5e-7
 _CACHE_BOUND_ITEMS = 7e6  # setup time per item doubles by this size, as the arrays outgrow the CPU cache
 _PASS_SECONDS_PER_ITEM = 2e-6

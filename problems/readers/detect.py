@@ -103,7 +103,7 @@ def _read_by_shape(data: bytes, options: ReadOptions) -> Source:
     if len(header) == 2 and len(rows) > 1 and len(rows[1]) == 3 and sum(len(row) != 3 for row in rows) <= 2:
         return read_gset(data, options)
     if len(widths) > 1 and sum(len(row) != len(header) for row in rows) > 1:
-        raise InputError(f"the rows differ in length, as in METIS, but {metis_error}; if it is not, set format=")
+        raise InputError(f"the rows differ in length, as in METIS, but {metis_error}; if it is not METIS, set format=")
     source = read_table(data, options)
     if len(header) == 2 and source.edges is not None and source.labels.dtype != object:
         _check_first_row(source, source.labels[source.edges[1:]].max(initial=0), len(source.edges) - 1, header)

@@ -76,8 +76,8 @@ def detect_table(data: bytes, delimiter: str | None, options: ReadOptions) -> tu
 def _is_header(row: Row, above: list[Row], below: list[Row], options: ReadOptions) -> bool:
     """Whether a row of recognised column names is really a header.
 
-    `u v` or `start end` could also be an edge. The row is taken for one if it follows data, holds a number, or has
-    labels that recur in other rows. The user's options override the last two tests.
+    `u v` or `start end` could also be an edge. The row is read as an edge if it follows data, holds a number, or
+    has labels that recur in other rows. The user's options override the last two tests.
     """
     if any(len(other) >= len(row) and any(map(numbers.looks_numeric, other)) for other in above):
         return False

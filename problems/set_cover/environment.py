@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.graph import Adjacency, count_edges_and_components, induce
+from greedyq.problems.graph import Adjacency, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -79,9 +79,7 @@ class SetCoverEnvironment(Environment):
     def partial_solution(self) -> PartialSolution:
         """For set cover, `edges_left` counts the uncovered elements."""
         uncovered = int(np.count_nonzero(self.left[len(self.cost) :]))
-        return PartialSolution(
-            indices(self.taken), frozenset(), uncovered, count_edges_and_components(self.adjacency, self.left > 0)[1]
-        )
+        return PartialSolution(indices(self.taken), frozenset(), uncovered, extent(self.adjacency, self.left > 0)[1])
 
 
 @kernel

@@ -18,25 +18,25 @@ _MIN_ACTIONS = 10
 _ACTIONS_PER_SET_NEEDED = 1.5  # the number of sets still needed is estimated by the sum of their fractional values
 
 
-def observe(nodes: Indices, rest: Adjacency, cost: Reals, values: Reals, rounds: int) -> Observation:
+def observe(nodes: Indices, residual: Adjacency, cost: Reals, values: Reals, rounds: int) -> Observation:
     """Improve the relaxation by `rounds` calls of `relax`, and build the observation from it.
 
-    `rest` is the residual graph: the `len(cost)` sets that still cover something, followed by the uncovered elements.
+    `residual` holds the `len(cost)` sets that still cover something, followed by the uncovered elements.
     `nodes` gives their numbers in the instance's graph. `values` holds their relaxation variables, and is updated in
     place. The actions are the sets of least error logit.
     """
-    fair, sets = fair_prices(rest, cost), len(cost)
+    fair, sets = fair_prices(residual, cost), len(cost)
     for _ in range(rounds):
-        relax(rest, cost, fair, values, _STEPS_PER_ROUND)
+        relax(residual, cost, fair, values, _STEPS_PER_ROUND)
     # The prior: a set is likelier to be a mistake if the relaxation takes little of it, if its reduced cost is high, or
     # if its elements are cheap to cover with other sets.
     error_logit = (
-        1.0 - 4.0 * values[:sets] + 3.0 * np.tanh(reduced_costs(rest, cost, values) / cost) - fair[:sets] / cost
+        1.0 - 4.0 * values[:sets] + 3.0 * np.tanh(reduced_costs(residual, cost, values) / cost) - fair[:sets] / cost
     )
-    rows, observed = induce(rest, core(rest, error_logit, _SETS_PER_ELEMENT))
+    rows, observed = induce(residual, core(residual, error_logit, _SETS_PER_ELEMENT))
     observed_sets = rows[rows < sets]
     features, couplings = _features(
-        observed, cost[observed_sets], fair[rows], values[rows], np.diff(rest.offsets)[rows]
+        observed, cost[observed_sets], fair[rows], values[rows], np.diff(residual.offsets)[rows]
     )
     count = max(_MIN_ACTIONS, round(_ACTIONS_PER_SET_NEEDED * values[:sets].sum()))
     actions = indices(np.sort(np.argsort(error_logit[observed_sets], kind="stable")[:count]))
@@ -52,7 +52,7 @@ def observe(nodes: Indices, rest: Adjacency, cost: Reals, values: Reals, rounds:
         action_scale=cost[offered].astype(np.float32),
         action_error_logit=error_logit[offered].astype(np.float32),
         action_penalty=np.zeros(len(actions), np.float32),
-        moves=np.column_stack([nodes[offered], np.diff(rest.offsets)[offered]]),
+        moves=np.column_stack([nodes[offered], np.diff(residual.offsets)[offered]]),
         base_value=-float(values[sets:].sum()),  # the prices add up to an estimate of the remaining cost
     )
 
@@ -104,4 +104,4 @@ def _features(
     return features, couplings
 
 
-forward_old_names(__name__)
+forward_old_names(__name__)  # Keeps a released name importable. A new problem does not need this line.

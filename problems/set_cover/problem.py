@@ -25,7 +25,7 @@ _PASS_SECONDS_PER_ITEM = 2e-6
 
 
 class SetCover(Problem[Sets]):
-    """A solution lists the numbers of the chosen sets. `Problem` states the contract of each member."""
+    """A solution lists the numbers of the chosen sets."""
 
     name = "set_cover"
     sense = "min"
@@ -80,7 +80,7 @@ class SetCover(Problem[Sets]):
 
         The elements kept are those with the largest fraction of their sets among the chosen ones.
         """
-        chosen = instance.graph.bfs_mask(rng, size, among=instance.size)[: instance.size]
+        chosen = instance.graph.reach(rng, size, among=instance.size)[: instance.size]
         shares = instance.times_covered(chosen) / np.bincount(instance.members[:, 1])
         kept = np.zeros(instance.element_count, np.bool_)
         kept[np.argsort(-shares, kind="stable")[: math.ceil(len(shares) * size / instance.size)]] = True

@@ -22,8 +22,8 @@ _CANDIDATES_SECONDS_PER_3D_NODE = 8e-5
 class Circuit:
     """A TSP instance as a symmetric round trip through `size` nodes, with some edges forced into the tour.
 
-    The first `real` nodes stand for cities. If the instance asks for a path, the remaining nodes stand for a virtual
-    city that closes the path at no cost. Forced edges join it to a fixed start or end.
+    The first `real_node_count` nodes stand for cities. If the instance asks for a path, the remaining nodes stand for a
+    virtual city that closes the path at no cost. Forced edges join it to a fixed start or end.
 
     With symmetric costs a city is one node. Otherwise city i becomes an entry node 2i and an exit node 2i + 1, joined
     by a forced edge, and every other edge must join an exit to an entry (Jonker and Volgenant, 1983).
@@ -35,14 +35,14 @@ class Circuit:
     def __init__(self, cities: Cities) -> None:
         self._cities = cities
         self.nodes_per_city = nodes_per_city = 1 if cities.symmetric else 2
-        self.real = cities.size * nodes_per_city
-        self.size = self.real + nodes_per_city * (not cities.closed)
+        self.real_node_count = cities.size * nodes_per_city
+        self.size = self.real_node_count + nodes_per_city * (not cities.closed)
 
         forced = [(entry, entry + 1) for entry in range(0, self.size, 2)] if nodes_per_city == 2 else []
         if not cities.closed and cities.start is not None:
             forced.append((self.size - 1, cities.start * nodes_per_city))
         if cities.end is not None:
-            forced.append((cities.end * nodes_per_city + nodes_per_city - 1, self.real))
+            forced.append((cities.end * nodes_per_city + nodes_per_city - 1, self.real_node_count))
         self.forced = indices(forced).reshape(-1, 2)  # [forced edges, 2]
 
         self.shifted_cities, self.shifts = _reduced(cities)  # the cities with shifted costs, and the amounts subtracted
@@ -52,9 +52,11 @@ class Circuit:
         )
         if cities.code == Metric.MATRIX:
             self.unit = max(self.unit, self.shifted_cities.table.max() / _MAX_SCALED_COST)
-        self._neighborhoods = Neighborhoods(self.real, self._matrix, cities.positions())
+        self._neighborhoods = Neighborhoods(self.real_node_count, self._matrix, cities.positions())
         # Virtual nodes come first: they have an edge to every city, so one of them should be the 1-tree's special node.
-        self.order = indices(np.concatenate([np.arange(self.real, self.size), self._neighborhoods.locality_order()]))
+        self.order = indices(
+            np.concatenate([np.arange(self.real_node_count, self.size), self._neighborhoods.locality_order()])
+        )
         self.rank = np.empty_like(self.order)  # [nodes]: each node's index in `order`
         self.rank[self.order] = np.arange(self.size)
 
@@ -87,9 +89,12 @@ class Circuit:
             pairs = np.column_stack([np.full_like(cities, city), cities])
             return self._cities.costs(indices(pairs)) + self._cities.costs(indices(pairs[:, ::-1]))
 
-        landmarks = self.order[self.size - self.real :: -(-self.real // _MAX_LANDMARKS)] // self.nodes_per_city
+        landmarks = (
+            self.order[self.size - self.real_node_count :: -(-self.real_node_count // _MAX_LANDMARKS)]
+            // self.nodes_per_city
+        )
         center = int(np.argmin(sum(round_trips(city) ** 2 for city in landmarks)))
-        return np.pad(round_trips(center).repeat(self.nodes_per_city), (0, self.size - self.real))
+        return np.pad(round_trips(center).repeat(self.nodes_per_city), (0, self.size - self.real_node_count))
 
     def candidates(self, nodes: Indices, link_clusters: bool = True) -> Indices:
         """Candidate edges among `nodes`, which must be a subsequence of `order`, as [edges, 2] indices into `nodes`.
@@ -97,7 +102,7 @@ class Circuit:
         Each edge appears once with its smaller index first, and the edges are sorted by that index. `link_clusters`
         adds Delaunay or Gabriel edges to the nearest neighbours. Without it, this takes about as long as `nearest`.
         """
-        virtual = int((nodes[:2] >= self.real).sum())
+        virtual = int((nodes[:2] >= self.real_node_count).sum())
         near, real_nodes = self._neighborhoods, nodes[virtual:]
         pairs = [(near.connected(real_nodes) if link_clusters else near.nearest(real_nodes, NEAREST)) + virtual]
         for row in range(virtual):
@@ -107,13 +112,13 @@ class Circuit:
 
     def nearest(self, nodes: Indices, count: int) -> Indices:
         """The distinct edges from each real node in `nodes` to its `count` nearest, as [edges, 2] node numbers."""
-        nodes = nodes[nodes < self.real]
+        nodes = nodes[nodes < self.real_node_count]
         return nodes[distinct(len(nodes), self._neighborhoods.nearest(nodes, count))]
 
     def encode(self, tour: Indices) -> Indices:
         """Convert a tour or path of cities to a cycle through all the nodes."""
         nodes = (self.nodes_per_city * tour[:, None] + np.arange(self.nodes_per_city)).ravel()
-        return indices(np.concatenate([nodes, np.arange(self.real, self.size)]))
+        return indices(np.concatenate([nodes, np.arange(self.real_node_count, self.size)]))
 
     def decode(self, cycle: Indices) -> Indices:
         """Convert a cycle through all the nodes to a tour or path of cities."""

@@ -10,7 +10,13 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, legs_of
-from greedyq.problems.tsp.features import OBSERVATION_SPECS, describe, describe_outcome, local_scale, with_paths
+from greedyq.problems.tsp.features import (
+    OBSERVATION_SPECS,
+    compute_features,
+    fill_merged_path_features,
+    local_scale,
+    with_paths,
+)
 from greedyq.problems.tsp.held_karp import MOAT_STEP, relax
 
 # Two subgradient ascent schedules for each feature version: one for the first pass, which starts from zero penalties,
@@ -66,15 +72,15 @@ class TspEnvironment(Environment):
         mate = position[self.mate[ends]]
         candidates = circuit.candidates(ends)
         edges, costs = with_paths(candidates, circuit.costs(ends[candidates]), mate)
-        scale, penalty = local_scale(edges, costs, ends >= circuit.real), self.penalty[ends]
+        scale, penalty = local_scale(edges, costs, ends >= circuit.real_node_count), self.penalty[ends]
         schedule = _ASCENT_SCHEDULES[self.observation_spec.version][self._warm_start]
         relaxed = relax(edges, costs, scale, penalty, *schedule)
         self.penalty[ends], self._warm_start = penalty, True
         path_gap = circuit.costs(np.column_stack([ends, self.mate[ends]]))
-        *graph, joins, features, action_scale, error_logit = describe(
+        *graph, joins, features, action_scale, error_logit = compute_features(
             edges, costs, mate, path_gap, scale, penalty, relaxed
         )
-        describe_outcome(joins, mate, circuit.costs(self.mate[ends[joins]]), action_scale, features)
+        fill_merged_path_features(joins, mate, circuit.costs(self.mate[ends[joins]]), action_scale, features)
         action_penalty = np.zeros_like(action_scale)
         if self.observation_spec.version > 1:
             # All joins share one scale. Otherwise long joins would be postponed, and would only get longer.
@@ -90,7 +96,7 @@ class TspEnvironment(Environment):
         depth = np.empty(len(ends))
         depth[np.argsort(-self.circuit.distance_from_center[ends], kind="stable")] = np.arange(len(ends)) / len(ends)
         one, other = joins.T
-        return (depth[np.where(ends[one] < self.circuit.real, one, other)] + depth[other]) / 2
+        return (depth[np.where(ends[one] < self.circuit.real_node_count, one, other)] + depth[other]) / 2
 
     def apply(self, moves: Indices) -> float:
         made = _join(self.links, self.mate, moves)
@@ -146,7 +152,7 @@ class TspEnvironment(Environment):
         )
 
     def subjects(self, moves: Indices) -> Indices:
-        return np.where(moves < self.circuit.real, moves // self.circuit.nodes_per_city, -1)
+        return np.where(moves < self.circuit.real_node_count, moves // self.circuit.nodes_per_city, -1)
 
     def _ends(self) -> Indices:
         order = self.circuit.order

@@ -81,13 +81,13 @@ def _squash(ratio: float) -> float:
 
 
 @kernel
-def describe(
+def compute_features(
     edges: Indices, costs: Reals, mate: Indices, path_gap: Reals, scale: Reals, penalty: Reals, relaxed: Relaxation
 ) -> tuple[Features, Features, Indices, Indices, Features, Indices, Features, Features, Features]:
     """Compute an `Observation`'s fields from `node_features` to `action_error_logit`. O(edges).
 
     A candidate edge becomes an action if it is among the 5 best at either end, ranked by low alpha-nearness and high
-    usage in the 1-trees. `describe_outcome` fills in the last two action features.
+    usage in the 1-trees. `fill_merged_path_features` fills in the last two action features.
     """
     size = len(mate)
     edge_scale = np.empty(len(edges))
@@ -126,7 +126,7 @@ def describe(
 
 
 @kernel
-def describe_outcome(joins: Indices, mate: Indices, gap: Reals, unit: Features, features: Features) -> None:
+def fill_merged_path_features(joins: Indices, mate: Indices, gap: Reals, unit: Features, features: Features) -> None:
     """Fill in action features 9 and 10, which describe the path that each join would create.
 
     Feature 9 measures `gap`, the cost between that path's two ends. The join rules out the edge between those ends,

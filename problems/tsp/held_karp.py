@@ -49,7 +49,7 @@ def relax(
     tree = _one_tree(size, edges, costs, special_edges)
     parent_cluster, moat = _clusters(size, edges, costs, tree[1:])
     cluster_step = np.empty(len(parent_cluster))
-    value = total_votes = 0.0
+    value = total_tree_weight = 0.0
     for step in range(steps):
         step_size = first_step * (last_step / first_step) ** (step / steps)
         for node in range(size):
@@ -68,17 +68,17 @@ def relax(
         for edge in range(len(edges)):
             weights[edge] = costs[edge] + penalty[edges[edge, 0]] + penalty[edges[edge, 1]]
         tree = _one_tree(size, edges, weights, special_edges)
-        vote = step + 1.0
-        total_votes += vote
+        tree_weight = step + 1.0
+        total_tree_weight += tree_weight
         excess[:] = -2.0
         value = 0.0
         for tree_edge in tree:
-            usage[tree_edge] += vote
+            usage[tree_edge] += tree_weight
             excess[edges[tree_edge, 0]] += 1.0
             excess[edges[tree_edge, 1]] += 1.0
             value += 0.0 if costs[tree_edge] == FORCED else costs[tree_edge]
     value += (penalty * excess).sum()
-    return Relaxation(value, usage / total_votes, _alpha(size, edges, weights, special_edges, tree), excess)
+    return Relaxation(value, usage / total_tree_weight, _alpha(size, edges, weights, special_edges, tree), excess)
 
 
 @kernel

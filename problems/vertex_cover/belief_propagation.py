@@ -7,15 +7,15 @@ out, if any. With cliques of one node these are the usual cavity equations.
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import BETA, DAMPING, ECHO, NOISE, WARM_START, schedule
+from greedyq.problems.common.belief_propagation import BETA, DAMPING, NOISE, REACTION, WARM_START, schedule
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Features, Indices, Reals
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, load, maximum, mean, store
 from greedyq.problems.vertex_cover.cliques import Wiring
 
-# The schedule for each feature version. A lane is (beta, echo, damping, warm start). Beta is the log-odds of leaving
-# out an isolated node of mean weight.
+# The schedule for each feature version. A lane is (beta, reaction, damping, warm start). Beta is the log-odds of
+# leaving out an isolated node of mean weight.
 SCHEDULES = {
     1: schedule([(3, 0, 0.4, 0)], (8, 8), (8, 8)),
     2: schedule(
@@ -51,14 +51,14 @@ _NOISE = np.exp(NOISE).astype(np.float32)  # multiplies each node's initial odds
 _ROUNDING = 1 + 5e-7  # keeps the difference of two equal sums from being positive after float32 rounding
 
 
-def fugacities(cost: Reals, settings: Features) -> Features:
+def fugacities(weight: Reals, settings: Features) -> Features:
     """Return exp(beta * weight / mean weight) as [nodes, SIMD_WIDTH], with the ratio of weights capped at 5."""
-    return np.exp(np.minimum(cost / cost.mean(), 5.0).astype(np.float32)[:, None] * settings[BETA])
+    return np.exp(np.minimum(weight / weight.mean(), 5.0).astype(np.float32)[:, None] * settings[BETA])
 
 
 @kernel
 def sweep(
-    rest: Adjacency,
+    residual: Adjacency,
     reverse: Indices,
     wiring: Wiring,
     fugacity: Features,
@@ -74,7 +74,7 @@ def sweep(
 
     Returns each node's probabilities of being left out and of being taken, each as [nodes, SIMD_WIDTH].
     """
-    _initialize_messages(rest.offsets, reverse, covered, settings)
+    _initialize_messages(residual.offsets, reverse, covered, settings)
     count = 0
     for arc in range(len(reverse)):  # compact in place, from a row for each arc to a row for each message
         if wiring.message[arc] == count:
@@ -89,7 +89,7 @@ def sweep(
             _update(wiring, clique, fugacity, covered, settings, out, taken, cavity, blocked, total)
     for arc in range(len(reverse) - 1, -1, -1):  # expand again to a row for each arc
         message = wiring.message[arc]
-        store(covered, arc, load(covered, message) if message >= 0 else load(taken, rest.neighbors[arc]))
+        store(covered, arc, load(covered, message) if message >= 0 else load(taken, residual.neighbors[arc]))
     return out, taken
 
 
@@ -126,7 +126,7 @@ def _update(
     `total` and `blocked` are indexed by slot: see `Wiring`.
     """
     members, starts, inbox, _, senders, links, targets = wiring
-    damping, echo = load(settings, DAMPING), load(settings, ECHO)
+    damping, echo = load(settings, DAMPING), load(settings, REACTION)
     first, stop, first_target = starts[clique, 0], starts[clique + 1, 0], starts[clique, 2]
     slots, normalizer, row = starts[clique + 1, 2] - first_target, 0.0 * echo + 1.0, 0
     for position in range(first, stop):
@@ -171,21 +171,21 @@ def _update(
 
 @kernel
 def summarize(
-    rest: Adjacency, cost: Reals, covered: Features, out: Features, taken: Features
+    residual: Adjacency, weight: Reals, covered: Features, out: Features, taken: Features
 ) -> tuple[Reals, Features, Features, Features]:
     """Reduce the results of `sweep` to the inputs of the features. O(arcs).
 
     Returns each node's odds of being left out and each arc's `covered`, both from means over the lanes, and then the
     `magnetization` and `gain` that `compare_lanes` takes.
     """
-    odds, mean_covered = np.empty(len(cost)), np.empty(len(covered), np.float32)
+    odds, mean_covered = np.empty(len(weight)), np.empty(len(covered), np.float32)
     magnetization, gain = np.empty_like(out), np.empty_like(out)
-    for node in range(len(cost)):
+    for node in range(len(weight)):
         odds[node] = max(mean(load(out, node)), 1e-30) / mean(load(taken, node))
-        net_weight = load(out, node) * 0.0 + cost[node]
-        for arc in range(np.uint32(rest.offsets[node]), np.uint32(rest.offsets[node + 1])):
-            other = np.uint32(rest.neighbors[arc])
-            net_weight = net_weight - 0.5 * min(cost[node], cost[other]) * load(out, other)
+        net_weight = load(out, node) * 0.0 + weight[node]
+        for arc in range(np.uint32(residual.offsets[node]), np.uint32(residual.offsets[node + 1])):
+            other = np.uint32(residual.neighbors[arc])
+            net_weight = net_weight - 0.5 * min(weight[node], weight[other]) * load(out, other)
             mean_covered[arc] = mean(load(covered, arc))
         store(gain, node, 2.0 * net_weight * load(out, node))
         store(magnetization, node, 2.0 * load(out, node) - 1.0)

@@ -105,9 +105,9 @@ class Wiring(NamedTuple):
 
 
 @kernel
-def wire(rest: Adjacency, reverse: Indices, clique: Indices) -> tuple[Indices, ...]:
+def wire(residual: Adjacency, reverse: Indices, clique: Indices) -> tuple[Indices, ...]:
     """Compute the fields of a `Wiring`. `clique` holds each node's clique label. O(arcs + the largest label)."""
-    offsets, neighbors = rest.offsets, rest.neighbors
+    offsets, neighbors = residual.offsets, residual.neighbors
     members, runs = _counting_sort(clique)
     inbox, message = np.zeros(len(clique) + 1, np.int32), np.empty(len(neighbors), np.int32)
     latest, count = np.full(len(runs), -1, np.int32), 0

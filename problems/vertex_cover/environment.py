@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from greedyq.problems.common.belief_propagation import Beliefs
+from greedyq.problems.common.belief_propagation import MessageCache
 from greedyq.problems.environment import Environment, Observation, PartialSolution
-from greedyq.problems.graph import Adjacency, Graph, count_edges_and_components, induce
+from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -30,11 +30,11 @@ class VertexCoverEnvironment(Environment):
     """
 
     observation_specs = features.OBSERVATION_SPECS
-    mutable = ("beliefs", "taken", "degree")
+    mutable = ("message_cache", "taken", "degree")
 
     def __init__(self, graph: Graph) -> None:
-        self.adjacency, self.beliefs = graph.adjacency, Beliefs()
-        self.cost = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _MIN_WEIGHT)
+        self.adjacency, self.message_cache = graph.adjacency, MessageCache()
+        self.weight = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _MIN_WEIGHT)
         self.taken = np.zeros(graph.size, np.bool_)  # [nodes]: whether the node is in the cover
         self.degree = np.diff(self.adjacency.offsets)  # [nodes]: the number of uncovered edges at the node
         looped = graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]
@@ -46,17 +46,19 @@ class VertexCoverEnvironment(Environment):
         return not self.degree.any()
 
     def _observe(self) -> Observation:
-        nodes, rest = induce(self.adjacency, self.degree > 0)
+        nodes, residual = induce(self.adjacency, self.degree > 0)
         version = self.observation_spec.version
-        clique = partition(rest) if version >= 3 else indices(np.arange(len(nodes)))
-        return features.observe(nodes, rest, self.cost[nodes], clique, *self.beliefs.resume(rest, SCHEDULES[version]))
+        clique = partition(residual) if version >= 3 else indices(np.arange(len(nodes)))
+        return features.observe(
+            nodes, residual, self.weight[nodes], clique, *self.message_cache.resume(residual, SCHEDULES[version])
+        )
 
     def apply(self, moves: Indices) -> float:
-        return -_apply(self.adjacency, self.cost, self.taken, self.degree, moves)
+        return -_apply(self.adjacency, self.weight, self.taken, self.degree, moves)
 
     def complete(self, deadline: float = math.inf) -> bool:
         if now() < deadline:
-            _minimum_degree_rule(self.adjacency, self.cost, self.taken, self.degree, deadline)
+            _minimum_degree_rule(self.adjacency, self.weight, self.taken, self.degree, deadline)
         in_time = self.done
         _leave_out_in_index_order(self.adjacency, self.taken, self.degree)
         return in_time
@@ -71,9 +73,7 @@ class VertexCoverEnvironment(Environment):
         self.taken[solution], self.degree[:] = True, 0
 
     def partial_solution(self) -> PartialSolution:
-        return PartialSolution(
-            indices(self.taken), frozenset(), *count_edges_and_components(self.adjacency, self.degree > 0)
-        )
+        return PartialSolution(indices(self.taken), frozenset(), *extent(self.adjacency, self.degree > 0))
 
     def adds(self, moves: Indices) -> Flags:
         return moves[:, 1] == TAKE
@@ -90,7 +90,7 @@ def take(adjacency: Adjacency, taken: Flags, degree: Indices, node: int) -> None
 
 
 @kernel
-def _apply(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, moves: Indices) -> float:
+def _apply(adjacency: Adjacency, weight: Reals, taken: Flags, degree: Indices, moves: Indices) -> float:
     """Make each move whose node still has an uncovered edge, and return the weight added to the cover."""
     spent = 0.0
     for move in range(len(moves)):
@@ -99,12 +99,12 @@ def _apply(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, mov
             continue
         if moves[move, 1] == TAKE:
             take(adjacency, taken, degree, node)
-            spent += cost[node]
+            spent += weight[node]
             continue
         for other in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
             if not taken[other]:
                 take(adjacency, taken, degree, other)
-                spent += cost[other]
+                spent += weight[other]
     return spent
 
 
@@ -119,17 +119,17 @@ def _leave_out_in_index_order(adjacency: Adjacency, taken: Flags, degree: Indice
 
 
 @kernel
-def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
+def _minimum_degree_rule(adjacency: Adjacency, weight: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
     """Repeatedly leave out the node with the lowest ratio of its neighbours' weight to its own. O(edges log nodes).
 
     A node's key only decreases, so the first of its heap entries to be popped is the current one.
     """
     offsets, neighbors = adjacency.offsets, adjacency.neighbors
-    neighbor_cost = np.zeros(len(cost))
+    neighbor_cost = np.zeros(len(weight))
     for node in np.flatnonzero(degree):
         for other in neighbors[offsets[node] : offsets[node + 1]]:
-            neighbor_cost[node] += cost[other] * (degree[other] > 0)
-    heap = [(neighbor_cost[node] / cost[node], node) for node in np.flatnonzero(degree)]
+            neighbor_cost[node] += weight[other] * (degree[other] > 0)
+    heap = [(neighbor_cost[node] / weight[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
     uncovered = degree.sum() // 2
     while uncovered and now() < deadline:
@@ -143,7 +143,7 @@ def _minimum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree
             take(adjacency, taken, degree, other)
             for second_neighbor in neighbors[offsets[other] : offsets[other + 1]]:
                 if degree[second_neighbor] > 0:
-                    neighbor_cost[second_neighbor] -= cost[other]
+                    neighbor_cost[second_neighbor] -= weight[other]
                     heapq.heappush(
-                        heap, (neighbor_cost[second_neighbor] / cost[second_neighbor], np.int64(second_neighbor))
+                        heap, (neighbor_cost[second_neighbor] / weight[second_neighbor], np.int64(second_neighbor))
                     )

@@ -22,35 +22,41 @@ _MAX_SHARED_PER_ARC = 8  # a node stops looking for common neighbours once it ha
 
 
 def observe(
-    nodes: Indices, rest: Adjacency, cost: Reals, clique: Indices, messages: Features, settings: Features, sweeps: int
+    nodes: Indices,
+    residual: Adjacency,
+    weight: Reals,
+    clique: Indices,
+    messages: Features,
+    settings: Features,
+    sweeps: int,
 ) -> Observation:
-    """Build the observation of `rest`, the subgraph induced by the `nodes` that have uncovered edges.
+    """Build the observation of `residual`, the subgraph induced by the `nodes` that have uncovered edges.
 
-    `cost` and `clique` hold each of those nodes' weight and clique label. `messages` has a row for each arc, and is
+    `weight` and `clique` hold each of those nodes' weight and clique label. `messages` has a row for each arc, and is
     updated in place.
     """
-    reverse = reverse_arcs(rest)
-    wiring = Wiring(*wire(rest, reverse, clique))
-    marginals = sweep(rest, reverse, wiring, fugacities(cost, settings), messages, settings, sweeps)
-    odds, covered, magnetization, gain = summarize(rest, cost, messages, *marginals)
+    reverse = reverse_arcs(residual)
+    wiring = Wiring(*wire(residual, reverse, clique))
+    marginals = sweep(residual, reverse, wiring, fugacities(weight, settings), messages, settings, sweeps)
+    odds, covered, magnetization, gain = summarize(residual, weight, messages, *marginals)
     log_odds = np.log(odds)
-    features, couplings = _node_features(rest, cost, odds, log_odds, covered)
-    _triangle_features(rest, cost, features)
-    compare_lanes(rest, magnetization, gain, cost, features, couplings)
+    features, couplings = _node_features(residual, weight, odds, log_odds, covered)
+    _triangle_features(residual, weight, features)
+    compare_lanes(residual, magnetization, gain, weight, features, couplings)
     return Observation(
         features,
-        cost.astype(np.float32),
-        rest.offsets,
-        rest.neighbors,
+        weight.astype(np.float32),
+        residual.offsets,
+        residual.neighbors,
         couplings,
-        *_list_actions(nodes, cost, log_odds),
-        base_value=-float(cost.sum()),
+        *_list_actions(nodes, weight, log_odds),
+        base_value=-float(weight.sum()),
     )
 
 
 @kernel
 def _node_features(
-    rest: Adjacency, cost: Reals, odds: Reals, log_odds: Reals, covered: Features
+    residual: Adjacency, weight: Reals, odds: Reals, log_odds: Reals, covered: Features
 ) -> tuple[Features, Features]:
     """Compute node features 0 to 11, and coupling channels 0 and 1. O(arcs).
 
@@ -60,16 +66,16 @@ def _node_features(
     `chance` is a node's share of the weight of its closed neighbourhood: the probability that it comes before all its
     neighbours, and so is left out, when nodes are visited in a weighted random order (Caro and Wei).
     """
-    offsets, neighbors = rest.offsets, rest.neighbors
-    neighbor_cost, heaviest = np.zeros(len(cost)), np.zeros(len(cost))
-    for node in range(len(cost)):
+    offsets, neighbors = residual.offsets, residual.neighbors
+    neighbor_cost, heaviest = np.zeros(len(weight)), np.zeros(len(weight))
+    for node in range(len(weight)):
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
-            neighbor_cost[node] += cost[np.uint32(neighbors[arc])]
-            heaviest[node] = max(heaviest[node], cost[np.uint32(neighbors[arc])])
-    chance = cost / (cost + neighbor_cost)
-    features = np.empty((len(cost), _NODE_FEATURES), np.float32)
+            neighbor_cost[node] += weight[np.uint32(neighbors[arc])]
+            heaviest[node] = max(heaviest[node], weight[np.uint32(neighbors[arc])])
+    chance = weight / (weight + neighbor_cost)
+    features = np.empty((len(weight), _NODE_FEATURES), np.float32)
     couplings = np.empty((len(neighbors), _CHANNELS), np.float32)
-    for node in range(len(cost)):
+    for node in range(len(weight)):
         degree = offsets[node + 1] - offsets[node]
         chance_sum = chance_max = neighbors_out = 0.0
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
@@ -83,29 +89,29 @@ def _node_features(
         features[node, 1] = 2.0 / degree
         features[node, 2] = degree == 1
         features[node, 3] = 3.0 * chance[node]
-        features[node, 4] = cost[node] >= neighbor_cost[node]
+        features[node, 4] = weight[node] >= neighbor_cost[node]
         features[node, 5] = 4.0 * chance_sum / (1.0 + chance_sum) - 2.0
         features[node, 6] = 3.0 * chance_max
         features[node, 7] = 2.0 * log_ratio / (1.0 + abs(log_ratio))
         features[node, 8] = 3.0 * log_ratio / (1.0 / np.sqrt(degree) + abs(log_ratio))
-        features[node, 9] = 2.0 * (cost[node] - heaviest[node]) / (cost[node] + heaviest[node])
+        features[node, 9] = 2.0 * (weight[node] - heaviest[node]) / (weight[node] + heaviest[node])
         features[node, 10] = 4.0 * odds[node] / (1.0 + odds[node]) - 1.0
         features[node, 11] = np.arcsinh(max(log_odds[node], -12.0) / 2.0)
     return features, couplings
 
 
 @kernel
-def _triangle_features(rest: Adjacency, cost: Reals, features: Features) -> None:
+def _triangle_features(residual: Adjacency, weight: Reals, features: Features) -> None:
     """Fill node features 12 to 14, which depend on common neighbours, something message passing cannot see. O(arcs).
 
     Feature 12 marks a node that dominates a neighbour, and feature 13 marks the dominated neighbour. A node dominates a
     neighbour that weighs at least as much and whose other neighbours are all adjacent to the node. Feature 14 estimates
     the clustering coefficient.
     """
-    offsets, neighbors = rest.offsets, rest.neighbors
-    adjacent_to = np.full(len(cost), -1, np.int32)
+    offsets, neighbors = residual.offsets, residual.neighbors
+    adjacent_to = np.full(len(weight), -1, np.int32)
     features[:, 12:15] = 0.0
-    for node in range(len(cost)):
+    for node in range(len(weight)):
         degree, adjacent_to[node] = offsets[node + 1] - offsets[node], node
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             adjacent_to[np.uint32(neighbors[arc])] = node
@@ -119,14 +125,14 @@ def _triangle_features(rest: Adjacency, cost: Reals, features: Features) -> None
                 shared += neighbors[cursor] != node
                 cursor += 1
             missed += cursor < stop
-            if cursor == stop and cost[other] >= cost[node]:
+            if cursor == stop and weight[other] >= weight[node]:
                 features[node, 12], features[other, 13] = 2.0, 2.0
         features[node, 14] = 3.0 * shared / (shared + missed + 1.0)
 
 
 @kernel
 def _list_actions(
-    nodes: Indices, cost: Reals, log_odds: Reals
+    nodes: Indices, weight: Reals, log_odds: Reals
 ) -> tuple[Indices, Features, Features, Features, Features, Indices]:
     """List TAKE and LEAVE for each node. TAKE decides fewer nodes, so its error logit is scaled by half."""
     count = 2 * len(nodes)
@@ -139,6 +145,6 @@ def _list_actions(
             action = 2 * row + choice
             action_nodes[action, 0] = action_nodes[action, 1] = row
             features[action, choice] = 1.0
-            scale[action], error_logit[action] = cost[row], 0.5 * belief if choice == TAKE else -belief
+            scale[action], error_logit[action] = weight[row], 0.5 * belief if choice == TAKE else -belief
             moves[action, 0], moves[action, 1] = nodes[row], choice
     return action_nodes, features, scale, error_logit, np.zeros_like(error_logit), moves

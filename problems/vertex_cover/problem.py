@@ -20,7 +20,7 @@ from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover import FORMATS
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
 
-# Time estimates. An item is an edge or half a node.
+# Time estimates. An edge counts as one item, and a node as two.
 _SETUP_SECONDS_PER_ITEM = 6e-8
 _PASS_SECONDS_PER_ITEM = 2e-6
 

@@ -116,7 +116,7 @@ def _create_app(settings: ServerSettings) -> FastAPI:
 def _stop_on_failure(task: asyncio.Task[Any]) -> None:
     """Stop the server if a background task fails. Without its workers it would accept jobs and never run them."""
     if not task.cancelled() and task.exception():
-        logger.critical("stopping, because a worker failed", exc_info=task.exception())
+        logger.critical("stopping, because a background task failed", exc_info=task.exception())
         signal.raise_signal(signal.SIGTERM)
 
 

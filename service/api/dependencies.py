@@ -13,7 +13,7 @@ from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBea
 from greedyq.problems.errors import TooLargeError
 from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.upload import Upload
-from greedyq.service.jobs.checkpoints import ModelWantedError
+from greedyq.service.jobs.checkpoints import MissingModelError
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings
 from greedyq.service.storage.admission import Admission, IdempotencyRecord
@@ -43,7 +43,7 @@ class Services:
         """
         try:
             return await self.parser_pool.run(function, upload)
-        except ModelWantedError as missing:
+        except MissingModelError as missing:
             if (model := await self.models.file(owner, missing.args[0])) is None:
                 raise
         return await self.parser_pool.run(function, replace(upload, model=model))
@@ -82,7 +82,7 @@ async def owner_of(
     return hashlib.sha256(sent).hexdigest()[:32]
 
 
-Running = Annotated[Services, Depends(_services)]
+AppServices = Annotated[Services, Depends(_services)]
 Owner = Annotated[str, Depends(owner_of)]
 Wait = Annotated[
     float, Query(ge=0, le=86_400, description="The longest time to wait for the job or batch to end, in seconds.")

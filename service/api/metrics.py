@@ -30,8 +30,12 @@ class Snapshot:
 
     def collect(self) -> Iterator[Metric]:
         for name, description, values in (
-            ("queue_depth", "Jobs that are waiting or running in each Redis queue.", self.depths),
-            ("workers", "Live workers on each Redis queue.", self.workers),
+            (
+                "queue_depth",
+                "Jobs that are waiting or running on each lane: policy, policy-bulk or baselines.",
+                self.depths,
+            ),
+            ("workers", "Live workers on each lane.", self.workers),
         ):
             gauge = GaugeMetricFamily(f"greedyq_{name}", description, labels=["queue"])
             for lane, value in values.items():

@@ -36,7 +36,7 @@ def solve(
     work_limit: Annotated[
         int | None,
         typer.Option(
-            help="Stop each search after this many units of work (about a million per second), so that the same seed "
+            help="Stop each search after this many work units (about a million per second), so that the same seed "
             "gives the same answer."
         ),
     ] = None,

@@ -13,7 +13,7 @@ from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
 
 
-class ModelWantedError(InputError):
+class MissingModelError(InputError):
     """The request names an uploaded model, but does not carry its file. The arguments are the name and the problem.
 
     The API catches this, fetches the file and parses the request again. The user sees it only if there is no such
@@ -36,7 +36,7 @@ def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint:
     if options.model in (None, options.problem):
         return shipped_model(options.problem)
     if file is None:
-        raise ModelWantedError(options.model, options.problem)
+        raise MissingModelError(options.model, options.problem)
     try:
         return parse(file, str(options.model), options.problem)
     except CheckpointError as error:

@@ -39,7 +39,7 @@ class WorkItem(NamedTuple):
     spec: Spec
     packed: bytes  # from `pack_instance`
     outcomes: dict[str, Outcome]  # of the steps that have already ended
-    solutions: dict[str, Solution]  # of the ended helper steps (`SOLVER_OF`), which later steps build on
+    solutions: dict[str, Solution]  # of the ended auxiliary steps (`SOLVER_OF`), which later steps build on
 
 
 class StepUpdate(NamedTuple):
@@ -106,7 +106,7 @@ class _Reporter(Callback):
 
     def ended(self, result: Result) -> None:
         self.comparison_run.steps[result.solver] = result
-        # A helper step's answer is also the first interim answer of the solver that it belongs to.
+        # An auxiliary step's answer is also the first interim answer of the solver that it belongs to.
         if result.solver in SOLVER_OF and result.solution is not None:
             self._send(replace(result, solver=SOLVER_OF[result.solver], status="time_limit"), final=False)
         self._send(result, final=True)

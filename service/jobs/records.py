@@ -31,7 +31,7 @@ class Spec(BaseModel):
     solvers: list[str]  # in the requested order, which breaks ties
     time_limit: float  # seconds for each solver
     seed: int
-    work_limit: int | None = None  # units of work for each search
+    work_limit: int | None = None  # work units for each search
     solutions: Literal["best", "all"]  # whose solutions the response includes
     bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
     model: str | None = None  # an uploaded model as name@hash; its file is packed with the instance

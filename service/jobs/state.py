@@ -96,7 +96,7 @@ class JobState:
         return "baselines" if self.steps_left("baselines") else None
 
     @property
-    def natural_ending(self) -> tuple[JobStatus, str] | None:
+    def implied_final_status(self) -> tuple[JobStatus, str] | None:
         """The final status and reason that follow from the job's results, or None while steps are left to run."""
         if self.cancelled:
             return "cancelled", ""

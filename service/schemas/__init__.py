@@ -2,4 +2,4 @@
 
 from greedyq._compat import forward_old_names
 
-forward_old_names(__name__)
+forward_old_names(__name__)  # Keeps released names importable.

@@ -68,13 +68,13 @@ class SolveOptions(InstanceOptions):
         None,
         gt=0,
         description="The time limit for each solver, in seconds. Default: 1, or with a `work_limit` 60 plus 10 for "
-        "each million units of work.",
+        "each million work units.",
     )
     work_limit: int | None = Field(
         None,
         gt=0,
         le=10**12,
-        description="Stops each search after this many units of work (about a million per second), so that the same "
+        description="Stops each search after this many work units (about a million per second), so that the same "
         "seed gives the same answer.",
     )
     initial_solution: list[Label] | None = Field(

@@ -90,7 +90,7 @@ class LocalJob:
         return update
 
     def _ended(self) -> Job:
-        status, reason = self._state.natural_ending or ("cancelled", "")
+        status, reason = self._state.implied_final_status or ("cancelled", "")
         self._state = replace(self._state, ending=status, reason=reason or None)
         return self._job()
 

@@ -51,9 +51,10 @@ def solve(
             anything hashable, and come back as they were given.
         problem: "vertex_cover", "max_cut", "tsp" or "set_cover".
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
-            `learned_search`, OR-Tools and the problem's classic heuristics.
-        time_limit: Seconds for each solver. Default: 1, or with a `work_limit` enough not to interrupt it.
-        work_limit: Ends each search after this many units of work, of about a microsecond each. With the same
+            `learned_search`, OR-Tools and the problem's other baselines.
+        time_limit: Seconds for each solver. Default: 1, or with a `work_limit`, 60 plus 10 for each million work
+            units.
+        work_limit: Ends each search after this many work units, of about a microsecond each. With the same
             seed the answer then repeats, however busy the machine is.
         seed: For the searches and OR-Tools. Default: 0.
         initial_solution: A feasible solution, as node labels. The searches and OR-Tools start from it unless their
@@ -91,7 +92,8 @@ def solve(
     Raises:
         InputError: The graph or an option is not valid. The message names the cause.
     """
-    options = {name: value for name, value in locals().items() if name in Options.__annotations__} | unknown
+    arguments = dict(locals())
+    options = {name: arguments[name] for name in Options.__annotations__} | unknown
 
     from greedyq.service.sdk.local import LocalJob  # imported late, because it loads numba and the solvers
 

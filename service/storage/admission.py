@@ -114,7 +114,9 @@ class Admission:
             if answer != "admitted":
                 await redis.delete(*map(keys.instance, ids))
         if answer == "full":
-            raise QueueFullError(f"the queue is full: it holds {self._settings.max_queued:,} jobs (--max-queued)")
+            raise QueueFullError(
+                f"the queue is full: each API key may have {self._settings.max_queued:,} unfinished jobs (--max-queued)"
+            )
         if answer != "admitted":
             assert idempotency is not None
             return _earlier_id(answer, idempotency), []

@@ -40,7 +40,7 @@ class Waiters:
                 message = await subscription.get_message(timeout=5.0)
                 if message is None:
                     continue
-                # Any other message confirms a new subscription, which may have missed changes: wake every waiter.
+                # A subscription confirmation means that changes may have been missed, so it wakes every waiter.
                 topics = [message["data"].decode()] if message["type"] == "message" else list(self._events)
                 for event in (event for topic in topics for event in self._events.get(topic, ())):
                     event.set()

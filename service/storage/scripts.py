@@ -47,7 +47,7 @@ return redis.call('PUBLISH', '{keys.CHANGES}', ARGV[1])
 """
 
 # Records a request to stop the job.
-_CANCEL = f"""{_IF_OPEN}
+_ASK_TO_STOP = f"""{_IF_OPEN}
 return redis.call('HSET', KEYS[1], 'cancelled', 1)
 """
 
@@ -95,7 +95,7 @@ def release(job_id: str, lane: Lane) -> ScriptCall:
 
 
 def ask_to_stop(job_id: str) -> ScriptCall:
-    return _call(_CANCEL, job_id, [])
+    return _call(_ASK_TO_STOP, job_id, [])
 
 
 def close(job: JobState, status: JobStatus, reason: str = "") -> ScriptCall:

@@ -149,7 +149,7 @@ class _Runner:
 def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:
     """Return the status and reason to end the job with, or None if it continues."""
     if job.lane is None:
-        return job.natural_ending
+        return job.implied_final_status
     if job.lost >= _MAX_LOST_WORKERS:
         return "failed", f"its worker was lost {job.lost} times"
     return ("failed", failure) if failure else None

@@ -1,4 +1,4 @@
-"""Plots solution quality against time, as in Le Song's talk, and each solver's wins."""
+"""Plots solution quality against time, and each solver's wins."""
 
 from collections.abc import Sequence
 from dataclasses import replace

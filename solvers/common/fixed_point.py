@@ -21,12 +21,12 @@ class FixedPoint(NamedTuple):
     integers: IntWeights
     unit: Fraction
 
-    def real(self, whole: int) -> float:
+    def real(self, units: int) -> float:
         """Convert a number of units to the nearest float.
 
         Objectives are rounded to the nearest float too, so a valid bound cannot cross one.
         """
-        return float(int(whole) * self.unit)
+        return float(int(units) * self.unit)
 
 
 def fixed_point(weights: Reals, rounding: Callable[[Reals], Reals]) -> FixedPoint:

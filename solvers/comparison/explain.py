@@ -1,4 +1,4 @@
-"""Records the policy's construction move by move, beside those of the problem's textbook heuristics."""
+"""Records the policy's construction move by move, beside those of the problem's classic heuristics."""
 
 from typing import Any, NamedTuple
 

@@ -13,14 +13,14 @@ from greedyq.solvers.base import Answer, Callback, Options, SkippedError, Solver
 from greedyq.solvers.comparison import bound
 from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.results import Comparison, Result, checked_bound, thinned
+from greedyq.solvers.results import Comparison, Result, checked_bound, downsampled
 from greedyq.solvers.types import BOUND, PROBE, START, Settings, Status
 
 logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operators filter by it
 
 _START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
 _PROBE_SHARE = 0.2  # the fraction of the time limit that the probe may use
-_MAX_PROBE_SECONDS = 0.5  # seconds
+_MAX_PROBE_SECONDS = 0.5
 _BOUND_SHARE = 0.2  # the fraction of a solver's time that the bound may use; see `_bound_step`
 _MIN_BOUND_SECONDS = 0.002
 
@@ -125,7 +125,7 @@ def _scored(context: SolverContext[Any], answer: Answer) -> Result:
     trace = (
         context.trace if context.trace and context.trace[-1][1] == objective else [*context.trace, (seconds, objective)]
     )
-    details = settings, answer.threads, answer.device, answer.model, thinned(trace)
+    details = settings, answer.threads, answer.device, answer.model, downsampled(trace)
     return Result(context.solver, status, seconds, objective, solution, proven, None, *details)
 
 

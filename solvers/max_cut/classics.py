@@ -1,4 +1,4 @@
-"""The textbook local search for max cut."""
+"""The classic local search for max cut."""
 
 import numpy as np
 

@@ -17,7 +17,7 @@ from greedyq.solvers.common.fixed_point import fixed_point
 _MAX_ROUNDS = 300  # each round yields one bound
 _STEPS_PER_ROUND = 50  # iterations of `relax`
 
-# The terms of `relaxing_seconds`. Read its docstring before you change one. A pair is a set and one of its elements.
+# The terms of `relaxing_seconds`. Changing one changes seeded answers. A pair is a set and one of its elements.
 _CALL_SECONDS = 2e-4
 _SETUP_SECONDS_PER_PAIR = 2e-8
 _STEP_SECONDS_PER_PAIR = 4e-9

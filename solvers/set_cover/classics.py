@@ -1,4 +1,4 @@
-"""Classical heuristics for set cover: `pruned_greedy`, and `greedy` move by move for `explain`."""
+"""Classic heuristics for set cover: `pruned_greedy`, and `greedy` move by move for `explain`."""
 
 from collections.abc import Iterator
 

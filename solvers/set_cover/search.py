@@ -17,13 +17,13 @@ from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.set_cover import weighting
 from greedyq.solvers.set_cover.bound import relaxing_seconds
 
-_STEPS_PER_WORK = 400  # elementary steps of `weighting.swap` in one unit of work; seeded answers depend on it
+_STEPS_PER_WORK = 400  # elementary steps of `weighting.swap` in one work unit; seeded answers depend on it
 _STEPS_PER_CALL = 200_000  # elementary steps between two yields
 _CORE_SETS_PER_ELEMENT = 8  # the core keeps each element's 8 sets of least reduced cost
 _RELAX_ROUNDS = 6  # calls of `relax` that choose the core
 _STEPS_PER_ROUND = 50  # iterations in each of those calls
 _MAX_RELAX_SHARE = 0.2  # no further round starts once this fraction of the budget is spent
-_WORK_PER_RELAX_SECOND = 2e5  # units of work counted for each second that `relaxing_seconds` estimates
+_WORK_PER_RELAX_SECOND = 2e5  # work units counted for each second that `relaxing_seconds` estimates
 
 
 class SetCoverSearch(Search[Sets]):

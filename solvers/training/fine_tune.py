@@ -28,7 +28,7 @@ SETTINGS: dict[str, Any] = {
     "learning_rate": 4e-3,
     "epoch": 1500,
 }
-# The fraction of the files held out for the final report. As many again form the validation set that picks a snapshot.
+# The fraction of the files held out for the final report. The validation set is the same size.
 _HELD_OUT_SHARE = 0.2
 _MAX_HELD_OUT = 20  # files
 _MAX_VALIDATION_NODES = 1000  # a larger validation instance is replaced by a part of this size
@@ -39,7 +39,7 @@ def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str
     """Write the checkpoint to `out`. Returns a report that compares it with the shipped one on held-out files."""
     problem, rng = suite.problem, np.random.default_rng(config.seed)
     if len(suite.instances) < 3:
-        raise InputError("--graphs needs at least 3 files: to train on, to choose a snapshot, and to hold out")
+        raise InputError("--graphs needs at least 3 files: one each for training, validation and the final report")
     instances = list(suite.instances.values())
     instances = [instances[at] for at in rng.permutation(len(instances))]
     count = int(np.clip(_HELD_OUT_SHARE * len(instances), 1, _MAX_HELD_OUT))

@@ -325,7 +325,7 @@ def _kick(costs: Costs, candidates: Candidates, tour: Tour, rng_state: RngState)
 
 
 @kernel
-def kick_and_repair(
+def kick_and_descend(
     costs: Costs,
     candidates: Candidates,
     tour: Tour,

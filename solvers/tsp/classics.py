@@ -1,4 +1,4 @@
-"""The textbook tour constructions. Both take quadratic time and linear memory."""
+"""The classic tour constructions. Both take quadratic time and linear memory."""
 
 from collections.abc import Callable
 
@@ -27,7 +27,7 @@ def nearest_neighbor(context: SolverContext[Cities]) -> Answer:
 def farthest_insertion(context: SolverContext[Cities]) -> Answer:
     cities = context.instance
     if not cities.closed:
-        raise SkippedError("the rule builds round trips, not paths")
+        raise SkippedError("this heuristic builds round trips, not paths")
     tour, legs = cities.input_order(), np.zeros(cities.size)
     distance = np.full(cities.size, np.inf)
     _place_in_batches(

@@ -13,7 +13,7 @@ from greedyq.problems.tsp.cities import Metric, cost
 from greedyq.problems.tsp.features import local_scale
 from greedyq.problems.tsp.held_karp import FORCED, MOAT_STEP, Relaxation, relax
 
-STEP_WORK = 0.06  # units of work per edge in one step of subgradient ascent
+STEP_WORK = 0.06  # work units per edge in one step of subgradient ascent
 _CACHE_SLOTS = 2**16  # entries in the cache of costs for the slower metrics; must be a power of 2
 _PLANE, _ROUNDED_PLANE = -1, -2  # codes for EUCLIDEAN and EUC in 2D, which `between` computes inline
 
@@ -35,7 +35,7 @@ class Costs(NamedTuple):
 
 def costs_of(circuit: Circuit) -> Costs:
     cities, order = circuit.shifted_cities, circuit.order
-    city = indices(np.where(order < circuit.real, order // circuit.nodes_per_city, -1))
+    city = indices(np.where(order < circuit.real_node_count, order // circuit.nodes_per_city, -1))
     forced_to, (tails, heads) = np.full(circuit.size, -1, np.int32), circuit.rank[circuit.forced].T
     forced_to[tails] = heads
     nodes, metric = np.zeros((circuit.size, 3)), cities.code

@@ -17,7 +17,7 @@ from greedyq.solvers.tsp import chains
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, Costs, between, costs_of
 from greedyq.solvers.tsp.crossover import cross
 
-_STEPS_PER_WORK = 60  # steps, as `chains` counts them, in one unit of work
+_STEPS_PER_WORK = 60  # steps, as `chains` counts them, in one work unit
 _STEPS_PER_CALL = 60_000  # the minimum between budget checks
 _CALLS_PER_LENGTH_UPDATE = 20  # the tour's length sets the temperature and the tolerance
 _CANDIDATES = 7  # alpha-nearest edges per node
@@ -71,7 +71,7 @@ class TspSearch(Search[Cities]):
             for _ in range(_CALLS_PER_LENGTH_UPDATE):
                 temperature = start_temperature * max(0.0, 1 - 1.05 * budget.used) ** 2
                 step_limit = chains.steps_taken(tour) + steps_per_call
-                chains.kick_and_repair(costs, candidates, tour, self._rng_state, tolerance, step_limit, temperature)
+                chains.kick_and_descend(costs, candidates, tour, self._rng_state, tolerance, step_limit, temperature)
                 budget.work = work + chains.steps_taken(tour) / _STEPS_PER_WORK
                 yield cross(costs, self._best, tour.order, tolerance)
 

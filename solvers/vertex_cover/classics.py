@@ -1,4 +1,4 @@
-"""The textbook greedy rules for vertex cover."""
+"""The classic greedy rules for vertex cover."""
 
 import heapq
 import math
@@ -19,10 +19,10 @@ _GRACE_SECONDS = 0.05  # the solver is skipped if that time exceeds the time lim
 
 
 def edge_greedy(context: SolverContext[Graph]) -> Answer:
-    """Repeatedly take both ends of the uncovered edge of largest total degree: the baseline in Le Song's talk."""
+    """Repeatedly take both ends of the uncovered edge of largest total degree."""
     graph = context.instance
     if np.ptp(graph.node_weights):
-        raise SkippedError("the rule takes no account of node weights")
+        raise SkippedError("this heuristic ignores node weights")
     environment = _new_environment(context)
     _maximum_edge_degree_rule(
         graph.adjacency, _without_loops(graph), environment.taken, environment.degree, finish_by(context)
@@ -34,7 +34,7 @@ def node_greedy(context: SolverContext[Graph]) -> Answer:
     """Repeatedly take the node that covers the most uncovered edges per unit of weight (Chvatal, 1979)."""
     environment = _new_environment(context)
     _maximum_degree_rule(
-        context.instance.adjacency, environment.cost, environment.taken, environment.degree, finish_by(context)
+        context.instance.adjacency, environment.weight, environment.taken, environment.degree, finish_by(context)
     )
     return _finish(environment)
 
@@ -52,7 +52,7 @@ def edge_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[In
 def node_steps(graph: Graph, environment: VertexCoverEnvironment) -> Iterator[Indices]:
     """Apply `node_greedy`'s moves to the environment one at a time, yielding the node that each takes."""
     order = _maximum_degree_rule(
-        graph.adjacency, environment.cost, environment.taken.copy(), environment.degree.copy(), math.inf
+        graph.adjacency, environment.weight, environment.taken.copy(), environment.degree.copy(), math.inf
     )
     return _replay(environment, order[:, None])
 
@@ -111,20 +111,22 @@ def _maximum_edge_degree_rule(
 
 
 @kernel
-def _maximum_degree_rule(adjacency: Adjacency, cost: Reals, taken: Flags, degree: Indices, deadline: float) -> Indices:
+def _maximum_degree_rule(
+    adjacency: Adjacency, weight: Reals, taken: Flags, degree: Indices, deadline: float
+) -> Indices:
     """Run `node_greedy`'s rule, and return the nodes taken, in order. O(edges log nodes).
 
     A node's key, weight / degree, only increases, so a node with a stale key is pushed back when it is popped.
     """
-    heap = [(cost[node] / degree[node], node) for node in np.flatnonzero(degree)]
+    heap = [(weight[node] / degree[node], node) for node in np.flatnonzero(degree)]
     heapq.heapify(heap)
     order, count = np.empty(len(taken), np.int32), 0
     while heap and now() < deadline:
         key, node = heapq.heappop(heap)
         if degree[node] == 0:
             continue
-        if key < cost[node] / degree[node]:
-            heapq.heappush(heap, (cost[node] / degree[node], node))
+        if key < weight[node] / degree[node]:
+            heapq.heappush(heap, (weight[node] / degree[node], node))
         else:
             take(adjacency, taken, degree, int(node))
             order[count], count = node, count + 1

@@ -19,7 +19,7 @@ _STEPS_PER_CALL = 200_000  # the minimum for a call of `weighting.swap`; large c
 _HOT = 0.16  # a run's initial temperature, in units of the mean node weight
 _COLD = 0.08  # its final temperature if all the node weights are equal
 _COLD_WITH_WEIGHTS = 0.03  # its final temperature if they differ
-_WEIGHTING_WORK_RATIO = 2  # units of work for edge weighting per unit spent on annealing
+_WEIGHTING_WORK_RATIO = 2  # work units for edge weighting per unit spent on annealing
 _LARGE_CORE_NODES = 15_000  # above this size, that ratio falls in inverse proportion to the size
 
 

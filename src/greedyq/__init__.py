@@ -1,4 +1,4 @@
-"""Vertex cover, max cut, set cover and TSP by a learned greedy policy, beside honest baselines.
+"""Vertex cover, max cut, set cover and TSP by a learned greedy policy, compared with OR-Tools and heuristics.
 
 The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
 """
@@ -30,7 +30,8 @@ _HOMES = {
     "service.sdk.solve": ("solve",),
 }
 
-# First in the list, since the folder of a moved package can survive an upgrade with only its caches in it.
+# This must come before the default finders. A moved package's old folder may survive an upgrade with only
+# `__pycache__` in it, and would otherwise import as an empty namespace package.
 sys.meta_path.insert(0, OldPathImporter())
 
 

@@ -1,4 +1,4 @@
-"""Keeps the import paths and names of release 8d37491 working. Nothing here runs until an old path is imported.
+"""Keeps the import paths and names of release 8d37491 working. No class is altered until an old name is used.
 
 It covers the modules that the guide to adding a problem told people to build on, and those that a pickled `Job` or
 `Batch` names. New code must not use them. `tests/released` checks every name.
@@ -6,6 +6,8 @@ It covers the modules that the guide to adding a problem told people to build on
 
 import inspect
 import sys
+from collections import ChainMap
+from itertools import takewhile
 from collections.abc import Callable, Iterator
 from functools import partial, wraps
 from importlib import import_module
@@ -66,7 +68,7 @@ _MOVED: dict[str, dict[str, str]] = {
     "solvers.sets.search": {"*": "solvers.set_cover.search", "SetSearch": "solvers.set_cover.search:SetCoverSearch"},
     "solvers.sets.weighting": {"*": "solvers.set_cover.weighting"},
     "solvers.solver": {"*": "solvers.base", "Task": "solvers.base:SolverContext", "Watch": "solvers.base:Callback"},
-    "solvers.terms": {"*": "solvers.types"},
+    "solvers.terms": {"*": "solvers.types", "cell": "solvers.types:csv_cell"},
     "solvers.unlearned": {"*": "solvers.common.prior_greedy"},
 }
 # These still exist, and call `forward_old_names` themselves.
@@ -121,6 +123,8 @@ def forward_old_names(module: str) -> None:
 
 def _look_up(module: str, name: str) -> Any:
     moved = _MOVED[module.removeprefix("greedyq.")]
+    if name == "__all__" and "*" in moved:  # for `from module import *`
+        return [key for key in (*moved, *vars(import_module(f"greedyq.{moved['*']}"))) if key[0].isalpha()]
     if name in moved:
         value = resolve_name(f"greedyq.{moved[name]}")
     elif "*" in moved and not name.startswith("__"):
@@ -147,7 +151,8 @@ def _accept_old_members(base: Any, renamed: dict[str, str]) -> None:
     """Whichever of a member's two names a class defines, give it the other too: in today's subclasses and later ones."""
 
     def mirror(cls: Any) -> None:
-        own = dict(vars(cls))
+        mixins = takewhile(lambda parent: not issubclass(parent, base), cls.__mro__[1:])
+        own = dict(ChainMap(*(dict(vars(part)) for part in (cls, *mixins))))
         for old, new in renamed.items():
             if old in own or new in own:
                 member = own[old] if old in own else own[new]
@@ -165,6 +170,8 @@ def _accept_old_members(base: Any, renamed: dict[str, str]) -> None:
         mirror(cls)
 
     mirror(base)
+    declared = base.__annotations__  # the class attributes that each subclass must set
+    declared.update({old: declared[new] for old, new in renamed.items() if new in declared})
     base.__init_subclass__ = classmethod(on_subclass)
 
 

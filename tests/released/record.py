@@ -38,7 +38,7 @@ EVERY_FIELD = {"draw": True, "explain": True, "solutions": "all"}
 # The modules that the guide to adding a problem told people to build on.
 GUIDE_MODULES = """
 problems.registry problems.source problems.errors problems.readers.detect problems.readers.options problems.generators
-problems.problem problems.process problems.arrays problems.clock problems.layout problems.prohibitive
+problems.graph problems.problem problems.process problems.arrays problems.clock problems.layout problems.prohibitive
 problems.set_cover.sets problems.set_cover.generators problems.set_cover.features problems.set_cover.relaxation
 problems.set_cover.rules problems.set_cover.process models.training.config
 solvers.registry solvers.solver solvers.fixed_point solvers.bound solvers.chance solvers.cp_sat solvers.greedy

@@ -21,6 +21,21 @@ from released.surface import members
 print(json.dumps({path: sorted(members(pkgutil.resolve_name(f"greedyq.{path}"))) for path in sys.argv[1:]}))
 """
 
+MIXIN = """
+import json
+from greedyq.problems.problem import *
+from greedyq.problems.set_cover.rules import SetCover
+
+class Capping:
+    def tempered(self, instance):
+        return "capped"
+
+class Mine(Capping, SetCover):
+    pass
+
+print(json.dumps([Mine().cap_costs(None), Pace(1, 2), Mine.takes_sets]))
+"""
+
 # The one part that such code has to move: these lines were in solvers/registry.py.
 SOLVER_LIST = """
 from greedyq.solvers.common.entries import policy_and_searches
@@ -72,3 +87,7 @@ def test_a_problem_with_the_old_names_needs_only_its_own_files_and_a_registry_li
     assert (job["best"]["objective"], job["best"]["solution"], job["warnings"]) == (6, [1, 4, 7], [])
     assert job["explanation"]["solvers"][0]["steps"][-1]["edges_left"] == 0
     assert len(job["drawing"]["points"]) == 9
+
+
+def test_a_star_import_and_an_old_method_name_on_a_mixin_work():
+    assert last_line_of(MIXIN, search_path=ROOT / "tests") == ["capped", [1, 2], True]

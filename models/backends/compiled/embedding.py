@@ -57,14 +57,16 @@ def _aggregate(state: Observation, mu: Features, first: int, inputs: Features) -
     inputs.ravel()[:] = 0
     for row in range(len(inputs)):
         node, start = first + row, row * inputs.shape[1]
-        for lane in range(0, width, TILE_WIDTH):
-            add_scaled(inputs, start + lane, 1.0, mu, node * width + lane)
+        for column in range(0, width, TILE_WIDTH):
+            add_scaled(inputs, start + column, 1.0, mu, node * width + column)
         for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
             source, ahead = neighbors[arc] * width, neighbors[np.uint32(min(arc + _LOOKAHEAD, last_arc))] * width
-            for lane in range(0, width, TILE_WIDTH):
-                prefetch(mu, ahead + lane)
+            for column in range(0, width, TILE_WIDTH):
+                prefetch(mu, ahead + column)
                 for channel in range(channels):
-                    add_scaled(inputs, start + (1 + channel) * width + lane, couplings[arc, channel], mu, source + lane)
+                    add_scaled(
+                        inputs, start + (1 + channel) * width + column, couplings[arc, channel], mu, source + column
+                    )
 
 
 @fastmath_kernel
@@ -94,8 +96,8 @@ def _mean_field(
             _aggregate(state, mu, first, inputs[: len(rows)])
             np.dot(inputs[: len(rows)], net.mix[step], rows)
             activate(rows, biases)
-            for lane in range(0, rows.size, TILE_WIDTH):
-                add_scaled(rows, lane, 1.0, mu, first * width + lane)
+            for column in range(0, rows.size, TILE_WIDTH):
+                add_scaled(rows, column, 1.0, mu, first * width + column)
         mu, scratch = scratch, mu
     return mu, scratch
 
@@ -107,9 +109,9 @@ def _sum_messages(state: Observation, messages: Features, node: int, total: Feat
     total[:] = 0
     for arc in range(state.offsets[node], state.offsets[node + 1]):
         for channel in range(state.couplings.shape[1]):
-            for lane in range(0, width, TILE_WIDTH):
+            for column in range(0, width, TILE_WIDTH):
                 add_scaled(
-                    total, (1 + channel) * width + lane, state.couplings[arc, channel], messages, arc * width + lane
+                    total, (1 + channel) * width + column, state.couplings[arc, channel], messages, arc * width + column
                 )
 
 
@@ -137,13 +139,13 @@ def _belief_propagation(net: EmbeddingWeights, state: Observation, reverse: Indi
                 while arc >= state.offsets[node + 1]:
                     node += 1
                     _sum_messages(state, messages, node, total)
-                for lane in range(0, width, TILE_WIDTH):
-                    add_scaled(inputs, row * span + lane, 1.0, messages, reverse[arc] * width + lane)
+                for column in range(0, width, TILE_WIDTH):
+                    add_scaled(inputs, row * span + column, 1.0, messages, reverse[arc] * width + column)
                     for channel in range(state.couplings.shape[1]):
-                        at = (1 + channel) * width + lane
+                        at = (1 + channel) * width + column
                         add_scaled(inputs, row * span + at, 1.0, total, at)
                         add_scaled(
-                            inputs, row * span + at, -state.couplings[arc, channel], messages, arc * width + lane
+                            inputs, row * span + at, -state.couplings[arc, channel], messages, arc * width + column
                         )
             np.dot(inputs[:count], net.mix[step], block[:count])
             activate(block[:count], biases)
@@ -157,9 +159,9 @@ def _belief_propagation(net: EmbeddingWeights, state: Observation, reverse: Indi
         count = min(BLOCK, size - first)
         for row in range(count):
             _sum_messages(state, messages, first + row, inputs[row])
-            for lane in range(0, width, TILE_WIDTH):
-                add_scaled(inputs, row * span + lane, 1.0, mu, (first + row) * width + lane)
+            for column in range(0, width, TILE_WIDTH):
+                add_scaled(inputs, row * span + column, 1.0, mu, (first + row) * width + column)
         np.dot(inputs[:count], net.mix[-1], block[:count])
         activate(block[:count], biases)
-        for lane in range(0, count * width, TILE_WIDTH):
-            add_scaled(mu, first * width + lane, 1.0, block, lane)
+        for column in range(0, count * width, TILE_WIDTH):
+            add_scaled(mu, first * width + column, 1.0, block, column)

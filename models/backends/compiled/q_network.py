@@ -68,9 +68,9 @@ def _read_out(net: _HeadWeights, state: Observation, mu: Features, projected: Fe
         hidden = block[: len(ends)]
         np.dot(state.action_features[first : first + BLOCK], net.action_hidden, hidden)
         for row in range(len(ends)):
-            for lane in range(0, width, TILE_WIDTH):
-                add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 0] * width + lane)
-                add_scaled(hidden, row * width + lane, 1.0, projected, ends[row, 1] * width + lane)
+            for column in range(0, width, TILE_WIDTH):
+                add_scaled(hidden, row * width + column, 1.0, projected, ends[row, 0] * width + column)
+                add_scaled(hidden, row * width + column, 1.0, projected, ends[row, 1] * width + column)
         activate(hidden, biases)
         np.dot(hidden, net.action_out, advantages[first : first + BLOCK])
     for action in range(len(advantages)):

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from greedyq.service.api import parsers
-from greedyq.service.api.dependencies import Owner, Running, owner_of, upload_of
+from greedyq.service.api.dependencies import AppServices, Owner, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
 from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
 from greedyq.service.schemas import responses
@@ -21,7 +21,7 @@ probes = APIRouter(tags=["service"])
     responses=errors(413, 422),
     openapi_extra=request_or_file(EvaluateOptions, EVALUATE_EXAMPLES),
 )
-async def evaluate(request: Request, services: Running, owner: Owner) -> responses.Evaluation:
+async def evaluate(request: Request, services: AppServices, owner: Owner) -> responses.Evaluation:
     """Report how an input is read, without solving it. If a `solution` is given, check and score it."""
     return await services.read(parsers.evaluation, await upload_of(request), owner)
 
@@ -33,7 +33,7 @@ async def solvers() -> responses.Solvers:
 
 
 @router.get("/metrics", response_class=Response, responses=media("text/plain") | errors(503))
-async def metrics(services: Running) -> Response:
+async def metrics(services: AppServices) -> Response:
     """Report Prometheus metrics: queue depths, live workers, job counts, latency, and each solver's wins and ties."""
     queues = services.store.queues
     counters, depths = await read_counters(queues), await queues.depths()
@@ -48,7 +48,7 @@ async def alive() -> responses.Health:
 
 
 @probes.get("/readyz", responses=errors(503))
-async def ready(services: Running) -> responses.Health:
+async def ready(services: AppServices) -> responses.Health:
     """Readiness probe. Returns 200 if Redis responds and each queue has a worker, or else 503. Needs no API key."""
     if unserved := await services.store.queues.unserved():
         raise HTTPException(503, f"no worker is ready on these queues: {', '.join(unserved)}", {"Retry-After": "2"})

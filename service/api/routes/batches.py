@@ -9,9 +9,9 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from greedyq.problems.errors import TooLargeError
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import (
+    AppServices,
     IdempotencyKey,
     Owner,
-    Running,
     Wait,
     csv_response,
     idempotency_record,
@@ -32,7 +32,7 @@ class _Batch(NamedTuple):
     jobs: list[JobState]  # without the jobs that have expired or been deleted
 
 
-async def _own_batch(id: str, services: Running, owner: Owner) -> _Batch:
+async def _own_batch(id: str, services: AppServices, owner: Owner) -> _Batch:
     spec = await services.store.batch(id)
     if spec is None or spec.owner != owner:
         raise HTTPException(404, "there is no such batch, or it has expired")
@@ -61,7 +61,7 @@ def _batch_response(batch: _Batch) -> responses.Batch:
     openapi_extra=request_or_file(SolveOptions, BATCH_EXAMPLES, many=True),
 )
 async def submit_batch(
-    request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
+    request: Request, response: Response, services: AppServices, owner: Owner, idempotency_key: IdempotencyKey = None
 ) -> responses.Batch:
     """Create a job for each item of `graphs`, or for each file of a multipart form, all with the same options.
 
@@ -73,14 +73,14 @@ async def submit_batch(
     if (batch_id := await services.admission.earlier(owner, idempotency)) is None:
         submissions = await services.read(parsers.batch, upload, owner)
         if len(submissions) > (max_queued := services.settings.max_queued):
-            raise TooLargeError(f"the batch is larger than the queue, which holds {max_queued:,} jobs (--max-queued)")
+            raise TooLargeError(f"the batch is over the limit of {max_queued:,} unfinished jobs (--max-queued)")
         batch_id, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)
     response.headers["Location"] = f"/v1/batches/{batch_id}"
     return _batch_response(_Batch(batch_id, jobs) if jobs else await _own_batch(batch_id, services, owner))
 
 
 @router.get("/v1/batches/{id}")
-async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> responses.Batch:
+async def get_batch(batch: OwnBatch, services: AppServices, wait: Wait = 0) -> responses.Batch:
     """Get a batch: a short entry for each job, and each solver's statistics over the jobs that have ended."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + wait
@@ -92,7 +92,7 @@ async def get_batch(batch: OwnBatch, services: Running, wait: Wait = 0) -> respo
 
 
 @router.post("/v1/batches/{id}/cancel")
-async def cancel_batch(batch: OwnBatch, services: Running) -> responses.Batch:
+async def cancel_batch(batch: OwnBatch, services: AppServices) -> responses.Batch:
     """Cancel every unfinished job of the batch. Each job keeps its best answers so far."""
     return _batch_response(
         batch._replace(jobs=list(filter(None, await asyncio.gather(*map(services.cancel, batch.jobs)))))
@@ -100,7 +100,7 @@ async def cancel_batch(batch: OwnBatch, services: Running) -> responses.Batch:
 
 
 @router.delete("/v1/batches/{id}", status_code=204)
-async def delete_batch(batch: OwnBatch, services: Running) -> None:
+async def delete_batch(batch: OwnBatch, services: AppServices) -> None:
     """Stop the batch's jobs, and delete them and the batch."""
     await services.store.delete_batch(batch.id, batch.jobs)
 

@@ -9,9 +9,9 @@ from fastapi.responses import StreamingResponse
 
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import (
+    AppServices,
     IdempotencyKey,
     Owner,
-    Running,
     Services,
     Wait,
     csv_response,
@@ -36,7 +36,7 @@ def _not_found() -> HTTPException:
     return HTTPException(404, "there is no such job, or it has expired")
 
 
-async def _own_job(id: str, request: Request, services: Running, owner: Owner) -> JobState:
+async def _own_job(id: str, request: Request, services: AppServices, owner: Owner) -> JobState:
     """Fetch the caller's job. Another API key's job gives the same 404 as a job that does not exist."""
     job = await services.store.job(id)
     if job is None or job.spec.owner != owner:
@@ -90,7 +90,7 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
 async def solve(
     request: Request,
     response: Response,
-    services: Running,
+    services: AppServices,
     owner: Owner,
     idempotency_key: IdempotencyKey = None,
     wait: Wait = 60,
@@ -108,7 +108,7 @@ async def solve(
 
 @router.post("/v1/jobs", status_code=202, responses=errors(404, 413, 429), openapi_extra=_SUBMISSION)
 async def submit(
-    request: Request, response: Response, services: Running, owner: Owner, idempotency_key: IdempotencyKey = None
+    request: Request, response: Response, services: AppServices, owner: Owner, idempotency_key: IdempotencyKey = None
 ) -> responses.Job:
     """Submit a job and return at once. Poll the URL in the `Location` header for its results.
 
@@ -120,7 +120,7 @@ async def submit(
 
 @router.get("/v1/jobs")
 async def list_jobs(
-    services: Running,
+    services: AppServices,
     owner: Owner,
     limit: Annotated[int, Query(ge=1, le=1000, description="The maximum number of jobs on the page.")] = 50,
     cursor: Annotated[
@@ -137,19 +137,19 @@ async def list_jobs(
 
 
 @router.get("/v1/jobs/{id}", responses=errors(404))
-async def get_job(job: OwnJob, services: Running, wait: Wait = 0) -> responses.Job:
+async def get_job(job: OwnJob, services: AppServices, wait: Wait = 0) -> responses.Job:
     """Get a job with its results so far, after waiting up to `wait` seconds for it to end."""
     return await _job_response(services, await services.waiters.wait(job, wait))
 
 
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
-async def cancel_job(job: OwnJob, services: Running) -> responses.Job:
+async def cancel_job(job: OwnJob, services: AppServices) -> responses.Job:
     """Stop a job. It keeps each solver's best answer so far."""
     return await _job_response(services, await services.cancel(job))
 
 
 @router.delete("/v1/jobs/{id}", status_code=204, responses=errors(404))
-async def delete_job(job: OwnJob, services: Running) -> None:
+async def delete_job(job: OwnJob, services: AppServices) -> None:
     """Stop a job, and delete it together with its input and its answers."""
     await services.store.delete(job)
 
@@ -163,7 +163,7 @@ async def job_as_csv(job: OwnJob) -> Response:
 
 
 @router.get("/v1/jobs/{id}/events", response_class=Response, responses=media("text/event-stream") | errors(404))
-async def job_events(job: OwnJob, services: Running) -> StreamingResponse:
+async def job_events(job: OwnJob, services: AppServices) -> StreamingResponse:
     """Follow a job through server-sent events.
 
     A `job` event carries the job whenever its status or results change, and a `progress` event carries a running

@@ -9,7 +9,7 @@ from greedyq.models.checkpoint import shipped
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
-from greedyq.service.api.dependencies import Owner, Running, upload_of
+from greedyq.service.api.dependencies import AppServices, Owner, upload_of
 from greedyq.service.api.openapi import FILE_BODY, errors
 from greedyq.service.schemas import responses
 from greedyq.service.storage.models import MAX_MODELS
@@ -33,7 +33,7 @@ def _shipped() -> list[responses.ModelCard]:
 
 
 @router.get("/v1/models")
-async def list_models(services: Running, owner: Owner) -> responses.Models:
+async def list_models(services: AppServices, owner: Owner) -> responses.Models:
     """List the shipped models and then the caller's own. Each card says how the model was trained and validated."""
     return responses.Models(models=_shipped() + await services.models.cards(owner))
 
@@ -48,7 +48,7 @@ async def list_models(services: Running, owner: Owner) -> responses.Models:
     openapi_extra=FILE_BODY,
 )
 async def push_model(
-    request: Request, response: Response, services: Running, owner: Owner, name: Name = None
+    request: Request, response: Response, services: AppServices, owner: Owner, name: Name = None
 ) -> responses.ModelCard:
     """Upload a checkpoint from `greedyq train`, of up to 2 MiB. Requests can then select it with `model`.
 
@@ -68,7 +68,7 @@ async def push_model(
 
 
 @router.delete("/v1/models/{name}", status_code=204, responses=errors(404))
-async def delete_model(name: str, services: Running, owner: Owner) -> None:
+async def delete_model(name: str, services: AppServices, owner: Owner) -> None:
     """Delete an uploaded model. Jobs already submitted with it have their own copy, and are not affected."""
     if not await services.models.delete(owner, name):
         raise HTTPException(404, "there is no such uploaded model")

@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 from itertools import pairwise, permutations
+from operator import sub
 
 import numpy as np
 
@@ -27,14 +28,14 @@ def score(cities, solution):
         return None
     if cities.start not in (None, tour[0]) or cities.end not in (None, tour[-1]):
         return None
-    return math.fsum(_distance(cities, a, b) for a, b in pairwise(tour + tour[:1] * cities.closed))
+    rows = cities.table.tolist()  # brute force is several times faster on lists than on NumPy scalars
+    return math.fsum(_distance(cities.metric, rows, a, b) for a, b in pairwise(tour + tour[:1] * cities.closed))
 
 
-def _distance(cities, a, b):
-    if cities.metric == "matrix":
-        return cities.table[a, b]
-    offset = cities.table[a] - cities.table[b]
-    return math.hypot(*offset) if cities.metric == "euclidean" else abs(offset).sum()
+def _distance(metric, rows, a, b):
+    if metric == "matrix":
+        return rows[a][b]
+    return math.dist(rows[a], rows[b]) if metric == "euclidean" else sum(map(abs, map(sub, rows[a], rows[b])))
 
 
 PROFILE = Profile(
