@@ -23,6 +23,7 @@ from greedyq.models.training.validation import Validation
 from greedyq.problems.base import Instance
 from greedyq.problems.registry import PROBLEMS
 
+_RANGE_SAMPLE = 500  # generated instances that the card's `training_range` is measured on
 _WARM_UP_STEPS = 100  # gradient steps over which the learning rate rises to its peak
 
 
@@ -152,10 +153,10 @@ def _resume(snapshot: Path, identity: dict[str, Any], learner: Learner) -> tuple
 
 
 def _training_range(config: Config, user_graphs: UserGraphs | None) -> dict[str, list[float]]:
-    """Return [minimum, maximum] of each trait, over the user's training instances or 500 generated ones."""
+    """Return [minimum, maximum] of each trait, over the user's training instances or a sample of generated ones."""
     rng = np.random.default_rng(config.seed)
     sample = [
         instance.traits()
-        for instance in (user_graphs.training if user_graphs else islice(_instances(config, rng, None), 500))
+        for instance in (user_graphs.training if user_graphs else islice(_instances(config, rng, None), _RANGE_SAMPLE))
     ]
     return {name: [round(pick(traits[name] for traits in sample), 1) for pick in (min, max)] for name in sample[0]}

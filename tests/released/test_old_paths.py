@@ -50,12 +50,32 @@ SOLVERS = (
 )
 """
 
+# It collects training experience, but ships zero weights: gradient steps would only add the time to import torch.
 TRAIN_AND_SOLVE = """
-import greedyq
-from greedyq.service.cli import app
+from dataclasses import asdict
+from itertools import repeat
+from pathlib import Path
 
-out = f"{greedyq.__path__[0]}/checkpoints/guards.safetensors"
-app(["train", "--problem", "guards", "--steps", "3", "--out", out], standalone_mode=False)
+import numpy as np
+
+import greedyq
+from greedyq.models.architecture import Architecture
+from greedyq.models.decoding import prior_scores
+from greedyq.models.files import write_arrays
+from greedyq.models.training.config import Config
+from greedyq.models.training.experience import experience
+from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.training.teacher import teacher_for
+
+problem, config, rng = PROBLEMS["guards"], Config("guards"), np.random.default_rng(0)
+first = next(experience(config, repeat(problem.classic(rng, 20)), teacher_for(problem), prior_scores, rng, True))
+assert first.agreeing.any() and first.trial.n_step_return < 0
+
+shapes = Architecture(problem.environment.observation_specs[-1], config.width, config.rounds).shapes()
+card = dict(problem="guards", feature_version=1, config=asdict(config), command="", training_range={}, validation={})
+weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+write_arrays(Path(greedyq.__path__[0], "checkpoints/guards.safetensors"), weights, card)
+
 path = {"edges": [[node, node + 1] for node in range(8)], "nodes": list(range(9)), "node_weights": [2] * 9}
 print(greedyq.solve(path, "guards", work_limit=100_000, explain=True, draw=True).model_dump_json())
 """
@@ -82,9 +102,9 @@ def test_a_problem_with_the_old_names_needs_only_its_own_files_and_a_registry_li
     registry.write_text(registry.read_text().replace("_CLASSES = (", '_CLASSES = (\n    "guards.rules:Guards",'))
 
     job = last_line_of(TRAIN_AND_SOLVE, search_path=tmp_path)
-    statuses = {result["solver"]: result["status"] for result in job["results"]}
-    assert statuses == dict.fromkeys(["learned", "learned_search", "greedy", "prior"], "ok") | {"ortools": "optimal"}
-    assert (job["best"]["objective"], job["best"]["solution"], job["warnings"]) == (6, [1, 4, 7], [])
+    objectives = {result["solver"]: result["objective"] for result in job["results"]}
+    assert objectives == dict.fromkeys(["learned", "learned_search", "greedy", "prior", "ortools"], 6)
+    assert (job["best"]["optimal"], job["best"]["solution"], job["warnings"]) == (True, [1, 4, 7], [])
     assert job["explanation"]["solvers"][0]["steps"][-1]["edges_left"] == 0
     assert len(job["drawing"]["points"]) == 9
 

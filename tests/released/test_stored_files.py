@@ -22,7 +22,8 @@ def test_a_checkpoint_loads_with_its_card_and_solves():
     assert job.solution == ["b"]
 
 
-def test_the_same_command_resumes_a_snapshot_and_finishes(tmp_path):
+def test_the_same_command_resumes_a_snapshot_and_finishes(tmp_path, monkeypatch):
+    monkeypatch.setattr("greedyq.models.training.loop._RANGE_SAMPLE", 5)  # saves seconds, and affects only the card
     shutil.copy(RELEASE / "mine.safetensors.snapshot", tmp_path)
     ended = CliRunner().invoke(app, [*TRAIN, "--out", str(out := tmp_path / "mine.safetensors")])
     assert (ended.exit_code, "resuming from step 4000" in ended.output) == (0, True)

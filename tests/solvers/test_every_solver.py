@@ -1,5 +1,8 @@
 """What every solver of every problem must do."""
 
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -50,12 +53,19 @@ def test_out_of_time_learned_is_marked_and_ortools_is_skipped(problem):
     assert "needs a time_limit of at least" in ortools.reason
 
 
+@cache
+def large_edges():
+    """About 300,000 random edges, and the generator that drew them."""
+    rng = np.random.default_rng(0)
+    pairs = np.unique(np.sort(rng.integers(150_000, size=(300_000, 2))), axis=0)
+    return pairs[np.ptp(pairs, axis=1) > 0], rng
+
+
 @pytest.mark.parametrize("limit", [1e-6, 0.05])
 @every_problem
 def test_with_too_little_time_every_solver_answers_or_is_skipped(problem, limit):
-    rng = np.random.default_rng(0)
-    pairs = np.unique(np.sort(rng.integers(150_000, size=(300_000, 2))), axis=0)
-    large = profile(problem.name).large(Graph.of(150_000, pairs[np.ptp(pairs, axis=1) > 0]), rng)
+    edges, rng = deepcopy(large_edges())
+    large = profile(problem.name).large(Graph.of(150_000, edges), rng)
     results = {r.solver: r for r in compare(problem, large, list(solvers_for(problem.name)), Options(limit)).results}
     assert results["learned"].status == "time_limit"
     assert all(results[name].objective is not None for name in ("greedy", "learned_search", "greedy_search"))

@@ -22,9 +22,10 @@ def test_the_tour_constructions_match_their_definitions():
         visited.append(int(row.argmin()))
     assert run_timed(TSP, cities, "nearest_neighbor").solution.tolist() == visited
 
-    tour = [0]
+    tour, to_tour = [0], distance[0]
     while len(tour) < cities.size:
-        city, following = int(distance[tour].min(axis=0).argmax()), np.roll(tour, -1)
+        city, following = int(to_tour.argmax()), np.roll(tour, -1)
+        to_tour = np.minimum(to_tour, distance[city])
         tour.insert(1 + np.argmin(distance[tour, city] + distance[city, following] - distance[tour, following]), city)
     assert run_timed(TSP, cities, "farthest_insertion").objective == pytest.approx(score("tsp", cities, tour))
 
