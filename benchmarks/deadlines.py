@@ -58,8 +58,8 @@ def main() -> None:
             for name, limit in ((name, limit) for name in names for limit in _TIME_LIMITS):
                 (result,) = compare(problem, replace(instance), [name], Options(limit, prove=False)).results
                 assert result.status != "failed", result.reason
-                share = (result.seconds - limit) / (0.1 * limit + 0.1), instance.size, limit
-                worst[name] = max(worst.get(name, share), share)
+                overrun = (result.seconds - limit) / (0.1 * limit + 0.1), instance.size, limit
+                worst[name] = max(worst.get(name, overrun), overrun)
         for name, (share, size, limit) in worst.items():
             print(f"| {problem.name} | {name} | {share:.2f} | {size:,} | {limit} |", flush=True)
 

@@ -40,6 +40,7 @@ def check_unpacked(size: int, limits: Limits) -> None:
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:
     """Convert text to UTF-8 with no byte-order mark and LF line endings. Refuse binary or empty data."""
     if not data.isascii():
+        # UnicodeDammit tries these encodings in order. charset-normalizer ranks them, and misreads some short files.
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         if decoded.unicode_markup is None or decoded.contains_replacement_characters:
             raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
