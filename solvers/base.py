@@ -11,7 +11,7 @@ also defines a `TOOLKIT` there, which names its `Search` and its bounds. See `so
 import math
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Generic, Literal, NamedTuple
@@ -46,6 +46,24 @@ class Options:
     initial_solution: Indices | None = None  # the user's warm start; see `SolverContext.better`
     model: Checkpoint | None = None  # the policy's checkpoint; None selects the shipped one
     prove: bool = True  # whether to compute a bound, and to stop searching once an answer meets a bound
+    threads: int = 1  # the most threads for each search, and for each library that can use several
+    stop_at: float | None = None  # the comparison ends once an objective is at least this good
+    stop_gap: float | None = None  # the comparison ends once an objective is within this fraction of a proven bound
+    keep: int = 1  # the number of distinct answers to collect
+    deadline: float | None = None  # seconds for all the steps together
+
+    def stop_reason(self, sign: int, objective: float, bound: float | None) -> str | None:
+        """Say how an objective meets `stop_at` or `stop_gap`, or return None if it meets neither.
+
+        The gap is relative to whichever of the objective and the bound is nearer to 0. The optimum lies between them,
+        so the objective is also within that fraction of the optimum.
+        """
+        if self.stop_at is not None and (sign * (objective - self.stop_at) <= 0 or ties(objective, self.stop_at)):
+            return "an answer reached stop_at"
+        if self.stop_gap is None or bound is None:
+            return None
+        near = abs(objective - bound) <= self.stop_gap * min(abs(objective), abs(bound))
+        return "an answer came within stop_gap of the bound" if near or ties(bound, objective) else None
 
 
 class Callback:
@@ -71,6 +89,7 @@ class Answer:
     device: str = "cpu"
     model: str | None = None  # the name of the checkpoint, if one was used
     seconds: float | None = None  # the time taken, within a batch; if None, the comparison measures it
+    candidates: Iterable[Indices] = ()  # other good solutions, read only if `Options.keep` is above 1
 
 
 @dataclass
@@ -88,7 +107,7 @@ class SolverContext(Generic[InstanceT]):
     original: InstanceT | None = None  # the instance before its costs were capped; None means `instance`
     bound: float | None = None  # the best bound that earlier steps have proven
     brief: bool = False  # whether an earlier answer is proven optimal, so that a search gets only `BRIEF_SECONDS`
-    # For `learned_search`, the policy's solution to start from. For the bound step, the best answer so far.
+    # For `learned_search`, the result that it starts from. For a bound, the best answer so far.
     start: Result | None = None
     started: float = field(default_factory=now)
     trace: Trace = field(default_factory=list)  # (seconds, objective) for each improvement
@@ -118,8 +137,15 @@ class SolverContext(Generic[InstanceT]):
 
     @property
     def solved(self) -> bool:
-        """Whether the incumbent meets `bound`. If so it is optimal, and the solver can stop."""
+        """Whether the incumbent meets `bound`. If so it is optimal."""
         return bool(self.trace) and self.bound is not None and ties(self.bound, self.trace[-1][1])
+
+    @property
+    def good_enough(self) -> bool:
+        """Whether the solver can stop, because the incumbent is optimal or meets `stop_at` or `stop_gap`."""
+        if not self.trace:
+            return False
+        return self.solved or self.options.stop_reason(self.problem.sign, self.trace[-1][1], self.bound) is not None
 
     def score(self, solution: Indices) -> float:
         """The objective at the original, uncapped costs. Raises InfeasibleError if the solution is not feasible."""
@@ -150,16 +176,18 @@ class SolverContext(Generic[InstanceT]):
         self.incumbent = given
         return given
 
-    def offer(self, solution: Callable[[], Indices]) -> bool:
+    def offer(self, solution: Callable[[], Indices], urgent: bool = False) -> bool:
         """Report an intermediate solution. If it is the best so far, record it and pass it to the callback.
 
         Scoring takes time, so an offer is declined if it comes too soon after the last or too near the deadline.
-        The result is then False and `solution` is never called. The solver may offer it again later.
+        The result is then False and `solution` is never called. The solver may offer it again later. An `urgent` offer
+        is never declined.
         """
         began, cost = now(), self._offer_seconds or self.problem.time_estimate(self.instance).setup
         spaced = began - self._last_offer_ended > _OFFER_SPACING * cost
         early = len(self.trace) < _EARLY_OFFERS and cost < _QUICK_OFFER_SECONDS
-        if not (spaced or early) or (cost > _QUICK_OFFER_SECONDS and 4 * cost > self.remaining):
+        too_late = cost > _QUICK_OFFER_SECONDS and 4 * cost > self.remaining
+        if not urgent and (too_late or not (spaced or early)):
             return False
         nodes = indices(solution())
         objective, seconds = self.score(nodes), began - self.started
@@ -184,6 +212,7 @@ class Search(ABC, Generic[InstanceT]):
 
     method: ClassVar[str]  # the algorithm's name, shown in the result's settings
     bound: float | None = None  # set this if the search proves a bound on the optimum
+    threads: int = 1  # set this to the number of threads really used, which is at most `budget.threads`
 
     @abstractmethod
     def __init__(self, instance: InstanceT, start: Indices, seed: int, budget: Budget) -> None:
@@ -199,6 +228,14 @@ class Search(ABC, Generic[InstanceT]):
     @abstractmethod
     def best(self) -> Indices:
         """The best feasible solution so far, in the node numbers of the instance."""
+
+    def candidates(self) -> Iterable[Indices]:
+        """Other good feasible solutions that the search holds now, the most promising first. Repeats do no harm.
+
+        This is called at most once, after the last step, and only if the user asked for several answers. The caller
+        may stop reading at any point, so a generator avoids needless work.
+        """
+        return ()
 
 
 class SkippedError(Exception):

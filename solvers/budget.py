@@ -11,10 +11,12 @@ class Budget:
 
     A work unit is a fixed number of elementary steps, chosen to take about a microsecond. With a `work_limit`,
     only `late` and `fits` depend on the clock, so a seeded search is repeatable unless it reaches the deadline.
+    `threads` is the most threads that the search may run at once.
     """
 
-    def __init__(self, deadline: float, work_limit: int | None = None) -> None:
+    def __init__(self, deadline: float, work_limit: int | None = None, threads: int = 1) -> None:
         self.deadline, self._work_limit = deadline, work_limit
+        self.threads = threads
         self._started = now()
         self.work = 0.0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from greedyq.problems.base import Problem
 from greedyq.problems.kernels.arrays import Indices
@@ -12,6 +12,13 @@ from greedyq.solvers.types import Settings, Status, Trace
 _RELATIVE_TOLERANCE = 1e-12
 _MAX_TRACE_POINTS = 20  # in a reported trace
 _TRACE_HEAD = 6  # the first points of a trace, which are always kept
+
+
+class Scored(NamedTuple):
+    """A checked solution with its objective."""
+
+    objective: float
+    solution: Indices
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,8 @@ class Result:
     device: str = "cpu"
     model: str | None = None
     trace: Trace = field(default_factory=list)
+    # With `Options.keep`: a search's other good solutions, or the job's alternatives in the step that chooses them.
+    alternatives: Sequence[Scored] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,8 @@ class Comparison:
             result for result in results if result.objective is not None and ties(result.objective, best_objective)
         ]
         best, bound, prover = winners[0].objective or 0.0, None, None
-        for step in self.steps.values():
+        # If a solver only met the bound of an auxiliary step, that step is the prover.
+        for step in sorted(self.steps.values(), key=lambda step: step.solver in self.solvers):
             valid = checked_bound(problem, best, step.bound)
             if valid is not None and (bound is None or problem.sign * (valid - bound) > 0):
                 bound, prover = valid, step

@@ -12,13 +12,16 @@ Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")
 
 # The steps of a comparison that are not solvers. No solver's name begins with "@".
-# "@start", "@bound" and "@glance" are stored names: a job in Redis keeps each step's outcome under the step's name.
+# These are stored names: a job in Redis keeps each step's outcome under the step's name.
 # Changing one would hide that outcome in existing jobs, which is why the value of `PROBE` differs from its name.
 START = "@start"  # the policy's construction, from which `learned_search` starts
 BOUND = "@bound"  # computes the problem's own bound on the optimum
+FIRST_BOUND = "@first_bound"  # a short run of `BOUND` before the searches, which proves easy instances
+FIRST_SEARCH = "@first_search"  # a short run of `learned_search`, for a job whose `BOUND` comes before the full one
+ALTERNATIVES = "@alternatives"  # chooses the distinct answers that `keep` asks for
 PROBE = "@glance"  # a short run of `ortools`; if it proves optimality, the searches stop early
 # The solver that each of these steps belongs to. The step's answer is shown as that solver's best so far.
-SOLVER_OF = {START: "learned_search", PROBE: "ortools"}
+SOLVER_OF = {START: "learned_search", FIRST_SEARCH: "learned_search", PROBE: "ortools"}
 
 
 # One solver's statistics over many instances. Batch responses include it, so its name and fields are public.

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -47,8 +46,11 @@ class _SolutionCallback(cp_model.CpSolverSolutionCallback):
         self._context, self._decode = context, decode
 
     def on_solution_callback(self) -> None:
-        self._context.offer(lambda: self._decode(_values(self)))
-        if self._context.solved:
+        # CP-SAT reports each solution only once, so one that may end the job must be scored.
+        options = self._context.options
+        urgent = options.stop_at is not None or options.stop_gap is not None
+        self._context.offer(lambda: self._decode(_values(self)), urgent)
+        if self._context.good_enough:
             self.stop_search()
 
 
@@ -70,6 +72,8 @@ def optimize(
         return Answer(
             decode(hint), context.bound, settings={"method": "the hint for CP-SAT, which already met the bound"}
         )
+    if context.good_enough:
+        return Answer(decode(hint), settings={"method": "the hint for CP-SAT, which was already good enough"})
     sign, costs = context.problem.sign, context.problem.sign * weights
     scale = fixed_point(costs, np.floor)
     used = np.flatnonzero(scale.integers)
@@ -90,7 +94,8 @@ def optimize(
     elif status != cp_model.UNKNOWN:
         raise RuntimeError(f"CP-SAT ended with {solver.status_name(status)}")
     bound = context.bound if context.solved and status != cp_model.OPTIMAL else bound
-    return Answer(decode(values), bound, status != cp_model.OPTIMAL, settings, solver.parameters.num_workers)
+    cut_short = status != cp_model.OPTIMAL and not context.good_enough
+    return Answer(decode(values), bound, cut_short, settings, solver.parameters.num_workers)
 
 
 def _values(source: Any) -> Flags:
@@ -98,20 +103,20 @@ def _values(source: Any) -> Flags:
 
 
 def _solver(context: SolverContext[Any], share: float, overrun: float) -> cp_model.CpSolver:
-    """Configure CP-SAT with 2 to 8 threads, or with one if there is a work limit."""
-    solver, work_limit = cp_model.CpSolver(), context.options.work_limit
+    solver, options = cp_model.CpSolver(), context.options
     parameters = solver.parameters
     parameters.max_time_in_seconds = max(0.0, share * context.search_seconds - overrun)
-    parameters.random_seed = context.options.seed % 2**31
+    parameters.random_seed = options.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.linearization_level = 2
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if work_limit is not None:  # threads that race give different answers from run to run
-        parameters.num_workers, parameters.max_deterministic_time = 1, share * work_limit / 1e6
-        return solver
-    parameters.num_workers = min(max(cores, 2), 8)
-    if cores < 8:  # with fewer threads, CP-SAT's default strategies leave out its strongest relaxation
+    parameters.num_workers = options.threads
+    if 1 < options.threads < 8:  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
         parameters.subsolvers.append("max_lp")
+    if options.work_limit is not None:
+        parameters.max_deterministic_time = share * options.work_limit / 1e6
+        parameters.interleave_search = options.threads > 1  # threads that race give different answers each run
+    if options.stop_gap is not None:  # CP-SAT's gap is relative to the objective, even if the bound is nearer to 0
+        parameters.relative_gap_limit = options.stop_gap / (1 + options.stop_gap)
     return solver
 
 

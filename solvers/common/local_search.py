@@ -20,6 +20,7 @@ def from_learned(context: SolverContext[Any]) -> Answer:
         raise RuntimeError(f"the policy gave no starting solution: {start.reason}")
     built = Answer(start.solution, cut_short=start.status == "time_limit")
     start_name = "learned, finished by a simple rule" if built.cut_short else "learned"
+    start_name = str(start.settings.get("start", start_name))  # an earlier, shorter search has named it already
     return replace(_search(context, built, start_name), device=start.device, model=start.model)
 
 
@@ -37,19 +38,21 @@ def _search(context: SolverContext[Any], built: Answer, start_name: str) -> Answ
     }
     settings |= {"seed": options.seed, **({"work_limit": options.work_limit} if options.work_limit else {})}
     context.offer(lambda: start)
-    if context.solved:
-        return Answer(start, context.bound, settings=settings)
+    if context.good_enough:
+        return Answer(start, context.bound if context.solved else None, settings=settings)
     if _OVERHEAD_SETUPS * setup > context.remaining:
         return Answer(start, cut_short=built.cut_short or options.work_limit is not None, settings=settings)
 
     seconds = context.search_seconds + context.brief * _OVERHEAD_SETUPS * setup
-    budget = Budget(min(now() + seconds, context.deadline - setup / 2), options.work_limit)
+    budget = Budget(min(now() + seconds, context.deadline - setup / 2), options.work_limit, options.threads)
     search, unscored = search_class(context.instance, start, options.seed, budget), False
     for improved in search.steps():
         # An improvement that `offer` declines is offered again after the next step.
         unscored = (unscored or improved) and not context.offer(search.best)
-        if context.solved or budget.used >= 1 or budget.late or context.callback.stopped():
+        if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():
             break
     solution, bound = search.best(), context.bound if context.solved else search.bound
     unfinished = context.callback.stopped() or (options.work_limit is not None and budget.late)
-    return Answer(solution, bound, unfinished, settings | {"work": round(budget.work)})
+    settings["work"] = round(budget.work)
+    candidates = search.candidates() if options.keep > 1 else ()
+    return Answer(solution, bound, unfinished, settings, search.threads, candidates=candidates)

@@ -31,10 +31,12 @@ def solve(context: SolverContext[Cities]) -> Answer:
         needed = 2 * slowdown * _SECONDS_PER_ENTRY * size**2
     context.require(needed, f"fast-tsp on {size:,} cities")
     tour = greedy.solve(context).solution
+    threads = 1 if size <= _MAX_EXACT_CITIES else context.options.threads
     if size > 3:
         matrix = _to_uint16(cities.matrix(indices(np.arange(size))), cities.costs(cities.legs(tour)))
-        tour = cities.from_start(indices(fast_tsp.find_tour(matrix, max(context.search_seconds, 1e-3), max_threads=1)))
-    return Answer(tour, settings={"method": f"fast-tsp {fast_tsp.__version__}"})
+        found = fast_tsp.find_tour(matrix, max(context.search_seconds, 1e-3), max_threads=threads)
+        tour = cities.from_start(indices(found))
+    return Answer(tour, settings={"method": f"fast-tsp {fast_tsp.__version__}"}, threads=threads)
 
 
 def _to_uint16(matrix: Reals, known_legs: Reals) -> np.ndarray:

@@ -36,8 +36,8 @@ def solve(context: SolverContext[Cities]) -> Answer:
         raise SkippedError("too many cities for CP-SAT, and the routing library cannot prove optimality")
     tour = context.better(greedy.solve(context).solution)
     context.offer(lambda: tour)
-    if cities.size == 1 or context.solved:
-        return Answer(tour, 0.0 if cities.size == 1 else context.bound)
+    if cities.size == 1 or context.good_enough:
+        return Answer(tour, 0.0 if cities.size == 1 else context.bound if context.solved else None)
 
     matrix = _round_trip_matrix(cities)
     if not provable:
@@ -45,7 +45,7 @@ def solve(context: SolverContext[Cities]) -> Answer:
         settings: Settings = {"method": "routing, guided local search"}
         return Answer(tour, context.bound if context.solved else None, context.callback.stopped(), settings)
     answer = _prove(context, matrix, _route(context, matrix, tour, guided=False))
-    if context.solved or not answer.cut_short:
+    if context.good_enough or not answer.cut_short:
         return answer
     settings = answer.settings | {"method": "CP-SAT, hinted, then routing"}
     return replace(answer, solution=_route(context, matrix, answer.solution, guided=True), settings=settings)
@@ -120,7 +120,7 @@ def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided:
         if (cost := routing.CostVar().Max()) < best_cost:
             best_cost = cost
             context.offer(lambda: read(lambda variable: variable.Value()))
-        if context.solved or context.callback.stopped():
+        if context.good_enough or context.callback.stopped():
             routing.CancelSearch()
 
     routing.AddAtSolutionCallback(at_solution)
@@ -136,7 +136,7 @@ def _route(context: SolverContext[Cities], matrix: Reals, tour: Indices, guided:
     first = routing.ReadAssignmentFromRoutes(
         [list(map(manager.NodeToIndex, _cycle(context.instance, tour)[1:].tolist()))], True
     )
-    if first is None or now() >= deadline or context.solved:
+    if first is None or now() >= deadline or context.good_enough:
         return tour
     parameters.time_limit.FromMicroseconds(max(1000, int(1e6 * (deadline - now()))))
     best = routing.SolveFromAssignmentWithParameters(first, parameters)
