@@ -4,6 +4,7 @@ A solution is always an array of node indices: the chosen nodes, one side of a c
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
@@ -13,7 +14,7 @@ from numpy.random import Generator
 from greedyq.problems.environment import Environment
 from greedyq.problems.errors import InfeasibleError, InputError
 from greedyq.problems.formats import Formats
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 
@@ -74,6 +75,13 @@ class Layout(NamedTuple):
     points: Reals  # [nodes, 2], with y pointing up; in set cover, a row for each element follows the sets' rows
     edges: Indices  # [edges, 2], the pairs of rows of `points` to join by a line
     trip: bool | None = None  # whether a tour returns to its start; None if the solution is not a tour
+
+
+class Moves(NamedTuple):
+    """Small changes to one solution, each of which gives a feasible solution."""
+
+    changes: Reals  # [moves], what each move adds to the objective, up to rounding error
+    apply: Callable[[int], Indices]  # returns the solution after the move with this index
 
 
 class Problem(ABC, Generic[InstanceT]):
@@ -178,6 +186,27 @@ class Problem(ABC, Generic[InstanceT]):
         For example, a tour of a road network may pass through other cities between two consecutive stops.
         """
         return None
+
+    def canonical(self, instance: InstanceT, solution: Indices) -> Indices | Flags:
+        """Return an array that is equal for two solutions exactly if a user would call them the same answer.
+
+        The default suits a solution that is a set of nodes.
+        """
+        return membership(instance.size, solution)
+
+    def moves(self, instance: InstanceT, solution: Indices) -> Moves:
+        """Return the moves from a feasible solution, by which `keep` finds more answers than the solvers did.
+
+        Some sequence of moves should lead from any solution to any other. The default has no moves.
+        """
+        return Moves(np.zeros(0), lambda _: solution)
+
+
+def toggled(chosen: Flags, nodes: object) -> Indices:
+    """Return the nodes of the mask `chosen`, after adding each of `nodes` that it lacks and dropping the others."""
+    changed = chosen.copy()
+    changed[indices(nodes)] ^= True
+    return indices(np.flatnonzero(changed))
 
 
 def membership(size: int, solution: Indices) -> Flags:

@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.arrays import Flags, Indices, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
@@ -52,8 +52,23 @@ class MaxCut(Problem[Graph]):
         return Graph.of(len(source.labels), edges, weights)
 
     def objective(self, instance: Graph, solution: Indices) -> float:
+        return math.fsum(instance.weights[self.canonical(instance, solution)])
+
+    def canonical(self, instance: Graph, solution: Indices) -> Flags:
+        """Flag the edges that are cut. Mirroring a connected component, or an isolated node, changes none of them."""
         side = membership(instance.size, solution)
-        return math.fsum(instance.weights[side[instance.edges[:, 0]] != side[instance.edges[:, 1]]])
+        return side[instance.edges[:, 0]] != side[instance.edges[:, 1]]
+
+    def moves(self, instance: Graph, solution: Indices) -> Moves:
+        """Move one node that has an edge to the other side, or both ends of an edge."""
+        side, edges = membership(instance.size, solution), instance.edges
+        by_edge = np.where(self.canonical(instance, solution), -instance.weights, instance.weights)
+        by_node = np.bincount(edges.ravel(), np.repeat(by_edge, 2), instance.size)
+        nodes = np.flatnonzero(np.bincount(edges.ravel()))
+        return Moves(
+            np.concatenate([by_node[nodes], by_node[edges[:, 0]] + by_node[edges[:, 1]] - 2 * by_edge]),
+            lambda move: toggled(side, nodes[move] if move < len(nodes) else edges[move - len(nodes)]),
+        )
 
     def samples(self, rng: Generator) -> list[Graph]:
         return [self.classic(rng, 8), self.classic(rng, 40)]

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
 from greedyq.problems.common.cost_caps import capped
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
@@ -62,6 +62,22 @@ class SetCover(Problem[Sets]):
         if not (times := instance.times_covered(chosen)).all():
             raise InfeasibleError("the element {} is not covered", instance.size + int(times.argmin()))
         return math.fsum(instance.costs[chosen])
+
+    def moves(self, instance: Sets, solution: Indices) -> Moves:
+        """Add a set, drop a redundant one, or swap a set for one that has every element that only it covers."""
+        size, chosen, (sets, elements) = instance.size, membership(instance.size, solution), instance.members.T
+        covered_once = instance.times_covered(chosen)[elements] == 1
+        owned, offered = covered_once & chosen[sets], covered_once & ~chosen[sets]
+        owner = np.zeros(instance.element_count, np.int64)  # of an element that is covered once: the set that does so
+        owner[elements[owned]] = sets[owned]
+        owned_count = np.bincount(sets[owned], minlength=size)
+        pairs, shared_count = np.unique(owner[elements[offered]] * size + sets[offered], return_counts=True)
+        swaps = np.column_stack(np.divmod(pairs[shared_count == owned_count[pairs // size]], size))
+        singles, change = np.flatnonzero(owned_count == 0), np.where(chosen, -instance.costs, instance.costs)
+        return Moves(
+            np.concatenate([change[swaps].sum(axis=1), change[singles]]),
+            lambda move: toggled(chosen, swaps[move] if move < len(swaps) else singles[move - len(swaps)]),
+        )
 
     def cap_costs(self, instance: Sets) -> Sets:
         # The cheapest sets of all the elements form a cover, so the sum of their costs is at least the optimum.

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped_legs
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import POINTS
@@ -18,6 +18,7 @@ from greedyq.problems.tsp import FORMATS, roads
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.drawing import of_cities
 from greedyq.problems.tsp.environment import TspEnvironment
+from greedyq.problems.tsp.moves import tour_moves
 
 # Generous time estimates for the setup and for the first policy pass.
 _MATRIX_SETUP_SECONDS_PER_ENTRY = 1.5e-8
@@ -83,6 +84,16 @@ class Tsp(Problem[Cities]):
         if instance.end is not None and solution[-1] != instance.end:
             raise InfeasibleError("the path does not finish at {}", instance.end)
         return math.fsum(instance.costs(instance.legs(solution)))
+
+    def canonical(self, instance: Cities, solution: Indices) -> Indices:
+        """Rotate a round trip to begin at city 0. If the costs are symmetric, also choose one of the two directions."""
+        forward, backward = solution, solution[::-1]
+        if instance.closed:
+            forward, backward = (np.roll(tour, -int(tour.argmin())) for tour in (forward, backward))
+        return backward if instance.symmetric and backward[:2].tolist() < forward[:2].tolist() else forward
+
+    def moves(self, instance: Cities, solution: Indices) -> Moves:
+        return tour_moves(instance, solution)
 
     def cap_costs(self, instance: Cities) -> Cities:
         table = capped_legs(instance.table, instance.closed) if instance.metric == "matrix" else instance.table

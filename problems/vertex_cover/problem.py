@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
 from greedyq.problems.common.cost_caps import capped
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
@@ -64,6 +64,15 @@ class VertexCover(Problem[Graph]):
         if not covered.all():
             raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
         return math.fsum(instance.node_weights[chosen])
+
+    def moves(self, instance: Graph, solution: Indices) -> Moves:
+        """Add a node to the cover, or drop one and add those of its neighbours that the cover lacks."""
+        chosen, weights = membership(instance.size, solution), instance.node_weights
+        tails, heads = np.concatenate([instance.edges, instance.edges[:, ::-1]]).T
+        nodes = np.flatnonzero(np.bincount(tails[tails == heads], minlength=instance.size) == 0)  # those without loops
+        tails, heads = tails[~chosen[heads]], heads[~chosen[heads]]
+        changes = np.where(chosen, np.bincount(tails, weights[heads], instance.size) - weights, weights)
+        return Moves(changes[nodes], lambda move: toggled(chosen, [nodes[move], *heads[tails == nodes[move]]]))
 
     def cap_costs(self, instance: Graph) -> Graph:
         weights = capped(instance.node_weights, lambda: instance.node_weights[instance.edges].min(axis=1).sum())
