@@ -23,7 +23,7 @@ from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.results import Result, downsampled, ties
-from greedyq.solvers.types import Settings, Trace
+from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, Settings, Trace
 
 BRIEF_SECONDS = 0.02  # the time that a search gets once another solver's answer is proven optimal
 # After scoring an offered solution, wait 30 times as long as that took. Scoring then takes about 3% of the time.
@@ -59,11 +59,11 @@ class Options:
         so the objective is also within that fraction of the optimum.
         """
         if self.stop_at is not None and (sign * (objective - self.stop_at) <= 0 or ties(objective, self.stop_at)):
-            return "an answer reached stop_at"
+            return REACHED_STOP_AT
         if self.stop_gap is None or bound is None:
             return None
         near = abs(objective - bound) <= self.stop_gap * min(abs(objective), abs(bound))
-        return "an answer came within stop_gap of the bound" if near or ties(bound, objective) else None
+        return REACHED_STOP_GAP if near or ties(bound, objective) else None
 
 
 class Callback:
@@ -159,6 +159,8 @@ class SolverContext(Generic[InstanceT]):
         if self.brief and seconds > BRIEF_SECONDS:
             raise SkippedError("another solver's answer was already proven optimal")
         if seconds > self.options.time_limit:
+            if self.options.deadline is not None:
+                raise SkippedError(f"{what} needs {seconds:.2g} s, but had only {self.options.time_limit:.2g} s")
             raise SkippedError(f"{what} needs a time_limit of at least {seconds:.2g} s")
 
     def better(self, solution: Indices) -> Indices:

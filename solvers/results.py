@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from greedyq.problems.base import Problem
 from greedyq.problems.kernels.arrays import Indices
-from greedyq.solvers.types import Settings, Status, Trace
+from greedyq.solvers.types import OWN_BOUNDS, Settings, Status, Trace
 
 # Objectives this close count as equal, because sums of fractional weights have rounding errors.
 _RELATIVE_TOLERANCE = 1e-12
@@ -83,8 +83,8 @@ class Comparison:
             result for result in results if result.objective is not None and ties(result.objective, best_objective)
         ]
         best, bound, prover = winners[0].objective or 0.0, None, None
-        # If a solver only met the bound of an auxiliary step, that step is the prover.
-        for step in sorted(self.steps.values(), key=lambda step: step.solver in self.solvers):
+        # A solver that meets a bound reports it too, so on a tie the credit goes to the auxiliary steps, ours first.
+        for step in sorted(self.steps.values(), key=lambda s: (s.solver in self.solvers, s.solver not in OWN_BOUNDS)):
             valid = checked_bound(problem, best, step.bound)
             if valid is not None and (bound is None or problem.sign * (valid - bound) > 0):
                 bound, prover = valid, step

@@ -7,6 +7,10 @@ Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
 Settings = dict[str, str | int | float]
 Trace = list[tuple[float, float]]  # (seconds since the start, objective) for each improvement
 
+# Why a job ended early, as a result's `settings.stopped` and the job's summary say it.
+REACHED_STOP_AT = "an answer reached stop_at"
+REACHED_STOP_GAP = "an answer came within stop_gap of the bound"
+
 # A worker serves one queue or both. Only `policy` workers use a GPU.
 Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")
@@ -20,6 +24,7 @@ FIRST_BOUND = "@first_bound"  # a short run of `BOUND` before the searches, whic
 FIRST_SEARCH = "@first_search"  # a short run of `learned_search`, for a job whose `BOUND` comes before the full one
 ALTERNATIVES = "@alternatives"  # chooses the distinct answers that `keep` asks for
 PROBE = "@glance"  # a short run of `ortools`; if it proves optimality, the searches stop early
+OWN_BOUNDS = FIRST_BOUND, BOUND
 # The solver that each of these steps belongs to. The step's answer is shown as that solver's best so far.
 SOLVER_OF = {START: "learned_search", FIRST_SEARCH: "learned_search", PROBE: "ortools"}
 

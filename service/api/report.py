@@ -1,6 +1,6 @@
 """Builds a job's response, fetching from the store only the solutions that it shows."""
 
-from greedyq.service.jobs.report import job_document, progress_document
+from greedyq.service.jobs.report import job_document, progress_document, shown_steps
 from greedyq.service.jobs.state import QUEUE_OF, JobState
 from greedyq.service.schemas import responses
 from greedyq.service.storage.store import Store
@@ -8,15 +8,11 @@ from greedyq.service.storage.store import Store
 
 async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
     """Build the job's response. Returns None if the job was deleted or expired while it was being read."""
-    comparison = state.comparison
-    shown = comparison.results if state.spec.solutions == "all" else []
-    if verdict := comparison.verdict:
-        shown = [*shown, verdict.winners[0]]
     solutions = {}
-    for solver in {result.solver for result in shown if result.objective is not None}:
-        if (solution := await store.solution(state, solver)) is None:
+    for step in shown_steps(state):
+        if (solution := await store.solution(state, step)) is None:
             return None
-        solutions[solver] = solution
+        solutions[step] = solution
     job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
     if state.lane is not None:
         job.progress = await progress(store, state)

@@ -15,6 +15,7 @@ import typer
 from greedyq.models.device import Device
 from greedyq.problems.limits import Limits
 from greedyq.service.cli.common import fail
+from greedyq.service.runtime.cores import usable_cores
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings, WorkerSettings
 
 logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
@@ -32,6 +33,15 @@ _BatchSize = Annotated[
         "The maximum number of jobs in one batch of the policy. Default: 64 on a GPU, 1 on a CPU.",
         min=1,
         max=1024,
+    ),
+]
+_Threads = Annotated[
+    int | None,
+    _setting(
+        "THREADS",
+        "The most cores that a worker gives a job that asks for `threads`. Default: this process's cores, divided "
+        "among its workers.",
+        min=1,
     ),
 ]
 _Grace = Annotated[
@@ -65,6 +75,7 @@ def serve(
     device: _Device = "auto",
     batch_size: _BatchSize = None,
     grace_seconds: _Grace = WorkerSettings.grace_seconds,
+    threads: _Threads = None,
     keep_seconds: Annotated[
         int, _setting("KEEP_SECONDS", "How long a job is kept after it ends, in seconds.", min=1, max=10**9)
     ] = ServerSettings.keep_seconds,
@@ -121,7 +132,7 @@ def serve(
             url = redis_url or stack.enter_context(embedded_redis(data_dir or user_data_path("greedyq")))
         except (StartupError, OSError) as error:
             fail(str(error))
-        local = WorkerSettings(device, batch_size, grace_seconds)
+        local = WorkerSettings(device, batch_size, grace_seconds, _share_of_cores(threads, workers))
         run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds), host, port)
 
 
@@ -137,6 +148,7 @@ def worker(
     device: _Device = "auto",
     batch_size: _BatchSize = None,
     grace_seconds: _Grace = WorkerSettings.grace_seconds,
+    threads: _Threads = None,
     ready_file: Annotated[
         Path | None,
         _setting(
@@ -153,13 +165,11 @@ def worker(
     from greedyq.solvers.types import QUEUES
 
     queues = [name for name in QUEUES if queue in (None, name)]
+    settings = WorkerSettings(device, batch_size, grace_seconds, _share_of_cores(threads, workers=1))
 
     async def run() -> None:
         async with Store.open(redis_url) as store, asyncio.TaskGroup() as group:
-            tasks = [
-                group.create_task(work(store, name, WorkerSettings(device, batch_size, grace_seconds)))
-                for name in queues
-            ]
+            tasks = [group.create_task(work(store, name, settings)) for name in queues]
             if ready_file is not None:
                 tasks.append(group.create_task(touch_while_ready(store, queues, ready_file)))
 
@@ -174,6 +184,12 @@ def worker(
                 asyncio.get_running_loop().add_signal_handler(number, drain)
 
     asyncio.run(run())
+
+
+def _share_of_cores(threads: int | None, workers: int) -> int:
+    """The most threads that each of this process's workers gives a job. It is never more than there are cores."""
+    cores = usable_cores()
+    return min(threads, cores) if threads else max(1, cores // max(1, workers))
 
 
 def _is_loopback(host: str) -> bool:

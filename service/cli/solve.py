@@ -31,7 +31,22 @@ def solve(
     ] = None,
     time_limit: Annotated[
         float | None,
-        typer.Option(help="The time limit for each solver, in seconds. Default: 1, or longer with --work-limit."),
+        typer.Option(help="The time limit for each solver, in seconds. Default: 1, or set by another limit."),
+    ] = None,
+    deadline: Annotated[
+        float | None, typer.Option(help="Seconds for the whole job, bound included. The solvers share them.")
+    ] = None,
+    stop_at: Annotated[
+        float | None, typer.Option(help="End the job once an answer's objective is at least this good.")
+    ] = None,
+    stop_gap: Annotated[
+        float | None,
+        typer.Option(help="End the job once an answer is within this fraction of the proven bound. 0.01 means 1%."),
+    ] = None,
+    keep: Annotated[int | None, typer.Option(help="Show up to this many distinct answers, best first.")] = None,
+    threads: Annotated[
+        int | None,
+        typer.Option(help="The cores for each search. Default: all of them, but 1 with --work-limit or --url."),
     ] = None,
     work_limit: Annotated[
         int | None,
@@ -91,6 +106,7 @@ def solve(
     if unknown := [name for pair in option or () if (name := pair.partition("=")[0]) not in Options.__annotations__]:
         fail(f"--option {printable(unknown[0])}: unknown option")
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
+    options |= {"deadline": deadline, "stop_at": stop_at, "stop_gap": stop_gap, "keep": keep, "threads": threads}
     options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
     options |= {"model": model, "draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
     if "initial_solution" in options:

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple, Protocol
 
 from greedyq.models.checkpoint import parse
 from greedyq.models.device import Device, resolve_device
-from greedyq.problems.kernels.arrays import indices
+from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.records import Outcome, Solution, Spec, unpack_instance
+from greedyq.service.schemas.responses import Alternative, number
 from greedyq.solvers import warm
-from greedyq.solvers.base import Callback, Options
-from greedyq.solvers.comparison.run import ComparisonRun, run_together
-from greedyq.solvers.results import Result
-from greedyq.solvers.types import PROBE, SOLVER_OF, Queue
+from greedyq.solvers.base import Callback
+from greedyq.solvers.comparison.run import ComparisonRun, run_step, run_together
+from greedyq.solvers.results import Result, Scored
+from greedyq.solvers.types import ALTERNATIVES, PROBE, SOLVER_OF, Queue
 
 _MIN_UPDATE_INTERVAL_SECONDS = 0.1  # the shortest interval between two interim answers of a job
 _UPDATE_SECONDS_PER_NODE = 1e-5  # the estimated time to serialize and send an answer
@@ -39,7 +40,14 @@ class WorkItem(NamedTuple):
     spec: Spec
     packed: bytes  # from `pack_instance`
     outcomes: dict[str, Outcome]  # of the steps that have already ended
-    solutions: dict[str, Solution]  # of the ended auxiliary steps (`SOLVER_OF`), which later steps build on
+    solutions: dict[str, Solution]  # of the ended steps that `needed_solutions` lists
+    threads: int  # the most threads that this process may give a solver
+
+
+def needed_solutions(spec: Spec, outcomes: dict[str, Outcome]) -> list[str]:
+    """The ended steps whose solutions later steps build on."""
+    answered = [step for step, outcome in outcomes.items() if outcome.objective is not None]
+    return [step for step in answered if step in SOLVER_OF or spec.options.keep > 1]
 
 
 class StepUpdate(NamedTuple):
@@ -66,6 +74,11 @@ def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> No
         active = [reporter for reporter in reporters if not reporter.stopped()]
         for reporter, result in zip(active, run_together([one.comparison_run for one in active], step), strict=True):
             reporter.ended(result)
+    # A job that has met its target ends here, instead of waiting on another queue only to skip its other steps.
+    for reporter in reporters:
+        comparison_run = reporter.comparison_run
+        for step in comparison_run.pending if comparison_run.stop_reason and not reporter.stopped() else ():
+            reporter.ended(run_step(comparison_run, step))
 
 
 class _Reporter(Callback):
@@ -73,13 +86,15 @@ class _Reporter(Callback):
 
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
         self._channel, self._index, self._last_sent = channel, index, -math.inf
+        started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
         spec, (instance, self._labels, initial, file) = item.spec, unpack_instance(item.packed)
         model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
-        options = Options(spec.time_limit, spec.seed, _device, spec.work_limit, initial, model)
-        nodes = {step: indices(solution.nodes) for step, solution in item.solutions.items()}
+        threads = min(spec.threads, item.threads)
+        options = replace(spec.options, device=_device, initial_solution=initial, model=model, threads=threads)
+        nodes = {step: self._indices(step, solution) for step, solution in item.solutions.items()}
         steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in item.outcomes.items()}
         self.comparison_run = ComparisonRun(
-            PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps
+            PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps, started
         )
 
     def stopped(self) -> bool:
@@ -112,13 +127,32 @@ class _Reporter(Callback):
         self._send(result, final=True)
 
     def _send(self, result: Result, final: bool) -> None:
-        outcome, nodes, stored = Outcome.model_validate(result, from_attributes=True), result.solution, ""
-        if nodes is not None and result.objective is not None:
-            if result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
-                solution = Solution(objective=result.objective, nodes=nodes.tolist())
-            else:
-                walk = self.comparison_run.problem.walk(self.comparison_run.instance, nodes)
-                labelled = None if walk is None else self._labels[walk].tolist()
-                solution = Solution(objective=result.objective, nodes=self._labels[nodes].tolist(), walk=labelled)
-            stored = solution.model_dump_json()
+        outcome, solution = Outcome.model_validate(result, from_attributes=True), self._solution(result)
+        stored = solution.model_dump_json() if solution else ""
+        outcome.job_seconds = now() - self.comparison_run.started
         self._channel.send(StepUpdate(self._index, outcome, stored, final))
+
+    def _solution(self, result: Result) -> Solution | None:
+        if result.solver == ALTERNATIVES and result.alternatives:
+            best, *others = map(self._labelled, result.alternatives)
+        elif result.solution is None or result.objective is None:
+            return None
+        elif result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
+            return Solution(objective=result.objective, nodes=result.solution.tolist())
+        else:
+            best, others = self._labelled(Scored(result.objective, result.solution)), []
+        return Solution(objective=best.objective, nodes=best.solution, walk=best.walk, others=others)
+
+    def _labelled(self, scored: Scored) -> Alternative:
+        walk = self.comparison_run.problem.walk(self.comparison_run.instance, scored.solution)
+        return Alternative.model_construct(
+            objective=number(scored.objective),
+            solution=self._labels[scored.solution].tolist(),
+            walk=None if walk is None else self._labels[walk].tolist(),
+        )
+
+    def _indices(self, step: str, solution: Solution) -> Indices:
+        if step in SOLVER_OF:
+            return indices(solution.nodes)
+        position = {label: node for node, label in enumerate(self._labels.tolist())}
+        return indices([position[label] for label in solution.nodes])

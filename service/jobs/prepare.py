@@ -27,7 +27,7 @@ from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.requests import EvaluateOptions, FileOptions, InstanceOptions, SolveOptions
 from greedyq.service.schemas.validation import validated
-from greedyq.solvers.comparison.plan import plan_steps
+from greedyq.solvers.comparison.plan import uses_policy
 from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=InstanceOptions)
@@ -36,6 +36,7 @@ _LIST_OPTIONS = "solvers", "solution", "initial_solution"  # the options whose v
 _MAX_BATCH_GRAPHS = 1000
 # A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
 _MAX_QUICK_PASS_SECONDS = 0.025
+_MAX_KEPT_NODES = 10_000_000  # `keep` times the instance's nodes, which limits the size of a response
 _DEFAULT_TIME_LIMIT_SECONDS = 1.0
 # With a work limit, the default time limit is only a safeguard: a minute, plus ten times the expected running time.
 _SAFEGUARD_SECONDS = 60
@@ -99,14 +100,22 @@ def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
     return jobs
 
 
-def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
+def _time_limit(options: SolveOptions, limits: RequestLimits) -> float:
+    """The most seconds that one solver may take."""
+    for name in ("time_limit", "deadline"):
+        if (seconds := getattr(options, name)) is not None:
+            if seconds > limits.time_limit:
+                raise InputError(f"{name}: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
+            return min(seconds, options.deadline or seconds)
     if options.work_limit is None:
-        default_limit = _DEFAULT_TIME_LIMIT_SECONDS
-    else:
-        default_limit = _SAFEGUARD_SECONDS + _SAFEGUARD_SECONDS_PER_WORK * options.work_limit
-    time_limit = options.time_limit or min(default_limit, limits.time_limit)
-    if time_limit > limits.time_limit:
-        raise InputError(f"time_limit: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
+        return min(_DEFAULT_TIME_LIMIT_SECONDS, limits.time_limit)
+    return min(_SAFEGUARD_SECONDS + _SAFEGUARD_SECONDS_PER_WORK * options.work_limit, limits.time_limit)
+
+
+def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
+    time_limit, size = _time_limit(options, limits), parsed.instance.size
+    if (options.keep or 1) > (max_keep := max(1, _MAX_KEPT_NODES // size)):
+        raise InputError(f"keep: at most {max_keep} for an instance of {size:,} nodes")
     known = solvers_for(options.problem)
     solvers = options.solvers or [name for name, solver in known.items() if solver.default]
     if unknown := [name for name in solvers if name not in known]:
@@ -117,7 +126,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
             initial, _ = parsed.scored(options.initial_solution)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
-    reading = parsed.reading(warn_of_range="policy" in plan_steps(options.problem, solvers).values())
+    reading = parsed.reading(warn_of_range=uses_policy(options.problem, solvers))
     subject = parsed.problem, parsed.instance
     job_views = Views(
         drawing=views.drawing(*subject, parsed.source, reading.warnings) if options.draw else None,
@@ -133,7 +142,8 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
         bulk=pass_seconds > _MAX_QUICK_PASS_SECONDS,
-        **options.model_dump(include={"seed", "work_limit", "solutions"}),
+        threads=options.threads or 1,
+        **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
     packed = pack_instance(options.problem, parsed.instance, parsed.source.labels, initial, parsed.model_file)
     return Submission(spec, packed, job_views if spec.has_views else None)

@@ -16,7 +16,8 @@ from greedyq.problems.base import Instance
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels
-from greedyq.service.schemas.responses import Drawing, Explanation, ModelCard, Reading
+from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
+from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import Settings, Status, Trace
 
@@ -32,6 +33,11 @@ class Spec(BaseModel):
     time_limit: float  # seconds for each solver
     seed: int
     work_limit: int | None = None  # work units for each search
+    deadline: float | None = None  # seconds for the whole job
+    stop_at: float | None = None
+    stop_gap: float | None = None
+    keep: int | None = None  # the number of alternatives; None if the response has none
+    threads: int = 1  # as requested; a worker gives at most its own share
     solutions: Literal["best", "all"]  # whose solutions the response includes
     bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
     model: str | None = None  # an uploaded model as name@hash; its file is packed with the instance
@@ -44,12 +50,18 @@ class Spec(BaseModel):
     # and the first is the batch's own key.
     companions: list[str] = []
 
+    @property
+    def options(self) -> Options:
+        """The comparison's options, without those that come from the worker or the packed instance."""
+        names = "time_limit", "seed", "work_limit", "deadline", "stop_at", "stop_gap", "threads"
+        return Options(keep=self.keep or 1, **{name: getattr(self, name) for name in names})
+
 
 class Outcome(BaseModel):
     """A step's result without its solution, which is stored separately because only some responses need it."""
 
     format_version: Literal[1] = 1
-    solver: str  # the step's name: a solver, or "@start", "@bound" or "@glance" (see `solvers/types.py`)
+    solver: str  # the step's name: a solver, or one of the auxiliary steps in `solvers/types.py`
     status: Status
     seconds: float = 0.0  # running time
     objective: float | None = None  # None if the step has no solution
@@ -60,9 +72,11 @@ class Outcome(BaseModel):
     device: str = "cpu"  # where the policy ran
     model: str | None = None  # name@hash, if the step used a model
     trace: Trace = []  # (seconds, objective) as the answer improved
+    job_seconds: float = 0.0  # how long workers had run the job when the step ended, which counts against its deadline
 
     def as_result(self, solution: Indices | None = None) -> Result:
-        return Result(solution=solution, **{name: value for name, value in self if name != "format_version"})
+        values = {name: value for name, value in self if name not in ("format_version", "job_seconds")}
+        return Result(solution=solution, **values)
 
 
 class Solution(BaseModel):
@@ -70,8 +84,9 @@ class Solution(BaseModel):
 
     format_version: Literal[1] = 1
     objective: float
-    nodes: list[Label]  # the user's labels, or node indices for the steps "@start" and "@glance"
+    nodes: list[Label]  # the user's labels, or node indices for the auxiliary steps in `SOLVER_OF`
     walk: list[Label] | None = None  # TSP on an incomplete graph: every node that the tour passes through
+    others: list[Alternative] = []  # for the step "@alternatives": the answers after this one
 
 
 class Views(BaseModel):

@@ -9,7 +9,7 @@ from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
-from greedyq.solvers.types import BOUND, SOLVER_OF, Trace
+from greedyq.solvers.types import ALTERNATIVES, OWN_BOUNDS, SOLVER_OF, Trace
 
 
 def progress_document(latest: Outcome, solution: Solution) -> responses.Progress:
@@ -20,10 +20,21 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
     )
 
 
+def shown_steps(state: JobState) -> set[str]:
+    """The steps whose solutions the job's response shows."""
+    comparison = state.comparison
+    shown = comparison.results if state.spec.solutions == "all" else []
+    if verdict := comparison.verdict:
+        shown = [*shown, verdict.winners[0]]
+    steps = {result.solver for result in shown if result.objective is not None}
+    chosen = comparison.steps.get(ALTERNATIVES)
+    return steps | {ALTERNATIVES} if state.ended and chosen and chosen.status == "ok" else steps
+
+
 def job_document(state: JobState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
     """Build a job's response.
 
-    `solutions` maps solver names to solutions. It needs the winner's, and with `solutions: all` every solver's.
+    `solutions` maps step names to solutions. It needs those that `shown_steps` lists.
     """
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
@@ -53,10 +64,19 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)
-        job.bound_by = (
-            str(prover.settings["method"]) if prover.solver == BOUND else SOLVER_OF.get(prover.solver, prover.solver)
-        )
+        ours = prover.solver in OWN_BOUNDS
+        job.bound_by = str(prover.settings["method"]) if ours else SOLVER_OF.get(prover.solver, prover.solver)
+    if spec.keep and state.ended:
+        job.alternatives = _alternatives(job.best, solutions.get(ALTERNATIVES))
     return job
+
+
+def _alternatives(best: responses.Best | None, chosen: Solution | None) -> list[responses.Alternative]:
+    """The best answer, and then the others. A job that ended before it chose any others has only the best."""
+    if best is None:
+        return []
+    first = responses.Alternative(objective=best.objective, solution=best.solution, walk=best.walk)
+    return [first, *(other.model_copy() for other in (chosen.others if chosen else ()))]
 
 
 def brief(state: JobState) -> responses.JobBrief:

@@ -81,7 +81,7 @@ class JobState:
 
     @cached_property
     def _plan(self) -> dict[str, Queue]:
-        return plan_steps(self.spec.reading.problem, self.spec.solvers)
+        return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
 
     def steps_left(self, queue: Queue) -> list[str]:
         return [step for step, step_queue in self._plan.items() if step_queue == queue and step not in self.outcomes]

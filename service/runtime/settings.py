@@ -19,6 +19,7 @@ class WorkerSettings:
     device: Device = "auto"
     batch_size: int | None = None  # jobs that the policy runs together; None means 1 on a CPU and 64 on a GPU
     grace_seconds: float = 30.0  # a solver counts as hung this long after 1.1 times its time limit
+    threads: int = 1  # the worker's share of the cores, which is the most `threads` that a job gets
 
 
 @dataclass(frozen=True)

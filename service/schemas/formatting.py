@@ -67,7 +67,13 @@ def _remarks(job: "Job") -> list[str]:
         lines.append(f"The job failed: {job.reason}.")
     if best := job.best:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
-        more = f", and {len(best.solution) - _MAX_SHOWN_LABELS:,} more" * (len(best.solution) > _MAX_SHOWN_LABELS)
         lines += [job.summary or "", f"Best: {figure(best.objective)} by {best.solver} ({proof})"]
-        lines.append(f"Solution: {', '.join(map(str, best.solution[:_MAX_SHOWN_LABELS]))}{more}")
+        lines.append(f"Solution: {_listed(best.solution)}")
+    for rank, other in enumerate((job.alternatives or [])[1:], 2):
+        lines.append(f"Answer {rank}, at {figure(other.objective)}: {_listed(other.solution)}")
     return lines
+
+
+def _listed(labels: list[object]) -> str:
+    more = f", and {len(labels) - _MAX_SHOWN_LABELS:,} more" * (len(labels) > _MAX_SHOWN_LABELS)
+    return f"{', '.join(map(str, labels[:_MAX_SHOWN_LABELS]))}{more}"

@@ -67,8 +67,31 @@ class SolveOptions(InstanceOptions):
     time_limit: float | None = Field(
         None,
         gt=0,
-        description="The time limit for each solver, in seconds. Default: 1, or with a `work_limit` 60 plus 10 for "
-        "each million work units.",
+        description="The time limit for each solver, in seconds. Default: 1. With a `deadline` it is the solver's "
+        "share of that, and otherwise with a `work_limit` it is 60 plus 10 for each million work units.",
+    )
+    deadline: float | None = Field(
+        None,
+        gt=0,
+        description="Seconds for the whole job, bound included, but not any wait for a worker. The solvers share them, "
+        "and `learned_search` gets the first and largest part.",
+    )
+    stop_at: float | None = Field(None, description="Ends the job once an answer's objective is at least this good.")
+    stop_gap: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="Ends the job once an answer is within this fraction of the proven bound. 0.01 means 1%.",
+    )
+    keep: int | None = Field(
+        None, ge=1, le=100, description="Adds `alternatives` to the job: up to this many distinct answers."
+    )
+    threads: int | None = Field(
+        None,
+        ge=1,
+        le=1024,
+        description="The cores for each search, and for each baseline that can use several. A worker gives at most its "
+        "own share of its machine. Default: 1.",
     )
     work_limit: int | None = Field(
         None,

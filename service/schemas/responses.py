@@ -100,6 +100,14 @@ class Best(BaseModel):
     )
 
 
+class Alternative(BaseModel):
+    """One of a job's distinct answers."""
+
+    objective: Number = Field(description="The objective, recomputed from the solution.")
+    solution: list[Label] = Field(description="The solution, in the same form as `best.solution`.")
+    walk: list[Label] | None = _omitted_when_null("As `best.walk`, for this solution.")
+
+
 class Progress(BaseModel):
     """The best answer so far of a solver that is still running."""
 
@@ -182,6 +190,9 @@ class Job(Reading, _JobHead):
     )
     bound_by: str | None = Field(None, description="The method or solver that proved `bound`.")
     results: list[SolverResult] = Field(description="A result for each solver that has ended, in the requested order.")
+    alternatives: list[Alternative] | None = _omitted_when_null(
+        "Distinct answers, best first. The first is `best`. Present only with `keep`, once the job has ended."
+    )
     progress: Progress | None = _omitted_when_null(
         "The best answer so far of a running solver. Present only while there is one."
     )

@@ -15,6 +15,7 @@ from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.records import Solution
 from greedyq.service.jobs.report import job_document, progress_document
 from greedyq.service.jobs.state import JobState
+from greedyq.service.runtime.cores import usable_cores
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
@@ -35,7 +36,9 @@ class LocalJob:
     def __init__(self, request: Request) -> None:
         path = request.fields.get("model")
         model = None if path is None or path in PROBLEMS else Path(path).read_bytes()
-        submission = prepare.submission(FileRequest([File("", request.data)], request.fields, model), _LIMITS)
+        # With a work limit the default stays at one thread, so that the answer does not depend on the machine.
+        fields = request.fields if "work_limit" in request.fields else {"threads": str(usable_cores())} | request.fields
+        submission = prepare.submission(FileRequest([File("", request.data)], fields, model), _LIMITS)
         self._state = JobState(secrets.token_hex(16), submission.spec, held=True)
         self._labels, self._views = request.labels, submission.views
         self._solutions: dict[str, Solution] = {}
@@ -74,7 +77,7 @@ class LocalJob:
             for step in (*spec.solvers, BOUND):
                 _warm(spec.reading.problem, step)
             steps = [step for name in QUEUES for step in self._state.steps_left(name)]
-            execute.run(self, [execute.WorkItem(spec, packed, {}, {})], steps)
+            execute.run(self, [execute.WorkItem(spec, packed, {}, {}, usable_cores())], steps)
             self._updates.put(None)
         except BaseException as error:
             self._updates.put(error)

@@ -18,6 +18,11 @@ class Options(TypedDict, total=False):
 
     solvers: Sequence[str]
     time_limit: float
+    deadline: float
+    stop_at: float
+    stop_gap: float
+    keep: int
+    threads: int
     work_limit: int
     seed: int
     initial_solution: Iterable[Hashable]

@@ -13,6 +13,11 @@ def solve(
     *,
     solvers: Sequence[str] | None = None,
     time_limit: float | None = None,
+    deadline: float | None = None,
+    stop_at: float | None = None,
+    stop_gap: float | None = None,
+    keep: int | None = None,
+    threads: int | None = None,
     work_limit: int | None = None,
     seed: int | None = None,
     initial_solution: Iterable[Hashable] | None = None,
@@ -52,8 +57,15 @@ def solve(
         problem: "vertex_cover", "max_cut", "tsp" or "set_cover".
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
             `learned_search`, OR-Tools and the problem's other baselines.
-        time_limit: Seconds for each solver. Default: 1, or with a `work_limit`, 60 plus 10 for each million work
-            units.
+        time_limit: Seconds for each solver. Default: 1. With a `deadline` it is the solver's share of that, and
+            otherwise with a `work_limit` it is 60 plus 10 for each million work units.
+        deadline: Seconds for the whole job, bound included, from when the graph is read and the solvers are loaded.
+            The solvers share them, and `learned_search` gets the first and largest part.
+        stop_at: Ends the job once an answer's objective is at least this good.
+        stop_gap: Ends the job once an answer is within this fraction of the proven bound. 0.01 means 1%.
+        keep: Adds `job.alternatives`: up to this many distinct answers, best first. At most 100.
+        threads: The cores for each search, and for each baseline that can use several. Default: all that this
+            process may use, but 1 with a `work_limit` or on a server.
         work_limit: Ends each search after this many work units, of about a microsecond each. With the same
             seed the answer then repeats, however busy the machine is.
         seed: For the searches and OR-Tools. Default: 0.

@@ -53,13 +53,21 @@ function curl(path, ...parts) {
 
 const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
+// The options of the form's number fields, without those that are empty.
+function numberOptions() {
+  const fields = { time_limit: "seconds", deadline: "deadline", stop_at: "stop-at", stop_gap: "stop-gap", keep: "keep", threads: "threads" };
+  const options = Object.fromEntries(Object.entries(fields).map(([name, id]) => [name, byId(id).value]).filter(([, value]) => value));
+  if (options.stop_gap) options.stop_gap = Number((options.stop_gap / 100).toPrecision(12)); // the field is a percentage
+  return options;
+}
+
 async function solve(event) {
   event.preventDefault();
   await connect();
   const [file] = byId("file").files, text = byId("text").value, names = new FormData(form).getAll("solver");
   if (!file && !text.trim()) throw new Error("Pick an example, paste a graph or choose a file first.");
   if (!names.length) throw new Error("Choose at least one solver.");
-  const query = new URLSearchParams({ problem: form.problem.value, solvers: names, time_limit: byId("seconds").value });
+  const query = new URLSearchParams({ problem: form.problem.value, solvers: names, ...numberOptions() });
   for (const [name, value] of new URLSearchParams(byId("options").value.trim())) query.set(name, value);
   const data = file ? `--data-binary ${quote(`@${file.name}`)}`
     : text.length > MAX_INLINE_CHARS ? "--data-binary @graph.txt" : `--data-raw ${quote(text)}`;
@@ -140,12 +148,16 @@ document.ondrop = (event) => {
   useFile();
 };
 
+// With a deadline, the solvers share it unless the user also limits each one.
+byId("deadline").oninput = ({ target }) => (byId("seconds").placeholder = target.value ? "shared" : "1");
+// The browser can point at an invalid field only if it is visible.
+form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 form.onsubmit = withErrorDisplay(solve);
 byId("key").value = key.get();
 byId("key").oninput = ({ target }) => key.set(target.value);
 byId("key").onchange = window.onhashchange = withErrorDisplay(openLink);
 byId("cancel").onclick = withErrorDisplay(cancel);
-byId("save-solution").onclick = () => save("solution.csv", ["node", ...currentJob.best.solution.map(csvCell), ""].join("\r\n"));
+byId("save-solution").onclick = () => save("solution.csv", ["node", ...view.shownSolution().map(csvCell), ""].join("\r\n"));
 byId("save-csv").onclick = withErrorDisplay(async () => save("comparison.csv", await (await call(`v1/jobs/${currentJob.id}/results.csv`)).text()));
 byId("save-json").onclick = withErrorDisplay(async () => save("job.json", await (await call(`v1/jobs/${currentJob.id}`)).text()));
 withErrorDisplay(openLink)();

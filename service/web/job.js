@@ -9,7 +9,9 @@ import { showStories } from "./stories.js";
 const MAX_LISTED_NODES = 500;
 const STATUS = { ok: "finished", optimal: "proved", time_limit: "cut short" };
 
-let graphView, closed, drawnAt = 0;
+let graphView, closed, drawnAt = 0, shownJob, solution = [];
+
+export const shownSolution = () => solution;
 
 export function begin(job) {
   byId("welcome").hidden = true;
@@ -28,7 +30,7 @@ export function begin(job) {
 export function update(job, progress = job.progress) {
   const sign = job.sense === "min" ? 1 : -1, running = job.status === "queued" || job.status === "running";
   const incumbent = running && progress && (!job.best || sign * (progress.objective - job.best.objective) < 0) ? progress : job.best;
-  const title = incumbent && `${PROBLEMS[job.problem].objective} ${formatNumber(incumbent.objective)}`;
+  const title = incumbent && titleOf(job, incumbent);
   byId("headline").textContent = title ? `${title}${optimalityText(job, incumbent)}` : running ? "Solving…" : "No answer";
   byId("status").textContent = job.status;
   byId("summary").textContent = job.reason ? `The job failed: ${job.reason}.` : running ? "" : job.summary ?? "";
@@ -41,15 +43,28 @@ export function update(job, progress = job.progress) {
   byId("results").replaceChildren(...results.map(row));
   plot(byId("plot"), results, job.bound);
 
-  const solution = incumbent?.solution ?? [], more = solution.length - MAX_LISTED_NODES;
-  byId("listed").textContent = solution.slice(0, MAX_LISTED_NODES).join(", ") + (more > 0 ? `, and ${formatNumber(more)} more` : "");
-  byId("graph").ariaLabel = `${title ?? "The instance"}. Arrow keys pan, and plus and minus zoom.`;
-  if (graphView && incumbent && (!running || performance.now() - drawnAt > 600)) {
-    graphView.show(solution, PROBLEMS[job.problem].sides, closed);
-    drawnAt = performance.now();
-  }
+  shownJob = job;
+  const alternatives = job.alternatives ?? [];
+  byId("alternative").hidden = alternatives.length < 2;
+  byId("alternative").replaceChildren(...alternatives.map((answer, value) =>
+    element("option", { value }, `${value + 1} of ${alternatives.length}: ${titleOf(job, answer)}`)));
+  show(incumbent, !running || performance.now() - drawnAt > 600);
   byId("save-solution").disabled = !job.best;
   byId("save-csv").disabled = running;
+}
+
+const titleOf = (job, answer) => `${PROBLEMS[job.problem].objective} ${formatNumber(answer.objective)}`;
+
+// Lists an answer, and draws it if `redraw` is set.
+function show(answer, redraw) {
+  solution = answer?.solution ?? [];
+  const more = solution.length - MAX_LISTED_NODES;
+  byId("listed").textContent = solution.slice(0, MAX_LISTED_NODES).join(", ") + (more > 0 ? `, and ${formatNumber(more)} more` : "");
+  byId("graph").ariaLabel = `${answer ? titleOf(shownJob, answer) : "The instance"}. Arrow keys pan, and plus and minus zoom.`;
+  if (graphView && answer && redraw) {
+    graphView.show(solution, PROBLEMS[shownJob.problem].sides, closed);
+    drawnAt = performance.now();
+  }
 }
 
 function optimalityText(job, incumbent) {
@@ -78,4 +93,5 @@ function row(result) {
   return element("tr", { className: result.gap === 0 ? "best" : "" }, name, cell(status), ...numberCells);
 }
 
+byId("alternative").onchange = ({ target }) => show(shownJob.alternatives[target.value], true);
 byId("zoom").onclick = ({ target }) => target.dataset.zoom && graphView.zoom(Number(target.dataset.zoom));

@@ -21,7 +21,7 @@ from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.supervisor import Supervisor
-from greedyq.solvers.types import SOLVER_OF, Queue
+from greedyq.solvers.types import Queue
 
 logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
@@ -44,7 +44,8 @@ async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
             settings = replace(settings, device=await runner.child.start())
         default_size = _GPU_BATCH_SIZE if settings.device == "cuda" else 1
         batch_size = settings.batch_size or default_size if queue == "policy" else 1
-        logger.info("a %s worker is ready", queue, extra={"device": settings.device, "batch_size": batch_size})
+        details = {"device": settings.device, "batch_size": batch_size, "threads": settings.threads}
+        logger.info("a %s worker is ready", queue, extra=details)
         async with asyncio.TaskGroup() as group:
             for runner in runners:
                 group.create_task(runner.serve(batch_size))
@@ -55,6 +56,7 @@ class _Runner:
 
     def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
         self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
+        self._threads = settings.threads
         self.child = Child(execute.warm_up, QUEUE_OF[lane], settings.device)
         self._name = _process_name() + secrets.token_hex(4)
         self._child_lock = asyncio.Lock()  # the child runs one call at a time
@@ -126,8 +128,9 @@ class _Runner:
         return [claimed for claimed in claims if claimed and claimed[1]]
 
     async def _work_item(self, job: JobState, packed: bytes) -> execute.WorkItem:
-        found = {step: await self._store.solution(job, step) for step in SOLVER_OF if step in job.outcomes}
-        return execute.WorkItem(job.spec, packed, job.outcomes, {step: one for step, one in found.items() if one})
+        steps = execute.needed_solutions(job.spec, job.outcomes)
+        found = {step: solution for step in steps if (solution := await self._store.solution(job, step))}
+        return execute.WorkItem(job.spec, packed, job.outcomes, found, self._threads)
 
     async def _commit(
         self, jobs: Sequence[JobState], unsaved: Sequence[ScriptCall], failure: str | None = None

@@ -8,6 +8,7 @@ from greedyq.solvers.base import Bounds, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result, ties
+from greedyq.solvers.types import Settings
 
 _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
 
@@ -15,16 +16,24 @@ _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
 def prove(context: SolverContext[Any], seconds: float) -> Result:
     """Return the tightest bound found in about `seconds`. The first bound may take up to the context's time limit.
 
-    `context.start` is the best answer so far, if there is one. The step ends as soon as a bound meets it.
+    `context.start` is the best answer so far, if there is one. The step ends as soon as a bound meets it, or comes
+    within `stop_gap` of it.
     """
     bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(TOOLKITS[context.problem.name].bounds)
     setup = context.problem.time_estimate(context.instance).setup
     context.require(2 * setup - _GRACE_SECONDS, "a bound")
     budget = Budget(min(now() + seconds + 2 * setup, context.deadline + _GRACE_SECONDS))
-    best, method, objective = None, "", context.start.objective if context.start else None
+    best, method = None, ""
     for value, name in bounds(context, budget):
         if best is None or context.problem.sign * (value - best) > 0:
             best, method = value, name
-        if context.callback.stopped() or budget.late or (objective is not None and ties(best, objective)):
+        if context.callback.stopped() or budget.late or _tight_enough(context, best):
             break
-    return Result(context.solver, "ok", now() - context.started, bound=best, settings={"method": method})
+    settings: Settings = {"method": method, "time_limit": context.options.time_limit}
+    return Result(context.solver, "ok", now() - context.started, bound=best, settings=settings)
+
+
+def _tight_enough(context: SolverContext[Any], bound: float) -> bool:
+    if context.start is None or (objective := context.start.objective) is None:
+        return False
+    return ties(bound, objective) or context.options.stop_reason(context.problem.sign, objective, bound) is not None

@@ -1,28 +1,39 @@
 """Runs the steps of a comparison, and checks and scores what they return."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, Callback, Options, SkippedError, SolverContext, load
-from greedyq.solvers.comparison import bound
-from greedyq.solvers.comparison.plan import plan_steps
+from greedyq.solvers.comparison import alternatives, bound
+from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
+from greedyq.solvers.comparison.time_limits import TimeLimits
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.results import Comparison, Result, checked_bound, downsampled
-from greedyq.solvers.types import BOUND, PROBE, START, Settings, Status
+from greedyq.solvers.results import Comparison, Result, Scored, checked_bound, downsampled
+from greedyq.solvers.types import (
+    ALTERNATIVES,
+    FIRST_BOUND,
+    FIRST_SEARCH,
+    OWN_BOUNDS,
+    PROBE,
+    SOLVER_OF,
+    START,
+    Settings,
+    Status,
+)
 
 logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operators filter by it
 
-_START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
-_PROBE_SHARE = 0.2  # the fraction of the time limit that the probe may use
-_MAX_PROBE_SECONDS = 0.5
-_BOUND_SHARE = 0.2  # the fraction of a solver's time that the bound may use; see `_bound_step`
-_MIN_BOUND_SECONDS = 0.002
+_FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
+_CANDIDATES_PER_KEPT = 4  # how many of a search's other solutions are scored for each answer that `keep` asks for
+_CANDIDATES_SHARE = 0.05  # scoring them may take this fraction of the search's time limit
 
 
 @dataclass(frozen=True)
@@ -35,10 +46,44 @@ class ComparisonRun:
     options: Options
     callback: Callback = field(default_factory=Callback)
     steps: dict[str, Result] = field(default_factory=dict)  # the finished steps, by name
+    started: float = field(default_factory=now)  # the time from which `options.deadline` counts
 
     @property
     def comparison(self) -> Comparison:
         return Comparison(self.problem, self.solvers, self.steps)
+
+    @property
+    def pending(self) -> list[str]:
+        """The steps that have not ended, in order."""
+        return [step for step in plan_steps(self.problem.name, self.solvers, self.options) if step not in self.steps]
+
+    @property
+    def best(self) -> Result | None:
+        """The result with the best objective so far, which may be that of an auxiliary step."""
+        answers = [step for step in self.steps.values() if step.objective is not None]
+        return min(answers, key=lambda step: self.problem.sign * (step.objective or 0.0), default=None)
+
+    @property
+    def bound(self) -> float | None:
+        """The tightest bound so far."""
+        proven = [step.bound for step in self.steps.values() if step.bound is not None]
+        return max(proven, key=lambda value: self.problem.sign * value, default=None)
+
+    @property
+    def stop_reason(self) -> str | None:
+        """How the best answer so far meets `stop_at` or `stop_gap`, or None if the comparison must go on."""
+        if (best := self.best) is None or best.objective is None:
+            return None
+        return self.options.stop_reason(self.problem.sign, best.objective, self.bound)
+
+    @property
+    def time_limits(self) -> TimeLimits:
+        left = math.inf if self.options.deadline is None else self.started + self.options.deadline - now()
+        return TimeLimits(self.options, self.anytime, self.steps, self.pending, left)
+
+    @cached_property
+    def anytime(self) -> list[str]:
+        return anytime_solvers(self.problem.name, self.solvers)
 
     @cached_property
     def _capped(self) -> Instance:
@@ -57,7 +102,7 @@ def compare(
 ) -> Comparison:
     """Run every step in turn. Each solution is checked and scored here, and a failed solver does not stop the rest."""
     run = ComparisonRun(problem, instance, solvers, options, callback or Callback())
-    for step in plan_steps(problem.name, solvers, options.prove):
+    for step in run.pending:
         if run.callback.stopped():
             break
         run.steps[step] = run_step(run, step)
@@ -66,44 +111,83 @@ def compare(
 
 def run_step(run: ComparisonRun, step: str) -> Result:
     """Run one step. The caller adds the result to `run.steps`, where later steps read it."""
-    if step == BOUND:
-        return _catch_failure(step, lambda: _bound_step(run))
-    if step == "ortools" and _proven_by_probe(run):
-        probe = run.steps[PROBE]
-        return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
-
-    solve = solvers_for(run.problem.name)[{START: "learned", PROBE: "ortools"}.get(step, step)].load()
-    context = _context(run, step)
-    return _catch_failure(step, lambda: _scored(context, solve(context)))
+    return _without_running(run, step) or _catch_failure(step, lambda: _run(run, step))
 
 
 def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
     """Run one step of several comparisons of one problem. Policy steps run as a batch, or singly if that fails."""
     if len(runs) > 1 and step in ("learned", START):
-        contexts = [_context(run, step) for run in runs]
+        settled = [_without_running(run, step) for run in runs]
+        contexts = [_context(run, step) for run, result in zip(runs, settled, strict=True) if result is None]
         try:
-            return list(map(_scored, contexts, load("common.learned:solve_batch")(contexts)))
+            solved = map(_scored, contexts, load("common.learned:solve_batch")(contexts) if contexts else ())
+            return [result or next(solved) for result in settled]
         except Exception:
             logger.exception("a batch failed")
     return [run_step(run, step) for run in runs]
 
 
+def _without_running(run: ComparisonRun, step: str) -> Result | None:
+    """Return the step's result if the earlier steps or the deadline already settle it, or None if it has to run."""
+    if step == ALTERNATIVES:
+        return None
+    if reason := run.stop_reason:
+        stopped: Settings = {"stopped": f"early, because {reason}"}
+        parts = [part for name, part in run.steps.items() if SOLVER_OF.get(name) == step and part.solution is not None]
+        if not parts:
+            return Result(step, "skipped", 0.0, reason=f"{reason} first", settings=stopped)
+        part = min(parts, key=lambda part: (run.problem.sign * (part.objective or 0.0), -part.seconds))
+        status: Status = "optimal" if part.status == "optimal" else "ok"
+        return replace(part, solver=step, status=status, settings=part.settings | stopped)
+    if step == "ortools" and _proven_by_probe(run):
+        probe = run.steps[PROBE]
+        return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
+    # The policy is deterministic, so it would build the same solution again.
+    learned = run.steps.get("learned") if step == START else None
+    if learned and learned.status == "ok" and learned.solution is not None:
+        return replace(learned, solver=step) if learned.seconds <= run.time_limits.of(step) else None
+    if _too_late(run, step):
+        return Result(step, "skipped", 0.0, reason="the deadline left no time for it")
+    return None
+
+
+def _too_late(run: ComparisonRun, step: str) -> bool:
+    """Whether the deadline leaves too little time even to begin the step. A job always gets at least one answer."""
+    if run.options.deadline is None or step in (START, *run.anytime[:1]):
+        return False
+    needed = run.best is None and step in run.solvers
+    return not needed and run.time_limits.seconds_left < run.problem.time_estimate(run.instance).setup
+
+
+def _run(run: ComparisonRun, step: str) -> Result:
+    if step in OWN_BOUNDS:
+        return _bound_step(run, step)
+    if step == ALTERNATIVES:
+        return _alternatives_step(run)
+    solve = solvers_for(run.problem.name)["learned" if step == START else SOLVER_OF.get(step, step)].load()
+    context = _context(run, step)
+    return _scored(context, solve(context))
+
+
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
-    """Build a step's context, with its time limit and what the earlier steps have found."""
-    options, verdict, timed = run.options, run.comparison.verdict, run.options.work_limit is None
-    if step == START and timed:
-        options = replace(options, time_limit=_START_SHARE * options.time_limit)
-    if step == PROBE:
-        options = replace(options, time_limit=min(_PROBE_SHARE * options.time_limit, _MAX_PROBE_SECONDS))
+    """Build a solver's context, with its time limit and what the earlier steps have found."""
+    limits, options, verdict = run.time_limits, run.options, run.comparison.verdict
+    continues = step in (FIRST_SEARCH, "learned_search")
+    carried = limits.carried_seconds * continues
+    if step != "learned_search" or options.deadline is not None:
+        options = replace(options, time_limit=min(carried + limits.of(step), options.time_limit))
+    if step == FIRST_SEARCH and options.work_limit is not None:
+        options = replace(options, work_limit=math.ceil(options.work_limit / _FIRST_SEARCH_WORK_DIVISOR))
     context = run.context(step, options)
+    context.started -= carried
     if options.prove:
-        proven = [context.problem.sign * result.bound for result in run.steps.values() if result.bound is not None]
-        context.bound = context.problem.sign * max(proven) if proven else None
+        context.bound = run.bound
         solved = _proven_by_probe(run) or bool(verdict and verdict.optimal)
-        context.brief = timed and solved and (step == PROBE or _is_anytime(run, step))
-    if step == "learned_search":
-        context.start = run.steps[START]
-        context.started -= context.start.seconds  # the construction counts against this solver's time limit
+        context.brief = options.work_limit is None and solved and (step == PROBE or step in run.anytime)
+    if continues:
+        context.start = start = limits.search_start
+        if start and start.solver == FIRST_SEARCH:
+            context.trace, context.incumbent = list(start.trace), start.solution
     return context
 
 
@@ -112,42 +196,63 @@ def _proven_by_probe(run: ComparisonRun) -> bool:
 
 
 def _scored(context: SolverContext[Any], answer: Answer) -> Result:
-    """Check and score an answer. If the solver offered a better solution along the way, that one is used."""
+    """Check and score an answer. If the solver offered or holds a better solution, that one is used."""
     seconds, solution = answer.seconds or now() - context.started, indices(answer.solution)
-    objective = context.score(solution)
-    if context.incumbent is not None and context.problem.sign * (objective - context.trace[-1][1]) > 0:
-        solution, objective = context.incumbent, context.trace[-1][1]
+    sign, found = context.problem.sign, [Scored(context.score(solution), solution)]
+    if context.incumbent is not None:
+        found.append(Scored(context.trace[-1][1], context.incumbent))
+    others = _scored_candidates(context, answer)
+    objective, solution = min(found + others, key=lambda scored: sign * scored.objective)
     proven = checked_bound(context.problem, objective, answer.bound)
     status: Status = "optimal" if proven == objective else "time_limit" if answer.cut_short else "ok"
     settings: Settings = {"time_limit": context.options.time_limit, **answer.settings}
-    if context.brief and status != "optimal":
+    reasons = [context.options.stop_reason(sign, objective, value) for value in (context.bound, proven)]
+    if reason := reasons[0] or reasons[1]:
+        settings["stopped"] = f"early, because {reason}"
+    elif context.brief and status != "optimal":
         settings["stopped"] = "early, because another solver's answer was proven optimal"
     trace = (
         context.trace if context.trace and context.trace[-1][1] == objective else [*context.trace, (seconds, objective)]
     )
-    details = settings, answer.threads, answer.device, answer.model, downsampled(trace)
+    details = settings, answer.threads, answer.device, answer.model, downsampled(trace), others
     return Result(context.solver, status, seconds, objective, solution, proven, None, *details)
 
 
-def _is_anytime(run: ComparisonRun, step: str) -> bool:
-    solver = solvers_for(run.problem.name).get(step)
-    return solver is not None and solver.kind in ("search", "library")
+def _scored_candidates(context: SolverContext[Any], answer: Answer) -> list[Scored]:
+    """Check and score the solver's other solutions, as far as the time allows."""
+    options, scored = context.options, []
+    until = now() + _CANDIDATES_SHARE * options.time_limit
+    for candidate in islice(answer.candidates, _CANDIDATES_PER_KEPT * options.keep):
+        solution = indices(candidate)
+        scored.append(Scored(context.score(solution), solution))
+        if now() > until:
+            break
+    return scored
 
 
-def _bound_step(run: ComparisonRun) -> Result:
-    """Compute the bound in a fraction of one solver's time or work limit.
+def _bound_step(run: ComparisonRun, step: str) -> Result:
+    limits, verdict, first = run.time_limits, run.comparison.verdict, run.steps.get(FIRST_BOUND)
+    seconds, time_limit = limits.bound_seconds(step), limits.of(step)
+    if first is not None:
+        if _proven_by_probe(run) or (verdict and verdict.optimal):
+            raise SkippedError("an answer was already proven optimal")
+        if first.settings.get("time_limit") == time_limit and seconds <= limits.bound_seconds(FIRST_BOUND):
+            raise SkippedError("the first bound had as much time")
+    context = replace(run.context(step, replace(run.options, time_limit=time_limit)), start=run.best)
+    return bound.prove(context, seconds)
 
-    If no solver searches, it gets at most that fraction of the time that the constructions took, so that it does not
-    dominate a quick job.
-    """
-    options = run.options
-    seconds = options.time_limit if options.work_limit is None else min(options.time_limit, options.work_limit / 1e6)
-    if not any(_is_anytime(run, name) for name in run.solvers):
-        seconds = min(seconds, sum(result.seconds for result in run.steps.values()))
-    answers = [step for step in run.steps.values() if step.objective is not None]
-    best = min(answers, key=lambda step: run.problem.sign * (step.objective or 0.0), default=None)
-    context = replace(run.context(BOUND, options), start=best)
-    return bound.prove(context, max(_BOUND_SHARE * seconds, _MIN_BOUND_SECONDS))
+
+def _alternatives_step(run: ComparisonRun) -> Result:
+    if (verdict := run.comparison.verdict) is None:
+        raise SkippedError("no solver has an answer")
+    found = [scored for result in run.steps.values() for scored in result.alternatives]
+    found += [
+        Scored(result.objective, result.solution)
+        for result in run.steps.values()
+        if result.objective is not None and result.solution is not None
+    ]
+    options = replace(run.options, time_limit=run.time_limits.of(ALTERNATIVES))
+    return alternatives.choose(replace(run.context(ALTERNATIVES, options), start=verdict.winners[0]), found)
 
 
 def _catch_failure(step: str, compute: Callable[[], Result]) -> Result:

@@ -1,6 +1,7 @@
 """One plain sentence on how the learned policy did against the baselines."""
 
 from greedyq.solvers.results import Comparison, Result, Verdict, ties
+from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP
 
 _LEARNED_SOLVERS = {"learned": "the learned policy alone", "learned_search": "the learned policy with search"}
 
@@ -21,7 +22,7 @@ def summary(comparison: Comparison) -> str | None:
         baseline = min(baselines, key=lambda result: sign * (result.objective or 0.0))
         clauses = [_comparison_clause(sign, result, baseline, index == 0) for index, result in enumerate(learned)]
         sentence = ", and ".join(clauses)
-    return f"{sentence[0].upper()}{sentence[1:]}{_proof_clause(verdict, comparison)}."
+    return f"{sentence[0].upper()}{sentence[1:]}{_proof_clause(verdict, comparison)}{_stop_clause(comparison)}."
 
 
 def _comparison_clause(sign: int, learned: Result, baseline: Result, first: bool) -> str:
@@ -42,8 +43,17 @@ def _proof_clause(verdict: Verdict, comparison: Comparison) -> str:
     if not verdict.optimal:
         return ""
     stopped_early = [
-        r.solver for r in comparison.results if "stopped" in r.settings and verdict.gap(r.objective or 0.0) != 0
+        result.solver
+        for result in comparison.results
+        if "stopped" in result.settings and result.objective is not None and verdict.gap(result.objective) != 0
     ]
     return "; the best answer is proven optimal" + (
         f", so {' and '.join(stopped_early)} stopped early" if stopped_early else ""
     )
+
+
+def _stop_clause(comparison: Comparison) -> str:
+    for reason in (REACHED_STOP_AT, REACHED_STOP_GAP):
+        if any(reason in str(result.settings.get("stopped")) for result in comparison.results):
+            return f"; the job ended when {reason}"
+    return ""

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from greedyq.problems.base import membership
-from greedyq.problems.graph import induce
+from greedyq.problems.graph import Adjacency, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, indices
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.set_cover.environment import unit_costs
@@ -13,12 +13,13 @@ from greedyq.problems.set_cover.relaxation import fair_prices, promising, relax
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.solvers.base import Search
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.common.fixed_point import fixed_point
+from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.set_cover import weighting
 from greedyq.solvers.set_cover.bound import relaxing_seconds
 
 _STEPS_PER_WORK = 400  # elementary steps of `weighting.swap` in one work unit; seeded answers depend on it
 _STEPS_PER_CALL = 200_000  # elementary steps between two yields
+_STEPS_BETWEEN_CANDIDATES = 20_000
 _CORE_SETS_PER_ELEMENT = 8  # the core keeps each element's 8 sets of least reduced cost
 _RELAX_ROUNDS = 6  # calls of `relax` that choose the core
 _STEPS_PER_ROUND = 50  # iterations in each of those calls
@@ -39,9 +40,17 @@ class SetCoverSearch(Search[Sets]):
         self._sets, self._rng_state, self._budget = sets, seeded_state(seed), budget
         # `_nodes` lists the sets that are searched, and `_best` flags those of them that are in the best cover.
         self._nodes, self._best = indices(np.arange(sets.size)), membership(sets.size, start)
+        self._state: tuple[Adjacency, IntWeights, weighting.Walk] | None = None  # once the swaps have begun
 
     def best(self) -> Indices:
         return self._nodes[self._best]
+
+    def candidates(self) -> Iterator[Indices]:
+        """Complete the search's partial cover, and again after each few further swaps."""
+        while self._state and self._state[2].totals[weighting.RECORD] > 0:
+            graph, cost, walk = self._state
+            weighting.swap(graph, cost, walk, self._rng_state, _STEPS_BETWEEN_CANDIDATES)
+            yield self._nodes[weighting.completed(graph, cost, walk)]
 
     def steps(self) -> Iterator[bool]:
         sets, graph = self._sets, self._sets.graph.adjacency
@@ -51,6 +60,7 @@ class SetCoverSearch(Search[Sets]):
             self._best = self._best[self._nodes]
         cost = fixed_point(sets.costs[self._nodes], np.floor).integers
         walk = weighting.walk_from(graph, cost, self._best)
+        self._state = graph, cost, walk
         while walk.totals[weighting.RECORD] > 0:
             best_cost = walk.totals[weighting.RECORD]
             self._budget.work += weighting.swap(graph, cost, walk, self._rng_state, _STEPS_PER_CALL) / _STEPS_PER_WORK

@@ -144,6 +144,32 @@ def _to_drop(walk: Walk, rng_state: RngState, tabu: int) -> int:
     return best
 
 
+def completed(graph: Adjacency, cost: IntWeights, walk: Walk) -> Flags:
+    """Return a cover made from the chosen sets, without changing `walk`.
+
+    Each element that is still uncovered adds its cheapest set. The sets that this makes redundant are then dropped,
+    the costliest first.
+    """
+
+    def neighbors(node: int) -> Indices:
+        return graph.neighbors[graph.offsets[node] : graph.offsets[node + 1]]
+
+    chosen, times = walk.places[_CHOSEN, : len(cost)] >= 0, walk.times.copy()
+    suspects: set[int] = set()  # the sets that alone covered an element of an added set
+    for element in walk.lists[_UNCOVERED, : walk.lengths[_UNCOVERED]]:
+        if not times[element]:
+            added = neighbors(element)[cost[neighbors(element)].argmin()]
+            members = neighbors(added)
+            suspects.update(walk.owner[members[walk.times[members] == 1]].tolist())
+            chosen[added] = True
+            times[members] += 1
+    for node in sorted(suspects, key=lambda node: -cost[node]):
+        if (times[neighbors(node)] > 1).all():
+            chosen[node] = False
+            times[neighbors(node)] -= 1
+    return chosen
+
+
 @kernel
 def swap(graph: Adjacency, cost: IntWeights, walk: Walk, rng_state: RngState, steps: int) -> int:
     """Search for about `steps` elementary steps, and return the number taken. `walk.best` is always a cover.

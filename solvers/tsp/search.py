@@ -38,9 +38,13 @@ class TspSearch(Search[Cities]):
         self._circuit = circuit = Circuit(cities)
         self._rng_state, self._budget = seeded_state(seed), budget
         self._best = circuit.rank[circuit.encode(start)]
+        self._current = self._best  # the tour that annealing works on, which may be longer than the best
 
     def best(self) -> Indices:
         return self._circuit.decode(self._circuit.order[self._best])
+
+    def candidates(self) -> Iterator[Indices]:
+        yield self._circuit.decode(self._circuit.order[self._current])
 
     def steps(self) -> Iterator[bool]:
         circuit, budget = self._circuit, self._budget
@@ -62,6 +66,7 @@ class TspSearch(Search[Cities]):
                 chains.descend(costs, candidates, tour, tolerance, chains.steps_taken(tour) + _STEPS_PER_CALL)
                 budget.work, self._best = work + chains.steps_taken(tour) / _STEPS_PER_WORK, tour.order.copy()
                 yield True
+        self._current = tour.order
         steps_per_call = max(_STEPS_PER_CALL, min(30 * circuit.size, 20 * _STEPS_PER_CALL))
         while True:
             length = self._length()

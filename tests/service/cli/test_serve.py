@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from greedyq.service.cli.serve import _share_of_cores
 from greedyq.service.jobs.records import Outcome, Solution, Spec
 from support.api import LONG, PATH, star
 from support.models import write_bad_model
@@ -101,3 +102,11 @@ def test_a_start_that_cannot_work_says_why(monkeypatch, arguments, cause):
     ended = subprocess.run([*GREEDYQ, *arguments], capture_output=True, text=True, timeout=120)
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
     assert cause in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("threads", "workers", "share"), [(None, 1, 8), (None, 3, 2), (None, 9, 1), (4, 8, 4), (99, 1, 8)]
+)
+def test_workers_divide_the_cores_unless_the_operator_sets_their_share(monkeypatch, threads, workers, share):
+    monkeypatch.setattr("greedyq.service.cli.serve.usable_cores", lambda: 8)
+    assert _share_of_cores(threads, workers) == share

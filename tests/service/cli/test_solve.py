@@ -111,3 +111,13 @@ def test_ctrl_c_prints_the_best_so_far(folder):
         job = json.loads(running.stdout.read())
     os.close(screen)
     assert (running.returncode, job["status"], len(job["best"]["solution"])) == (130, "cancelled", 500)
+
+
+def test_the_steering_flags_reach_the_job():
+    flags = "--keep", 3, "--deadline", 30, "--stop-at", 1, "--stop-gap", 0.1, "--threads", 1
+    lines = solve("a.gr", "--problem", "vertex_cover", *flags).stdout.strip().splitlines()
+    assert [line.partition(":")[0] for line in lines[-3:]] == ["Solution", "Answer 2, at 2", "Answer 3, at 2"]
+    assert any(line.startswith("ortools") and "an answer reached stop_at first" in line for line in lines)
+    for flag in ("--keep", "--deadline", "--stop-gap", "--threads"):
+        refused = solve("a.gr", "--problem", "vertex_cover", flag, -1)
+        assert (refused.exit_code, f"{flag[2:].replace('-', '_')}: " in refused.stderr) == (2, True)

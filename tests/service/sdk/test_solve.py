@@ -141,3 +141,25 @@ def test_python_sets_keep_their_own_names():
     )
     assert (job.solution, job.objective) == ([1, "1"], 4)
     assert job.drawing.elements == [(0, 0), (0, 1), 7, 8]
+
+
+@pytest.mark.parametrize(
+    ("options", "threads"),
+    [
+        ({}, 3),
+        ({"threads": 2}, 2),
+        ({"threads": 9}, 3),
+        ({"work_limit": 1000}, 1),
+        ({"work_limit": 1, "threads": 2}, 2),
+    ],
+)
+def test_the_library_uses_every_core_unless_it_must_repeat(monkeypatch, options, threads):
+    monkeypatch.setattr("greedyq.service.sdk.local.usable_cores", lambda: 3)
+    job = greedyq.solve(nx.gnm_random_graph(60, 300, 0), "max_cut", solvers=["ortools"], time_limit=0.1, **options)
+    assert job.results[0].threads == threads
+
+
+def test_each_alternative_on_roads_has_its_own_walk():
+    job = greedyq.solve(nx.cycle_graph("abcde"), "tsp", keep=3, solvers=["learned", "greedy"])
+    assert [one.objective for one in job.alternatives] == [5, 7, 7]
+    assert [len(one.walk) - 1 for one in job.alternatives] == [5, 7, 7]

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
 
 from support.browser import Page, chromium, programs
 from support.servers import Server, eventually
@@ -71,6 +72,21 @@ def test_sets_are_drawn_with_their_elements(page, api):
     assert len(page.drawn("node[?element]")) == first["edges_left"]
     assert f"1 taken, {second['edges_left']} elements" in page.text(figure)
     assert len(page.drawn("node.gone", f"{figure} .graph")) == first["edges_left"] - second["edges_left"]
+
+
+def test_a_job_is_steered_and_each_kept_answer_can_be_shown(page, api):
+    page.example("Stations for a town")
+    page["#steering summary"].click()
+    for field, text in {"deadline": "20", "stop-at": "0", "stop-gap": "7", "keep": "3", "threads": "1"}.items():
+        page[f"#{field}"].send_keys(text)
+    page["#solve"].click()
+    page.shows("#status", "done")
+    assert "&deadline=20&stop_at=0&stop_gap=0.07&keep=3&threads=1'" in page.text("#curl")
+    assert "time_limit" not in page.text("#curl")
+    assert "stop_gap" in page.text("#summary")
+    *_, third = job_of(page, api)["alternatives"]
+    Select(page["#alternative"]).select_by_visible_text(f"3 of 3: Cost {third['objective']}")
+    assert sorted(page.drawn("node.in")) == sorted(third["solution"])
 
 
 def test_labels_stay_text_and_the_downloads_the_link_and_the_command_work(page, api, folder):

@@ -6,8 +6,10 @@ from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers import base
 from greedyq.solvers.base import Answer, Options
+from greedyq.solvers.comparison import time_limits
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.types import PROBE
 from support.problems import every_problem, optimum, profile, tiny
 
 COVER = PROBLEMS["vertex_cover"]
@@ -41,7 +43,7 @@ def test_an_answer_called_optimal_is_optimal(problem):
 @every_problem
 def test_an_easy_job_ends_long_before_its_limit(monkeypatch, problem):
     # A longer probe lets a busy machine prove as much as an idle one.
-    monkeypatch.setattr("greedyq.solvers.comparison.run._MAX_PROBE_SECONDS", 60)
+    monkeypatch.setitem(time_limits._SHORT_STEPS, PROBE, (0.2, 60))
     size = profile(problem.name).easy_size
     names = [name for name in solvers_for(problem.name) if name != "dwave"]
     found = compare(problem, problem.classic(np.random.default_rng(0), size), names, Options(100))

@@ -1,0 +1,96 @@
+"""How many seconds each step of a comparison gets, from the `time_limit` and the `deadline`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from greedyq.solvers.base import Options
+from greedyq.solvers.results import Result
+from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START
+
+_START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
+# For each short step before the main solver: its fraction of the time limit, and its most seconds.
+_SHORT_STEPS = {FIRST_BOUND: (1.0, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
+
+_BOUND_SHARE = 0.2  # the fraction of one solver's time that the bound aims to use
+_MIN_BOUND_SECONDS = 0.002
+# `FIRST_BOUND` aims to use at most 0.1 s plus 1% of one solver's time.
+_FIRST_BOUND_SECONDS = 0.1
+_FIRST_BOUND_SHARE = 0.01
+
+# Under a deadline, the main solver and the steps before it each get a fraction of the time that is left.
+_MAIN_SHARE = 0.75
+_SOLE_MAIN_SHARE = 0.9  # if no other solver runs until its limit
+_SHORT_STEP_SHARE = 0.04
+_EARLY_SHARE = 0.12  # for `learned`, and for the full bound
+# The later steps divide the rest in proportion to these weights. What one leaves unused goes to those after it.
+_WEIGHTS = {"learned": 8, BOUND: 2, ALTERNATIVES: 2}
+_ANYTIME_WEIGHT = 4
+_RULE_WEIGHT = 1
+
+
+@dataclass(frozen=True)
+class TimeLimits:
+    """The time limits of a comparison's steps at one moment."""
+
+    options: Options
+    anytime: Sequence[str]  # from `anytime_solvers`, so the main solver is first
+    finished: Mapping[str, Result]
+    pending: Sequence[str]  # the steps that have not ended, in order
+    seconds_left: float  # until the deadline; infinite without one
+
+    def of(self, step: str) -> float:
+        """The step's time limit. For a run of `learned_search`, it does not include `carried_seconds`."""
+        time_limit = self.options.time_limit
+        if step == START:
+            return self.of("learned_search") * (_START_SHARE if self.options.work_limit is None else 1)
+        if step in _SHORT_STEPS:
+            share, most = _SHORT_STEPS[step]
+            time_limit = min(share * time_limit, most)
+        elif step == "learned_search":
+            time_limit -= self.carried_seconds
+        return min(time_limit, self._part_of_deadline(step))
+
+    @property
+    def search_start(self) -> Result | None:
+        """The result from which `learned_search` continues."""
+        first_search = self.finished.get(FIRST_SEARCH)
+        return first_search if first_search and first_search.solution is not None else self.finished.get(START)
+
+    @property
+    def carried_seconds(self) -> float:
+        """The time that earlier steps spent on behalf of `learned_search`, which counts against its time limit."""
+        return self.search_start.seconds if self.search_start else 0.0
+
+    def bound_seconds(self, step: str) -> float:
+        """The time that a bound aims to use: a fraction of one solver's time or work limit.
+
+        If no solver searches, it is that fraction of the time that the constructions took, so that it does not dominate
+        a quick job.
+        """
+        options = self.options
+        seconds = options.time_limit
+        if options.work_limit is not None:
+            seconds = min(seconds, options.work_limit / 1e6)
+        if not self.anytime:
+            seconds = min(seconds, sum(result.seconds for result in self.finished.values()))
+        wanted = max(_BOUND_SHARE * seconds, _MIN_BOUND_SECONDS)
+        if step == FIRST_BOUND:
+            wanted = min(wanted, _FIRST_BOUND_SECONDS + _FIRST_BOUND_SHARE * seconds)
+        return min(wanted, self.of(step))
+
+    def _part_of_deadline(self, step: str) -> float:
+        if self.options.deadline is None:
+            return self.seconds_left
+        left = max(self.seconds_left, 0.0)
+        later = self.pending[self.pending.index(step) + 1 :]
+        if step in self.anytime[:1]:
+            share = _MAIN_SHARE if self.anytime[1:] else _SOLE_MAIN_SHARE if later else 1.0
+        elif self.anytime and self.anytime[0] in later:
+            share = _SHORT_STEP_SHARE if step in _SHORT_STEPS else _EARLY_SHARE
+        else:
+            share = self._weight(step) / sum(map(self._weight, [step, *later]))
+        # If every later step can have its whole time limit, there is no need to hold this one back.
+        return max(share * left, left - len(later) * self.options.time_limit)
+
+    def _weight(self, step: str) -> int:
+        return _WEIGHTS.get(step, _ANYTIME_WEIGHT if step in self.anytime else _RULE_WEIGHT)
