@@ -11,7 +11,7 @@ from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, indices
+from greedyq.problems.kernels.arrays import Flags, Indices, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
@@ -60,15 +60,12 @@ class MaxCut(Problem[Graph]):
         return side[instance.edges[:, 0]] != side[instance.edges[:, 1]]
 
     def moves(self, instance: Graph, solution: Indices) -> Moves:
-        """Move one node that has an edge to the other side, or both ends of an edge."""
+        """Move one node that has an edge to the other side."""
         side, edges = membership(instance.size, solution), instance.edges
         by_edge = np.where(self.canonical(instance, solution), -instance.weights, instance.weights)
         by_node = np.bincount(edges.ravel(), np.repeat(by_edge, 2), instance.size)
         nodes = np.flatnonzero(np.bincount(edges.ravel()))
-        return Moves(
-            np.concatenate([by_node[nodes], by_node[edges[:, 0]] + by_node[edges[:, 1]] - 2 * by_edge]),
-            lambda move: toggled(side, nodes[move] if move < len(nodes) else edges[move - len(nodes)]),
-        )
+        return Moves(reals(by_node[nodes]), lambda move: toggled(side, nodes[move]))
 
     def samples(self, rng: Generator) -> list[Graph]:
         return [self.classic(rng, 8), self.classic(rng, 40)]

@@ -6,7 +6,8 @@ from greedyq.problems.base import Moves
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.tsp.cities import Cities
 
-_MAX_SEGMENTS = 5000  # beyond 100 cities, only short segments are changed, so that there are about this many
+# Beyond 100 cities, only short segments are changed, and in a long tour only those at evenly spaced positions.
+_MAX_SEGMENTS = 10_000
 _MIN_SEGMENT_CITIES = 5  # segments of up to this many cities are changed in a tour of any size
 _ROLLS = 1, 2, 3, -1, -2, -3  # Or-opt: this many cities go from a segment's end to its start, or the other way
 _FREE_END = -1  # a virtual city at a path's end that the user did not fix; its legs cost nothing
@@ -27,8 +28,9 @@ def tour_moves(cities: Cities, tour: Indices) -> Moves:
     leg = cost(positions, positions + 1)
     # Running totals of the extra cost of travelling the legs backward. It is zero if the costs are symmetric.
     backward = np.concatenate([[0.0], np.cumsum(cost(positions + 1, positions) - leg)])
-    longest = min(len(stops), max(_MIN_SEGMENT_CITIES, 2 * _MAX_SEGMENTS // len(stops)))
-    first, span = (grid.ravel() for grid in np.meshgrid(positions[1:], np.arange(1, longest)))
+    longest = min(len(stops), max(_MIN_SEGMENT_CITIES, _MAX_SEGMENTS // len(stops)))
+    spacing = max(1, len(stops) * longest // _MAX_SEGMENTS)
+    first, span = (grid.ravel() for grid in np.meshgrid(positions[1::spacing], np.arange(1, longest)))
     inside = first + span < len(stops) - 1
     first, last = first[inside], (first + span)[inside]
 

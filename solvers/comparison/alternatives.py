@@ -47,7 +47,7 @@ class _Pool:
         self._context, self._sign = context, context.problem.sign
         self._capacity = context.options.keep + min(_SPARE_SOLUTIONS, _MAX_SPARE_NODES // context.instance.size)
         self._call_seconds = _SECONDS_PER_CALL + context.problem.time_estimate(context.instance).setup
-        self._estimated_seconds = 0.0
+        self._estimated_seconds, self._neighbors_scored = 0.0, 0
         self._seen: set[bytes] = set()
         self._unexpanded = [best]  # the solutions whose neighbours have not been tried, also in order
         self.members = [best]
@@ -87,11 +87,13 @@ class _Pool:
                 break
             if self.is_new(solution := apply(int(move))):
                 self.add(Scored(context.score(solution), solution))
+                self._neighbors_scored += 1
 
     @property
     def _finished(self) -> bool:
         context = self._context
-        if len(self.members) >= context.options.keep:
+        # A full pool is not enough, because a weak solver's answer may be far worse than any neighbour of the best.
+        if min(len(self.members), 1 + self._neighbors_scored) >= context.options.keep:
             return self._estimated_seconds > _SEARCH_SECONDS or context.remaining < 0 or context.callback.stopped()
         # A short time limit is meant for the solvers. Only a deadline justifies returning too few answers.
         return (context.options.deadline is not None and now() > context.cutoff) or context.callback.stopped()

@@ -246,11 +246,10 @@ def _alternatives_step(run: ComparisonRun) -> Result:
     if (verdict := run.comparison.verdict) is None:
         raise SkippedError("no solver has an answer")
     found = [scored for result in run.steps.values() for scored in result.alternatives]
-    found += [
-        Scored(result.objective, result.solution)
-        for result in run.steps.values()
-        if result.objective is not None and result.solution is not None
-    ]
+    for step, result in run.steps.items():
+        unfinished = result.status == "time_limit" and step not in run.anytime  # so its last choices were arbitrary
+        if result.objective is not None and result.solution is not None and not unfinished:
+            found.append(Scored(result.objective, result.solution))
     options = replace(run.options, time_limit=run.time_limits.of(ALTERNATIVES))
     return alternatives.choose(replace(run.context(ALTERNATIVES, options), start=verdict.winners[0]), found)
 
