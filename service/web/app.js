@@ -149,7 +149,7 @@ document.ondrop = (event) => {
 };
 
 // With a deadline, the solvers share it unless the user also limits each one.
-byId("deadline").oninput = ({ target }) => (byId("seconds").placeholder = target.value ? "shared" : "1");
+byId("deadline").oninput = ({ target }) => (byId("seconds").placeholder = target.value ? "auto" : "1");
 // The browser can point at an invalid field only if it is visible.
 form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 form.onsubmit = withErrorDisplay(solve);
