@@ -68,10 +68,7 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     if that is None.
     """
     weights, card = parse_arrays(data, origin)
-    if missing := [field for field in _CARD_FIELDS if field not in card]:
-        raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
-    if card["problem"] not in (wanted := [problem] if problem else list(PROBLEMS)):
-        raise CheckpointError(f"{origin}: trained for {card['problem']}, not {' or '.join(wanted)}")
+    check_card(card, origin, [problem] if problem else list(PROBLEMS))
     latest = len(PROBLEMS[card["problem"]].environment.observation_specs)
     if card["feature_version"] not in range(1, latest + 1):
         raise CheckpointError(
@@ -84,8 +81,7 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
         raise CheckpointError(f"{origin}: its configuration is not valid ({error})") from error
     if architecture.shapes() != {name: array.shape for name, array in weights.items()}:
         raise CheckpointError(f"{origin}: its weights do not have the shapes that its configuration gives")
-    if not all(array.dtype == np.float32 and (np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
-        raise CheckpointError(f"{origin}: some weights are not finite 32-bit floats of magnitude below {_MAX_WEIGHT:g}")
+    check_weights(weights, origin)
     if not _MIN_SHARE <= share <= 1 or not 1 <= architecture.rounds <= _MAX_ROUNDS:
         raise CheckpointError(
             f"{origin}: its `share` must be from {_MIN_SHARE} to 1, and its `rounds` from 1 to {_MAX_ROUNDS}"
@@ -93,6 +89,19 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     if not 0 <= sure <= 1:
         raise CheckpointError(f"{origin}: its `sure` must be from 0 to 1")
     return checkpoint
+
+
+def check_card(card: dict[str, Any], origin: str, problems: list[str]) -> None:
+    """Raise CheckpointError unless the card has the fields of every model, and is for one of the problems."""
+    if missing := [field for field in _CARD_FIELDS if field not in card]:
+        raise CheckpointError(f"{origin}: its card has no {', '.join(missing)}")
+    if card["problem"] not in problems:
+        raise CheckpointError(f"{origin}: trained for {card['problem']}, not {' or '.join(problems)}")
+
+
+def check_weights(weights: Weights, origin: str) -> None:
+    if not all(array.dtype == np.float32 and (np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
+        raise CheckpointError(f"{origin}: some weights are not finite 32-bit floats of magnitude below {_MAX_WEIGHT:g}")
 
 
 def shipped(problem: str) -> Checkpoint:

@@ -30,6 +30,11 @@ def write_arrays(path: Path, arrays: Arrays, card: dict[str, Any]) -> None:
     os.replace(partial, path)
 
 
+def snapshot_of(out: Path) -> Path:
+    """Where the run that trains the checkpoint `out` keeps its state until it ends."""
+    return out.with_name(f"{out.name}.snapshot")
+
+
 def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
     return parse_arrays(read_bytes(path), str(path))
 

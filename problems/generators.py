@@ -99,6 +99,19 @@ def _choices(rng: Generator, size: int) -> Indices:
     return indices(edges)
 
 
+def _hard_choices(rng: Generator, size: int) -> Indices:
+    """Like `_choices`, but near the threshold of satisfiability, with one planted solution (Xu and Li's Model RB)."""
+    variables = max(2, round(size ** (1 / 1.8)))
+    values, tightness = max(2, size // variables), rng.uniform(0.2, 0.3)
+    inside = np.column_stack(np.triu_indices(values, 1))
+    edges = [inside + variable * values for variable in range(variables)]
+    for _ in range(int(rng.uniform(0.9, 1.1) * variables * np.log(values) / -np.log1p(-tightness))):
+        # Pair 0 is never a conflict, so the first values of all the variables are a solution.
+        pairs = 1 + rng.choice(values**2 - 1, int(tightness * values**2), replace=False)
+        edges.append(np.column_stack(np.divmod(pairs, values)) + values * rng.choice(variables, 2, replace=False))
+    return indices(np.concatenate(edges))
+
+
 def _tree_like(rng: Generator, size: int) -> Indices:
     children = np.arange(1, size)
     tree = np.column_stack([children, rng.integers(children)])
@@ -118,7 +131,8 @@ GRAPHS: dict[str, Callable[[Generator, int], Indices]] = {
     "cliques": _cliques,
     "tree_like": _tree_like,
 }
-_SPECIAL = {"choices": _choices}  # not in the common mix: a problem must name these in its `families`
+# These are not in the common mix: a problem or a search must name them in its `families`.
+_SPECIAL = {"choices": _choices, "hard_choices": _hard_choices}
 
 
 def random_edges(rng: Generator, family: str, size: int) -> tuple[int, Indices]:

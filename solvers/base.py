@@ -18,6 +18,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.device import Device
+from greedyq.models.rule_checkpoint import RuleCheckpoint
 from greedyq.problems.base import InstanceT, Problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
@@ -51,6 +52,7 @@ class Options:
     stop_gap: float | None = None  # the comparison ends once an objective is within this fraction of a proven bound
     keep: int = 1  # the number of distinct answers to collect
     deadline: float | None = None  # seconds for all the steps together
+    rule: RuleCheckpoint | None = None  # the update rule of `learned_search`; None selects the shipped one
 
     def stop_reason(self, sign: int, objective: float, bound: float | None) -> str | None:
         """Say how an objective meets `stop_at` or `stop_gap`, or return None if it meets neither.
@@ -213,6 +215,9 @@ class Search(ABC, Generic[InstanceT]):
     """
 
     method: ClassVar[str]  # the algorithm's name, shown in the result's settings
+    # The time that it needs to be worth starting, and the time to leave after its budget for `best`. Both are in
+    # multiples of the problem's `TimeEstimate.setup`.
+    overhead: ClassVar[tuple[float, float]] = 4, 0.5
     bound: float | None = None  # set this if the search proves a bound on the optimum
     threads: int = 1  # set this to the number of threads really used, which is at most `budget.threads`
 
@@ -280,6 +285,9 @@ class Toolkit(NamedTuple):
     # The heuristics that `explain` shows beside the policy, as (name, generator function). The function takes an
     # instance and a new environment. It makes one move at a time, and yields the nodes of each.
     rules: tuple[tuple[str, str], ...] = ()
+    # Whether `learned_search` starts from the policy's solution. If not, the search is a `ReplicaSearch`, which starts
+    # from `greedy`'s and uses a learned update rule.
+    policy_start: bool = True
 
 
 @cache

@@ -26,6 +26,16 @@ class Budget:
         return self.deadline - self._started if self._work_limit is None else self._work_limit / _WORK_PER_SECOND
 
     @property
+    def expected_work(self) -> float:
+        """The size of the whole budget in work units, for planning. It is at least 1."""
+        return max(self.seconds * _WORK_PER_SECOND, 1.0)
+
+    def split(self, threads: int) -> list["Budget"]:
+        """Return a budget for each thread. They have the same deadline, and share what is left of the work limit."""
+        limit = None if self._work_limit is None else max(1, int(self._work_limit - self.work) // threads)
+        return [Budget(self.deadline, limit) for _ in range(threads)]
+
+    @property
     def used(self) -> float:
         """The fraction of the budget that is spent: of the work limit if there is one, and otherwise of the time."""
         if self._work_limit is not None:

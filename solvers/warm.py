@@ -16,7 +16,7 @@ from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
-from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.types import BOUND, QUEUES, Queue
 
 # In seconds. If compiling used up the time limit, a solver would stop before it reached its later kernels.
@@ -38,7 +38,7 @@ def warm_up(queue: Queue, device: Device) -> None:
 def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
     """Run each step on the problem's sample instances, which between them reach every kernel."""
     known = solvers_for(problem.name)
-    parts = {"learned_search": ("learned", "greedy_search")}
+    parts = {"learned_search": ("learned", "greedy_search")} if TOOLKITS[problem.name].policy_start else {}
     for step in dict.fromkeys(part for name in steps for part in parts.get(name, (name,))):
         library = step in known and known[step].kind == "library"
         options = (

@@ -1,1 +1,1 @@
-"""N-step Q-learning. Needs the `torch` extra."""
+"""N-step Q-learning, which needs the `torch` extra. `search/` trains the search's update rule, and does not."""

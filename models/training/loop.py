@@ -14,7 +14,7 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from greedyq.models.architecture import Architecture, Weights
-from greedyq.models.files import CheckpointError, read_arrays, write_arrays
+from greedyq.models.files import CheckpointError, read_arrays, snapshot_of, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.models.training.experience import Teacher, Transition, experience
 from greedyq.models.training.learner import Learner
@@ -42,10 +42,6 @@ class _Record:
     def progress(self, config: Config) -> float:
         """The fraction of the run that is complete."""
         return self.steps / config.steps if config.minutes is None else self.seconds / (60 * config.minutes)
-
-
-def snapshot_of(out: Path) -> Path:
-    return out.with_name(f"{out.name}.snapshot")
 
 
 def train(

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
@@ -14,16 +14,38 @@ from greedyq.service.cli.common import PROBLEM_HELP, fail
 _FINE_TUNING_MINUTES = 5.0
 
 
+class _Request(NamedTuple):
+    """The options that both kinds of training take."""
+
+    problem: str
+    out: Path
+    graphs: Path | None
+    steps: int | None
+    minutes: float | None
+    seed: int
+
+    def command(self, steps: int, others: list[str]) -> str:
+        """The command line for the model's card, without the user's folders."""
+        words = ["greedyq", "train", "--problem", self.problem]
+        words += ["--steps", str(steps)] if self.minutes is None else ["--minutes", f"{self.minutes:g}"]
+        words += ["--graphs", self.graphs.resolve().name] if self.graphs else []
+        return shlex.join([*words, *others, "--seed", str(self.seed), "--out", self.out.name])
+
+
 def train(
     problem: Annotated[str, typer.Option(help=PROBLEM_HELP)],
     out: Annotated[
         Path, typer.Option(help="The checkpoint file to write. Repeat the same command to resume an interrupted run.")
     ],
     graphs: Annotated[
-        Path | None, typer.Option(help="A folder of your own instance files. Fine-tunes the shipped policy on them.")
+        Path | None, typer.Option(help="A folder of your own instance files. Fine-tunes the shipped model on them.")
     ] = None,
     steps: Annotated[
-        int | None, typer.Option(help="The number of gradient steps. Default: as for the shipped policy.", min=1)
+        int | None,
+        typer.Option(
+            help="The number of gradient steps, or with --search of generations. Default: as for the shipped model.",
+            min=1,
+        ),
     ] = None,
     minutes: Annotated[
         float | None,
@@ -33,19 +55,18 @@ def train(
         Literal["mean_field", "belief_propagation"] | None,
         typer.Option(help="The variant of the structure2vec embedding. Default: as for the shipped policy."),
     ] = None,
+    search: Annotated[
+        bool,
+        typer.Option(
+            "--search", help="Train the update rule of `learned_search` instead of the policy. Needs no torch."
+        ),
+    ] = False,
     seed: Annotated[int, typer.Option(help="The random seed for the training run.", min=0, max=2**63 - 1)] = 0,
     device: Annotated[Device, typer.Option(help="The device that runs the gradient steps.")] = "cpu",
 ) -> None:
-    """Train a policy on generated graphs, or fine-tune the shipped policy on your own graphs."""
-    if not has_torch():
-        fail("training needs the `torch` extra: in a clone, pip install '.[torch]'")
-    from greedyq.models.files import CheckpointError
-    from greedyq.models.training import loop
-    from greedyq.models.training.config import Config
+    """Train a policy or a search's update rule on generated graphs, or fine-tune the shipped one on your own."""
+    from greedyq.models.files import CheckpointError, snapshot_of
     from greedyq.problems.registry import PROBLEMS
-    from greedyq.solvers.bench.suites import from_folder
-    from greedyq.solvers.training import fine_tune
-    from greedyq.solvers.training.teacher import teacher_for
 
     if problem not in PROBLEMS:
         fail(f"--problem must be one of {', '.join(PROBLEMS)}")
@@ -53,27 +74,63 @@ def train(
         fail("give --steps or --minutes, not both")
     if graphs is not None and form is not None:
         fail("--graphs keeps the shipped policy's form: leave --form out")
+    if search and (form is not None or device == "cuda"):
+        fail("--search trains on the CPU, and has no embedding: leave --form and --device out")
     if out.is_dir() or not out.parent.is_dir():
         fail(f"--out must be a file in a folder that exists, not {out}")
-    config = Config(problem, seed, minutes=minutes, **PROBLEMS[problem].training)
-    if graphs is not None:
-        config = replace(config, minutes=None if steps else minutes or _FINE_TUNING_MINUTES, **fine_tune.SETTINGS)
-    config = replace(config, steps=steps or config.steps, form=form or config.form)
-    length = ["--steps", str(config.steps)] if config.minutes is None else ["--minutes", f"{config.minutes:g}"]
-    length += ["--graphs", graphs.resolve().name] if graphs else []
-    length += ["--form", form] if form else []
-    command = shlex.join(["greedyq", "train", "--problem", problem, *length, "--seed", str(seed), "--out", out.name])
+    if graphs is not None and steps is None:
+        minutes = minutes or _FINE_TUNING_MINUTES
+    request = _Request(problem, out, graphs, steps, minutes, seed)
     try:
-        if graphs is None:
-            loop.train(config, teacher_for(PROBLEMS[problem]), out, command, resolve_device(device))
-        else:
-            suite = from_folder(PROBLEMS[problem], graphs)
-            for warning in suite.warnings:
-                typer.echo(warning, err=True)
-            typer.echo(fine_tune.fine_tune(config, suite, out, command, resolve_device(device)))
+        report = _train_rule(request) if search else _train_policy(request, form, device)
     except (CheckpointError, DeviceError, InputError, OSError) as error:
         fail(str(error))
     except KeyboardInterrupt:
-        saved = loop.snapshot_of(out).exists()
+        saved = snapshot_of(out).exists()
         fail("interrupted: " + ("the same command resumes it" if saved else "there is no snapshot to resume from"), 130)
-    typer.echo(f"wrote {out}")
+    typer.echo(f"{report}\nwrote {out}".lstrip())
+
+
+def _train_policy(request: _Request, form: Any, device: Device) -> str:
+    if not has_torch():
+        fail("training a policy needs the `torch` extra: in a clone, pip install '.[torch]'")
+    from greedyq.models.training import loop
+    from greedyq.models.training.config import Config
+    from greedyq.problems.registry import PROBLEMS
+    from greedyq.solvers.training import fine_tune
+    from greedyq.solvers.training.teacher import teacher_for
+
+    problem = PROBLEMS[request.problem]
+    config = Config(problem.name, request.seed, minutes=request.minutes, **problem.training)
+    if request.graphs is not None:
+        config = replace(config, **fine_tune.SETTINGS)
+    config = replace(config, steps=request.steps or config.steps, form=form or config.form)
+    command = request.command(config.steps, ["--form", form] if form else [])
+    if request.graphs is not None:
+        return fine_tune.fine_tune(config, _suite(problem, request.graphs), request.out, command, resolve_device(device))
+    loop.train(config, teacher_for(problem), request.out, command, resolve_device(device))
+    return ""
+
+
+def _train_rule(request: _Request) -> str:
+    from greedyq.models.training.search.config import SearchConfig
+    from greedyq.problems.registry import PROBLEMS
+    from greedyq.solvers.registry import TOOLKITS
+    from greedyq.solvers.training import search_rule
+
+    if request.problem not in (learners := [name for name, toolkit in TOOLKITS.items() if not toolkit.policy_start]):
+        fail(f"--search: only the searches of {' and '.join(learners)} have an update rule")
+    config = SearchConfig(request.problem, request.seed, request.steps or SearchConfig.steps, request.minutes)
+    command = request.command(config.steps, ["--search"])
+    if request.graphs is None:
+        return search_rule.train(config, request.out, command)
+    return search_rule.fine_tune(config, _suite(PROBLEMS[request.problem], request.graphs), request.out, command)
+
+
+def _suite(problem: Any, folder: Path) -> Any:
+    from greedyq.solvers.bench.suites import from_folder
+
+    suite = from_folder(problem, folder)
+    for warning in suite.warnings:
+        typer.echo(warning, err=True)
+    return suite

@@ -4,13 +4,16 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from greedyq.models.checkpoint import Checkpoint, parse, shipped
+from greedyq.models.checkpoint import Checkpoint, shipped
 from greedyq.models.files import CheckpointError
+from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, parse_model
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.schemas.requests import InstanceOptions
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
+
+SHIPPED_NAMES = (*PROBLEMS, *SHIPPED_RULES.values())
 
 
 class MissingModelError(InputError):
@@ -22,7 +25,7 @@ class MissingModelError(InputError):
 
     def __str__(self) -> str:
         name, problem = self.args
-        if name in PROBLEMS:  # the API still looked for an upload, which may predate the problem of that name
+        if name in SHIPPED_NAMES:  # the API still looked for an upload, which may predate the problem of that name
             return f"model: {name} is not a model for {problem}"
         hint = "give its name without @ and the hash" if "@" in name else "see /v1/models"
         return f"model: there is no model {quoted(name)}; {hint}"
@@ -31,14 +34,14 @@ class MissingModelError(InputError):
 shipped_model = cache(shipped)
 
 
-def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint:
-    """Return the shipped model, or parse `file` if the request names another model."""
-    if options.model in (None, options.problem):
+def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint | RuleCheckpoint:
+    """Return the shipped policy, or parse `file` if the request names another model."""
+    if options.model in (None, options.problem, SHIPPED_RULES.get(options.problem)):
         return shipped_model(options.problem)
     if file is None:
         raise MissingModelError(options.model, options.problem)
     try:
-        return parse(file, str(options.model), options.problem)
+        return parse_model(file, str(options.model), options.problem)
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
 
@@ -46,7 +49,7 @@ def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint:
 def card_of(data: bytes) -> ModelCard:
     """Return an uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
     try:
-        card = parse(data, "the upload").card
+        card = parse_model(data, "the upload").card
         named = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})
         # The card is stored as JSON, so check now that it can be read back.
         return ModelCard.model_validate_json(named.model_dump_json())

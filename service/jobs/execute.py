@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
-from greedyq.models.checkpoint import parse
 from greedyq.models.device import Device, resolve_device
+from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
@@ -23,7 +23,7 @@ _MIN_UPDATE_INTERVAL_SECONDS = 0.1  # the shortest interval between two interim 
 _UPDATE_SECONDS_PER_NODE = 1e-5  # the estimated time to serialize and send an answer
 
 _device: Device = "cpu"
-_parse = lru_cache(maxsize=16)(parse)
+_parse = lru_cache(maxsize=16)(parse_model)
 
 
 class Channel(Protocol):
@@ -90,7 +90,8 @@ class _Reporter(Callback):
         spec, (instance, self._labels, initial, file) = item.spec, unpack_instance(item.packed)
         model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
         threads = min(spec.threads, item.threads)
-        options = replace(spec.options, device=_device, initial_solution=initial, model=model, threads=threads)
+        options = replace(spec.options, device=_device, initial_solution=initial, threads=threads)
+        options = replace(options, rule=model) if isinstance(model, RuleCheckpoint) else replace(options, model=model)
         nodes = {step: self._indices(step, solution) for step, solution in item.solutions.items()}
         steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in item.outcomes.items()}
         self.comparison_run = ComparisonRun(

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from greedyq.models.checkpoint import Checkpoint
+from greedyq.models.rule_checkpoint import RuleCheckpoint
 from greedyq.problems.base import Instance, Problem, Route
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
@@ -50,13 +51,17 @@ class _Input:
     problem: Problem[Any]
     source: Source
     instance: Instance
-    model: Checkpoint
+    model: Checkpoint | RuleCheckpoint  # the one that the request names, or the shipped policy
     model_file: bytes | None
+
+    @property
+    def policy(self) -> Checkpoint:
+        return self.model if isinstance(self.model, Checkpoint) else checkpoints.shipped_model(self.problem.name)
 
     def reading(self, warn_of_range: bool) -> responses.Reading:
         """Describe how the input was read. `warn_of_range` adds a warning if the model never saw such instances."""
         source, instance = self.source, self.instance
-        range_warnings = self.model.range_warnings(instance) if warn_of_range else []
+        range_warnings = self.policy.range_warnings(instance) if warn_of_range else []
         return responses.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
@@ -130,11 +135,11 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
     subject = parsed.problem, parsed.instance
     job_views = Views(
         drawing=views.drawing(*subject, parsed.source, reading.warnings) if options.draw else None,
-        explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.model)
+        explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.policy)
         if options.explain
         else None,
     )
-    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.model.architecture.relative_cost
+    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.policy.architecture.relative_cost
     spec = Spec(
         reading=reading,
         model=None if parsed.model_file is None else parsed.model.name,

@@ -270,6 +270,9 @@ class ModelCard(BaseModel):
 
     name: str = Field(description="The name to give as a request's `model`.")
     problem: str = Field(description="The problem that the model was trained for.")
+    kind: Literal["policy", "search"] = Field(
+        "policy", description="`policy` is the Q-network of `learned`. `search` is the update rule of `learned_search`."
+    )
     sha256: str = Field(description="The SHA-256 hash of the weights.")
     format_version: int = Field(description="The version of the checkpoint's file format.")
     feature_version: int = Field(description="The version of the input features that the model expects.")

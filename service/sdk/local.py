@@ -11,11 +11,12 @@ from typing import Any
 
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs import execute, prepare
+from greedyq.service.jobs.checkpoints import SHIPPED_NAMES
 from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.records import Solution
 from greedyq.service.jobs.report import job_document, progress_document
 from greedyq.service.jobs.state import JobState
-from greedyq.service.runtime.cores import usable_cores
+from greedyq.solvers.cores import usable_cores
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
@@ -35,7 +36,7 @@ class LocalJob:
 
     def __init__(self, request: Request) -> None:
         path = request.fields.get("model")
-        model = None if path is None or path in PROBLEMS else Path(path).read_bytes()
+        model = None if path is None or path in SHIPPED_NAMES else Path(path).read_bytes()
         # With a work limit the default stays at one thread, so that the answer does not depend on the machine.
         fields = request.fields if "work_limit" in request.fields else {"threads": str(usable_cores())} | request.fields
         submission = prepare.submission(FileRequest([File("", request.data)], fields, model), _LIMITS)

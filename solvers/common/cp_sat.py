@@ -12,9 +12,11 @@ from ortools.sat.python import cp_model
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.fixed_point import fixed_point
+from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.types import Settings
 
 _CONSTRAINTS_PER_SECOND = 60_000  # this many can be built, loaded and presolved with time left to search
+_MIN_THREADS, _FULL_THREADS = 2, 8  # with the second, CP-SAT runs all of its main strategies
 _MAX_CONSTRAINTS = 2_000_000  # a model of this size takes several gigabytes
 _OVERRUN_SECONDS_PER_ITEM = 2e-6  # CP-SAT overruns its limit by this much for each variable and constraint
 
@@ -109,8 +111,10 @@ def _solver(context: SolverContext[Any], share: float, overrun: float) -> cp_mod
     parameters.random_seed = options.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.linearization_level = 2
-    parameters.num_workers = options.threads
-    if 1 < options.threads < 8:  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
+    # On one thread CP-SAT leaves out its local searches, so under a time limit it gets several, whatever `threads` says.
+    own_threads = min(max(usable_cores(), _MIN_THREADS), _FULL_THREADS) if options.work_limit is None else 1
+    parameters.num_workers = threads = max(options.threads, own_threads)
+    if 1 < threads < _FULL_THREADS:  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
         parameters.subsolvers.append("max_lp")
     if options.work_limit is not None:
         parameters.max_deterministic_time = share * options.work_limit / 1e6

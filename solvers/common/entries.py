@@ -3,8 +3,8 @@
 from greedyq.solvers.base import Solver
 
 
-def policy_and_searches(problem: str) -> tuple[Solver, ...]:
-    """The three solvers that every problem has."""
+def policy_and_searches(problem: str, policy_start: bool = True) -> tuple[Solver, ...]:
+    """The three solvers that every problem has. For `policy_start`, see `Toolkit`."""
     return (
         Solver(
             problem,
@@ -16,15 +16,17 @@ def policy_and_searches(problem: str) -> tuple[Solver, ...]:
         Solver(
             problem,
             "learned_search",
-            "common.local_search:from_learned",
-            "`learned`, then local search until the limit or a proof.",
+            "common.local_search:from_learned" if policy_start else "common.replicas.learned:solve",
+            "`learned`, then local search until the limit or a proof."
+            if policy_start
+            else "`greedy`, then a search with a learned update rule until the limit or a proof.",
             kind="search",
         ),
         Solver(
             problem,
             "greedy_search",
             "common.local_search:from_greedy",
-            "The same search from `greedy`.",
+            "The same search from `greedy`." if policy_start else "The same search with annealing as its update rule.",
             kind="search",
             default=False,
         ),

@@ -1,5 +1,7 @@
-"""`learned_search` and `greedy_search`: the problem's local search, from the policy's or the greedy solution."""
+"""Runs the problem's local search within a time limit, from the policy's or the greedy solution."""
 
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +12,6 @@ from greedyq.solvers.common import greedy
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.types import Settings
 
-_OVERHEAD_SETUPS = 4  # the time to start and finish a search, in multiples of the problem's `TimeEstimate.setup`
-
 
 def from_learned(context: SolverContext[Any]) -> Answer:
     start = context.start
@@ -21,14 +21,15 @@ def from_learned(context: SolverContext[Any]) -> Answer:
     built = Answer(start.solution, cut_short=start.status == "time_limit")
     start_name = "learned, finished by a simple rule" if built.cut_short else "learned"
     start_name = str(start.settings.get("start", start_name))  # an earlier, shorter search has named it already
-    return replace(_search(context, built, start_name), device=start.device, model=start.model)
+    return replace(search_from(context, built, start_name), device=start.device, model=start.model)
 
 
 def from_greedy(context: SolverContext[Any]) -> Answer:
-    return _search(context, greedy.solve(context), "greedy")
+    return search_from(context, greedy.solve(context), "greedy")
 
 
-def _search(context: SolverContext[Any], built: Answer, start_name: str) -> Answer:
+def search_from(context: SolverContext[Any], built: Answer, start_name: str, **arguments: Any) -> Answer:
+    """Search from the solution `built`, or from the user's if that is better. `arguments` go to the `Search`."""
     search_class: type[Search[Any]] = load(TOOLKITS[context.problem.name].search)
     options, setup = context.options, context.problem.time_estimate(context.instance).setup
     start = context.better(built.solution)
@@ -40,19 +41,27 @@ def _search(context: SolverContext[Any], built: Answer, start_name: str) -> Answ
     context.offer(lambda: start)
     if context.good_enough:
         return Answer(start, context.bound if context.solved else None, settings=settings)
-    if _OVERHEAD_SETUPS * setup > context.remaining:
+    needed, reserved = (setup * multiple for multiple in search_class.overhead)
+    if needed > context.remaining:
         return Answer(start, cut_short=built.cut_short or options.work_limit is not None, settings=settings)
 
-    seconds = context.search_seconds + context.brief * _OVERHEAD_SETUPS * setup
-    budget = Budget(min(now() + seconds, context.deadline - setup / 2), options.work_limit, options.threads)
-    search, unscored = search_class(context.instance, start, options.seed, budget), False
-    for improved in search.steps():
-        # An improvement that `offer` declines is offered again after the next step.
-        unscored = (unscored or improved) and not context.offer(search.best)
-        if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():
-            break
+    seconds = context.search_seconds + context.brief * needed
+    budget = Budget(min(now() + seconds, context.deadline - reserved), options.work_limit, options.threads)
+    search, unscored = search_class(context.instance, start, options.seed, budget, **arguments), False
+    # Closing the steps ends any threads that the search has started.
+    with closing(_steps(search)) as steps:
+        for improved in steps:
+            # An improvement that `offer` declines is offered again after the next step.
+            unscored = (unscored or improved) and not context.offer(search.best)
+            if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():
+                break
     solution, bound = search.best(), context.bound if context.solved else search.bound
     unfinished = context.callback.stopped() or (options.work_limit is not None and budget.late)
     settings["work"] = round(budget.work)
     candidates = search.candidates() if options.keep > 1 else ()
     return Answer(solution, bound, unfinished, settings, search.threads, candidates=candidates)
+
+
+def _steps(search: Search[Any]) -> Generator[bool, None, None]:
+    """`Search.steps` as a generator, which passes `close` on if the steps have it."""
+    yield from search.steps()

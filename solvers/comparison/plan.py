@@ -7,7 +7,7 @@ that function, or to a solver's `kind`, also changes the jobs that are already s
 from collections.abc import Sequence
 
 from greedyq.solvers.base import Options
-from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START, Queue
 
 
@@ -37,7 +37,7 @@ def plan_steps(problem: str, solvers: Sequence[str], options: Options) -> dict[s
 
 
 def uses_policy(problem: str, solvers: Sequence[str]) -> bool:
-    return "policy" in plan_steps(problem, solvers, Options()).values()
+    return "learned" in solvers or ("learned_search" in solvers and TOOLKITS[problem].policy_start)
 
 
 def anytime_solvers(problem: str, solvers: Sequence[str]) -> list[str]:

@@ -15,7 +15,7 @@ from greedyq.solvers.base import Answer, Callback, Options, SkippedError, Solver
 from greedyq.solvers.comparison import alternatives, bound
 from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
 from greedyq.solvers.comparison.time_limits import TimeLimits
-from greedyq.solvers.registry import solvers_for
+from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.results import Comparison, Result, Scored, checked_bound, downsampled
 from greedyq.solvers.types import (
     ALTERNATIVES,
@@ -79,7 +79,8 @@ class ComparisonRun:
     @property
     def time_limits(self) -> TimeLimits:
         left = math.inf if self.options.deadline is None else self.started + self.options.deadline - now()
-        return TimeLimits(self.options, self.anytime, self.steps, self.pending, left)
+        policy_start = TOOLKITS[self.problem.name].policy_start
+        return TimeLimits(self.options, self.anytime, self.steps, self.pending, left, policy_start)
 
     @cached_property
     def anytime(self) -> list[str]:
@@ -116,7 +117,7 @@ def run_step(run: ComparisonRun, step: str) -> Result:
 
 def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
     """Run one step of several comparisons of one problem. Policy steps run as a batch, or singly if that fails."""
-    if len(runs) > 1 and step in ("learned", START):
+    if len(runs) > 1 and _runs_policy(runs[0], step):
         settled = [_without_running(run, step) for run in runs]
         contexts = [_context(run, step) for run, result in zip(runs, settled, strict=True) if result is None]
         try:
@@ -125,6 +126,10 @@ def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
         except Exception:
             logger.exception("a batch failed")
     return [run_step(run, step) for run in runs]
+
+
+def _runs_policy(run: ComparisonRun, step: str) -> bool:
+    return step == "learned" or (step == START and TOOLKITS[run.problem.name].policy_start)
 
 
 def _without_running(run: ComparisonRun, step: str) -> Result | None:
@@ -143,7 +148,7 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
     # The policy is deterministic, so it would build the same solution again.
-    learned = run.steps.get("learned") if step == START else None
+    learned = run.steps.get("learned") if step == START and _runs_policy(run, step) else None
     if learned and learned.status == "ok" and learned.solution is not None:
         return replace(learned, solver=step) if learned.seconds <= run.time_limits.of(step) else None
     if _too_late(run, step):
@@ -164,7 +169,10 @@ def _run(run: ComparisonRun, step: str) -> Result:
         return _bound_step(run, step)
     if step == ALTERNATIVES:
         return _alternatives_step(run)
-    solve = solvers_for(run.problem.name)["learned" if step == START else SOLVER_OF.get(step, step)].load()
+    if step == START:
+        solve = load("common.learned:solve" if _runs_policy(run, step) else "common.replicas.learned:on_gpu")
+    else:
+        solve = solvers_for(run.problem.name)[SOLVER_OF.get(step, step)].load()
     context = _context(run, step)
     return _scored(context, solve(context))
 
@@ -186,7 +194,7 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
         context.brief = options.work_limit is None and solved and (step == PROBE or step in run.anytime)
     if continues:
         context.start = start = limits.search_start
-        if start and start.solver == FIRST_SEARCH:
+        if start and start.solution is not None and not _runs_policy(run, start.solver):
             context.trace, context.incumbent = list(start.trace), start.solution
     return context
 

@@ -8,6 +8,7 @@ from greedyq.solvers.results import Result
 from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START
 
 _START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
+_GPU_SHARE = 0.9  # the fraction for a search on the GPU, which leaves the rest to the CPU if the GPU fails
 # For each short step before the main solver: its fraction of the time limit, and its most seconds.
 _SHORT_STEPS = {FIRST_BOUND: (1.0, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
 
@@ -37,12 +38,14 @@ class TimeLimits:
     finished: Mapping[str, Result]
     pending: Sequence[str]  # the steps that have not ended, in order
     seconds_left: float  # until the deadline; infinite without one
+    policy_start: bool = True  # see `Toolkit`
 
     def of(self, step: str) -> float:
         """The step's time limit. For a run of `learned_search`, it does not include `carried_seconds`."""
         time_limit = self.options.time_limit
         if step == START:
-            return self.of("learned_search") * (_START_SHARE if self.options.work_limit is None else 1)
+            share = _START_SHARE if self.policy_start else _GPU_SHARE
+            return self.of("learned_search") * (share if self.options.work_limit is None else 1)
         if step in _SHORT_STEPS:
             share, most = _SHORT_STEPS[step]
             time_limit = min(share * time_limit, most)

@@ -4,9 +4,9 @@ from greedyq.solvers.base import Solver, Toolkit
 from greedyq.solvers.common.entries import dwave_annealing, policy_and_searches, prior_greedy
 
 NAME = "max_cut"
-TOOLKIT = Toolkit(search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds")
+TOOLKIT = Toolkit(search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", policy_start=False)
 SOLVERS = (
-    *policy_and_searches(NAME),
+    *policy_and_searches(NAME, TOOLKIT.policy_start),
     Solver(
         NAME,
         "greedy",

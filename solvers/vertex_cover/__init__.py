@@ -8,9 +8,10 @@ TOOLKIT = Toolkit(
     search="vertex_cover.search:VertexCoverSearch",
     bounds="vertex_cover.bound:bounds",
     rules=(("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
+    policy_start=False,
 )
 SOLVERS = (
-    *policy_and_searches(NAME),
+    *policy_and_searches(NAME, TOOLKIT.policy_start),
     Solver(
         NAME,
         "greedy",

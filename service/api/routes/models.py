@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from greedyq.models.checkpoint import shipped
+from greedyq.models.checkpoint import Checkpoint, shipped
+from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, shipped_rule
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
@@ -29,7 +30,8 @@ Name = Annotated[
 
 @cache
 def _shipped() -> list[responses.ModelCard]:
-    return [responses.ModelCard(name=problem, **shipped(problem).card) for problem in PROBLEMS]
+    models: list[Checkpoint | RuleCheckpoint] = [*map(shipped, PROBLEMS), *map(shipped_rule, SHIPPED_RULES)]
+    return [responses.ModelCard(name=model.origin, **model.card) for model in models]
 
 
 @router.get("/v1/models")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from greedyq import Client
-from greedyq.service.runtime.cores import usable_cores
+from greedyq.solvers.cores import usable_cores
 from support.api import LONG, PATH, assert_problem
 from support.servers import Server, eventually, worker
 

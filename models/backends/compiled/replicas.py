@@ -1,0 +1,210 @@
+"""Runs an `UpdateRule` on the CPU, in 16-bit fixed point.
+
+There are two layouts. With sixteen replicas, a node's spins fill one vector register, so one pass over the edges serves
+them all. With one replica, a register holds sixteen nodes of one colour instead, and a large graph's spins still fit in
+the cache.
+
+A stored integer is a value times a power of two. That factor is 2**15 for spins, running means and uniform noise, 2**12
+for couplings, biases and exponential noise, and 2**14 for the local field. A coefficient is stored as its fraction of
+its limit, times 2**15, which gives every term of the new spin the factor 2**11.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from greedyq.models.backends.compiled.rounding import rounded
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.spins import SpinSystem, Unsigned
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, indices, wide
+from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.rng import RngState, next_state
+from greedyq.problems.kernels.simd16 import (
+    LANES,
+    Row,
+    Shorts,
+    aligned_zeros,
+    broadcast,
+    if_negative,
+    load,
+    maximum,
+    minimum,
+    store,
+)
+
+ONE = 2**15 - 1  # the largest spin
+_COUPLING_ONE = 2**12
+_TERM_ONE = 2**11 - 1
+_SEGMENT_WORK = 700.0
+
+# A row of noise is sixteen consecutive entries of a shuffled table, from a random place.
+_NOISE_BITS = 12
+_QUANTILES = np.random.default_rng(0).permutation((np.arange(2**_NOISE_BITS + LANES) + 0.5) / (2**_NOISE_BITS + LANES))
+_UNIFORM = np.rint((2 * _QUANTILES - 1) * ONE).astype(np.int16)
+_EXPONENTIAL = np.minimum(-np.log(_QUANTILES) * _COUPLING_ONE, ONE).astype(np.int16)
+# The row at offset `LANES - count` is negative in its first `count` lanes.
+_FIRST_LANES = np.repeat(np.array([-1, 0], np.int16), LANES)
+
+
+def sweep_work(system: SpinSystem) -> float:
+    """The work of one sweep, in units of about a microsecond. A node takes as long as eight arcs."""
+    return (len(system.neighbors) + 8 * system.size) / 2000
+
+
+class _FixedPointSystem(NamedTuple):
+    """A `SpinSystem` with the rule's gains applied."""
+
+    offsets: Unsigned  # [nodes + 1]
+    neighbors: Unsigned  # [arcs]: where the neighbour's first spin is stored
+    couplings: Shorts  # [arcs]
+    biases: Shorts  # [nodes]
+    lowest: int  # the lowest spin
+
+
+class Replicas:
+    """The state of `count` replicas of one system, where `count` is 1 or `LANES`."""
+
+    def __init__(self, system: SpinSystem, rule: UpdateRule, count: int) -> None:
+        self.system, self.count, self._rule = system, count, rule
+        self.sweep_work, self.segment_work = sweep_work(system), _SEGMENT_WORK
+        factors, self._biases = rule.node_terms(system)
+        self._fixed = _FixedPointSystem(
+            system.offsets,
+            system.neighbors if count == 1 else system.neighbors * np.uint32(count),
+            _scaled_couplings(system.offsets, system.couplings, factors),
+            np.zeros(system.size, np.int16),
+            0 if system.binary else -ONE,
+        )
+        by_color = np.column_stack([system.colors[:-1], system.colors[1:]])
+        self._all_nodes = indices(by_color if count == 1 else [(0, system.size)])
+        self._spins, self._means, self._stabilities = (aligned_zeros(system.size * count + LANES) for _ in range(3))
+
+    @property
+    def spins(self) -> Shorts:
+        """A view [nodes, replicas] of the soft spins, in which `ONE` stands for 1."""
+        return self._spins[:-LANES].reshape(-1, self.count)
+
+    def begin(self, sweeps: float, tilt: float = 0.0) -> None:
+        """Start a run of about this many sweeps, with every spin at 0. For `tilt`, see `SpinSystem.tilted`."""
+        self._schedule = self._rule.schedule(self.system, sweeps) * (ONE / self._rule.limits)
+        self._spins[:] = self._means[:] = self._stabilities[:] = 0
+        if self.system.binary:
+            biases = self.system.tilted(self._biases, tilt) * _COUPLING_ONE
+            self._fixed.biases[:] = np.clip(biases, -ONE, ONE).round()
+
+    def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None:
+        """Make `sweeps` sweeps, while the run's progress goes from `first` to `last`. A whole run goes from 0 to 1."""
+        self.sweep_part(first, last, sweeps, rng_state, self._all_nodes)
+
+    def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, ranges: Indices) -> None:
+        """As `sweep`, but visit only the nodes in the rows (start, stop). With one replica, none may span two colours."""
+        learned, state = self._rule.learned, (self._spins, self._means, self._stabilities)
+        noise = _UNIFORM if learned else _EXPONENTIAL
+        _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, self._schedule, first, last, sweeps, ranges)
+
+    def solutions(self) -> tuple[Flags, Reals]:
+        """Round each replica to a local optimum. Returns which spins are 1 [replicas, nodes], and each one's value."""
+        return rounded(self.system, self.spins * np.float32(1 / ONE))
+
+
+@kernel
+def _scaled_couplings(offsets: Unsigned, couplings: Features, factors: Features) -> Shorts:
+    scaled = np.empty(len(couplings), np.int16)
+    for node in range(len(factors)):
+        factor = factors[node] * np.float32(_COUPLING_ONE)
+        for arc in range(offsets[node], offsets[node + 1]):
+            scaled[arc] = np.rint(couplings[arc] * factor)
+    return scaled
+
+
+@inner
+def _learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, lowest: Row) -> tuple[Row, Row, Row]:
+    """Apply the formula in `update_rule.py`. `c` holds the coefficients, in the order of `LEARNED`."""
+    total = (c[0] * u + x * (c[1] + c[2] * s + c[3] * u)) + (c[4] * m + c[5] * z + c[6])
+    new = minimum(maximum(total, lowest), _TERM_ONE) << 4
+    return new, m + c[7] * (new - m), s + c[8] * (x * new - s)
+
+
+@inner
+def _metropolis_update(temperature: Row, offset: Row, u: Row, x: Row, z: Row, lowest: Row) -> Row:
+    """Flip the spin if what that loses is less than the temperature times the exponential noise `z`."""
+    push = minimum(temperature * z, _TERM_ONE << 1) << 3
+    return if_negative(u + offset + if_negative(x - 1, push, 0 - push), lowest, ONE)
+
+
+@inner
+def _coefficients(schedule: Reals, progress: float, into: Shorts) -> None:
+    place = min(max(progress, 0.0), 1.0) * (len(schedule) - 1)
+    knot = min(int(place), len(schedule) - 2)
+    for column in range(schedule.shape[1]):
+        into[column] = np.rint(schedule[knot, column] + (place - knot) * (schedule[knot + 1, column] - schedule[knot, column]))
+
+
+@inner
+def _field_of_replicas(system: _FixedPointSystem, spins: Shorts, node: np.uint64) -> Row:
+    """The local field of one node in sixteen replicas."""
+    field = broadcast(system.biases[node])
+    for arc in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + np.uint64(1)])):
+        field = field + load(spins, system.neighbors[arc]) * system.couplings[arc]
+    return field
+
+
+@inner
+def _field_of_nodes(system: _FixedPointSystem, spins: Shorts, first: int, count: int, scratch: Shorts) -> Row:
+    """The local fields of `count` consecutive nodes in one replica."""
+    for lane in range(np.uint64(count)):
+        node, total = np.uint64(first) + lane, 0
+        for arc in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + np.uint64(1)])):
+            total += wide(spins[system.neighbors[arc]]) * system.couplings[arc]
+        scratch[lane] = min(max(system.biases[node] + (total >> 15), -ONE), ONE)
+    return load(scratch, 0)
+
+
+@kernel
+def _sweeps(
+    system: _FixedPointSystem,
+    state: tuple[Shorts, Shorts, Shorts],
+    learned: bool,
+    single: bool,
+    noise: Shorts,
+    rng_state: RngState,
+    schedule: Reals,
+    first: float,
+    last: float,
+    sweeps: int,
+    ranges: Indices,
+) -> None:
+    (spins, means, stabilities), random = state, rng_state[0]
+    now, scratch = np.zeros(LANES, np.int16), np.zeros(LANES, np.int16)
+    lowest_spin, lowest_term = broadcast(system.lowest), broadcast(-_TERM_ONE if system.lowest else 0)
+    for sweep in range(sweeps):
+        _coefficients(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
+        c = (
+            *(broadcast(now[0]), broadcast(now[1]), broadcast(now[2]), broadcast(now[3]), broadcast(now[4])),
+            *(broadcast(now[5]), broadcast(now[6]), broadcast(now[7]), broadcast(now[8])),
+        )
+        for part in range(len(ranges)):
+            start, stop = wide(ranges[part, 0]), wide(ranges[part, 1])
+            for node in range(start, stop, LANES if single else 1):
+                if single:
+                    count, at = min(stop - node, LANES), node
+                    u = _field_of_nodes(system, spins, node, count, scratch)
+                else:
+                    count, at = LANES, node * LANES
+                    u = _field_of_replicas(system, spins, np.uint64(node))
+                random = next_state(random)
+                u, x, z = u + u, load(spins, at), load(noise, random >> np.uint64(64 - _NOISE_BITS))
+                if learned:
+                    m, s = load(means, at), load(stabilities, at)
+                    new, new_m, new_s = _learned_update(c, u + u, x, m, s, z, lowest_term)
+                    if count < LANES:
+                        valid = load(_FIRST_LANES, LANES - count)
+                        new_m, new_s = if_negative(valid, new_m, m), if_negative(valid, new_s, s)
+                    store(means, at, new_m)
+                    store(stabilities, at, new_s)
+                else:
+                    new = _metropolis_update(c[0], c[1], u + u, x, z, lowest_spin)
+                if count < LANES:
+                    new = if_negative(load(_FIRST_LANES, LANES - count), new, x)
+                store(spins, at, new)
+    rng_state[0] = random

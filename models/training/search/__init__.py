@@ -1,0 +1,1 @@
+"""Trains the update rule of the learned search, by an evolution strategy."""

@@ -1,0 +1,42 @@
+"""Measures update rules by running them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
+from greedyq.models.training.search.config import SearchConfig
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.generators import spread
+from greedyq.problems.kernels.rng import seeded_state
+from greedyq.problems.kernels.simd16 import LANES
+
+
+class Trial(NamedTuple):
+    """One run of sixteen replicas."""
+
+    system: SpinSystem
+    sweeps: int
+    seed: int
+
+    @classmethod
+    def draw(cls, system: SpinSystem, config: SearchConfig, rng: Generator) -> "Trial":
+        longest = np.clip(config.most_work / sweep_work(system), config.fewest_sweeps, config.most_sweeps)
+        return cls(system, round(spread(rng, config.fewest_sweeps, longest)), int(rng.integers(2**63)))
+
+    def value(self, rule: UpdateRule) -> float:
+        """The mean value of the better half of the replicas. The very best one would be too noisy a measure."""
+        replicas = Replicas(self.system, rule, LANES)
+        replicas.begin(self.sweeps)
+        replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
+        return float(np.sort(replicas.solutions()[1])[LANES // 2 :].mean())
+
+
+def mean_gaps(rules: Mapping[str, UpdateRule], trials: Sequence[Trial]) -> dict[str, float]:
+    """Each rule's mean shortfall from the best of the rules on each trial, as a fraction of that best value."""
+    values = np.array([[trial.value(rule) for trial in trials] for rule in rules.values()])
+    best = values.max(axis=0)
+    return dict(zip(rules, ((best - values) / np.maximum(best, 1e-30)).mean(axis=1).tolist(), strict=True))

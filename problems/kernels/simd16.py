@@ -1,0 +1,146 @@
+"""Explicit SIMD operations on sixteen 16-bit integers, which fill one AVX2 register. They work only inside kernels.
+
+A `Row` supports `+` and `-`, which saturate, and `*`, which multiplies in Q15 fixed point: `a * b` is
+`round(a * b / 32768)`. Either operand may be an integer, which stands for that value in every lane. Integer arithmetic
+gives the same result on every processor.
+
+Nothing here checks bounds, and every array must be C-contiguous int16.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
+
+LANES = 16
+Row = Any  # for annotations
+Shorts = NDArray[np.int16]
+
+_CACHE_LINE_BYTES = 64
+_VECTOR = ir.VectorType(ir.IntType(16), LANES)
+_WIDE_VECTOR = ir.VectorType(ir.IntType(32), LANES)
+_INT32 = ir.IntType(32)
+
+
+def aligned_zeros(count: int) -> Shorts:
+    """Return zeros that start on a cache line, so that no row is split between two lines."""
+    memory = np.zeros(count + _CACHE_LINE_BYTES // 2, np.int16)
+    return memory[-memory.ctypes.data % _CACHE_LINE_BYTES // 2 :][:count]
+
+
+class _RowType(types.Type):
+    pass
+
+
+_ROW_TYPE = _RowType("Row")
+
+
+@register_model(_RowType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _as_row(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _ROW_TYPE:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), context.cast(builder, value, kind, types.int16), _INT32(0))
+    return builder.shuffle_vector(first, first, _WIDE_VECTOR(None))
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def _load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments), align=2)
+
+    return _ROW_TYPE(array, types.intp), generate
+
+
+@intrinsic
+def _store(_: Any, array: Any, at: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row = _as_row(context, builder, value, arguments[2])
+        builder.store(row, _pointer(context, builder, signature, arguments), align=2)
+
+    return types.void(array, types.intp, value), generate
+
+
+@intrinsic
+def _broadcast(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_row(context, builder, value, arguments[0])
+
+    return _ROW_TYPE(value), generate
+
+
+@intrinsic
+def _if_negative(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row, *choices = (_as_row(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
+        return builder.select(builder.icmp_signed("<", row, _VECTOR(None)), *choices)
+
+    return _ROW_TYPE(test, then, otherwise), generate
+
+
+def _binary(emit: Callable[[Any, Any, Any, Any], Any]) -> Any:
+    """Make a lane-wise intrinsic from `emit(context, builder, one, other)`."""
+
+    @intrinsic
+    def operation(_: Any, one: Any, other: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            rows = (_as_row(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True))
+            return emit(context, builder, *rows)
+
+        return _ROW_TYPE(one, other), generate
+
+    return operation
+
+
+def _llvm(name: str) -> Callable[[Any, Any, Any, Any], Any]:
+    def emit(_: Any, builder: Any, one: Any, other: Any) -> Any:
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 2), name)
+        return builder.call(function, [one, other])
+
+    return emit
+
+
+def _multiply(context: Any, builder: Any, one: Any, other: Any) -> Any:
+    # AVX2 does this in one instruction, which LLVM does not recognize in the portable form.
+    if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+        return _llvm("llvm.x86.avx2.pmul.hr.sw")(context, builder, one, other)
+    product = builder.mul(builder.sext(one, _WIDE_VECTOR), builder.sext(other, _WIDE_VECTOR))
+    rounded = builder.add(product, _WIDE_VECTOR([1 << 14] * LANES))
+    return builder.trunc(builder.ashr(rounded, _WIDE_VECTOR([15] * LANES)), _VECTOR)
+
+
+def _overload_operator(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
+    @overload(symbol)
+    def _(one: Any, other: Any) -> Any:
+        def apply(one: Any, other: Any) -> Any:
+            return operation(one, other)
+
+        return apply if _ROW_TYPE in (one, other) else None
+
+
+_overload_operator(operator.add, _binary(_llvm(f"llvm.sadd.sat.v{LANES}i16")))
+_overload_operator(operator.sub, _binary(_llvm(f"llvm.ssub.sat.v{LANES}i16")))
+_overload_operator(operator.mul, _binary(_multiply))
+_overload_operator(operator.lshift, _binary(lambda _, builder, one, other: builder.shl(one, other)))
+
+load: Callable[[Shorts, Any], Row] = _load  # load(array, at) reads the 16 values from the flat offset `at`
+store: Callable[[Shorts, Any, Row], None] = _store  # store(array, at, row) writes them
+broadcast: Callable[[Any], Row] = _broadcast  # a row with one integer in every lane
+if_negative: Callable[[Row, Row, Row], Row] = _if_negative  # if_negative(test, then, otherwise), lane by lane
+minimum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smin.v{LANES}i16"))
+maximum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smax.v{LANES}i16"))

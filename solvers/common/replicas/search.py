@@ -1,0 +1,92 @@
+"""The `Search` that anneals replicas: it reduces the graph, and chooses how to use the lanes, the threads or the GPU."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
+
+import numpy as np
+
+from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.base import membership
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.rng import seeded_state
+from greedyq.problems.kernels.simd16 import LANES
+from greedyq.solvers.base import Search
+from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.replicas.core import Core
+from greedyq.solvers.common.replicas.population import Population, evolve
+from greedyq.solvers.common.replicas.runs import Annealer
+from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
+
+_CACHED_NODES = 40_000  # up to this size, sixteen replicas fit in the processor's cache
+# Sixteen replicas pay only if the budget allows this many sweeps, where they fit in the cache and where they do not.
+_MIN_SWEEPS_FOR_LANES = 60
+_MIN_SWEEPS_FOR_LARGE_LANES = 8000
+_MIN_SHARED_NODES = 20_000  # on a smaller core, passing the spins between threads takes longer than sweeping them
+_MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
+
+Device = Callable[[SpinSystem, UpdateRule, float], Annealer]  # makes replicas, given the seconds that they will have
+
+
+class ReplicaSearch(Search[Graph]):
+    """`learned_search` passes a learned `rule`. `greedy_search` is the same code with the subclass's `annealing`."""
+
+    overhead = 1.0, 0.03
+    core_type: ClassVar[type[Core]]
+    annealing: ClassVar[UpdateRule]  # tuned by `benchmarks/tune_annealing.py`
+    first_guess: ClassVar[UpdateRule]  # the learned rule's weights before training
+    families: ClassVar[tuple[str, ...]]  # of the generated graphs that both are tuned on; a repeated one counts twice
+    tilts: ClassVar[tuple[float, ...]] = (0.0,)  # see `evolve`
+
+    def __init__(
+        self,
+        graph: Graph,
+        start: Indices,
+        seed: int,
+        budget: Budget,
+        rule: UpdateRule | None = None,
+        device: Device | None = None,
+    ) -> None:
+        self._start, self._seed, self._budget = start, seed, budget
+        self._rule, self._device = rule or self.annealing, device
+        self._core = self.core_type(graph, budget.deadline)
+        self._population = Population(self._core, self._core.project(membership(graph.size, start)))
+
+    def best(self) -> Indices:
+        return indices(np.flatnonzero(self._core.lift(self._population.best)))
+
+    def candidates(self) -> Iterator[Indices]:
+        population = self._population
+        latest = () if population.latest is None else population.latest
+        for solution in (*(solution for _, solution in population.elite), *latest):
+            yield indices(np.flatnonzero(self._core.lift(solution)))
+
+    def steps(self) -> Iterator[bool]:
+        yield True
+        if not self._core.graph.edge_count:
+            return
+        system, budget, rule = self._core.spin_system(), self._budget, self._rule
+        yield False
+        if self._device:
+            yield from self._evolve(self._device(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
+            return
+        affordable = budget.expected_work * (1 - budget.used) / sweep_work(system)
+        needed = _MIN_SWEEPS_FOR_LANES if system.size <= _CACHED_NODES else _MIN_SWEEPS_FOR_LARGE_LANES
+        count = LANES if affordable >= needed else 1
+        self.threads = budget.threads if budget.expected_work >= _MIN_THREADED_WORK else 1
+        if self.threads == 1:
+            yield from self._evolve(Replicas(system, rule, count), 0, budget)
+        elif system.size >= _MIN_SHARED_NODES:
+            with ThreadPoolExecutor(self.threads - 1, "search") as pool:
+                yield from self._evolve(SharedReplicas(system, rule, count, pool, self.threads), 0, budget)
+        else:
+            yield from side_by_side(
+                lambda number, part: self._evolve(Replicas(system, rule, count), number, part), budget, self.threads
+            )
+
+    def _evolve(self, replicas: Annealer, thread: int, budget: Budget) -> Iterator[bool]:
+        rng_state = seeded_state(self._seed + (thread << 64))
+        return evolve(self._population, replicas, self._rule, budget, rng_state, self.tilts)

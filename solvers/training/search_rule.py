@@ -1,0 +1,138 @@
+"""Trains the update rule of `learned_search` on generated graphs, or fine-tunes the shipped rule on a user's own."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.models.files import snapshot_of
+from greedyq.models.rule_checkpoint import shipped_rule, write_rule
+from greedyq.models.training.search.config import SearchConfig
+from greedyq.models.training.search.evolution import evolve
+from greedyq.models.training.search.fitness import Trial, mean_gaps
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.base import Problem
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.errors import InputError
+from greedyq.problems.generators import spread
+from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.base import load
+from greedyq.solvers.bench.suites import Suite
+from greedyq.solvers.common.replicas.search import ReplicaSearch
+from greedyq.solvers.registry import TOOLKITS
+
+_MIN_CORE_NODES = 100  # a generated graph is drawn again if the reductions leave less, or if it has too many edges
+_MAX_GENERATED_EDGES = 80_000
+_VALIDATION_TRIALS = 120
+# The fraction of a user's files that is held out for the report. The validation set is the same size.
+_HELD_OUT_SHARE = 0.2
+_PARTS_PER_LARGE_FILE = 4  # a user's graph over twice `SearchConfig.largest` is replaced by parts of that size
+_FINE_TUNING_SPREADS = {"first_spread": 0.3, "last_spread": 0.1}
+
+
+def search_of(problem: str) -> type[ReplicaSearch]:
+    return load(TOOLKITS[problem].search)
+
+
+def generated_systems(config: SearchConfig, count: int, stream: bytes) -> list[SpinSystem]:
+    """The spin systems of generated graphs' cores. Each `stream` gives different graphs."""
+    problem, search = PROBLEMS[config.problem], search_of(config.problem)
+    rng = np.random.default_rng([config.seed, *stream])
+
+    def graphs() -> Iterator[Any]:
+        while True:
+            size = round(spread(rng, config.smallest, config.largest))
+            graph = problem.generate(rng, rng.choice(search.families), size)
+            if graph.edge_count <= _MAX_GENERATED_EDGES:
+                yield graph
+
+    return list(islice((one for one in _systems(problem, graphs()) if one.size >= _MIN_CORE_NODES), count))
+
+
+def train(config: SearchConfig, out: Path, command: str) -> str:
+    """Write the rule to `out`. Returns a report that compares it with annealing on other generated graphs."""
+    search, systems = search_of(config.problem), generated_systems(config, config.graphs, b"training")
+    rule, seconds = evolve(search.first_guess, systems, config, snapshot_of(out))
+    validation = generated_systems(config, min(config.graphs, _VALIDATION_TRIALS), b"validation")
+    gaps = mean_gaps({"new": rule, "annealing": search.annealing}, _trials(validation, config))
+    _write(out, rule, config, command, systems, seconds, gaps)
+    return _report(gaps, f"{len(validation)} other generated graphs")
+
+
+def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> str:
+    """Write the rule to `out`. Returns a report that compares it with the shipped rule on held-out files.
+
+    If the new rule is no better on the validation files, the shipped weights are written instead.
+    """
+    problem, rng = suite.problem, np.random.default_rng(config.seed)
+    config, shipped = replace(config, **_FINE_TUNING_SPREADS), shipped_rule(problem.name).rule  # type: ignore[arg-type]
+    files = [list(_systems(problem, _parts(problem, one, config, rng))) for one in suite.instances.values()]
+    files = [files[at] for at in rng.permutation(len(files)) if files[at]]
+    if len(files) < 3:
+        raise InputError(
+            "--graphs needs at least 3 files that the reductions do not solve outright: one each for training, "
+            f"validation and the final report. There are {len(files)}."
+        )
+    count = max(1, int(_HELD_OUT_SHARE * len(files)))
+    held_out, validation, training = (
+        [system for file in part for system in file] for part in (files[:count], files[count : 2 * count], files[2 * count :])
+    )
+    rule, seconds = evolve(shipped, training, config, snapshot_of(out))
+    gaps = mean_gaps({"new": rule, "shipped": shipped}, _trials(validation, config))
+    if gaps["new"] >= gaps["shipped"]:
+        _write(out, shipped, config, command, training, seconds, gaps)
+        return "Training found no better rule for these files, so the new file has the shipped weights."
+    _write(out, rule, config, command, training, seconds, gaps)
+    rules = {"new": rule, "shipped": shipped, "annealing": search_of(problem.name).annealing}
+    return _report(mean_gaps(rules, _trials(held_out, config)), f"{count} held-out files")
+
+
+def _parts(problem: Problem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
+    instance = problem.cap_costs(instance)
+    if instance.size <= 2 * config.largest:
+        return [instance]
+    return [problem.part(instance, rng, 2 * config.largest) for _ in range(_PARTS_PER_LARGE_FILE)]
+
+
+def _systems(problem: Problem[Any], graphs: Iterable[Any]) -> Iterator[SpinSystem]:
+    """Reduce each graph, as the search does. A graph that the reductions solve gives no system."""
+    cores = (search_of(problem.name).core_type(graph, math.inf) for graph in graphs)
+    return (core.spin_system() for core in cores if core.graph.edge_count)
+
+
+def _trials(systems: list[SpinSystem], config: SearchConfig) -> list[Trial]:
+    rng = np.random.default_rng([config.seed, *b"validation trials"])
+    count = max(len(systems), min(config.graphs, _VALIDATION_TRIALS))
+    return [Trial.draw(systems[number % len(systems)], config, rng) for number in range(count)]
+
+
+def _write(
+    out: Path,
+    rule: UpdateRule,
+    config: SearchConfig,
+    command: str,
+    systems: list[SpinSystem],
+    seconds: float,
+    gaps: dict[str, float],
+) -> None:
+    traits = {"nodes": [one.size for one in systems], "mean_degree": [len(one.neighbors) / one.size for one in systems]}
+    card = {
+        "problem": config.problem,
+        "config": asdict(config),
+        "command": command,
+        "training_range": {name: [round(min(values), 2), round(max(values), 2)] for name, values in traits.items()},
+        "training_seconds": round(seconds),
+        "validation": {"gaps": gaps},
+    }
+    write_rule(out, rule, card)
+    snapshot_of(out).unlink(missing_ok=True)
+
+
+def _report(gaps: dict[str, float], graphs: str) -> str:
+    lines = [f"  {name:10} {100 * gap:7.3f}%" for name, gap in gaps.items()]
+    return "\n".join([f"Mean gap to the best of these rules after equally many sweeps, on {graphs}:", *lines])
