@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, reals
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import inner, kernel
 
 
 class Adjacency(NamedTuple):
@@ -81,15 +79,34 @@ class Graph:
 
 def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
     """Count the edges and the connected components of the subgraph induced by the mask `keep`."""
-    _, rest = induce(adjacency, keep)
-    return len(rest.neighbors) // 2, components(rest)[0]
+    nodes, rest = induce(adjacency, keep)
+    arcs = np.column_stack([np.arange(len(nodes)).repeat(np.diff(rest.offsets)), rest.neighbors])
+    return len(arcs) // 2, components(len(nodes), indices(arcs))[1]
 
 
-def components(adjacency: Adjacency) -> tuple[int, Indices]:
-    """Return the number of connected components, and each node's component [nodes]."""
-    offsets, neighbors, _ = adjacency
-    matrix = csr_array((np.ones(len(neighbors)), neighbors, offsets), (len(offsets) - 1,) * 2)
-    return connected_components(matrix, directed=False)
+@inner
+def _root(parent: Indices, node: np.uint32) -> np.uint32:
+    """Return the node's root in a union-find forest, and halve the path to it."""
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@kernel
+def components(size: int, edges: Indices) -> tuple[Indices, int]:
+    """Return each node's connected component [nodes], and the number of components."""
+    ends, parent = edges.view(np.uint32), np.arange(size).astype(np.uint32)
+    for edge in range(len(ends)):
+        one, other = parent[ends[edge, 0]], parent[ends[edge, 1]]
+        if one != other:
+            one, other = _root(parent, one), _root(parent, other)
+            parent[max(one, other)] = parent[ends[edge, 0]] = parent[ends[edge, 1]] = min(one, other)
+    component, count = np.empty(size, np.int32), 0
+    for node in range(size):  # a node's parent comes before it
+        component[node] = count if parent[node] == node else component[parent[node]]
+        count += parent[node] == node
+    return component, count
 
 
 @kernel

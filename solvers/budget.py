@@ -46,6 +46,10 @@ class Budget:
     def late(self) -> bool:
         return now() >= self.deadline
 
+    def deadline_of(self, share: float) -> float:
+        """The deadline for a first step that should take only this fraction of the time. A work limit lifts it."""
+        return self._started + share * self.seconds if self._work_limit is None else self.deadline
+
     def fits(self, seconds: float) -> bool:
         """Whether an uninterruptible step of `seconds`, begun now, would end before the deadline plus 0.02 s."""
         return now() + seconds < self.deadline + _GRACE_SECONDS

@@ -1,5 +1,6 @@
 """The array types that kernels are compiled for."""
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -24,3 +25,10 @@ def indices(values: object) -> Indices:
 def reals(values: object) -> Reals:
     """Copy to a C-contiguous float64 array. Any other dtype or layout would make numba compile a kernel again."""
     return np.array(values, dtype=np.float64, order="C")
+
+
+def exact_sum(values: Reals) -> float:
+    """Add the values with a single rounding. Small whole numbers need none, and are added much faster."""
+    if np.abs(values).max(initial=0) < 2**53 / (len(values) + 1) and (values == np.rint(values)).all():
+        return float(values.sum()) + 0.0  # which turns -0.0 into 0.0
+    return math.fsum(values.data)

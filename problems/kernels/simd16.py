@@ -77,6 +77,19 @@ def _store(_: Any, array: Any, at: Any, value: Any) -> Any:
 
 
 @intrinsic
+def _gather(_: Any, array: Any, places: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, first = (context.make_array(signature.args[n])(context, builder, arguments[n]).data for n in (0, 1))
+        row, first = _VECTOR(ir.Undefined), builder.gep(first, [arguments[2]])
+        for lane in range(LANES):
+            place = builder.zext(builder.load(builder.gep(first, [_INT32(lane)])), ir.IntType(64))
+            row = builder.insert_element(row, builder.load(builder.gep(values, [place])), _INT32(lane))
+        return row
+
+    return _ROW_TYPE(array, places, types.intp), generate
+
+
+@intrinsic
 def _broadcast(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _as_row(context, builder, value, arguments[0])
@@ -140,6 +153,8 @@ _overload_operator(operator.lshift, _binary(lambda _, builder, one, other: build
 
 load: Callable[[Shorts, Any], Row] = _load  # load(array, at) reads the 16 values from the flat offset `at`
 store: Callable[[Shorts, Any, Row], None] = _store  # store(array, at, row) writes them
+# gather(array, places, at) reads the values at the 16 offsets from `places[at]` on, which are uint32
+gather: Callable[[Shorts, Any, Any], Row] = _gather
 broadcast: Callable[[Any], Row] = _broadcast  # a row with one integer in every lane
 if_negative: Callable[[Row, Row, Row], Row] = _if_negative  # if_negative(test, then, otherwise), lane by lane
 minimum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smin.v{LANES}i16"))

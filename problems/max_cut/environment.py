@@ -1,6 +1,5 @@
 """Max cut as a Markov decision process on the nodes that have no side yet."""
 
-import heapq
 import math
 
 import numpy as np
@@ -10,6 +9,7 @@ from greedyq.problems.environment import Environment, Observation, PartialSoluti
 from greedyq.problems.graph import Adjacency, Graph, components, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.heap import ABSENT, heap_of, pop, update
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.max_cut import features
 from greedyq.problems.max_cut.belief_propagation import SCHEDULES
@@ -17,6 +17,7 @@ from greedyq.problems.max_cut.belief_propagation import SCHEDULES
 # Every node is within max(_NODES_TIMES_RADIUS // nodes, _MIN_RADIUS) hops of an anchor.
 _NODES_TIMES_RADIUS = 2**19
 _MIN_RADIUS = 6
+_STEPS_PER_CLOCK = 16  # greedy steps between two checks of the deadline
 
 
 class MaxCutEnvironment(Environment):
@@ -42,13 +43,10 @@ class MaxCutEnvironment(Environment):
         self.side = np.zeros(graph.size, np.int32)  # [nodes]: +1, -1, or 0 while free
         self.field = np.zeros(graph.size)  # [nodes]: the reward for placing the node on side +1
         self.reached = np.zeros(graph.size, np.bool_)  # [nodes]: whether any neighbour is placed
-        self._weighted_degree = np.bincount(graph.edges.ravel(), np.abs(self.weights).repeat(2), graph.size)
-        self._anchor(radius=graph.size)
+        self._weighted_degree = _weighted_degrees(graph.size, graph.edges, self.weights)
+        self._component, self._component_count = components(graph.size, graph.edges)
+        self.apply(_first_anchors(self._component, self._component_count, self._weighted_degree))
         self._radius = max(_NODES_TIMES_RADIUS // graph.size, _MIN_RADIUS)
-
-    def _anchor(self, radius: int) -> None:
-        order = indices(np.argsort(-self._weighted_degree, kind="stable"))
-        self.apply(_anchors(self.adjacency, order, radius))
 
     @property
     def done(self) -> bool:
@@ -56,7 +54,8 @@ class MaxCutEnvironment(Environment):
 
     def _observe(self) -> Observation:
         if self._radius < len(self.side):
-            self._anchor(self._radius)
+            order = indices(np.argsort(-self._weighted_degree, kind="stable"))
+            self.apply(_anchors(self.adjacency, order, self._radius))
             self._radius = len(self.side)
         nodes, residual = induce(self.adjacency, self.side == 0)
         return features.observe(
@@ -88,13 +87,31 @@ class MaxCutEnvironment(Environment):
         """Swap the sides within a component where necessary, so that its anchor stays on its side."""
         side, anchors = np.full_like(self.side, -1), np.flatnonzero(self.side)
         side[solution] = 1
-        count, component = components(self.adjacency)
-        mirror = np.ones(count, np.int32)
-        mirror[component[anchors]] = side[anchors] * self.side[anchors]
-        self.side = side * mirror[component]
+        mirror = np.ones(self._component_count, np.int32)
+        mirror[self._component[anchors]] = side[anchors] * self.side[anchors]
+        self.side = side * mirror[self._component]
 
     def partial_solution(self) -> PartialSolution:
         return PartialSolution(self.side.copy(), frozenset(), *extent(self.adjacency, self.side == 0))
+
+
+@kernel
+def _weighted_degrees(size: int, edges: Indices, weights: Reals) -> Reals:
+    ends, degrees = edges.view(np.uint32), np.zeros(size)
+    for edge in range(len(ends)):
+        degrees[ends[edge, 0]] += abs(weights[edge])
+        degrees[ends[edge, 1]] += abs(weights[edge])
+    return degrees
+
+
+@kernel
+def _first_anchors(component: Indices, count: int, weighted_degree: Reals) -> Indices:
+    """Return moves that place each component's first node of largest weighted degree on side +1."""
+    moves, largest = np.ones((count, 2), np.int32), np.full(count, -1.0)
+    for node in range(len(component)):
+        if weighted_degree[node] > largest[component[node]]:
+            moves[component[node], 0], largest[component[node]] = node, weighted_degree[node]
+    return moves
 
 
 @kernel
@@ -154,16 +171,16 @@ def _place_in_index_order(adjacency: Adjacency, weights: Reals, side: Indices, f
 @kernel
 def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, deadline: float) -> None:
     """Repeatedly place the node of largest absolute field on the side given by the field's sign. O(edges log nodes)."""
-    heap = [(-abs(field[node]), node) for node in np.flatnonzero(side == 0)]
-    heapq.heapify(heap)
-    free = len(heap)
-    while free and now() < deadline:
-        key, node = heapq.heappop(heap)
-        if side[node] != 0 or key != -abs(field[node]):
-            continue
-        side[node], free = 1 if field[node] >= 0 else -1, free - 1
-        for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
-            other = adjacency.neighbors[arc]
-            if side[other] == 0:
-                field[other] -= side[node] * weights[adjacency.edge_ids[arc]]
-                heapq.heappush(heap, (-abs(field[other]), np.int64(other)))
+    offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
+    queue, free = heap_of(np.where(side == 0, -np.abs(field), ABSENT)), side == 0
+    all_equal = len(weights) == 0 or weights.min() == weights.max()  # which spares a cache miss for each arc
+    for step in range(free.sum()):
+        if step % _STEPS_PER_CLOCK == 0 and now() >= deadline:
+            return
+        node = pop(queue)
+        side[node], free[node] = 1 if field[node] >= 0 else -1, False
+        for arc in range(offsets[node], offsets[node + 1]):
+            other = neighbors[arc]
+            if free[other]:
+                field[other] -= side[node] * weights[0 if all_equal else adjacency.edge_ids[arc]]
+                update(queue, other, -abs(field[other]))

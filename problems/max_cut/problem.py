@@ -1,6 +1,5 @@
 """Max cut: split the nodes into two sides so that the edges between the sides have the greatest total weight."""
 
-import math
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, indices, reals
+from greedyq.problems.kernels.arrays import Flags, Indices, exact_sum, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
@@ -52,12 +51,12 @@ class MaxCut(Problem[Graph]):
         return Graph.of(len(source.labels), edges, weights)
 
     def objective(self, instance: Graph, solution: Indices) -> float:
-        return math.fsum(instance.weights[self.canonical(instance, solution)])
+        return exact_sum(instance.weights * self.canonical(instance, solution))
 
     def canonical(self, instance: Graph, solution: Indices) -> Flags:
         """Flag the edges that are cut. Mirroring a connected component, or an isolated node, changes none of them."""
-        side = membership(instance.size, solution)
-        return side[instance.edges[:, 0]] != side[instance.edges[:, 1]]
+        sides = membership(instance.size, solution).take(instance.edges)
+        return sides[:, 0] != sides[:, 1]
 
     def moves(self, instance: Graph, solution: Indices) -> Moves:
         """Move one node that has an edge to the other side."""

@@ -1,6 +1,5 @@
 """Vertex cover as a Markov decision process on the uncovered edges."""
 
-import heapq
 import math
 
 import numpy as np
@@ -10,6 +9,7 @@ from greedyq.problems.environment import Environment, Observation, PartialSoluti
 from greedyq.problems.graph import Adjacency, Graph, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.heap import ABSENT, heap_of, pop, update
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.vertex_cover import features
 from greedyq.problems.vertex_cover.belief_propagation import SCHEDULES
@@ -17,6 +17,7 @@ from greedyq.problems.vertex_cover.cliques import partition
 from greedyq.problems.vertex_cover.features import TAKE
 
 _MIN_WEIGHT = 1e-30  # as a fraction of the mean weight; prevents division by zero
+_STEPS_PER_CLOCK = 16  # greedy steps between two checks of the deadline
 
 
 class VertexCoverEnvironment(Environment):
@@ -120,30 +121,29 @@ def _leave_out_in_index_order(adjacency: Adjacency, taken: Flags, degree: Indice
 
 @kernel
 def _minimum_degree_rule(adjacency: Adjacency, weight: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
-    """Repeatedly leave out the node with the lowest ratio of its neighbours' weight to its own. O(edges log nodes).
-
-    A node's key only decreases, so the first of its heap entries to be popped is the current one.
-    """
-    offsets, neighbors = adjacency.offsets, adjacency.neighbors
-    neighbor_cost = np.zeros(len(weight))
-    for node in np.flatnonzero(degree):
-        for other in neighbors[offsets[node] : offsets[node + 1]]:
-            neighbor_cost[node] += weight[other] * (degree[other] > 0)
-    heap = [(neighbor_cost[node] / weight[node], node) for node in np.flatnonzero(degree)]
-    heapq.heapify(heap)
-    uncovered = degree.sum() // 2
-    while uncovered and now() < deadline:
-        node = heapq.heappop(heap)[1]
-        if degree[node] == 0:
-            continue
-        for other in neighbors[offsets[node] : offsets[node + 1]]:
-            if taken[other]:
+    """Repeatedly leave out the node with the lowest ratio of its neighbours' weight to its own. O(edges log nodes)."""
+    offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
+    neighbor_cost, undecided = np.zeros(len(weight)), degree > 0
+    for node in np.flatnonzero(undecided):
+        for arc in range(offsets[node], offsets[node + 1]):
+            neighbor_cost[node] += weight[neighbors[arc]] * undecided[neighbors[arc]]
+    queue = heap_of(np.where(undecided, neighbor_cost / weight, ABSENT))
+    left, step = undecided.sum(), 0
+    while left and (step % _STEPS_PER_CLOCK or now() < deadline):
+        node = pop(queue)
+        undecided[node], left, step = False, left - 1, step + 1
+        for arc in range(offsets[node], offsets[node + 1]):
+            other = neighbors[arc]
+            if not undecided[other]:
                 continue
-            uncovered -= degree[other]
-            take(adjacency, taken, degree, other)
-            for second_neighbor in neighbors[offsets[other] : offsets[other + 1]]:
-                if degree[second_neighbor] > 0:
-                    neighbor_cost[second_neighbor] -= weight[other]
-                    heapq.heappush(
-                        heap, (neighbor_cost[second_neighbor] / weight[second_neighbor], np.int64(second_neighbor))
-                    )
+            taken[other], undecided[other], left = True, False, left - 1
+            update(queue, other, ABSENT)
+            for onward in range(offsets[other], offsets[other + 1]):
+                second = neighbors[onward]
+                if undecided[second]:
+                    neighbor_cost[second] -= weight[other]
+                    update(queue, second, neighbor_cost[second] / weight[second])
+    degree[:] = 0
+    for node in np.flatnonzero(undecided):
+        for arc in range(offsets[node], offsets[node + 1]):
+            degree[node] += undecided[neighbors[arc]]

@@ -1,6 +1,5 @@
 """Vertex cover: find the set of nodes of least total weight that touches every edge."""
 
-import math
 from dataclasses import replace
 from typing import ClassVar
 
@@ -14,7 +13,7 @@ from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.arrays import Indices, exact_sum, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover import FORMATS
@@ -60,10 +59,11 @@ class VertexCover(Problem[Graph]):
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         chosen = membership(instance.size, solution)
-        covered = chosen[instance.edges[:, 0]] | chosen[instance.edges[:, 1]]
+        ends = chosen.take(instance.edges)
+        covered = ends[:, 0] | ends[:, 1]
         if not covered.all():
             raise InfeasibleError("the edge from {} to {} is not covered", *instance.edges[covered.argmin()].tolist())
-        return math.fsum(instance.node_weights[chosen])
+        return exact_sum(instance.node_weights * chosen)
 
     def moves(self, instance: Graph, solution: Indices) -> Moves:
         """Add a node to the cover, or drop one and add those of its neighbours that the cover lacks."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from greedyq.problems.graph import Graph
+from greedyq.problems.graph import Graph, components
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals
-from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.jit import kernel
 
 
 def contracted(graph: Graph, group: Indices, opposite: Flags, count: int) -> Graph:
@@ -15,42 +15,26 @@ def contracted(graph: Graph, group: Indices, opposite: Flags, count: int) -> Gra
     return Graph(*_contracted(graph.edges, graph.weights, group, opposite, count), np.ones(count))
 
 
-@inner
-def _root(parent: Indices, node: np.uint32) -> np.uint32:
-    """Return the node's root in a union-find forest, and halve the path to it."""
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
-
-
-@kernel
 def agreeing_groups(edges: Indices, cuts: Flags) -> tuple[Indices, int]:
     """Join the ends of each edge that is in all or in none of the cuts [at most 32, nodes].
 
     Returns each node's group, and the number of groups.
     """
+    return components(cuts.shape[1], _agreeing_edges(edges, cuts))
+
+
+@kernel
+def _agreeing_edges(edges: Indices, cuts: Flags) -> Indices:
     size, ends = cuts.shape[1], edges.view(np.uint32)
     pattern = np.zeros(size, np.uint32)  # a bit for each cut: whether the node is on another side than in the first
     for row in range(1, len(cuts)):
         for node in range(size):
             pattern[node] = 2 * pattern[node] + (cuts[row, node] != cuts[0, node])
-    # Listing the edges first spares the second loop a branch that the processor could not predict.
-    agreeing, found = np.empty(len(ends) + 1, np.uint32), 0
+    agreeing, found = np.empty((len(ends) + 1, 2), np.int32), np.uint64(0)
     for edge in range(len(ends)):
-        agreeing[found] = edge
-        found += pattern[ends[edge, 0]] == pattern[ends[edge, 1]]
-    parent = np.arange(size).astype(np.uint32)
-    for edge in agreeing[:found]:
-        one, other = parent[ends[edge, 0]], parent[ends[edge, 1]]
-        if one != other:
-            one, other = _root(parent, one), _root(parent, other)
-            parent[max(one, other)] = parent[ends[edge, 0]] = parent[ends[edge, 1]] = min(one, other)
-    group, count = np.empty(size, np.int32), 0
-    for node in range(size):  # a node's parent comes before it
-        group[node] = count if parent[node] == node else group[parent[node]]
-        count += parent[node] == node
-    return group, count
+        agreeing[found, 0], agreeing[found, 1] = ends[edge, 0], ends[edge, 1]
+        found += np.uint64(pattern[ends[edge, 0]] == pattern[ends[edge, 1]])
+    return agreeing[:found]
 
 
 @kernel

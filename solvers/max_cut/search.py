@@ -12,7 +12,9 @@ class MaxCutSearch(ReplicaSearch):
         *("sparse", "dense", "lattice", "planar") * 2,
         *("preferential", "hubs", "regular", "triangles", "geometric"),
     )
-    annealing = UpdateRule.annealing({"temperature": (0.5, -0.35)}, (1, -0.2, 0))
+    annealing = UpdateRule.annealing(
+        {"temperature": (0.251, -0.219, 0.053, -0.022, -0.014, 0.007, -0.018)}, (0.117, -0.042, 0)
+    )
     first_guess = UpdateRule.soft(
         {
             "field": (4.5, 1.5),

@@ -59,7 +59,7 @@ def train(config: SearchConfig, out: Path, command: str) -> str:
     search, systems = search_of(config.problem), generated_systems(config, config.graphs, b"training")
     rule, seconds = evolve(search.first_guess, systems, config, snapshot_of(out))
     validation = generated_systems(config, min(config.graphs, _VALIDATION_TRIALS), b"validation")
-    gaps = mean_gaps({"new": rule, "annealing": search.annealing}, _trials(validation, config))
+    gaps = mean_gaps({"new": rule, "annealing": search.annealing}, validation_trials(validation, config))
     _write(out, rule, config, command, systems, seconds, gaps)
     return _report(gaps, f"{len(validation)} other generated graphs")
 
@@ -83,13 +83,13 @@ def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> st
         [system for file in part for system in file] for part in (files[:count], files[count : 2 * count], files[2 * count :])
     )
     rule, seconds = evolve(shipped, training, config, snapshot_of(out))
-    gaps = mean_gaps({"new": rule, "shipped": shipped}, _trials(validation, config))
+    gaps = mean_gaps({"new": rule, "shipped": shipped}, validation_trials(validation, config))
     if gaps["new"] >= gaps["shipped"]:
         _write(out, shipped, config, command, training, seconds, gaps)
         return "Training found no better rule for these files, so the new file has the shipped weights."
     _write(out, rule, config, command, training, seconds, gaps)
     rules = {"new": rule, "shipped": shipped, "annealing": search_of(problem.name).annealing}
-    return _report(mean_gaps(rules, _trials(held_out, config)), f"{count} held-out files")
+    return _report(mean_gaps(rules, validation_trials(held_out, config)), f"{count} held-out files")
 
 
 def _parts(problem: Problem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
@@ -105,7 +105,7 @@ def _systems(problem: Problem[Any], graphs: Iterable[Any]) -> Iterator[SpinSyste
     return (core.spin_system() for core in cores if core.graph.edge_count)
 
 
-def _trials(systems: list[SpinSystem], config: SearchConfig) -> list[Trial]:
+def validation_trials(systems: list[SpinSystem], config: SearchConfig) -> list[Trial]:
     rng = np.random.default_rng([config.seed, *b"validation trials"])
     count = max(len(systems), min(config.graphs, _VALIDATION_TRIALS))
     return [Trial.draw(systems[number % len(systems)], config, rng) for number in range(count)]

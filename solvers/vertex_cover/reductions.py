@@ -12,6 +12,7 @@ from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 
 _MAX_ROUNDS = 24
 _MAX_NODES_PER_FOLD = 2000  # stop after a round that makes at most one fold per this many remaining nodes
+_MAX_MERGED_RATIO = 4  # two lists of neighbours are compared by merging only if the second is at most this much longer
 
 
 class _State(NamedTuple):
@@ -48,9 +49,7 @@ class Reduction:
             if folded * _MAX_NODES_PER_FOLD <= state.alive.sum() or 3 * now() - 2 * began > deadline:
                 break
             adjacency = Adjacency(*adjacency_of(graph.size, edges))
-        state.alive[:] = np.bincount(edges.ravel(), minlength=graph.size) > 0
-        self._nodes = np.flatnonzero(state.alive)
-        self.edges = indices(np.cumsum(state.alive) - 1)[edges]
+        self.edges, self._nodes = edges, _renumber(edges, graph.size)
         self.weight = weight[self._nodes]
         self.offset = int(state.counters[1])
 
@@ -68,6 +67,12 @@ class Reduction:
 @kernel
 def _sort_neighbors(adjacency: Adjacency) -> Adjacency:
     """Sort each node's neighbours by transposing the adjacency. The result's edge ids are not valid. O(arcs)."""
+    descents = 0
+    for node in range(len(adjacency.offsets) - 1):
+        for arc in range(adjacency.offsets[node] + 1, adjacency.offsets[node + 1]):
+            descents += adjacency.neighbors[arc] < adjacency.neighbors[arc - 1]
+    if not descents:
+        return adjacency
     cursor, neighbors = adjacency.offsets.copy(), np.empty_like(adjacency.neighbors)
     for node in range(len(cursor) - 1):
         for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
@@ -89,8 +94,27 @@ def _adjacent(adjacency: Adjacency, node: int, other: int) -> bool:
 
 
 @inner
+def _may_be_dominated(adjacency: Adjacency, state: _State, degree: Indices, node: int) -> bool:
+    """A quick test that rules out most nodes: every edge of a dominated node, unless it is a leaf, is in a triangle."""
+    offsets, neighbors = adjacency.offsets, adjacency.neighbors
+    at, stop = np.uint64(offsets[node]), np.uint64(offsets[node + 1])
+    for arc in range(at, stop):
+        if state.alive[np.uint32(neighbors[arc])]:
+            other = np.uint32(neighbors[arc])
+            other_at, other_stop = np.uint64(offsets[other]), np.uint64(offsets[other + 1])
+            if degree[node] > 1 and other_stop - other_at <= _MAX_MERGED_RATIO * (stop - at):
+                while at < stop and other_at < other_stop and neighbors[at] != neighbors[other_at]:
+                    lower = neighbors[at] < neighbors[other_at]
+                    at, other_at = at + np.uint64(lower), other_at + np.uint64(not lower)
+                return at < stop and other_at < other_stop
+    return True
+
+
+@inner
 def _dominator(adjacency: Adjacency, state: _State, degree: Indices, node: int) -> int:
     """Return a neighbour that is no heavier than the node and is adjacent to all its other neighbours, or -1."""
+    if not _may_be_dominated(adjacency, state, degree, node):
+        return -1
     first, stop = adjacency.offsets[node], adjacency.offsets[node + 1]
     for arc in range(first, stop):
         candidate = adjacency.neighbors[arc]
@@ -129,9 +153,11 @@ def _apply_removal_rules(adjacency: Adjacency, state: _State, deadline: float) -
     size = len(alive)
     degree, neighbor_weight = np.zeros(size, np.int32), np.zeros(size, np.int64)
     for node in range(size):
-        for other in neighbors[offsets[node] : offsets[node + 1]]:
-            degree[node] += alive[other]
-            neighbor_weight[node] += alive[other] * weight[other]
+        alive_count = alive_weight = 0
+        for arc in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+            alive_count += alive[np.uint32(neighbors[arc])]
+            alive_weight += alive[np.uint32(neighbors[arc])] * weight[np.uint32(neighbors[arc])]
+        degree[node], neighbor_weight[node] = alive_count, alive_weight
     # A circular queue of the nodes to examine. It holds each node at most once.
     queue, queued, head, count = np.arange(size), np.ones(size, np.bool_), 0, size
     while count and (head % 64 or now() < deadline):
@@ -180,9 +206,11 @@ def _fold(adjacency: Adjacency, state: _State, merged_into: Indices) -> int:
     touched, before = np.zeros(len(alive), np.bool_), state.counters[0]
     for node in range(len(alive)):
         degree = kept = merged = 0
-        for other in neighbors[offsets[node] : offsets[node + 1]]:
-            if alive[other]:
-                degree, kept, merged = degree + 1, wide(other), kept
+        for arc in range(offsets[node], offsets[node + 1]):
+            if alive[neighbors[arc]]:
+                degree, kept, merged = degree + 1, wide(neighbors[arc]), kept
+                if degree > 2:
+                    break
         if not alive[node] or degree != 2 or touched[node] or touched[kept] or touched[merged]:
             continue
         together = weight[kept] + weight[merged]
@@ -201,18 +229,32 @@ def _surviving_edges(adjacency: Adjacency, state: _State, merged_into: Indices) 
     for node in range(len(alive)):
         if alive[node] and merged_into[node] != node:
             next_member[node], next_member[merged_into[node]] = next_member[merged_into[node]], node
-    edges, count = np.empty((len(neighbors) // 2, 2), np.int32), 0
+    edges, count, target = np.empty((len(neighbors) // 2, 2), np.int32), 0, np.where(alive, merged_into, np.int32(-1))
     for node in range(len(alive)):
         member = node if alive[node] and merged_into[node] == node else -1
         while member >= 0:
-            for other in neighbors[offsets[member] : offsets[member + 1]]:
-                if alive[other] and merged_into[other] > node and seen_from[merged_into[other]] != node:
-                    edges[count, 0], edges[count, 1], seen_from[merged_into[other]] = node, merged_into[other], node
+            for arc in range(np.uint64(offsets[member]), np.uint64(offsets[member + 1])):
+                other = target[np.uint32(neighbors[arc])]
+                if other > node and seen_from[other] != node:
+                    edges[count, 0], edges[count, 1], seen_from[other] = node, other, node
                     count += 1
             member = next_member[member]
     for node in range(len(alive)):
         alive[node] &= merged_into[node] == node
     return edges[:count]
+
+
+@kernel
+def _renumber(edges: Indices, size: int) -> Indices:
+    """Number the edges' ends from 0, in place and in the same order. Returns each one's former number."""
+    ends, number = edges.reshape(-1).view(np.uint32), np.zeros(size, np.int32)
+    for end in ends:
+        number[end] = 1
+    nodes = np.flatnonzero(number).astype(np.int32)
+    number[nodes] = np.arange(len(nodes))
+    for at in range(len(ends)):
+        ends[at] = number[ends[at]]
+    return nodes
 
 
 @kernel

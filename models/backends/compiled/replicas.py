@@ -2,7 +2,7 @@
 
 There are two layouts. With sixteen replicas, a node's spins fill one vector register, so one pass over the edges serves
 them all. With one replica, a register holds sixteen nodes of one colour instead, and a large graph's spins still fit in
-the cache.
+the cache. Where those sixteen nodes have the same degree, as most do, their arcs are interleaved.
 
 A stored integer is a value times a power of two. That factor is 2**15 for spins, running means and uniform noise, 2**12
 for couplings, biases and exponential noise, and 2**14 for the local field. A coefficient is stored as its fraction of
@@ -25,6 +25,7 @@ from greedyq.problems.kernels.simd16 import (
     Shorts,
     aligned_zeros,
     broadcast,
+    gather,
     if_negative,
     load,
     maximum,
@@ -70,13 +71,15 @@ class Replicas:
         factors, self._biases = rule.node_terms(system)
         self._fixed = _FixedPointSystem(
             system.offsets,
-            system.neighbors if count == 1 else system.neighbors * np.uint32(count),
+            system.neighbors * np.uint32(count),
             _scaled_couplings(system.offsets, system.couplings, factors),
             np.zeros(system.size, np.int16),
             0 if system.binary else -ONE,
         )
         by_color = np.column_stack([system.colors[:-1], system.colors[1:]])
         self._all_nodes = indices(by_color if count == 1 else [(0, system.size)])
+        if count == 1:
+            _interleave(self._fixed, self._all_nodes)
         self._spins, self._means, self._stabilities = (aligned_zeros(system.size * count + LANES) for _ in range(3))
 
     @property
@@ -97,7 +100,10 @@ class Replicas:
         self.sweep_part(first, last, sweeps, rng_state, self._all_nodes)
 
     def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, ranges: Indices) -> None:
-        """As `sweep`, but visit only the nodes in the rows (start, stop). With one replica, none may span two colours."""
+        """As `sweep`, but visit only the nodes in the rows (start, stop).
+
+        With one replica, each row must lie within a colour, and start a multiple of 16 nodes after its first.
+        """
         learned, state = self._rule.learned, (self._spins, self._means, self._stabilities)
         noise = _UNIFORM if learned else _EXPONENTIAL
         _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, self._schedule, first, last, sweeps, ranges)
@@ -115,6 +121,26 @@ def _scaled_couplings(offsets: Unsigned, couplings: Features, factors: Features)
         for arc in range(offsets[node], offsets[node + 1]):
             scaled[arc] = np.rint(couplings[arc] * factor)
     return scaled
+
+
+@inner
+def _interleaved(offsets: Unsigned, first: int, count: int) -> bool:
+    """Whether `count` nodes of one colour fill a row and have the same degree. A colour is sorted by degree."""
+    return count == LANES and offsets[first + LANES] - offsets[first] == LANES * (offsets[first + 1] - offsets[first])
+
+
+@kernel
+def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
+    """Reorder the arcs of each row of nodes with the same degree: first each node's first arc, and so on."""
+    neighbors, couplings = system.neighbors.copy(), system.couplings.copy()
+    for color in range(len(colors)):
+        for first in range(colors[color, 0], colors[color, 1], LANES):
+            if _interleaved(system.offsets, first, min(colors[color, 1] - first, LANES)):
+                for lane in range(LANES):
+                    to = np.uint64(system.offsets[first] + lane)
+                    for arc in range(np.uint64(system.offsets[first + lane]), np.uint64(system.offsets[first + lane + 1])):
+                        system.neighbors[to], system.couplings[to] = neighbors[arc], couplings[arc]
+                        to += np.uint64(LANES)
 
 
 @inner
@@ -152,6 +178,11 @@ def _field_of_replicas(system: _FixedPointSystem, spins: Shorts, node: np.uint64
 @inner
 def _field_of_nodes(system: _FixedPointSystem, spins: Shorts, first: int, count: int, scratch: Shorts) -> Row:
     """The local fields of `count` consecutive nodes in one replica."""
+    if _interleaved(system.offsets, first, count):
+        field = load(system.biases, first)
+        for at in range(wide(system.offsets[first]), wide(system.offsets[first + LANES]), LANES):
+            field = field + gather(spins, system.neighbors, at) * load(system.couplings, at)
+        return field
     for lane in range(np.uint64(count)):
         node, total = np.uint64(first) + lane, 0
         for arc in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + np.uint64(1)])):
