@@ -22,7 +22,9 @@ def main() -> None:
 
     config, before = SearchConfig(options.problem, steps=options.steps), search_of(options.problem).annealing
     with tempfile.TemporaryDirectory() as folder:
-        tuned, _ = evolve(before, generated_systems(config, config.graphs, b"training"), config, Path(folder, "snapshot"))
+        tuned, _ = evolve(
+            before, generated_systems(config, config.graphs, b"training"), config, Path(folder, "snapshot")
+        )
     for name, weights in (*zip(ANNEALING, tuned.coefficients, strict=True), ("node weights", tuned.node_weights)):
         print(name, tuple(round(weight, 3) for weight in weights.tolist()))
     trials = validation_trials(generated_systems(config, config.graphs, b"validation"), config)

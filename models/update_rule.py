@@ -3,11 +3,14 @@
 Each node has a soft spin `x`, between -1 and 1, or between 0 and 1 in a binary system. Its local field `u` is its bias
 plus the weighted sum of its neighbours' spins, times the node's gain, and is clipped to [-2, 2]. The learned rule also
 keeps a running mean `m` of the spin, and a running mean `s` of the product of successive spins, which is high while the
-node does not change. With `z` drawn uniformly from [-1, 1]:
+node does not change. With the noise `z`:
 
-    x' = clip(field u + x (self + stability s + product u) + memory m + noise z + offset)
+    x' = clip(field u + x (self + stability s + spin_noise z) + memory m + noise z + offset)
     m += memory_rate clip(x' - m)
     s += stability_rate clip(x x' - s)
+
+The noise is uniform on [-1, 1]. In a binary system it is exponential instead, with the mean 1/8, so that the rule can
+take rare steps uphill as annealing does.
 
 Annealing, which `greedy_search` uses instead, keeps each spin at one of its two ends. It makes a Metropolis update
 with the field `u + offset` at a temperature.
@@ -23,16 +26,17 @@ import numpy as np
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.kernels.arrays import Features, Reals
 
-LEARNED = "field", "self", "stability", "product", "memory", "noise", "offset", "memory_rate", "stability_rate"
+LEARNED = "field", "self", "stability", "spin_noise", "memory", "noise", "offset", "memory_rate", "stability_rate"
 ANNEALING = "temperature", "offset"
 # `time` runs from -1 to 1 during a run. The others are centred on a typical run: see `UpdateRule.schedule`.
 FEATURES = "constant", "time", "time squared", "sweeps", "degree", "degree x time", "weight spread"
 # A node's gain is a power of its scale times a power of its degree, and its bias grows with its degree.
 NODE_WEIGHTS = "gain by scale", "gain by degree", "bias by degree"
 MAX_FIELD = 2.0
+MEAN_EXPONENTIAL_NOISE = 1 / 8
 
 # The largest magnitude of each coefficient that 16-bit fixed point can hold: see `backends/compiled/replicas.py`.
-LEARNED_LIMITS = np.array([8, 16, 16, 8, 16, 16, 16, 1, 1.0])
+LEARNED_LIMITS = np.array([8, 16, 16, 16, 16, 16, 16, 1, 1.0])
 ANNEALING_LIMITS = np.array([2, 2.0])
 
 _KNOTS = 17  # a schedule is piecewise linear between this many points in time

@@ -214,6 +214,6 @@ def membership(size: int, solution: Indices) -> Flags:
     if len(solution) and not 0 <= solution.min() <= solution.max() < size:
         raise InfeasibleError("the solution names a node that does not exist")
     counts = np.bincount(solution, minlength=size)
-    if counts.max() > 1:
+    if counts.max(initial=0) > 1:
         raise InfeasibleError("the solution repeats {}", int(counts.argmax()))
     return counts > 0

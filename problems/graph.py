@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, reals
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, Unsigned, indices, reals
 from greedyq.problems.kernels.jit import inner, kernel
 
 
@@ -85,7 +85,7 @@ def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
 
 
 @inner
-def _root(parent: Indices, node: np.uint32) -> np.uint32:
+def _root(parent: Unsigned, node: np.uint32) -> np.uint32:
     """Return the node's root in a union-find forest, and halve the path to it."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]

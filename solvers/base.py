@@ -210,8 +210,8 @@ class Search(ABC, Generic[InstanceT]):
     """A problem's anytime local search, which `learned_search` and `greedy_search` both run.
 
     The caller iterates over `steps` until the budget is spent, and may call `best` between any two steps. The search
-    must add the work that it does to `budget.work`, or a `work_limit` would never end it. It is also the teacher in
-    training, so it must keep its start unless it finds a strictly better solution.
+    must add the work that it does to `budget.work`, or a `work_limit` would never end it. Its best solution must
+    never be worse than its start.
     """
 
     method: ClassVar[str]  # the algorithm's name, shown in the result's settings

@@ -11,16 +11,18 @@ import numpy as np
 from greedyq.models.architecture import Form
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
-from greedyq.models.device import Device
+from greedyq.models.device import Device, resolve_device
 from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
+from greedyq.solvers.common.replicas.learned import warm_up_gpu
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
 from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.types import BOUND, QUEUES, Queue
 
 # In seconds. If compiling used up the time limit, a solver would stop before it reached its later kernels.
 LONG_TIME_LIMIT = 600.0
+_WORK_LIMITS = 4000, 10  # a search also runs with the second, since it uses other kernels when time is very short
 _LIBRARY_TIME_LIMIT = 0.03  # seconds; a third-party solver may run until its limit, so it gets a short one
 # `learned` runs on the other queue, and `greedy_search` compiles the same search as `learned_search`. The optional
 # `dwave` takes seconds to import, and a job that asks for it imports it before the time limit starts.
@@ -32,6 +34,8 @@ def warm_up(queue: Queue, device: Device) -> None:
     for problem in PROBLEMS.values():
         known = solvers_for(problem.name)
         names = ["learned"] if queue == "policy" else [name for name in known if name not in _SKIPPED_ON_BASELINES]
+        if queue == "policy" and _searches_on_gpu(problem, device):
+            names.append("learned_search")  # between its runs on the GPU, it uses the CPU's kernels
         warm_up_problem(problem, [*names, BOUND], device)
 
 
@@ -40,19 +44,25 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
     known = solvers_for(problem.name)
     parts = {"learned_search": ("learned", "greedy_search")} if TOOLKITS[problem.name].policy_start else {}
     for step in dict.fromkeys(part for name in steps for part in parts.get(name, (name,))):
-        library = step in known and known[step].kind == "library"
-        options = (
-            Options(_LIBRARY_TIME_LIMIT)
-            if library
-            else Options(LONG_TIME_LIMIT, device=device, work_limit=None if step == BOUND else 4000)
-        )
+        kind = known[step].kind if step in known else None
+        if kind == "library":
+            runs = [Options(_LIBRARY_TIME_LIMIT)] * 2
+        else:
+            limits = (None,) if step == BOUND else _WORK_LIMITS[: 1 + (kind == "search")]
+            runs = [Options(LONG_TIME_LIMIT, device=device, work_limit=limit) for limit in limits]
         for instance in problem.samples(np.random.default_rng(0)):
-            for _ in range(1 + library):
+            for options in runs:
                 result = run_step(ComparisonRun(problem, instance, ["greedy_search"], options), step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
         if step == "learned":
             _warm_up_forms(problem)
+        if step == "learned_search" and _searches_on_gpu(problem, device):
+            warm_up_gpu(problem.name)
+
+
+def _searches_on_gpu(problem: Problem[Any], device: Device) -> bool:
+    return not TOOLKITS[problem.name].policy_start and resolve_device(device) == "cuda"
 
 
 def _warm_up_forms(problem: Problem[Any]) -> None:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Features, Indices, Reals, Unsigned, indices
 from greedyq.problems.kernels.jit import kernel
 
-Unsigned = NDArray[np.uint32]  # as an index, it spares a kernel the test for a negative value
-
 _MAX_SAMPLED_NODES = 2000  # statistics of the whole graph are estimated from about this many nodes or arcs
+_BALLS, _BALL_NODES = 6, 200
+_MAX_MESH_EXPANSION = 0.47  # it is about 0.2 on a square grid, 0.44 on a cubic one, and over 0.5 on a random graph
 _SMALLEST_SCALE = 1e-18  # relative to the largest weight; the square of anything smaller is zero in 32 bits
 
 
@@ -47,6 +46,11 @@ class SpinSystem:
     def mean_log_degree(self) -> float:
         return self.typical(self.log_degrees)
 
+    @cached_property
+    def is_mesh(self) -> bool:
+        """Whether the graph is like a grid, in that a region has few nodes on its boundary."""
+        return _expansion(self.offsets, self.neighbors) < _MAX_MESH_EXPANSION
+
     def typical(self, values: Features) -> float:
         """Estimate the mean of `values` [nodes] over the nodes that have neighbours."""
         nodes = np.arange(0, self.size, self.size // _MAX_SAMPLED_NODES + 1)
@@ -61,7 +65,7 @@ class SpinSystem:
         if not tilt:
             return biases
         excess = (self.log_degrees - self.mean_log_degree) / max(self.log_degrees.std(), 1e-3)
-        return biases * (1 + tilt * excess)
+        return (biases * (1 + tilt * excess)).astype(np.float32)
 
 
 def cut_system(adjacency: Adjacency, weights: Reals) -> SpinSystem:
@@ -142,6 +146,25 @@ def _permuted(adjacency: Adjacency, order: Indices) -> tuple[Indices, Unsigned, 
             neighbors[target], edge_ids[target] = position[old_neighbors[arc]], adjacency.edge_ids[arc]
             target += np.uint64(1)
     return position, offsets, neighbors, edge_ids
+
+
+@kernel
+def _expansion(offsets: Unsigned, neighbors: Unsigned) -> float:
+    """Grow a few balls by breadth-first search, and return the mean fraction of their nodes in the outer layer."""
+    size = len(offsets) - 1
+    ball_of, queue, total = np.zeros(size, np.uint8), np.empty(size, np.uint32), 0.0
+    for ball in range(1, _BALLS + 1):
+        queue[0] = center = ball * size // (_BALLS + 1)
+        ball_of[center], inside, count = ball, 0, 1
+        while inside < count < min(_BALL_NODES, size // 3):
+            surface, inside = queue[inside:count], count
+            for node in surface:
+                for neighbor in neighbors[offsets[node] : offsets[node + 1]]:
+                    if ball_of[neighbor] != ball:
+                        ball_of[neighbor], queue[count] = ball, neighbor
+                        count += 1
+        total += 1 - inside / count
+    return total / _BALLS
 
 
 @kernel

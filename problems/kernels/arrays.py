@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.int32]
+Unsigned = NDArray[np.uint32]  # as an index, it spares a kernel the test for a negative value
 Reals = NDArray[np.float64]
 Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]

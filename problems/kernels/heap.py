@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.kernels.arrays import Reals, wide
 from greedyq.problems.kernels.jit import inner, kernel
 
 ABSENT = np.inf  # the key of a node that is not in the queue
@@ -48,7 +48,7 @@ def pop(heap: Heap) -> int:
         slot *= _CHILDREN
         while heap.keys[slot] != least:
             slot += _ONE
-    node = np.int64(slot - heap.first_leaf)
+    node = wide(slot - heap.first_leaf)
     update(heap, node, ABSENT)
     return node
 

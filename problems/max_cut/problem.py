@@ -17,7 +17,7 @@ from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.source import Source
 
 # Time estimates. An edge counts as one item, and a node as two.
-_SETUP_SECONDS_PER_ITEM = 1.5e-7
+_SETUP_SECONDS_PER_ITEM = 6e-8
 _CACHE_BOUND_ITEMS = 7e6  # setup time per item doubles by this size, as the arrays outgrow the CPU cache
 _PASS_SECONDS_PER_ITEM = 2e-6
 # The first pass costs most per edge just below 150,000 edges, where belief propagation switches to fewer sweeps.
@@ -67,7 +67,7 @@ class MaxCut(Problem[Graph]):
         return Moves(reals(by_node[nodes]), lambda move: toggled(side, nodes[move]))
 
     def samples(self, rng: Generator) -> list[Graph]:
-        return [self.classic(rng, 8), self.classic(rng, 40)]
+        return [self.classic(rng, 8), self.classic(rng, 40), self.generate(rng, "planar", 300)]
 
     def classic(self, rng: Generator, size: int) -> Graph:
         edges = barabasi_albert(rng, size, 4)

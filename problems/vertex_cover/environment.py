@@ -130,7 +130,7 @@ def _minimum_degree_rule(adjacency: Adjacency, weight: Reals, taken: Flags, degr
     queue = heap_of(np.where(undecided, neighbor_cost / weight, ABSENT))
     left, step = undecided.sum(), 0
     while left and (step % _STEPS_PER_CLOCK or now() < deadline):
-        node = pop(queue)
+        node = np.int64(pop(queue))
         undecided[node], left, step = False, left - 1, step + 1
         for arc in range(offsets[node], offsets[node + 1]):
             other = neighbors[arc]

@@ -28,7 +28,13 @@ def bench(
         str | None,
         typer.Option(help="Comma-separated solver names. Default: all, including `dwave` if it is installed."),
     ] = None,
-    time_limit: Annotated[float, typer.Option(help="The time limit for each solver, in seconds.", min=0.001)] = 0.5,
+    time_limit: Annotated[
+        str,
+        typer.Option(
+            help="The time limit for each solver, in seconds. Several, as in 0.01,0.1,1, show quality against time.",
+            metavar="SECONDS",
+        ),
+    ] = "0.5",
     seed: Annotated[
         int, typer.Option(help="The random seed for the generated instances and the solvers.", min=0, max=2**63 - 1)
     ] = 0,
@@ -39,11 +45,12 @@ def bench(
         fail("to benchmark your own files, give a folder that exists and --problem")
     from greedyq.problems.registry import PROBLEMS
     from greedyq.solvers.base import Options
-    from greedyq.solvers.bench import run, suites
+    from greedyq.solvers.bench import race, run, suites
 
     if problem not in (None, *PROBLEMS):
         fail(f"--problem must be one of {', '.join(PROBLEMS)}")
     try:
+        limits = race.parse_limits(time_limit, "--time-limit")
         out.mkdir(parents=True, exist_ok=True)
         chosen = [PROBLEMS[name] for name in PROBLEMS if problem in (None, name)]
         planned = [
@@ -54,7 +61,11 @@ def bench(
             for one in chosen
         ]
         for suite, names in planned:
-            typer.echo(run.measure(suite, names, Options(time_limit, seed, prove=False), out))
+            if len(limits) == 1:
+                typer.echo(run.measure(suite, names, Options(limits[0], seed, prove=False), out))
+            else:
+                entrants = [race.entrant(suite.problem, name, limits) for name in names]
+                typer.echo(race.race(suite, entrants, [seed], out))
     except (InputError, OSError) as error:
         fail(str(error))
     typer.echo(f"The tables, CSV files and plots are in {out}")

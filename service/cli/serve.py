@@ -15,8 +15,8 @@ import typer
 from greedyq.models.device import Device
 from greedyq.problems.limits import Limits
 from greedyq.service.cli.common import fail
-from greedyq.solvers.cores import usable_cores
 from greedyq.service.runtime.settings import RequestLimits, ServerSettings, WorkerSettings
+from greedyq.solvers.cores import usable_cores
 
 logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
 

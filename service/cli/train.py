@@ -107,7 +107,9 @@ def _train_policy(request: _Request, form: Any, device: Device) -> str:
     config = replace(config, steps=request.steps or config.steps, form=form or config.form)
     command = request.command(config.steps, ["--form", form] if form else [])
     if request.graphs is not None:
-        return fine_tune.fine_tune(config, _suite(problem, request.graphs), request.out, command, resolve_device(device))
+        return fine_tune.fine_tune(
+            config, _suite(problem, request.graphs), request.out, command, resolve_device(device)
+        )
     loop.train(config, teacher_for(problem), request.out, command, resolve_device(device))
     return ""
 

@@ -16,10 +16,10 @@ from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.records import Solution
 from greedyq.service.jobs.report import job_document, progress_document
 from greedyq.service.jobs.state import JobState
-from greedyq.solvers.cores import usable_cores
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
+from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.types import BOUND, QUEUES
 from greedyq.solvers.warm import warm_up_problem
 

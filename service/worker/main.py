@@ -21,7 +21,9 @@ from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.supervisor import Supervisor
-from greedyq.solvers.types import Queue
+from greedyq.solvers.common.replicas import gpu
+from greedyq.solvers.registry import TOOLKITS
+from greedyq.solvers.types import START, Queue
 
 logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
@@ -42,6 +44,7 @@ async def work(store: Store, queue: Queue, settings: WorkerSettings) -> None:
             stack.push_async_callback(runner.child.stop)
             # Start the children in sequence, so that the next reuses the compiled kernels and the resolved device.
             settings = replace(settings, device=await runner.child.start())
+            runner.device = settings.device
         default_size = _GPU_BATCH_SIZE if settings.device == "cuda" else 1
         batch_size = settings.batch_size or default_size if queue == "policy" else 1
         details = {"device": settings.device, "batch_size": batch_size, "threads": settings.threads}
@@ -56,7 +59,7 @@ class _Runner:
 
     def __init__(self, store: Store, lane: Lane, settings: WorkerSettings) -> None:
         self._store, self._lane, self._grace_seconds = store, lane, settings.grace_seconds
-        self._threads = settings.threads
+        self._threads, self.device = settings.threads, settings.device
         self.child = Child(execute.warm_up, QUEUE_OF[lane], settings.device)
         self._name = _process_name() + secrets.token_hex(4)
         self._child_lock = asyncio.Lock()  # the child runs one call at a time
@@ -112,6 +115,8 @@ class _Runner:
 
     async def _claim_compatible(self, first: JobState) -> list[tuple[JobState, bytes]]:
         """Claim the jobs already waiting here that need the same steps and model as `first`. Never waits for more."""
+        if self._runs_alone(first):
+            return []
         others = [job_id for job_id in self._waiting if job_id != first.id]
         batch, nodes, queue = [], first.spec.reading.instance.nodes, QUEUE_OF[self._lane]
         for job in await self._store.jobs(others) if others else ():
@@ -119,13 +124,16 @@ class _Runner:
             compatible &= job.lane == self._lane and job.steps_left(queue) == first.steps_left(queue)
             if (
                 compatible
-                and not (job.held or job.lost)
+                and not (job.held or job.lost or self._runs_alone(job))
                 and nodes + job.spec.reading.instance.nodes <= _MAX_BATCH_NODES
             ):
                 batch.append(job.id)
                 nodes += job.spec.reading.instance.nodes
         claims = await asyncio.gather(*(self._store.claim(job_id, self._lane, self._name) for job_id in batch))
         return [claimed for claimed in claims if claimed and claimed[1]]
+
+    def _runs_alone(self, job: JobState) -> bool:
+        return self.device == "cuda" and may_search_on_gpu(job)
 
     async def _work_item(self, job: JobState, packed: bytes) -> execute.WorkItem:
         steps = execute.needed_solutions(job.spec, job.outcomes)
@@ -147,6 +155,13 @@ class _Runner:
                 logger.info("job %s is %s", job.id, status, extra={"job_id": job.id, "reason": reason or None})
         for job in continuing:
             await self._store.enqueue(job)
+
+
+def may_search_on_gpu(job: JobState) -> bool:
+    """Such a job may keep a GPU for its whole time limit. A batch of them would look like a hang."""
+    reading = job.spec.reading
+    searches = START in job.steps_left("policy") and not TOOLKITS[reading.problem].policy_start
+    return searches and gpu.obstacle(reading.instance.nodes, job.spec.options) is None
 
 
 def _ending(job: JobState, failure: str | None) -> tuple[JobStatus, str] | None:

@@ -1,6 +1,6 @@
 """Plots solution quality against time, and each solver's wins."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from greedyq.solvers.bench.curves import Curve
 from greedyq.solvers.comparison.standings import standings
 from greedyq.solvers.results import Comparison
 from greedyq.solvers.types import Standing
@@ -31,14 +32,7 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
         )
         if row.solver == "ortools":
             _plot_early_solutions(quality, comparisons, colour)
-    quality.set_xscale("log")
-    quality.set_yscale("symlog", linthresh=_LINEAR_BELOW, linscale=0.5)
-    quality.set_ylim(-_LINEAR_BELOW / 4, 2 * max(_LINEAR_BELOW, *map(_percent_gap, rows), 0))
-    for axis in (quality.xaxis, quality.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    quality.set(xlabel="Mean seconds", ylabel="Mean ratio to the best answer, % above 1")
-    quality.grid(alpha=0.25)
-    quality.legend(fontsize=8, loc="lower left")
+    _label_quality(quality, [_percent_gap(row) for row in rows])
 
     names = [row.solver for row in rows]
     wins.barh(names, [row.wins for row in rows], color=_COLOURS[0], label="alone")
@@ -48,6 +42,30 @@ def plot(title: str, comparisons: Sequence[Comparison], path: Path) -> None:
     wins.legend(fontsize=8, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     figure.suptitle(title)
     figure.savefig(path)
+
+
+def plot_curves(title: str, curves: Mapping[str, Curve], path: Path) -> None:
+    figure = Figure(figsize=(7.5, 4.6), dpi=100, layout="constrained")
+    quality = figure.subplots()
+    for (solver, curve), colour, marker in zip(curves.items(), cycle(_COLOURS), cycle(_MARKERS), strict=False):
+        if curve:
+            seconds, percents = [point.seconds for point in curve], [100 * point.gap for point in curve]
+            quality.plot(seconds, percents, marker=marker, color=colour, label=solver)
+    _label_quality(quality, [100 * point.gap for curve in curves.values() for point in curve])
+    figure.suptitle(title)
+    figure.savefig(path)
+
+
+def _label_quality(axes: Axes, percent_gaps: Sequence[float]) -> None:
+    axes.set_xscale("log")
+    axes.set_yscale("symlog", linthresh=_LINEAR_BELOW, linscale=0.5)
+    axes.set_ylim(-_LINEAR_BELOW / 4, 2 * max([_LINEAR_BELOW, *percent_gaps]))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.set(xlabel="Mean seconds", ylabel="Mean ratio to the best answer, % above 1")
+    axes.grid(alpha=0.25)
+    if percent_gaps:
+        axes.legend(fontsize=8, loc="lower left")
 
 
 def early_standings(comparisons: Sequence[Comparison]) -> list[Standing]:

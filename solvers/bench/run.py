@@ -11,10 +11,10 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.solvers.base import Options
 from greedyq.solvers.bench.plots import plot
 from greedyq.solvers.bench.suites import Suite
+from greedyq.solvers.bench.tables import standings_table
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.comparison.standings import as_csv, standings
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.types import Standing
 from greedyq.solvers.warm import warm_up_problem
 
 
@@ -41,7 +41,7 @@ def measure(suite: Suite, solvers: Sequence[str], options: Options, out: Path) -
             raise
     done = "" if len(comparisons) == len(suite.instances) else f" (stopped after {len(comparisons)})"
     title = f"{problem.name}: {suite.title}{done}, {options.time_limit:g} s each"
-    text = f"{title}\n\n{_table(standings(comparisons.values()))}\n"
+    text = f"{title}\n\n{standings_table(standings(comparisons.values()))}\n"
     (out / f"{problem.name}.md").write_text(text, encoding="utf-8")
     (out / f"{problem.name}.csv").write_text(as_csv(comparisons.items()), "utf-8", "backslashreplace", newline="")
     plot(title, list(comparisons.values()), out / f"{problem.name}.png")
@@ -49,15 +49,3 @@ def measure(suite: Suite, solvers: Sequence[str], options: Options, out: Path) -
         tqdm.write(text)
         raise KeyboardInterrupt
     return text
-
-
-def _table(rows: Sequence[Standing]) -> str:
-    lines = [("Solver", "Answered", "Mean ratio", "± 95%", "Mean ms", "Wins", "Ties")]
-    for row in sorted(rows, key=lambda row: row.mean_ratio or float("inf")):
-        ratio, margin = ("" if value is None else f"{value:.5f}" for value in (row.mean_ratio, row.margin))
-        time = "" if row.mean_seconds is None else f"{1000 * row.mean_seconds:.1f}"
-        lines.append((row.solver, str(row.answered), ratio, margin, time, str(row.wins), str(row.ties)))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    cells = [[cell.ljust(width) for cell, width in zip(line, widths, strict=True)] for line in lines]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)

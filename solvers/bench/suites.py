@@ -1,5 +1,6 @@
 """The instances that a benchmark runs on."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,19 +39,28 @@ def generated(problem: Problem[Any], family: str | None, nodes: int, count: int,
 
 def from_folder(problem: Problem[Any], folder: Path) -> Suite:
     """Read every file in the folder except hidden files, documentation and checkpoints, before any is solved."""
-    instances, warnings = {}, []
+    paths, skipped = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
         if path.stem.lower() in _SKIPPED_STEMS or path.suffix.lower() in _SKIPPED_SUFFIXES:
-            warnings.append(f"{quoted(path.name)}: skipped, because its name suggests documentation or a checkpoint.")
-            continue
+            skipped.append(f"{quoted(path.name)}: skipped, because its name suggests documentation or a checkpoint.")
+        else:
+            paths[path.name] = path
+    if not paths:
+        raise InputError(f"{folder} holds no graph files")
+    suite = from_files(problem, paths)
+    return suite._replace(warnings=skipped + suite.warnings)
+
+
+def from_files(problem: Problem[Any], paths: Mapping[str, Path]) -> Suite:
+    """Read each file. The keys name the instances."""
+    instances, warnings = {}, []
+    for name, path in paths.items():
         try:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
             if not len(source.labels):
                 raise InputError("the graph is empty: it has no nodes")
-            instances[path.name] = problem.build_instance(source, Route(), Limits())
+            instances[name] = problem.build_instance(source, Route(), Limits())
         except InputError as error:
-            raise InputError(f"{quoted(path.name)}: correct it or move it out of the folder: {error}") from error
-        warnings += [f"{quoted(path.name)}: {warning}" for warning in source.warnings]
-    if not instances:
-        raise InputError(f"{folder} holds no graph files")
+            raise InputError(f"{quoted(name)}: correct it or move it out of the folder: {error}") from error
+        warnings += [f"{quoted(name)}: {warning}" for warning in source.warnings]
     return Suite(problem, f"{len(instances)} files", instances, warnings)

@@ -111,10 +111,12 @@ def _solver(context: SolverContext[Any], share: float, overrun: float) -> cp_mod
     parameters.random_seed = options.seed % 2**31
     parameters.catch_sigint_signal = False
     parameters.linearization_level = 2
-    # On one thread CP-SAT leaves out its local searches, so under a time limit it gets several, whatever `threads` says.
+    # On one thread CP-SAT leaves out its local searches, so under a time limit it always gets several.
     own_threads = min(max(usable_cores(), _MIN_THREADS), _FULL_THREADS) if options.work_limit is None else 1
     parameters.num_workers = threads = max(options.threads, own_threads)
-    if 1 < threads < _FULL_THREADS:  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
+    if (
+        1 < threads < _FULL_THREADS
+    ):  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
         parameters.subsolvers.append("max_lp")
     if options.work_limit is not None:
         parameters.max_deterministic_time = share * options.work_limit / 1e6

@@ -56,6 +56,8 @@ def search_from(context: SolverContext[Any], built: Answer, start_name: str, **a
             if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():
                 break
     solution, bound = search.best(), context.bound if context.solved else search.bound
+    if start is options.initial_solution and context.score(solution) == context.score(start):
+        solution = start  # reductions may have turned it into another that is just as good
     unfinished = context.callback.stopped() or (options.work_limit is not None and budget.late)
     settings["work"] = round(budget.work)
     candidates = search.candidates() if options.keep > 1 else ()

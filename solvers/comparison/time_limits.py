@@ -8,7 +8,7 @@ from greedyq.solvers.results import Result
 from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START
 
 _START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
-_GPU_SHARE = 0.9  # the fraction for a search on the GPU, which leaves the rest to the CPU if the GPU fails
+_GPU_SHARE = 0.95  # the fraction for a search on the GPU; the rest absorbs any overrun, and the CPU uses what is left
 # For each short step before the main solver: its fraction of the time limit, and its most seconds.
 _SHORT_STEPS = {FIRST_BOUND: (1.0, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
 
@@ -44,6 +44,8 @@ class TimeLimits:
         """The step's time limit. For a run of `learned_search`, it does not include `carried_seconds`."""
         time_limit = self.options.time_limit
         if step == START:
+            if not self.policy_start and FIRST_SEARCH in self.pending:
+                return self.of(FIRST_SEARCH)  # `stop_gap` has no bound yet, and could not stop a long search
             share = _START_SHARE if self.policy_start else _GPU_SHARE
             return self.of("learned_search") * (share if self.options.work_limit is None else 1)
         if step in _SHORT_STEPS:
@@ -86,14 +88,17 @@ class TimeLimits:
             return self.seconds_left
         left = max(self.seconds_left, 0.0)
         later = self.pending[self.pending.index(step) + 1 :]
+        spent = 0.0  # a search on the GPU has used this much of the main solver's part already
         if step in self.anytime[:1]:
             share = _MAIN_SHARE if self.anytime[1:] else _SOLE_MAIN_SHARE if later else 1.0
+            if not self.policy_start and START in self.finished:
+                spent = self.finished[START].seconds
         elif self.anytime and self.anytime[0] in later:
             share = _SHORT_STEP_SHARE if step in _SHORT_STEPS else _EARLY_SHARE
         else:
             share = self._weight(step) / sum(map(self._weight, [step, *later]))
         # If every later step can have its whole time limit, there is no need to hold this one back.
-        return max(share * left, left - len(later) * self.options.time_limit)
+        return max(share * (left + spent) - spent, left - len(later) * self.options.time_limit, 0.0)
 
     def _weight(self, step: str) -> int:
         return _WEIGHTS.get(step, _ANYTIME_WEIGHT if step in self.anytime else _RULE_WEIGHT)

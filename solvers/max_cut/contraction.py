@@ -8,7 +8,7 @@ from greedyq.problems.kernels.jit import kernel
 
 
 def contracted(graph: Graph, group: Indices, opposite: Flags, count: int) -> Graph:
-    """The graph with a node for each of the `count` groups. `opposite` marks the nodes on the far side from their group.
+    """The graph with a node for each of the `count` groups. `opposite` marks the nodes on their group's far side.
 
     Each cut of it weighs the same as the matching cut of `graph`, up to a constant.
     """
@@ -39,7 +39,7 @@ def _agreeing_edges(edges: Indices, cuts: Flags) -> Indices:
 
 @kernel
 def _contracted(edges: Indices, weights: Reals, group: Indices, opposite: Flags, count: int) -> tuple[Indices, Reals]:
-    """Return the edges between the groups and their weights. Parallel edges are added up, and dropped if they cancel."""
+    """Return the edges between the groups and their weights. Parallel edges are summed, and dropped at 0."""
     starts = np.zeros(count + 2, np.int32)
     for edge in range(len(edges)):
         starts[min(group[edges[edge, 0]], group[edges[edge, 1]]) + 2] += 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from greedyq.problems.graph import Adjacency, Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.solvers.max_cut.contraction import contracted
@@ -43,7 +43,7 @@ class Reduction:
                 break
 
     def project(self, side: Flags) -> Flags:
-        """Map a cut of the graph to a cut of the core. Each node of the core follows one of the nodes merged into it."""
+        """Map a cut of the graph to a cut of the core. Each core node follows one of the nodes merged into it."""
         projected = np.zeros(self.core.size, np.bool_)
         projected[self._merged_into] = side ^ self._opposite
         return projected
@@ -88,11 +88,11 @@ def _dominant_edge_groups(adjacency: Adjacency, weights: Reals) -> tuple[Indices
         if offsets[node] == offsets[node + 1]:
             parent[node] = isolated = node if isolated < 0 else isolated
         elif heaviest >= total - heaviest:
-            arc = np.int64(offsets[node])
+            arc = wide(offsets[node])
             while abs(weights[edge_ids[arc]]) < heaviest:
                 arc += 1
             root, opposite = _find(parent, flipped, node)
-            other_root, other_opposite = _find(parent, flipped, np.int64(adjacency.neighbors[arc]))
+            other_root, other_opposite = _find(parent, flipped, wide(adjacency.neighbors[arc]))
             if root != other_root:
                 parent[root], flipped[root] = other_root, opposite ^ other_opposite ^ (weights[edge_ids[arc]] > 0)
     number, count = np.empty(size, np.int32), 0

@@ -1,6 +1,8 @@
 """The search for max cut, and its hand-set parameters."""
 
 from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.search import ReplicaSearch
 from greedyq.solvers.max_cut.core import CutCore
 
@@ -26,3 +28,11 @@ class MaxCutSearch(ReplicaSearch):
         },
         (-0.6, 0, 0),
     )
+
+    @staticmethod
+    def plan(system: SpinSystem, learned: bool) -> Plan:
+        size = system.size
+        if system.is_mesh:
+            return Plan(2 * size, 30 + size / 400, count=20, shortest=40, smaller_run_share=1)
+        lanes_from = 30 + size / 25
+        return Plan(size, lanes_from, count=3, shortest=0.3 * size) if learned else Plan(2 * size, lanes_from)

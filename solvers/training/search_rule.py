@@ -80,7 +80,8 @@ def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> st
         )
     count = max(1, int(_HELD_OUT_SHARE * len(files)))
     held_out, validation, training = (
-        [system for file in part for system in file] for part in (files[:count], files[count : 2 * count], files[2 * count :])
+        [system for file in part for system in file]
+        for part in (files[:count], files[count : 2 * count], files[2 * count :])
     )
     rule, seconds = evolve(shipped, training, config, snapshot_of(out))
     gaps = mean_gaps({"new": rule, "shipped": shipped}, validation_trials(validation, config))
@@ -120,7 +121,10 @@ def _write(
     seconds: float,
     gaps: dict[str, float],
 ) -> None:
-    traits = {"nodes": [one.size for one in systems], "mean_degree": [len(one.neighbors) / one.size for one in systems]}
+    traits: dict[str, list[float]] = {
+        "nodes": [one.size for one in systems],
+        "mean_degree": [len(one.neighbors) / one.size for one in systems],
+    }
     card = {
         "problem": config.problem,
         "config": asdict(config),

@@ -9,6 +9,7 @@ from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights
+from greedyq.solvers.vertex_cover.flow import augment
 from greedyq.solvers.vertex_cover.reductions import Reduction
 
 
@@ -29,7 +30,8 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
         supply, demand, flow = weight.copy(), weight.copy(), np.zeros(len(reverse), np.int64)
         total, pushed = 0, 1
         while pushed:
-            total += (pushed := _augment(adjacency, reverse, supply, demand, flow, budget.deadline))
+            pushed = augment(adjacency, reverse, supply, demand, flow, budget.deadline)[0]
+            total += pushed
             yield core.scale.real(core.offset + clique_bound + (total + 1) // 2), method
 
     without_cliques = flows(0, core.weight, "reductions and the LP")
@@ -89,58 +91,3 @@ def _best_addition(adjacency: Adjacency, residual: IntWeights, adjacent_members:
             if kept > best_kept:
                 best, best_kept = wide(node), kept
     return best
-
-
-@kernel
-def _augment(
-    adjacency: Adjacency, reverse: Indices, supply: IntWeights, demand: IntWeights, flow: IntWeights, deadline: float
-) -> int:
-    """Run one phase of augmenting paths that share no inner node (Pothen and Fan, 1990). O(arcs).
-
-    Each node sends its `supply` to its neighbours' `demand`. A path alternates between going forward along any arc and
-    backward along an arc that carries flow. After the deadline only paths of one arc are used. Returns the flow added.
-    """
-    offsets, neighbors, _ = adjacency
-    size, pushed, late = len(supply), 0, False
-    out_cursor, back_cursor, seen = offsets.copy(), offsets.copy(), supply > 0
-    senders, forward, backward = (
-        np.empty(size + 1, np.int64),
-        np.empty(size + 1, np.int64),
-        np.empty(size + 1, np.int64),
-    )
-    for root in range(size):
-        late = late or (root % 16 == 0 and now() > deadline)
-        depth, senders[0], fresh = 0, root, True
-        while supply[root] and depth >= 0:
-            node, sink = senders[depth], -1
-            if fresh:
-                for arc in range(offsets[node], offsets[node + 1]):
-                    if demand[neighbors[arc]]:
-                        sink = arc
-                        break
-            fresh = False
-            if sink >= 0:
-                amount = min(supply[root], demand[neighbors[sink]])
-                for step in range(depth):
-                    amount = min(amount, flow[backward[step]])
-                for step in range(depth):
-                    flow[forward[step]] += amount
-                    flow[backward[step]] -= amount
-                flow[sink] += amount
-                demand[neighbors[sink]] -= amount
-                supply[root] -= amount
-                pushed, depth, fresh = pushed + amount, 0, True
-            elif late or out_cursor[node] == offsets[node + 1]:
-                depth -= 1
-            else:
-                head = neighbors[out_cursor[node]]
-                arc = back_cursor[head]
-                if arc == offsets[head + 1]:
-                    out_cursor[node] += 1
-                    continue
-                back_cursor[head] += 1
-                if flow[reverse[arc]] and not seen[neighbors[arc]]:
-                    forward[depth], backward[depth] = out_cursor[node], reverse[arc]
-                    depth += 1
-                    senders[depth], seen[neighbors[arc]], fresh = neighbors[arc], True, True
-    return pushed

@@ -5,40 +5,44 @@ from collections.abc import Callable
 import numpy as np
 
 from greedyq.problems.common.spins import SpinSystem, independent_set_system
-from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.graph import Adjacency, Graph, adjacency_of, reverse_arcs
 from greedyq.problems.kernels.arrays import Flags, Indices
 from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.common.replicas.core import Core
+from greedyq.solvers.vertex_cover.flow import augment
 from greedyq.solvers.vertex_cover.reductions import Reduction
+
+_MAX_PHASES = 100  # of a crossover's flow
 
 
 class CoverCore(Core):
     def __init__(self, graph: Graph, deadline: float) -> None:
-        self.reduction = reduction = Reduction(graph, deadline)
+        self._reduction = reduction = Reduction(graph, deadline)
         self.graph = Graph(reduction.edges, np.ones(len(reduction.edges)), reduction.weight.astype(np.float64))
+        self.optimum = None if len(reduction.edges) else reduction.scale.real(reduction.offset)
 
     def project(self, solution: Flags) -> Flags:
-        return self.reduction.project(solution)
+        return self._reduction.project(solution)
 
     def lift(self, solution: Flags) -> Flags:
-        return self.reduction.lift(solution)
+        return self._reduction.lift(solution)
 
     def spin_system(self) -> SpinSystem:
         return independent_set_system(self.graph.adjacency, self.graph.node_weights)
 
     def solution_of(self, spins: Flags) -> Flags:
-        return _repaired(self.graph.adjacency, self.reduction.weight, ~spins)
+        return _repaired(self.graph.adjacency, self._reduction.weight, ~spins)
 
     def value(self, solution: Flags) -> float:
-        return -float(self.reduction.weight @ solution)
+        return -float(self._reduction.weight @ solution)
 
     def crossover(self, best: Flags, other: Flags) -> bool:
-        return _crossover(self.graph.adjacency, self.reduction.weight, best, other)
+        return _crossover(self.graph.adjacency, self._reduction.weight, best, other)
 
     def disagreement(self, parents: Flags) -> tuple[Graph, Callable[[Flags], Flags]]:
         # The nodes in every cover are fixed there. A node in none has only such neighbours, so it stays out.
-        undecided = parents.any(axis=0) & ~parents.all(axis=0)
+        undecided = np.ptp(parents.view(np.uint8), axis=0) > 0
 
         def expand(cover: Flags) -> Flags:
             whole = parents[0].copy()
@@ -74,28 +78,27 @@ def _repaired(adjacency: Adjacency, weight: IntWeights, cover: Flags) -> Flags:
 
 @kernel
 def _crossover(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Flags) -> bool:
-    """Improve `cover` in place with clusters from the cover `other`. Returns whether it changed. O(arcs).
+    """Make `cover` the lightest cover that agrees with both covers wherever they agree. Returns whether it changed.
 
-    On each connected cluster where the two covers differ, it copies `other` if that is lighter there. `cover` stays
-    valid, and ends at least as light as both covers.
+    The nodes on which they differ form a bipartite graph, whose lightest cover is a minimum cut (Aggarwal, Orlin and
+    Tai, 1997). If the flow takes too many phases, `cover` still ends at least as light as both.
     """
-    pending, cluster = cover != other, np.empty(len(cover), np.int32)
-    changed = False
-    for root in range(len(cover)):
-        if not pending[root]:
-            continue
-        pending[root], cluster[0] = False, root
-        done, count, saved = 0, 1, 0
-        while done < count:
-            node = cluster[done]
-            done += 1
-            saved += weight[node] if cover[node] else -weight[node]
-            for neighbor in adjacency.neighbors[adjacency.offsets[node] : adjacency.offsets[node + 1]]:
-                if pending[neighbor]:
-                    pending[neighbor], cluster[count] = False, neighbor
-                    count += 1
-        if saved > 0:
-            changed = True
-            for node in cluster[:count]:
-                cover[node] = other[node]
-    return changed
+    differs = cover != other
+    nodes = np.flatnonzero(differs)
+    offsets, neighbors, edge_ids = adjacency_of(len(nodes), _edges_among(adjacency, differs))
+    part, covered, weights = Adjacency(offsets, neighbors, edge_ids), cover[nodes], weight[nodes]
+    reverse, flow = reverse_arcs(part), np.zeros(len(neighbors), np.int64)
+    supply, demand, dropped = weights * covered, weights * ~covered, covered
+    for _ in range(_MAX_PHASES):
+        pushed, reached = augment(part, reverse, supply, demand, flow, np.inf)
+        if not pushed:
+            dropped = reached
+            break
+    changed = dropped.copy()
+    for node in np.flatnonzero(dropped):
+        for arc in range(offsets[node], offsets[node + 1]):
+            changed[neighbors[arc]] = True
+    if weights[changed].sum() >= 2 * weights[dropped].sum():
+        return False
+    cover[nodes] = covered ^ changed
+    return True

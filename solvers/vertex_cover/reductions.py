@@ -106,7 +106,7 @@ def _may_be_dominated(adjacency: Adjacency, state: _State, degree: Indices, node
                 while at < stop and other_at < other_stop and neighbors[at] != neighbors[other_at]:
                     lower = neighbors[at] < neighbors[other_at]
                     at, other_at = at + np.uint64(lower), other_at + np.uint64(not lower)
-                return at < stop and other_at < other_stop
+                return bool(at < stop and other_at < other_stop)
     return True
 
 

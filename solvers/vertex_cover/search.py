@@ -1,8 +1,12 @@
 """The search for vertex cover, and its hand-set parameters."""
 
 from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.search import ReplicaSearch
 from greedyq.solvers.vertex_cover.core import CoverCore
+
+_MAX_SPARSE_LOG_DEGREE = 2.5  # below a degree of about 12, crossover pays
 
 
 class VertexCoverSearch(ReplicaSearch):
@@ -22,20 +26,22 @@ class VertexCoverSearch(ReplicaSearch):
     )
     first_guess = UpdateRule.soft(
         {
-            "field": (2.6, 1.3),
-            "self": (-2.3, 0.2),
-            "memory": (0.2, 0.2),
-            "noise": (0.1,),
-            "offset": (1.5, -0.3),
-            "memory_rate": (0.35,),
-            "stability_rate": (0.05,),
+            "field": (3.3, 1.5),
+            "self": (-2.1,),
+            "spin_noise": (-4, 2.5),
+            "noise": (2.3, -0.8),
+            "offset": (1.7, -0.3),
+            "memory_rate": (0.3,),
+            "stability_rate": (0.07,),
         },
         (0, 0, 0),
     )
 
-    @property
-    def bound(self) -> float | None:  # type: ignore[override]
-        """If the reductions leave no edge, they have proven the optimum."""
-        assert isinstance(self._core, CoverCore)
-        reduction = self._core.reduction
-        return None if len(reduction.edges) else reduction.scale.real(reduction.offset)
+    @staticmethod
+    def plan(system: SpinSystem, learned: bool) -> Plan:
+        longest, lanes_from = 2 * system.size, 60 + system.size / 100
+        if system.is_mesh:
+            return Plan(longest, lanes_from, count=15, shortest=100, smaller_run_share=0.5)
+        if system.mean_log_degree < _MAX_SPARSE_LOG_DEGREE:
+            return Plan(longest, lanes_from, count=5, shortest=250)
+        return Plan(longest, lanes_from)

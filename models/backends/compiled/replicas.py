@@ -4,9 +4,9 @@ There are two layouts. With sixteen replicas, a node's spins fill one vector reg
 them all. With one replica, a register holds sixteen nodes of one colour instead, and a large graph's spins still fit in
 the cache. Where those sixteen nodes have the same degree, as most do, their arcs are interleaved.
 
-A stored integer is a value times a power of two. That factor is 2**15 for spins, running means and uniform noise, 2**12
-for couplings, biases and exponential noise, and 2**14 for the local field. A coefficient is stored as its fraction of
-its limit, times 2**15, which gives every term of the new spin the factor 2**11.
+A stored integer is a value times a power of two. That factor is 2**15 for spins, running means and the learned rule's
+noise, 2**12 for couplings, biases and annealing's noise, and 2**14 for the local field. A coefficient is stored as
+its fraction of its limit, times 2**15, which gives every term of the new spin the factor 2**11.
 """
 
 from typing import NamedTuple
@@ -15,8 +15,8 @@ import numpy as np
 
 from greedyq.models.backends.compiled.rounding import rounded
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.common.spins import SpinSystem, Unsigned
-from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, indices, wide
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, Unsigned, indices, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, next_state
 from greedyq.problems.kernels.simd16 import (
@@ -105,8 +105,10 @@ class Replicas:
         With one replica, each row must lie within a colour, and start a multiple of 16 nodes after its first.
         """
         learned, state = self._rule.learned, (self._spins, self._means, self._stabilities)
-        noise = _UNIFORM if learned else _EXPONENTIAL
-        _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, self._schedule, first, last, sweeps, ranges)
+        noise = _UNIFORM if learned and not self.system.binary else _EXPONENTIAL
+        _sweeps(
+            self._fixed, state, learned, self.count == 1, noise, rng_state, self._schedule, first, last, sweeps, ranges
+        )
 
     def solutions(self) -> tuple[Flags, Reals]:
         """Round each replica to a local optimum. Returns which spins are 1 [replicas, nodes], and each one's value."""
@@ -138,7 +140,9 @@ def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
             if _interleaved(system.offsets, first, min(colors[color, 1] - first, LANES)):
                 for lane in range(LANES):
                     to = np.uint64(system.offsets[first] + lane)
-                    for arc in range(np.uint64(system.offsets[first + lane]), np.uint64(system.offsets[first + lane + 1])):
+                    for arc in range(
+                        np.uint64(system.offsets[first + lane]), np.uint64(system.offsets[first + lane + 1])
+                    ):
                         system.neighbors[to], system.couplings[to] = neighbors[arc], couplings[arc]
                         to += np.uint64(LANES)
 
@@ -146,7 +150,7 @@ def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
 @inner
 def _learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, lowest: Row) -> tuple[Row, Row, Row]:
     """Apply the formula in `update_rule.py`. `c` holds the coefficients, in the order of `LEARNED`."""
-    total = (c[0] * u + x * (c[1] + c[2] * s + c[3] * u)) + (c[4] * m + c[5] * z + c[6])
+    total = (c[0] * u + x * (c[1] + c[2] * s + c[3] * z)) + (c[4] * m + c[5] * z + c[6])
     new = minimum(maximum(total, lowest), _TERM_ONE) << 4
     return new, m + c[7] * (new - m), s + c[8] * (x * new - s)
 
@@ -163,7 +167,9 @@ def _coefficients(schedule: Reals, progress: float, into: Shorts) -> None:
     place = min(max(progress, 0.0), 1.0) * (len(schedule) - 1)
     knot = min(int(place), len(schedule) - 2)
     for column in range(schedule.shape[1]):
-        into[column] = np.rint(schedule[knot, column] + (place - knot) * (schedule[knot + 1, column] - schedule[knot, column]))
+        into[column] = np.rint(
+            schedule[knot, column] + (place - knot) * (schedule[knot + 1, column] - schedule[knot, column])
+        )
 
 
 @inner

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from greedyq.problems.common.spins import SpinSystem, Unsigned
-from greedyq.problems.kernels.arrays import Features, Flags, Reals
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.kernels.arrays import Features, Flags, Reals, Unsigned
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.simd import SIMD_WIDTH, load, store
 

@@ -19,7 +19,10 @@ from greedyq.problems.kernels.arrays import Reals
 
 # A weight's step size is that of its coefficient times that of its feature. The orders are those of `update_rule.py`.
 # A step of 0 leaves a weight alone: with spins of -1 and 1, the rule must treat both alike, as the problem does.
-_LEARNED_STEPS = {False: (0.6, 0.3, 0.4, 0, 0.3, 0.1, 0, 0.07, 0.04), True: (0.6, 0.4, 0.4, 0.5, 0.3, 0.1, 0.3, 0.07, 0.04)}
+_LEARNED_STEPS = {
+    False: (0.6, 0.3, 0.4, 0, 0.3, 0.1, 0, 0.07, 0.04),
+    True: (0.6, 0.4, 0.5, 1.0, 0.4, 0.6, 0.3, 0.07, 0.02),
+}
 _ANNEALING_STEPS = {False: (0.05, 0), True: (0.025, 0.04)}
 _FEATURE_STEPS = 1, 0.7, 0.5, 0.3, 0.5, 0.3, 0.4
 _NODE_STEPS = {False: (0.3, 0.2, 0), True: (0.3, 0.2, 0.1)}

@@ -14,6 +14,8 @@ from greedyq.problems.generators import spread
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
 
+_COUNTED_REPLICAS = 3
+
 
 class Trial(NamedTuple):
     """One run of sixteen replicas."""
@@ -28,11 +30,14 @@ class Trial(NamedTuple):
         return cls(system, round(spread(rng, config.fewest_sweeps, longest)), int(rng.integers(2**63)))
 
     def value(self, rule: UpdateRule) -> float:
-        """The mean value of the better half of the replicas. The very best one would be too noisy a measure."""
+        """The mean value of the best few replicas.
+
+        The very best one would be too noisy a measure, and the mean of all would reward making them alike.
+        """
         replicas = Replicas(self.system, rule, LANES)
         replicas.begin(self.sweeps)
         replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
-        return float(np.sort(replicas.solutions()[1])[LANES // 2 :].mean())
+        return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS:].mean())
 
 
 def mean_gaps(rules: Mapping[str, UpdateRule], trials: Sequence[Trial]) -> dict[str, float]:

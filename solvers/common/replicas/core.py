@@ -12,6 +12,7 @@ class Core(ABC):
     """What is left of a graph after the problem's reduction rules. A solution of it is a mask over its nodes."""
 
     graph: Graph  # it has no edges if the rules solved the whole problem
+    optimum: float | None = None  # the original graph's, if the rules solved the problem and give it exactly
 
     @abstractmethod
     def __init__(self, graph: Graph, deadline: float) -> None:

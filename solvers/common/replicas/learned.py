@@ -1,13 +1,32 @@
-"""`learned_search` for a problem with a learned update rule: on a GPU where that is faster, and otherwise on the CPU."""
+"""`learned_search` for a problem with a learned update rule: on a GPU where that is faster, and else on the CPU.
 
+It has two steps. `on_gpu` runs on the `policy` queue. `solve` then continues from its answer with the time that is
+left, which is nearly all of it if the GPU was not used.
+"""
+
+import logging
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
+from greedyq.models.device import resolve_device
 from greedyq.models.rule_checkpoint import shipped_rule
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import greedy
 from greedyq.solvers.common.local_search import search_from
+from greedyq.solvers.common.replicas import gpu
+from greedyq.solvers.common.replicas.runs import Annealer
+from greedyq.solvers.types import Settings
+
+logger = logging.getLogger("greedyq.solvers.gpu")  # a public name that operators filter by, so not `__name__`
+
+# The CPU's step repeats the set-up if the GPU turns out to be slower, so the time limit must be this many set-ups.
+_MIN_SETUPS = 5
+_GPU_SETTINGS = "replicas", "fallback"  # what the first step passes on to the solver's result
 
 
 def solve(context: SolverContext[Graph]) -> Answer:
@@ -16,11 +35,57 @@ def solve(context: SolverContext[Graph]) -> Answer:
     if earlier is None or earlier.solution is None:
         return _search(context, greedy.solve(context), "greedy")
     answer = _search(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
-    return replace(answer, device=earlier.device)
+    passed_on = {name: earlier.settings[name] for name in _GPU_SETTINGS if name in earlier.settings}
+    return replace(answer, device=earlier.device, settings=answer.settings | passed_on)
 
 
 def on_gpu(context: SolverContext[Graph]) -> Answer:
-    raise SkippedError("there is no GPU")
+    """Search on the GPU, or raise SkippedError if there is none or the CPU would be faster."""
+    options = context.options
+    if options.device == "cpu" or find_spec("torch") is None:
+        raise SkippedError("there is no GPU")
+    if reason := gpu.obstacle(context.instance.size, options):
+        raise SkippedError(reason)
+    context.require(_MIN_SETUPS * context.problem.time_estimate(context.instance).setup, "a search on the GPU")
+    if options.device == "auto" and resolve_device("auto") == "cpu":
+        raise SkippedError("there is no GPU")
+    return on_device(context, "cuda")
+
+
+def on_device(context: SolverContext[Graph], device: str, even_if_slower: bool = False) -> Answer:
+    """Search with replicas on a torch device. If the device fails, return the best solution so far."""
+    threads, made = context.options.threads, []
+
+    def make_replicas(system: SpinSystem, rule: UpdateRule, seconds: float) -> Annealer:
+        if even_if_slower or gpu.may_pay(system, seconds, threads):
+            began = now()
+            replicas = gpu.replicas_for(system, rule, seconds, device)
+            if even_if_slower or gpu.pays(replicas, seconds - (now() - began), threads):
+                made.append(replicas)
+                return replicas
+        raise SkippedError("the CPU is faster on this graph")
+
+    built = greedy.solve(context)
+    try:
+        answer = _search(context, built, "greedy", device=make_replicas)
+    except SkippedError:
+        raise
+    except Exception as error:
+        logger.exception("the search on the GPU failed, so the CPU continues it")
+        fallback = f"the GPU failed with {type(error).__name__}, so the CPU continued the search"
+        settings: Settings = {"start": "greedy", "fallback": fallback}
+        answer = Answer(built.solution if context.incumbent is None else context.incumbent, settings=settings)
+    if not made or not made[0].runs:
+        return answer
+    return replace(answer, device=device, settings=answer.settings | {"replicas": made[0].count})
+
+
+def warm_up_gpu(problem: str) -> None:
+    """Load what `on_gpu` runs on the device. A failure is only logged, since the CPU can run every search."""
+    try:
+        gpu.warm_up(shipped_rule(problem).rule, "cuda")
+    except Exception:
+        logger.exception("the search cannot run on this GPU")
 
 
 def _search(context: SolverContext[Graph], built: Answer, start_name: str, **arguments: Any) -> Answer:

@@ -1,9 +1,8 @@
-"""The main loop of the replica search: annealing runs of growing length, each followed by recombination."""
+"""The main loop of the replica search: annealing runs, each followed by recombination."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import cycle
 from threading import Lock
 
 import numpy as np
@@ -13,21 +12,17 @@ from greedyq.problems.kernels.arrays import Flags
 from greedyq.problems.kernels.rng import RngState
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.replicas.core import Core
+from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.recombination import Recombination
 from greedyq.solvers.common.replicas.runs import ROUNDING_SWEEPS, Annealer, Runs
 
 _END = 0.99  # the fraction of the budget by which the last recombination ends
-_GROWTH = 16  # each run is this many times as long as the one before, so the early answers cost little
-_MIN_SWEEPS = 20  # of a run other than the last
-_MAX_SWEEPS_PER_NODE = 2  # beyond this length, more runs do better than longer runs
 _MAX_ELITE = 12
-# After a run, each crossover takes about this many sweeps' time, and one is made for every so many sweeps of the run.
-_CROSSOVER_SWEEPS = 8
-_SWEEPS_PER_CROSSOVER = 400
-_MIN_RECOMBINED_SWEEPS = 100  # a shorter run leaves too little agreement between the replicas
-_SMALLER_RUN_SHARE = 0.2  # the length of a run during recombination, relative to the run before it
-_MAX_SMALLER_RUN_SWEEPS = 300
-_RECOMBINATION_SWEEPS = 40  # the time of a recombination that finds too little agreement, in sweeps
+_MIN_RECOMBINED_SWEEPS = 100  # a shorter run leaves too little agreement between the replicas, except on a mesh
+# The time to leave after the last run, in sweeps: for one replica, and for several. It is at most a share of the time.
+_SWEEPS_AFTER_ONE, _SWEEPS_AFTER_SEVERAL = 24, 40
+_SMALLER_RUN_AFTER = 0.2  # and this fraction of the time of a run on a smaller instance
+_MAX_SHARE_AFTER = 0.25
 
 
 @dataclass
@@ -57,49 +52,27 @@ class Population:
 
 
 def evolve(
-    population: Population,
-    replicas: Annealer,
-    rule: UpdateRule,
-    budget: Budget,
-    rng_state: RngState,
-    tilts: tuple[float, ...],
+    population: Population, replicas: Annealer, rule: UpdateRule, plan: Plan, budget: Budget, rng_state: RngState
 ) -> Iterator[bool]:
-    """Improve the population until the budget is spent, yielding as `Search.steps` does.
-
-    Runs of full length take their tilt (see `Replicas.begin`) from `tilts` in turn.
-    """
-    core, runs = population.core, Runs(replicas, budget, rng_state)
-    recombination, next_tilt = Recombination(rule, budget, rng_state, _END), cycle(tilts).__next__
-    longest = _MAX_SWEEPS_PER_NODE * core.graph.size + _MIN_SWEEPS
-    sweeps, after_run = 0.0, float(ROUNDING_SWEEPS + 2 * _CROSSOVER_SWEEPS)  # the time after a run, in sweeps
-    while True:
-        affordable = runs.sweeps_until(_END)
-        if affordable < _MIN_SWEEPS + after_run and sweeps:
-            return
-        sweeps, last = _next_length(sweeps, affordable, longest)
-        end = _END - min(after_run, max(affordable / 4, ROUNDING_SWEEPS + _CROSSOVER_SWEEPS)) * runs.sweep_share
-        spins = yield from runs.run(math.inf if last else sweeps, end, next_tilt() if sweeps >= longest else 0.0)
-        ended = budget.used
+    """Improve the population until the budget is spent, yielding as `Search.steps` does."""
+    core, runs, mesh = population.core, Runs(replicas, budget, rng_state), replicas.system.is_mesh
+    recombination = Recombination(rule, budget, rng_state, _END)
+    least_after = _SWEEPS_AFTER_ONE if replicas.count == 1 else _SWEEPS_AFTER_SEVERAL
+    for run in plan.runs(lambda: runs.sweeps_until(_END) - least_after * bool(population.elite)):
+        after = least_after + (replicas.count > 1) * _SMALLER_RUN_AFTER * plan.smaller_run_share * run.sweeps
+        after = min(after, max(_MAX_SHARE_AFTER * runs.sweeps_until(_END), 2 * ROUNDING_SWEEPS))
+        spins = yield from runs.run(math.inf if run.last else run.sweeps, _END - after * runs.sweep_share, run.tilt)
+        if run.tilt:
+            yield population.merge(core.solution_of(spins[0]))
+            continue
         population.latest = solutions = np.array([core.solution_of(row) for row in spins])
-        child = recombination.crossed(core, solutions[: 2 + int(sweeps / _SWEEPS_PER_CROSSOVER)])
+        child = recombination.crossed(core, solutions)
         yield population.merge(child)
-        smaller_run = int(min(_SMALLER_RUN_SHARE * sweeps, _MAX_SMALLER_RUN_SWEEPS))
-        if sweeps >= _MIN_RECOMBINED_SWEEPS:
-            yield from recombination.improve(core, child, solutions[1:], smaller_run)
+        work = plan.smaller_run_share * run.sweeps * replicas.sweep_work
+        if mesh or run.sweeps >= _MIN_RECOMBINED_SWEEPS:
+            yield from recombination.improve(core, child, solutions[1:], work)
         yield population.add(child)
-        if sweeps >= longest / 2 and len(population.elite) > 1:
+        if len(population.elite) > 1:
             child, parents = population.best.copy(), np.array([solution for _, solution in population.elite])
-            if (yield from recombination.improve(core, child, parents, smaller_run)):
+            if (yield from recombination.improve(core, child, parents, work)):
                 yield population.merge(child)
-        after_run = ROUNDING_SWEEPS + (budget.used - ended) / runs.sweep_share * (1 if sweeps >= longest else 2)
-        if replicas.count > 1:
-            after_run = max(after_run, _RECOMBINATION_SWEEPS + 0.06 * min(runs.sweeps_until(_END), longest))
-
-
-def _next_length(previous: float, affordable: float, longest: float) -> tuple[float, bool]:
-    """Return the sweeps of the next run, and whether it is the last."""
-    last = affordable < 1.7 * longest
-    goal = sweeps = affordable if last else longest
-    while sweeps / _GROWTH >= max(_MIN_SWEEPS, 2 * previous):
-        sweeps /= _GROWTH
-    return sweeps, last and sweeps == goal

@@ -22,7 +22,8 @@ from greedyq.solvers.common.replicas.runs import Runs
 _MAX_REMAINING_SHARE = 0.6  # of the nodes; if more would remain, fewer parents are used
 _MIN_NODES = 60  # a smaller instance is solved well enough by one run
 _MAX_LEVELS = 3
-_CROSSED_REPLICAS = 3  # of a smaller instance's run
+_MAX_SWEEPS = 300  # of a smaller instance's run
+_MAX_FAILED_CROSSOVERS = 2  # in a row
 # The work for each node or edge, and for each call, of building a smaller instance and of a crossover.
 _BUILD_WORK = 0.02, 100
 _CROSSOVER_WORK = 0.008, 15
@@ -38,18 +39,20 @@ class Recombination:
         self._rule, self._budget, self._rng_state, self._end = rule, budget, rng_state, end
 
     def crossed(self, core: Core, solutions: Flags) -> Flags:
-        """Return the first solution, improved by crossover with each of the others for which there is time."""
-        child = solutions[0].copy()
+        """Return the first solution, improved by crossover with the others for as long as that pays."""
+        child, failures = solutions[0].copy(), 0
         for other in solutions[1:]:
-            if not self._affords(_work(core.graph, _CROSSOVER_WORK)):
+            if failures == _MAX_FAILED_CROSSOVERS or not self._affords(_work(core.graph, _CROSSOVER_WORK)):
                 break
-            core.crossover(child, other)
+            failures = 0 if core.crossover(child, other) else failures + 1
         return child
 
-    def improve(self, core: Core, child: Flags, parents: Flags, sweeps: int, level: int = 1) -> Generator[bool, None, bool]:
+    def improve(
+        self, core: Core, child: Flags, parents: Flags, work: float, level: int = 1
+    ) -> Generator[bool, None, bool]:
         """Improve `child` in place with the `parents`, best first. Returns whether it changed.
 
-        `sweeps` is the length of the run on each smaller instance.
+        `work` is the most to spend on the run on each smaller instance.
         """
         count = len(parents)
         while count and core.graph.size >= _MIN_NODES and self._affords(_work(core.graph, _BUILD_WORK)):
@@ -58,20 +61,21 @@ class Recombination:
                 if not graph.edge_count or not self._affords(4 * _work(graph, _BUILD_WORK)):
                     return False
                 smaller = type(core)(graph, self._budget.deadline)
-                solution = yield from self._solve(smaller, sweeps, level)
+                solution = yield from self._solve(smaller, work, level)
                 return core.crossover(child, expand(smaller.lift(solution)))
             count //= 4
         return False
 
-    def _solve(self, core: Core, sweeps: int, level: int) -> Generator[bool, None, Flags]:
+    def _solve(self, core: Core, work: float, level: int) -> Generator[bool, None, Flags]:
         if not core.graph.edge_count:
             return np.zeros(core.graph.size, np.bool_)
         runs = Runs(Replicas(core.spin_system(), self._rule, LANES), self._budget, self._rng_state)
+        sweeps = min(work / runs.replicas.sweep_work, _MAX_SWEEPS, core.graph.size)
         spins = yield from runs.run(sweeps, (self._budget.used + 2 * self._end) / 3)
         solutions = np.array([core.solution_of(row) for row in spins])
-        child = self.crossed(core, solutions[:_CROSSED_REPLICAS])
+        child = self.crossed(core, solutions)
         if level < _MAX_LEVELS:
-            yield from self.improve(core, child, solutions[1:], sweeps, level + 1)
+            yield from self.improve(core, child, solutions[1:], work / 2, level + 1)
         return child
 
     def _affords(self, work: float) -> bool:

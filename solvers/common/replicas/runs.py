@@ -40,7 +40,7 @@ class Runs:
         return (end - self._budget.used) / self.sweep_share
 
     def run(self, sweeps: float, end: float, tilt: float = 0.0) -> Generator[bool, None, Flags]:
-        """Make a run of `sweeps` sweeps, which may be infinite. It cools faster if it must, in order to finish by `end`.
+        """Make a run of `sweeps` sweeps, which may be infinite. It cools faster if it must, to finish by `end`.
 
         Yields False between its segments. Returns which spins are 1 [replicas, nodes], with the best replica first.
         """

@@ -1,5 +1,6 @@
-"""The `Search` that anneals replicas: it reduces the graph, and chooses how to use the lanes, the threads or the GPU."""
+"""The `Search` that anneals replicas: it reduces the graph, and chooses how to use the lanes and the threads."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
@@ -17,14 +18,12 @@ from greedyq.problems.kernels.simd16 import LANES
 from greedyq.solvers.base import Search
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.replicas.core import Core
+from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.population import Population, evolve
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
 
-_CACHED_NODES = 40_000  # up to this size, sixteen replicas fit in the processor's cache
-# Sixteen replicas pay only if the budget allows this many sweeps, where they fit in the cache and where they do not.
-_MIN_SWEEPS_FOR_LANES = 60
-_MIN_SWEEPS_FOR_LARGE_LANES = 8000
+_REDUCTION_SHARE = 0.3  # of the time, at most
 _MIN_SHARED_NODES = 20_000  # on a smaller core, passing the spins between threads takes longer than sweeping them
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 
@@ -39,7 +38,6 @@ class ReplicaSearch(Search[Graph]):
     annealing: ClassVar[UpdateRule]  # tuned by `benchmarks/tune_annealing.py`
     first_guess: ClassVar[UpdateRule]  # the learned rule's weights before training
     families: ClassVar[tuple[str, ...]]  # of the generated graphs that both are tuned on; a repeated one counts twice
-    tilts: ClassVar[tuple[float, ...]] = (0.0,)  # see `evolve`
 
     def __init__(
         self,
@@ -52,8 +50,14 @@ class ReplicaSearch(Search[Graph]):
     ) -> None:
         self._start, self._seed, self._budget = start, seed, budget
         self._rule, self._device = rule or self.annealing, device
-        self._core = self.core_type(graph, budget.deadline)
+        self._core = self.core_type(graph, budget.deadline_of(_REDUCTION_SHARE))
+        self.bound = self._core.optimum
         self._population = Population(self._core, self._core.project(membership(graph.size, start)))
+
+    @staticmethod
+    @abstractmethod
+    def plan(system: SpinSystem, learned: bool) -> Plan:
+        """The runs to make on this system, with a learned rule or with annealing."""
 
     def best(self) -> Indices:
         return indices(np.flatnonzero(self._core.lift(self._population.best)))
@@ -74,8 +78,7 @@ class ReplicaSearch(Search[Graph]):
             yield from self._evolve(self._device(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
             return
         affordable = budget.expected_work * (1 - budget.used) / sweep_work(system)
-        needed = _MIN_SWEEPS_FOR_LANES if system.size <= _CACHED_NODES else _MIN_SWEEPS_FOR_LARGE_LANES
-        count = LANES if affordable >= needed else 1
+        count = LANES if affordable >= self.plan(system, rule.learned).lanes_from else 1
         self.threads = budget.threads if budget.expected_work >= _MIN_THREADED_WORK else 1
         if self.threads == 1:
             yield from self._evolve(Replicas(system, rule, count), 0, budget)
@@ -88,5 +91,5 @@ class ReplicaSearch(Search[Graph]):
             )
 
     def _evolve(self, replicas: Annealer, thread: int, budget: Budget) -> Iterator[bool]:
-        rng_state = seeded_state(self._seed + (thread << 64))
-        return evolve(self._population, replicas, self._rule, budget, rng_state, self.tilts)
+        plan, rng_state = self.plan(replicas.system, self._rule.learned), seeded_state(self._seed + (thread << 64))
+        return evolve(self._population, replicas, self._rule, plan, budget, rng_state)

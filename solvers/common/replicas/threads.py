@@ -55,7 +55,9 @@ class SharedReplicas(Replicas):
     late, which does the search no harm, but makes it unrepeatable.
     """
 
-    def __init__(self, system: SpinSystem, rule: UpdateRule, count: int, pool: ThreadPoolExecutor, threads: int) -> None:
+    def __init__(
+        self, system: SpinSystem, rule: UpdateRule, count: int, pool: ThreadPoolExecutor, threads: int
+    ) -> None:
         super().__init__(system, rule, count)
         self._pool, self._parts = pool, _parts(system, threads)
         self.segment_work = _SHARED_SEGMENT_WORK * threads

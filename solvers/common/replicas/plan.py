@@ -1,0 +1,45 @@
+"""How a replica search divides its time into runs."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+MIN_SWEEPS = 30  # of a run other than the last
+_GROWTH = 32  # each early run is this many times as long as the one before, so the first answers cost little
+_LAST_RUN_LENGTHS = 1.7  # if no more than this many full runs fit, one run takes all the time
+
+
+class Run(NamedTuple):
+    sweeps: float
+    tilt: float = 0.0  # see `SpinSystem.tilted`
+    last: bool = False  # whether it should take all the time that is left
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A search's hand-set parameters for one kind of graph. They are tuned on generated graphs."""
+
+    longest: float  # in sweeps; beyond this length, more runs do better than longer runs
+    lanes_from: float  # with time for fewer sweeps, one replica does better than sixteen
+    # Where recombination pays well, the time is divided into this many runs, as long as each has `shortest` sweeps.
+    count: float = 1
+    shortest: float = MIN_SWEEPS
+    smaller_run_share: float = 0.2  # the work of a run during recombination, relative to the run before it
+    tilted: tuple[Run, ...] = ()  # the runs that follow each full run
+
+    def length(self, affordable: float) -> float:
+        """The sweeps of a full run, in a search that has time for `affordable` sweeps."""
+        return max(min(max(affordable / self.count, self.shortest), self.longest, affordable), MIN_SWEEPS)
+
+    def runs(self, affordable: Callable[[], float]) -> Iterator[Run]:
+        """Yield runs until the last. `affordable` gives the number of sweeps for which there is still time."""
+        length = self.length(affordable())
+        for power in range(int(math.log(length / MIN_SWEEPS, _GROWTH)), 0, -1):
+            yield Run(length / _GROWTH**power)
+        while affordable() > _LAST_RUN_LENGTHS * length:
+            yield Run(length)
+            yield from self.tilted
+        yield Run(affordable(), last=True)
+        while affordable() >= length / 4 + MIN_SWEEPS:  # recombination took much less time than it might have
+            yield Run(affordable(), last=True)
