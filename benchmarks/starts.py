@@ -1,4 +1,4 @@
-"""Measures the gain of `learned_search` over `greedy_search`, whose initial solutions differ, at three time limits.
+"""Measures the gain of `learned_search` over `greedy_search`, where only their starts differ, at three time limits.
 
 python benchmarks/starts.py
 """
@@ -9,6 +9,7 @@ from scipy.stats import sem, t
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.warm import warm_up_problem
 
 _SOLVERS = "learned_search", "greedy_search"
@@ -17,7 +18,7 @@ _COUNTS = {0.01: 40, 0.1: 20, 1.0: 5}  # time limit in seconds -> number of inst
 
 def main() -> None:
     print(f"| Problem | Nodes | {' | '.join(f'{limit:g} s' for limit in _COUNTS)} |")
-    for problem in PROBLEMS.values():
+    for problem in (one for one in PROBLEMS.values() if TOOLKITS[one.name].policy_start):
         warm_up_problem(problem, _SOLVERS, "cpu")
         for size in (300, 3000):
             rng, cells = np.random.default_rng(2026), []

@@ -14,7 +14,16 @@ Number = int | float
 Label = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
 
 
-class InstanceSize(BaseModel):
+class _Response(BaseModel):
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """An object that an earlier release pickled gets the defaults of the fields that were added since."""
+        super().__setstate__(state)
+        for name, field in type(self).model_fields.items():
+            if name not in self.__dict__:
+                self.__dict__[name] = field.get_default(call_default_factory=True)
+
+
+class InstanceSize(_Response):
     nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
     edges: int = Field(
         description="The number of edges, after duplicates are merged. For the TSP it counts pairs of cities, and "
@@ -22,7 +31,7 @@ class InstanceSize(BaseModel):
     )
 
 
-class Input(BaseModel):
+class Input(_Response):
     """How the input was read."""
 
     format: str = Field(description="The format that the input was read as.")
@@ -32,7 +41,7 @@ class Input(BaseModel):
     costs: str | None = Field(None, description="TSP only: the distance metric, or `matrix` for explicit costs.")
 
 
-class Reading(BaseModel):
+class Reading(_Response):
     problem: str = Field(description="The problem's name.")
     sense: Literal["min", "max"] = Field(description="Whether the objective is minimized or maximized.")
     instance: InstanceSize = Field(description="The size of the instance.")
@@ -53,7 +62,7 @@ def _omitted_when_null(description: str) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
-class SolverResult(BaseModel):
+class SolverResult(_Response):
     """One solver's result."""
 
     solver: str = Field(description="The solver's name.")
@@ -83,7 +92,7 @@ class SolverResult(BaseModel):
     solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
 
-class Best(BaseModel):
+class Best(_Response):
     """A job's best answer."""
 
     solver: str = Field(description="The solver with the best objective. On a tie, the first in the requested order.")
@@ -100,7 +109,7 @@ class Best(BaseModel):
     )
 
 
-class Alternative(BaseModel):
+class Alternative(_Response):
     """One of a job's distinct answers."""
 
     objective: Number = Field(description="The objective, recomputed from the solution.")
@@ -108,7 +117,7 @@ class Alternative(BaseModel):
     walk: list[Label] | None = _omitted_when_null("As `best.walk`, for this solution.")
 
 
-class Progress(BaseModel):
+class Progress(_Response):
     """The best answer so far of a solver that is still running."""
 
     solver: str = Field(description="The solver's name.")
@@ -120,7 +129,7 @@ class Progress(BaseModel):
     solution: list[Label] = Field(description="The solver's best solution so far, as labels.")
 
 
-class Drawing(BaseModel):
+class Drawing(_Response):
     """A layout of the instance in the plane."""
 
     nodes: list[Label] = Field(description="The labels of the nodes.")
@@ -132,7 +141,7 @@ class Drawing(BaseModel):
     closed: bool | None = Field(description="TSP only: whether the tour returns to its start.")
 
 
-class Step(BaseModel):
+class Step(_Response):
     """One move of a greedy construction."""
 
     chosen: list[Label] = Field(
@@ -156,7 +165,7 @@ class Step(BaseModel):
     )
 
 
-class Story(BaseModel):
+class Story(_Response):
     """One solver's greedy construction, move by move."""
 
     solver: str = Field(description="The solver's name.")
@@ -164,14 +173,14 @@ class Story(BaseModel):
     steps: list[Step] = Field(description="The moves in order. The first step is the state before any choice.")
 
 
-class Explanation(BaseModel):
+class Explanation(_Response):
     nodes: list[Label] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
     solvers: list[Story] = Field(
         description="The construction of `learned`, then those of any classic greedy heuristics."
     )
 
 
-class _JobHead(BaseModel):
+class _JobHead(_Response):
     id: str = Field(description="The job's id.")
     status: JobStatus = Field(description="The job's state. `done`, `cancelled` and `failed` are final.")
 
@@ -237,12 +246,12 @@ class JobBrief(_JobHead):
     optimal: bool = Field(description="Whether the best answer is proven optimal.")
 
 
-class JobPage(BaseModel):
+class JobPage(_Response):
     jobs: list[JobBrief] = Field(description="The jobs on this page, newest first.")
     next: str | None = Field(description="The `cursor` for the next page. Null on the last page.")
 
 
-class Batch(BaseModel):
+class Batch(_Response):
     """Jobs that were submitted together, with statistics for each solver."""
 
     id: str = Field(description="The batch's id.")
@@ -254,18 +263,18 @@ class Batch(BaseModel):
     jobs: list[JobBrief] = Field(description="A short entry for each job, in the order of submission.")
 
 
-class SolverInfo(BaseModel):
+class SolverInfo(_Response):
     problem: str = Field(description="The problem that the solver is for.")
     name: str = Field(description="The name to give in a request's `solvers`.")
     description: str = Field(description="What the solver does.")
     default: bool = Field(description="Whether the solver runs when a request names no solvers.")
 
 
-class Solvers(BaseModel):
+class Solvers(_Response):
     solvers: list[SolverInfo]
 
 
-class ModelCard(BaseModel):
+class ModelCard(_Response):
     """How a model was trained and validated."""
 
     name: str = Field(description="The name to give as a request's `model`.")
@@ -285,15 +294,15 @@ class ModelCard(BaseModel):
     validation: dict[str, Any] = Field(description="The model's results on the validation instances.")
 
 
-class Models(BaseModel):
+class Models(_Response):
     models: list[ModelCard]
 
 
-class Health(BaseModel):
+class Health(_Response):
     status: Literal["ok"] = "ok"
 
 
-class ProblemDocument(BaseModel):
+class ProblemDocument(_Response):
     """An error response, in the problem details format of RFC 9457."""
 
     type: str = "about:blank"

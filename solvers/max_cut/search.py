@@ -15,7 +15,7 @@ class MaxCutSearch(ReplicaSearch):
         *("preferential", "hubs", "regular", "triangles", "geometric"),
     )
     annealing = UpdateRule.annealing(
-        {"temperature": (0.251, -0.219, 0.053, -0.022, -0.014, 0.007, -0.018)}, (0.117, -0.042, 0)
+        {"temperature": (0.23, -0.161, 0.01, -0.037, 0.011, -0.01, -0.011)}, (0.04, -0.055, 0)
     )
     first_guess = UpdateRule.soft(
         {

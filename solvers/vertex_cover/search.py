@@ -2,11 +2,12 @@
 
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import SpinSystem
-from greedyq.solvers.common.replicas.plan import Plan
+from greedyq.solvers.common.replicas.plan import Plan, Run
 from greedyq.solvers.common.replicas.search import ReplicaSearch
 from greedyq.solvers.vertex_cover.core import CoverCore
 
 _MAX_SPARSE_LOG_DEGREE = 2.5  # below a degree of about 12, crossover pays
+_MAX_TILTED_NODES = 1000  # in a larger graph, short runs almost never find a hidden solution
 
 
 class VertexCoverSearch(ReplicaSearch):
@@ -14,25 +15,28 @@ class VertexCoverSearch(ReplicaSearch):
     overhead = 2.0, 0.1
     core_type = CoverCore
     families = (
-        *("sparse", "dense", "hard_choices") * 2,
+        *("sparse", "dense", "hard_choices", "hard_choices") * 2,
         *("choices", "planar", "regular", "lattice", "geometric", "cliques", "preferential"),
     )
     annealing = UpdateRule.annealing(
         {
-            "temperature": (0.16, -0.126, -0.001, -0.009, 0.021, -0.003, 0.009),
-            "offset": (0, -0.003, 0.011, 0.006, -0.004, 0.008, -0.01),
+            "temperature": (0.158, -0.138, 0.004, -0.025, 0.012, -0.007, 0),
+            "offset": (-0.005, 0.005, -0.008, -0.002, -0.006, 0.004, 0.004),
         },
-        (0.43, -0.016, 0.003),
+        (0.384, -0.251, -0.004),
     )
+    # From shorter training runs on sparse graphs and on dense ones. A plainer start ends worse on the dense ones.
     first_guess = UpdateRule.soft(
         {
-            "field": (3.3, 1.5),
-            "self": (-2.1,),
-            "spin_noise": (-4, 2.5),
-            "noise": (2.3, -0.8),
-            "offset": (1.7, -0.3),
-            "memory_rate": (0.3,),
-            "stability_rate": (0.07,),
+            "field": (4.6, 1.2, 0.3, 0.4, -0.2, -0.2, 0.8),
+            "self": (-1.9, 1.3, 0.0, -0.1, -0.8, 0.2, 0.1),
+            "stability": (0.7, 1.1, 0.1, -0.3, 0.0, -0.2, 0.2),
+            "spin_noise": (-4.0, 2.2, 0.6, -0.4, 1.7, -2.1, 0.1),
+            "memory": (-2.4, -1.3, 0.2, 0.1, 0.8, 0.1, 0.1),
+            "noise": (2.8, -1.1, 0.3, 0.3, 0.1, 0.3, -0.2),
+            "offset": (2.2, -0.8, 0.1, 0.1, 0.1, 0.1, -0.1),
+            "memory_rate": (0.32, -0.02, 0.01, -0.01, 0.17, 0.17, -0.04),
+            "stability_rate": (0.09, 0.03, 0.01, -0.02, 0.0, -0.02, -0.03),
         },
         (0, 0, 0),
     )
@@ -44,4 +48,6 @@ class VertexCoverSearch(ReplicaSearch):
             return Plan(longest, lanes_from, count=15, shortest=100, smaller_run_share=0.5)
         if system.mean_log_degree < _MAX_SPARSE_LOG_DEGREE:
             return Plan(longest, lanes_from, count=5, shortest=250)
-        return Plan(longest, lanes_from)
+        tilts = () if system.size > _MAX_TILTED_NODES else (0.25,) if learned else (0.3, 0.45)
+        tilted = tuple(Run(system.size / 10, tilt) for tilt in tilts)
+        return Plan(system.size if learned else longest, lanes_from, tilted=tilted)

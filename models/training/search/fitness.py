@@ -14,7 +14,7 @@ from greedyq.problems.generators import spread
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
 
-_COUNTED_REPLICAS = 3
+_COUNTED_REPLICAS = {False: 3, True: 6}  # by `SpinSystem.binary`: a binary system has fewer distinct values
 
 
 class Trial(NamedTuple):
@@ -37,7 +37,7 @@ class Trial(NamedTuple):
         replicas = Replicas(self.system, rule, LANES)
         replicas.begin(self.sweeps)
         replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
-        return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS:].mean())
+        return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS[self.system.binary] :].mean())
 
 
 def mean_gaps(rules: Mapping[str, UpdateRule], trials: Sequence[Trial]) -> dict[str, float]:

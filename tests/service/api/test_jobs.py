@@ -28,8 +28,9 @@ def test_a_default_request_compares_every_default_solver(api):
     assert seconds > 0
     how = {"settings": {"time_limit": 1}, "device": "cpu", "threads": 1, "model": None, "trace": [[seconds, 2]]}
     assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0, **how}
-    (card,) = (card for card in api.get("/v1/models").json()["models"] if card["name"] == "vertex_cover")
-    assert results["learned"]["model"] == results["learned_search"]["model"] == f"vertex_cover@{card['sha256'][:12]}"
+    hashes = {card["name"]: card["sha256"][:12] for card in api.get("/v1/models").json()["models"]}
+    for solver, model in (("learned", "vertex_cover"), ("learned_search", "vertex_cover:search")):
+        assert results[solver]["model"] == f"{model}@{hashes[model]}"
     assert job["summary"].startswith("The learned policy alone tied with the best baseline (greedy)")
     assert results["ortools"]["status"] == "optimal"
     assert api.get(f"/v1/jobs/{job['id']}").json()["best"] == job["best"]

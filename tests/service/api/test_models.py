@@ -15,8 +15,8 @@ POLICY_ONLY = {"solvers": ["learned"], "time_limit": 60}
 
 def test_models_have_cards_and_can_be_named(api):
     cards = api.get("/v1/models").json()["models"]
-    assert [card["name"] for card in cards] == list(PROBLEMS)
-    assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards)
+    assert [card["name"] for card in cards] == [*PROBLEMS, "vertex_cover:search", "max_cut:search"]
+    assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards[: len(PROBLEMS)])
     assert api.post("/v1/solve", json=PATH | {"model": "vertex_cover"}).json()["best"]["objective"] == 1
 
 

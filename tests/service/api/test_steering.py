@@ -72,7 +72,7 @@ def test_stop_gap_ends_a_long_job_as_done(api):
 
 def test_a_job_gets_one_thread_unless_it_asks_and_never_more_than_the_workers_share(api):
     edges = np.unique(np.sort(np.random.default_rng(0).integers(60, size=(400, 2))), axis=0).tolist()
-    request = {"problem": "max_cut", "graph": {"edges": edges}, "solvers": ["ortools"], "time_limit": 0.1}
+    request = {"problem": "max_cut", "graph": {"edges": edges}, "solvers": ["learned_search"], "time_limit": 0.2}
     threads = [
         api.post("/v1/solve", json=request | extra).json()["results"][0]["threads"] for extra in ({}, {"threads": 999})
     ]

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from greedyq.service.runtime import cores
+from greedyq.solvers import cores
 
 
 @pytest.mark.parametrize(
