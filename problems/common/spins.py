@@ -57,16 +57,6 @@ class SpinSystem:
         connected = nodes[self.offsets[nodes + 1] > self.offsets[nodes]]
         return float(values[connected if len(connected) else nodes].mean())
 
-    def tilted(self, biases: Features, tilt: float) -> Features:
-        """Raise the biases by the fraction `tilt` for each standard deviation of a node's degree above the mean.
-
-        A search is drawn to nodes of low degree. A positive tilt cancels that, for the graphs where it misleads.
-        """
-        if not tilt:
-            return biases
-        excess = (self.log_degrees - self.mean_log_degree) / max(self.log_degrees.std(), 1e-3)
-        return (biases * (1 + tilt * excess)).astype(np.float32)
-
 
 def cut_system(adjacency: Adjacency, weights: Reals) -> SpinSystem:
     """The system whose best spins are the sides of a maximum cut. Some edge must have a weight other than zero."""

@@ -55,7 +55,8 @@ class VertexCover(Problem[Graph]):
         return Graph.of(len(source.labels), edges, node_weights=source.node_weights)
 
     def samples(self, rng: Generator) -> list[Graph]:
-        return [Graph.of(*random_edges(rng, *kind)) for kind in (("sparse", 60), ("dense", 60), ("regular", 300))]
+        sizes = {"sparse": 60, "hard_choices": 80, "regular": 300}
+        return [Graph.of(*random_edges(rng, family, size)) for family, size in sizes.items()]
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         chosen = membership(instance.size, solution)

@@ -1,6 +1,6 @@
 """Vertex cover as the replica search sees it. The spins at 1 are the nodes that the cover leaves out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,9 +8,12 @@ from greedyq.problems.common.spins import SpinSystem, independent_set_system
 from greedyq.problems.graph import Adjacency, Graph, adjacency_of, reverse_arcs
 from greedyq.problems.kernels.arrays import Flags, Indices
 from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.rng import RngState
+from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.common.replicas.core import Core
 from greedyq.solvers.vertex_cover.flow import augment
+from greedyq.solvers.vertex_cover.local_search import local_search
 from greedyq.solvers.vertex_cover.reductions import Reduction
 
 _MAX_PHASES = 100  # of a crossover's flow
@@ -39,6 +42,9 @@ class CoverCore(Core):
 
     def crossover(self, best: Flags, other: Flags) -> bool:
         return _crossover(self.graph.adjacency, self._reduction.weight, best, other)
+
+    def local_search(self, best: Callable[[], Flags], budget: Budget, rng_state: RngState) -> Iterator[Flags]:
+        return local_search(self.graph, self._reduction.weight, best, budget, rng_state)
 
     def disagreement(self, parents: Flags) -> tuple[Graph, Callable[[Flags], Flags]]:
         # The nodes in every cover are fixed there. A node in none has only such neighbours, so it stays out.

@@ -2,16 +2,16 @@
 
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import SpinSystem
-from greedyq.solvers.common.replicas.plan import Plan, Run
+from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.search import ReplicaSearch
 from greedyq.solvers.vertex_cover.core import CoverCore
 
 _MAX_SPARSE_LOG_DEGREE = 2.5  # below a degree of about 12, crossover pays
-_MAX_TILTED_NODES = 1000  # in a larger graph, short runs almost never find a hidden solution
+_MAX_LOCAL_SEARCH_NODES = 5000  # on a larger core annealing does better, so local search gets less of the time
 
 
 class VertexCoverSearch(ReplicaSearch):
-    method = "reductions, annealed replicas and recombination"
+    method = "reductions, annealed replicas, recombination and local search"
     overhead = 2.0, 0.1
     core_type = CoverCore
     families = (
@@ -43,11 +43,10 @@ class VertexCoverSearch(ReplicaSearch):
 
     @staticmethod
     def plan(system: SpinSystem, learned: bool) -> Plan:
-        longest, lanes_from = 2 * system.size, 60 + system.size / 100
+        size, lanes_from = system.size, 60 + system.size / 100
+        local_search = min(1, _MAX_LOCAL_SEARCH_NODES / size)
         if system.is_mesh:
-            return Plan(longest, lanes_from, count=15, shortest=100, smaller_run_share=0.5)
+            return Plan(2 * size, lanes_from, count=10, shortest=100, smaller_run_share=0.5, local_search=local_search)
         if system.mean_log_degree < _MAX_SPARSE_LOG_DEGREE:
-            return Plan(longest, lanes_from, count=5, shortest=250)
-        tilts = () if system.size > _MAX_TILTED_NODES else (0.25,) if learned else (0.3, 0.45)
-        tilted = tuple(Run(system.size / 10, tilt) for tilt in tilts)
-        return Plan(system.size if learned else longest, lanes_from, tilted=tilted)
+            return Plan(2 * size, lanes_from, count=5, shortest=250, local_search=local_search / 2)
+        return Plan(2 * size, lanes_from, local_search=local_search / 2)

@@ -68,12 +68,12 @@ class Replicas:
     def __init__(self, system: SpinSystem, rule: UpdateRule, count: int) -> None:
         self.system, self.count, self._rule = system, count, rule
         self.sweep_work, self.segment_work = sweep_work(system), _SEGMENT_WORK
-        factors, self._biases = rule.node_terms(system)
+        factors, biases = rule.node_terms(system)
         self._fixed = _FixedPointSystem(
             system.offsets,
             system.neighbors * np.uint32(count),
             _scaled_couplings(system.offsets, system.couplings, factors),
-            np.zeros(system.size, np.int16),
+            np.clip(biases * _COUPLING_ONE, -ONE, ONE).round().astype(np.int16),
             0 if system.binary else -ONE,
         )
         by_color = np.column_stack([system.colors[:-1], system.colors[1:]])
@@ -87,13 +87,10 @@ class Replicas:
         """A view [nodes, replicas] of the soft spins, in which `ONE` stands for 1."""
         return self._spins[:-LANES].reshape(-1, self.count)
 
-    def begin(self, sweeps: float, tilt: float = 0.0) -> None:
-        """Start a run of about this many sweeps, with every spin at 0. For `tilt`, see `SpinSystem.tilted`."""
+    def begin(self, sweeps: float) -> None:
+        """Start a run of about this many sweeps, with every spin at 0."""
         self._schedule = self._rule.schedule(self.system, sweeps) * (ONE / self._rule.limits)
         self._spins[:] = self._means[:] = self._stabilities[:] = 0
-        if self.system.binary:
-            biases = self.system.tilted(self._biases, tilt) * _COUPLING_ONE
-            self._fixed.biases[:] = np.clip(biases, -ONE, ONE).round()
 
     def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None:
         """Make `sweeps` sweeps, while the run's progress goes from `first` to `last`. A whole run goes from 0 to 1."""

@@ -60,10 +60,10 @@ class TorchReplicas:
         self.system, self._rule, self._device = system, rule, torch.device(device)
         self.segment_work = _SEGMENT_WORK
         self.runs = 0  # the number of runs that have ended
-        factors, self._untilted_biases = rule.node_terms(system)
+        factors, biases = rule.node_terms(system)
         self._colors = _colors(system, torch.tensor(factors, device=device))
         self._biases = torch.tensor(system.biases[:, None], device=device)
-        self._scaled_biases = torch.zeros_like(self._biases) if system.biases.any() else None
+        self._scaled_biases = torch.tensor(biases[:, None], device=device) if system.binary else None
         self._coefficients = torch.zeros(len(LEARNED), device=device)
         self._lowest = 0.0 if system.binary else -1.0
         self._generator = torch.Generator(device)
@@ -88,12 +88,10 @@ class TorchReplicas:
         self.begin(_TIMED_SWEEPS)
         self.sweep_work = min(self._timed_sweep() for _ in range(_TIMED_SWEEPS))
 
-    def begin(self, sweeps: float, tilt: float = 0.0) -> None:
+    def begin(self, sweeps: float) -> None:
         self._schedule = self._rule.schedule(self.system, sweeps)
         for array in (self._state.spins, self._state.means, self._state.stabilities):
             array.zero_()
-        if self._scaled_biases is not None:
-            self._scaled_biases.copy_(torch.tensor(self.system.tilted(self._untilted_biases, tilt)[:, None]))
 
     def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None:
         """Returns once the device has finished, so that the caller's clock is right."""

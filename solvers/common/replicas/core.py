@@ -1,11 +1,13 @@
 """What the replica search needs to know about a problem."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Flags
+from greedyq.problems.kernels.rng import RngState
+from greedyq.solvers.budget import Budget
 
 
 class Core(ABC):
@@ -41,6 +43,13 @@ class Core(ABC):
     @abstractmethod
     def crossover(self, best: Flags, other: Flags) -> bool:
         """Improve `best` in place with parts of `other`, so that it is as good as both. Returns whether it changed."""
+
+    def local_search(self, best: Callable[[], Flags], budget: Budget, rng_state: RngState) -> Iterator[Flags]:
+        """Another search, to run in turns with annealing if the `Plan` gives it time. It adds its work to the budget.
+
+        About once a millisecond it yields a feasible solution. `best` gives the best one so far.
+        """
+        return iter(())
 
     @abstractmethod
     def disagreement(self, parents: Flags) -> tuple[Graph, Callable[[Flags], Flags]]:

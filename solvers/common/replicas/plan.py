@@ -12,7 +12,6 @@ _LAST_RUN_LENGTHS = 1.7  # if no more than this many full runs fit, one run take
 
 class Run(NamedTuple):
     sweeps: float
-    tilt: float = 0.0  # see `SpinSystem.tilted`
     last: bool = False  # whether it should take all the time that is left
 
 
@@ -26,7 +25,7 @@ class Plan:
     count: float = 1
     shortest: float = MIN_SWEEPS
     smaller_run_share: float = 0.2  # the work of a run during recombination, relative to the run before it
-    tilted: tuple[Run, ...] = ()  # the runs that follow each full run
+    local_search: float = 0.0  # the time for `Core.local_search` after each run, relative to that run's
 
     def length(self, affordable: float) -> float:
         """The sweeps of a full run, in a search that has time for `affordable` sweeps."""
@@ -39,7 +38,6 @@ class Plan:
             yield Run(length / _GROWTH**power)
         while affordable() > _LAST_RUN_LENGTHS * length:
             yield Run(length)
-            yield from self.tilted
         yield Run(affordable(), last=True)
         while affordable() >= length / 4 + MIN_SWEEPS:  # recombination took much less time than it might have
             yield Run(affordable(), last=True)

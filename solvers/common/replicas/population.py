@@ -57,14 +57,12 @@ def evolve(
     """Improve the population until the budget is spent, yielding as `Search.steps` does."""
     core, runs, mesh = population.core, Runs(replicas, budget, rng_state), replicas.system.is_mesh
     recombination = Recombination(rule, budget, rng_state, _END)
+    local_search = core.local_search(lambda: population.best, budget, rng_state)
     least_after = _SWEEPS_AFTER_ONE if replicas.count == 1 else _SWEEPS_AFTER_SEVERAL
     for run in plan.runs(lambda: runs.sweeps_until(_END) - least_after * bool(population.elite)):
         after = least_after + (replicas.count > 1) * _SMALLER_RUN_AFTER * plan.smaller_run_share * run.sweeps
         after = min(after, max(_MAX_SHARE_AFTER * runs.sweeps_until(_END), 2 * ROUNDING_SWEEPS))
-        spins = yield from runs.run(math.inf if run.last else run.sweeps, _END - after * runs.sweep_share, run.tilt)
-        if run.tilt:
-            yield population.merge(core.solution_of(spins[0]))
-            continue
+        spins = yield from runs.run(math.inf if run.last else run.sweeps, _END - after * runs.sweep_share)
         population.latest = solutions = np.array([core.solution_of(row) for row in spins])
         child = recombination.crossed(core, solutions)
         yield population.merge(child)
@@ -76,3 +74,6 @@ def evolve(
             child, parents = population.best.copy(), np.array([solution for _, solution in population.elite])
             if (yield from recombination.improve(core, child, parents, work)):
                 yield population.merge(child)
+        until = min(budget.used + plan.local_search * run.sweeps * runs.sweep_share, _END)
+        while budget.used < until and (solution := next(local_search, None)) is not None:
+            yield population.merge(solution)

@@ -21,7 +21,7 @@ class Annealer(Protocol):
     sweep_work: float  # the work of one sweep
     segment_work: float  # the work to do between two checks of the clock
 
-    def begin(self, sweeps: float, tilt: float = 0.0) -> None: ...
+    def begin(self, sweeps: float) -> None: ...
 
     def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None: ...
 
@@ -39,13 +39,13 @@ class Runs:
         """How many sweeps fit before the fraction `end` of the budget is spent."""
         return (end - self._budget.used) / self.sweep_share
 
-    def run(self, sweeps: float, end: float, tilt: float = 0.0) -> Generator[bool, None, Flags]:
+    def run(self, sweeps: float, end: float) -> Generator[bool, None, Flags]:
         """Make a run of `sweeps` sweeps, which may be infinite. It cools faster if it must, to finish by `end`.
 
         Yields False between its segments. Returns which spins are 1 [replicas, nodes], with the best replica first.
         """
         replicas, budget, progress = self.replicas, self._budget, 0.0
-        replicas.begin(min(sweeps, self.sweeps_until(end)), tilt)
+        replicas.begin(min(sweeps, self.sweeps_until(end)))
         segment = max(1, round(replicas.segment_work / replicas.sweep_work))
         while True:
             began = budget.used

@@ -43,10 +43,10 @@ def random_spins(system, count):
     return np.random.default_rng(1).uniform(0 if system.binary else -1, 1, (NODES, count)).astype(np.float32)
 
 
-def errors_after_sweeps(system, rule, tilt=0.0):
+def errors_after_sweeps(system, rule):
     compiled, replicas = Replicas(system, rule, LANES), TorchReplicas(system, rule, LANES, "cpu")
     for one in (compiled, replicas):
-        one.begin(100, tilt)
+        one.begin(100)
     compiled.spins[:] = np.rint(random_spins(system, LANES) * ONE)
     replicas.spins[:] = torch.tensor(compiled.spins / ONE)
     for one in (compiled, replicas):
@@ -56,9 +56,8 @@ def errors_after_sweeps(system, rule, tilt=0.0):
 
 
 @every_case
-@pytest.mark.parametrize("tilt", [0.0, 0.2])
-def test_the_shipped_rule_gives_the_same_spins_without_noise(problem, density, tilt):
-    errors = errors_after_sweeps(system_of(problem, density), without_noise(shipped_rule(problem).rule), tilt)
+def test_the_shipped_rule_gives_the_same_spins_without_noise(problem, density):
+    errors = errors_after_sweeps(system_of(problem, density), without_noise(shipped_rule(problem).rule))
     # The rule amplifies a rounding error at every step, so a few spins are far apart.
     assert errors.mean() < 0.02
     assert np.quantile(errors, 0.9) < 0.05
