@@ -90,6 +90,17 @@ def _gather(_: Any, array: Any, places: Any, at: Any) -> Any:
 
 
 @intrinsic
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _INT32(0), _INT32(3), _INT32(1)])  # to read, into every cache, as data
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def _broadcast(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _as_row(context, builder, value, arguments[0])
@@ -155,6 +166,8 @@ load: Callable[[Shorts, Any], Row] = _load  # load(array, at) reads the 16 value
 store: Callable[[Shorts, Any, Row], None] = _store  # store(array, at, row) writes them
 # gather(array, places, at) reads the values at the 16 offsets from `places[at]` on, which are uint32
 gather: Callable[[Shorts, Any, Any], Row] = _gather
+# prefetch(array, at) starts to load that place into the cache. The array may be of any type, and `at` past its end.
+prefetch: Callable[[Any, Any], None] = _prefetch
 broadcast: Callable[[Any], Row] = _broadcast  # a row with one integer in every lane
 if_negative: Callable[[Row, Row, Row], Row] = _if_negative  # if_negative(test, then, otherwise), lane by lane
 minimum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smin.v{LANES}i16"))

@@ -13,8 +13,8 @@ from greedyq.solvers.vertex_cover import penalties, weighting
 
 _MIN_DENSE_DEGREE = 16
 _PENALTY_STEPS = 8000  # of one call
-# The search with penalties gets a few calls, and a few more each time that it comes within a node of the best cover.
-_FIRST_CALLS, _CALLS_PER_MATCH = 4, 3
+# The search with penalties gets a few calls, and a few more each time that it comes near the best cover.
+_FIRST_CALLS, _CALLS_PER_MATCH, _NEAR_NODES = 4, 2, 2
 _WEIGHTING_STEPS = 200_000  # of one call, at least
 _WEIGHTING_STEPS_PER_WORK = 300
 
@@ -34,7 +34,7 @@ def _node_penalties(graph: Graph, best: Callable[[], Flags], budget: Budget, rng
     while calls_left:
         cover = penalties.search(walk, rng_state, _PENALTY_STEPS)
         budget.work += _PENALTY_STEPS * (0.05 + graph.size / 10_000)
-        calls_left += _CALLS_PER_MATCH * bool(cover.sum() <= best().sum() + 1) - 1
+        calls_left += _CALLS_PER_MATCH * bool(cover.sum() <= best().sum() + _NEAR_NODES) - 1
         yield cover
 
 

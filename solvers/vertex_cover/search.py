@@ -49,4 +49,4 @@ class VertexCoverSearch(ReplicaSearch):
             return Plan(2 * size, lanes_from, count=10, shortest=100, smaller_run_share=0.5, local_search=local_search)
         if system.mean_log_degree < _MAX_SPARSE_LOG_DEGREE:
             return Plan(2 * size, lanes_from, count=5, shortest=250, local_search=local_search / 2)
-        return Plan(2 * size, lanes_from, local_search=local_search / 2)
+        return Plan(2 * size, lanes_from, local_search=local_search)

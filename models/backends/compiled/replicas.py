@@ -30,6 +30,7 @@ from greedyq.problems.kernels.simd16 import (
     load,
     maximum,
     minimum,
+    prefetch,
     store,
 )
 
@@ -37,6 +38,8 @@ ONE = 2**15 - 1  # the largest spin
 _COUPLING_ONE = 2**12
 _TERM_ONE = 2**11 - 1
 _SEGMENT_WORK = 700.0
+_CACHED_ARCS, _CACHED_NODES = 500_000, 30_000  # with one replica, and with sixteen
+_ARCS_AHEAD, _NEIGHBORS_AHEAD = 1024, 32  # how far ahead to prefetch the arcs, and sixteen replicas' spins
 
 # A row of noise is sixteen consecutive entries of a shuffled table, from a random place.
 _NOISE_BITS = 12
@@ -60,6 +63,7 @@ class _FixedPointSystem(NamedTuple):
     couplings: Shorts  # [arcs]
     biases: Shorts  # [nodes]
     lowest: int  # the lowest spin
+    large: bool  # whether what a sweep reads is too much for the cache, so that it pays to prefetch
 
 
 class Replicas:
@@ -75,6 +79,7 @@ class Replicas:
             _scaled_couplings(system.offsets, system.couplings, factors),
             np.clip(biases * _COUPLING_ONE, -ONE, ONE).round().astype(np.int16),
             0 if system.binary else -ONE,
+            len(system.neighbors) > _CACHED_ARCS if count == 1 else system.size > _CACHED_NODES,
         )
         by_color = np.column_stack([system.colors[:-1], system.colors[1:]])
         self._all_nodes = indices(by_color if count == 1 else [(0, system.size)])
@@ -173,7 +178,14 @@ def _coefficients(schedule: Reals, progress: float, into: Shorts) -> None:
 def _field_of_replicas(system: _FixedPointSystem, spins: Shorts, node: np.uint64) -> Row:
     """The local field of one node in sixteen replicas."""
     field = broadcast(system.biases[node])
-    for arc in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + np.uint64(1)])):
+    first, stop = np.uint64(system.offsets[node]), np.uint64(system.offsets[node + np.uint64(1)])
+    if system.large:
+        for arc in range(
+            first + np.uint64(_NEIGHBORS_AHEAD),
+            min(stop + np.uint64(_NEIGHBORS_AHEAD), np.uint64(len(system.neighbors))),
+        ):
+            prefetch(spins, system.neighbors[arc])
+    for arc in range(first, stop):
         field = field + load(spins, system.neighbors[arc]) * system.couplings[arc]
     return field
 
@@ -181,6 +193,10 @@ def _field_of_replicas(system: _FixedPointSystem, spins: Shorts, node: np.uint64
 @inner
 def _field_of_nodes(system: _FixedPointSystem, spins: Shorts, first: int, count: int, scratch: Shorts) -> Row:
     """The local fields of `count` consecutive nodes in one replica."""
+    if system.large:
+        for at in range(wide(system.offsets[first]), wide(system.offsets[first + count]), LANES):
+            prefetch(system.neighbors, at + _ARCS_AHEAD)
+            prefetch(system.couplings, at + _ARCS_AHEAD)
     if _interleaved(system.offsets, first, count):
         field = load(system.biases, first)
         for at in range(wide(system.offsets[first]), wide(system.offsets[first + LANES]), LANES):

@@ -23,7 +23,7 @@ from greedyq.solvers.common.replicas.population import Population, evolve
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
 
-_REDUCTION_SHARE = 0.3  # of the time, at most
+_REDUCTION_SHARE = 0.2  # of the time, at most
 _MIN_SHARED_NODES = 20_000  # on a smaller core, passing the spins between threads takes longer than sweeping them
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 
