@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.models.backends.compiled.rounding import rounded
+from greedyq.models.backends.compiled.team import ARCS_PER_NODE, Team, exchange, team_for
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import SpinSystem
-from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, Unsigned, indices, wide
+from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals, Unsigned, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, next_state
 from greedyq.problems.kernels.simd16 import (
@@ -51,8 +52,8 @@ _FIRST_LANES = np.repeat(np.array([-1, 0], np.int16), LANES)
 
 
 def sweep_work(system: SpinSystem) -> float:
-    """The work of one sweep, in units of about a microsecond. A node takes as long as eight arcs."""
-    return (len(system.neighbors) + 8 * system.size) / 2000
+    """The work of one sweep, in units of about a microsecond."""
+    return (len(system.neighbors) + ARCS_PER_NODE * system.size) / 2000
 
 
 class _FixedPointSystem(NamedTuple):
@@ -69,7 +70,7 @@ class _FixedPointSystem(NamedTuple):
 class Replicas:
     """The state of `count` replicas of one system, where `count` is 1 or `LANES`."""
 
-    def __init__(self, system: SpinSystem, rule: UpdateRule, count: int) -> None:
+    def __init__(self, system: SpinSystem, rule: UpdateRule, count: int, threads: int = 1) -> None:
         self.system, self.count, self._rule = system, count, rule
         self.sweep_work, self.segment_work = sweep_work(system), _SEGMENT_WORK
         factors, biases = rule.node_terms(system)
@@ -81,36 +82,32 @@ class Replicas:
             0 if system.binary else -ONE,
             len(system.neighbors) > _CACHED_ARCS if count == 1 else system.size > _CACHED_NODES,
         )
-        by_color = np.column_stack([system.colors[:-1], system.colors[1:]])
-        self._all_nodes = indices(by_color if count == 1 else [(0, system.size)])
         if count == 1:
-            _interleave(self._fixed, self._all_nodes)
-        self._spins, self._means, self._stabilities = (aligned_zeros(system.size * count + LANES) for _ in range(3))
+            _interleave(self._fixed, system.colors)
+        self._team, size = team_for(system, count, threads), system.size * count + LANES
+        self._means, self._stabilities, *self._spins = (aligned_zeros(size) for _ in range(2 + threads))
 
     @property
     def spins(self) -> Shorts:
         """A view [nodes, replicas] of the soft spins, in which `ONE` stands for 1."""
-        return self._spins[:-LANES].reshape(-1, self.count)
+        return self._spins[0][:-LANES].reshape(-1, self.count)
 
     def begin(self, sweeps: float) -> None:
         """Start a run of about this many sweeps, with every spin at 0."""
         self._schedule = self._rule.schedule(self.system, sweeps) * (ONE / self._rule.limits)
-        self._spins[:] = self._means[:] = self._stabilities[:] = 0
+        for array in (self._means, self._stabilities, *self._spins):
+            array[:] = 0
 
     def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None:
         """Make `sweeps` sweeps, while the run's progress goes from `first` to `last`. A whole run goes from 0 to 1."""
-        self.sweep_part(first, last, sweeps, rng_state, self._all_nodes)
+        self.sweep_part(first, last, sweeps, rng_state, 0)
 
-    def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, ranges: Indices) -> None:
-        """As `sweep`, but visit only the nodes in the rows (start, stop).
-
-        With one replica, each row must lie within a colour, and start a multiple of 16 nodes after its first.
-        """
-        learned, state = self._rule.learned, (self._spins, self._means, self._stabilities)
+    def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, thread: int) -> None:
+        """As `sweep`, for one thread's part of the nodes. Every thread must make the same call at once."""
+        learned, state = self._rule.learned, (self._spins[thread], self._means, self._stabilities)
         noise = _UNIFORM if learned and not self.system.binary else _EXPONENTIAL
-        _sweeps(
-            self._fixed, state, learned, self.count == 1, noise, rng_state, self._schedule, first, last, sweeps, ranges
-        )
+        run = self._schedule, first, last, sweeps
+        _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, *run, self._team, thread)
 
     def solutions(self) -> tuple[Flags, Reals]:
         """Round each replica to a local optimum. Returns which spins are 1 [replicas, nodes], and each one's value."""
@@ -137,9 +134,9 @@ def _interleaved(offsets: Unsigned, first: int, count: int) -> bool:
 def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
     """Reorder the arcs of each row of nodes with the same degree: first each node's first arc, and so on."""
     neighbors, couplings = system.neighbors.copy(), system.couplings.copy()
-    for color in range(len(colors)):
-        for first in range(colors[color, 0], colors[color, 1], LANES):
-            if _interleaved(system.offsets, first, min(colors[color, 1] - first, LANES)):
+    for color in range(len(colors) - 1):
+        for first in range(colors[color], colors[color + 1], LANES):
+            if _interleaved(system.offsets, first, min(colors[color + 1] - first, LANES)):
                 for lane in range(LANES):
                     to = np.uint64(system.offsets[first] + lane)
                     for arc in range(
@@ -222,9 +219,10 @@ def _sweeps(
     first: float,
     last: float,
     sweeps: int,
-    ranges: Indices,
+    team: Team,
+    thread: int,
 ) -> None:
-    (spins, means, stabilities), random = state, rng_state[0]
+    (spins, means, stabilities), random, ranges = state, rng_state[0], team.parts[thread]
     now, scratch = np.zeros(LANES, np.int16), np.zeros(LANES, np.int16)
     lowest_spin, lowest_term = broadcast(system.lowest), broadcast(-_TERM_ONE if system.lowest else 0)
     for sweep in range(sweeps):
@@ -257,4 +255,6 @@ def _sweeps(
                 if count < LANES:
                     new = if_negative(load(_FIRST_LANES, LANES - count), new, x)
                 store(spins, at, new)
+            if len(team.parts) > 1:
+                exchange(team, thread, part, spins, 1 if single else LANES)
     rng_state[0] = random

@@ -31,6 +31,10 @@ class Plan:
         """The sweeps of a full run, in a search that has time for `affordable` sweeps."""
         return max(min(max(affordable / self.count, self.shortest), self.longest, affordable), MIN_SWEEPS)
 
+    def is_one_run(self, affordable: float) -> bool:
+        """Whether one run takes nearly all the time, so that a faster run is worth more than a second one."""
+        return affordable <= _LAST_RUN_LENGTHS * self.length(affordable)
+
     def runs(self, affordable: Callable[[], float]) -> Iterator[Run]:
         """Yield runs until the last. `affordable` gives the number of sweeps for which there is still time."""
         length = self.length(affordable())

@@ -24,7 +24,7 @@ from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
 
 _REDUCTION_SHARE = 0.2  # of the time, at most
-_MIN_SHARED_NODES = 20_000  # on a smaller core, passing the spins between threads takes longer than sweeping them
+_MIN_SHARED_NODES = 4000  # on a smaller core, passing the spins between threads takes longer than sweeping them
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 
 Device = Callable[[SpinSystem, UpdateRule, float], Annealer]  # makes replicas, given the seconds that they will have
@@ -78,11 +78,12 @@ class ReplicaSearch(Search[Graph]):
             yield from self._evolve(self._device(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
             return
         affordable = budget.expected_work * (1 - budget.used) / sweep_work(system)
-        count = LANES if affordable >= self.plan(system, rule.learned).lanes_from else 1
+        plan = self.plan(system, rule.learned)
+        count = LANES if affordable >= plan.lanes_from else 1
         self.threads = budget.threads if budget.expected_work >= _MIN_THREADED_WORK else 1
         if self.threads == 1:
             yield from self._evolve(Replicas(system, rule, count), 0, budget)
-        elif system.size >= _MIN_SHARED_NODES:
+        elif system.size >= _MIN_SHARED_NODES and plan.is_one_run(affordable):
             with ThreadPoolExecutor(self.threads - 1, "search") as pool:
                 yield from self._evolve(SharedReplicas(system, rule, count, pool, self.threads), 0, budget)
         else:

@@ -4,14 +4,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-import numpy as np
-
 from greedyq.models.backends.compiled.replicas import Replicas
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import SpinSystem
-from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.rng import RngState, seeded_state
-from greedyq.problems.kernels.simd16 import LANES
 from greedyq.solvers.budget import Budget
 
 _SHARED_SEGMENT_WORK = 6000  # long enough that waking the threads and waiting for the slowest cost little
@@ -49,35 +45,20 @@ def side_by_side(search: Callable[[int, Budget], Iterator[bool]], budget: Budget
 
 
 class SharedReplicas(Replicas):
-    """Replicas of a large graph, where each thread sweeps its own part of every colour.
-
-    Within a segment the threads do not wait for each other. A node may then see a neighbour's spin a sweep early or
-    late, which does the search no harm, but makes it unrepeatable.
-    """
+    """Replicas of a large graph, where each thread sweeps its own part of every colour."""
 
     def __init__(
         self, system: SpinSystem, rule: UpdateRule, count: int, pool: ThreadPoolExecutor, threads: int
     ) -> None:
-        super().__init__(system, rule, count)
-        self._pool, self._parts = pool, _parts(system, threads)
+        super().__init__(system, rule, count, threads)
+        self._pool, self._threads = pool, threads
         self.segment_work = _SHARED_SEGMENT_WORK * threads
 
     def sweep(self, first: float, last: float, sweeps: int, rng_state: RngState) -> None:
         others = [
-            self._pool.submit(self.sweep_part, first, last, sweeps, seeded_state(int(rng_state[0]) + number), part)
-            for number, part in enumerate(self._parts[1:])
+            self._pool.submit(self.sweep_part, first, last, sweeps, seeded_state(int(rng_state[0]) + thread), thread)
+            for thread in range(1, self._threads)
         ]
-        self.sweep_part(first, last, sweeps, rng_state, self._parts[0])
+        self.sweep_part(first, last, sweeps, rng_state, 0)
         for other in others:
             other.result()
-
-
-def _parts(system: SpinSystem, threads: int) -> list[Indices]:
-    """Divide the nodes between the threads, as rows (start, stop).
-
-    Each colour is cut into blocks that the threads take in turn, so that each thread gets nodes of every degree.
-    """
-    block = 32 * LANES
-    colors = zip(system.colors[:-1].tolist(), system.colors[1:].tolist(), strict=True)
-    ranges = indices([(at, min(at + block, stop)) for start, stop in colors for at in range(start, stop, block)])
-    return [np.ascontiguousarray(ranges[number::threads]) for number in range(threads)]

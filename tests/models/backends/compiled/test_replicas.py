@@ -1,11 +1,16 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from greedyq.models.backends.compiled.replicas import ONE, Replicas
+from greedyq.models.update_rule import LEARNED
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
 from greedyq.problems.registry import PROBLEMS
+from greedyq.solvers.common.replicas.threads import SharedReplicas
 from support.problems import hard
 from support.processors import PROCESSORS, run_compiled_for
 from support.replicas import (
@@ -83,3 +88,21 @@ def test_every_processor_gives_the_same_spins(processor, tmp_path):
     for case, spins in zip(cases, pickle.loads((tmp_path / "spins").read_bytes()), strict=True):
         assert spins.any()
         assert (spins == annealed(*case).spins).all()
+
+
+@every_replica_problem
+@pytest.mark.parametrize("count", [1, LANES])
+@pytest.mark.parametrize("threads", [2, 3])
+def test_threads_that_share_each_sweep_give_the_same_spins_as_one(problem, count, threads):
+    system, rule = system_of(problem, problem.classic(np.random.default_rng(0), 700)), rules(problem)["learned"]
+    quiet = replace(rule, coefficients=rule.coefficients * np.array([["noise" not in name] for name in LEARNED]))
+    with ThreadPoolExecutor(threads - 1) as pool:
+        pair = Replicas(system, quiet, count), SharedReplicas(system, quiet, count, pool, threads)
+        start = np.random.default_rng(1).integers(ONE, size=(system.size, count))
+        for replicas in pair:
+            replicas.begin(20)
+            for copy in replicas._spins:
+                copy[: start.size] = start.ravel()
+            replicas.sweep(0.0, 1.0, 5, seeded_state(0))
+    assert (pair[0].spins != start).any()
+    assert (pair[0].spins == pair[1].spins).all()
