@@ -285,9 +285,8 @@ class Toolkit(NamedTuple):
     # The heuristics that `explain` shows beside the policy, as (name, generator function). The function takes an
     # instance and a new environment. It makes one move at a time, and yields the nodes of each.
     rules: tuple[tuple[str, str], ...] = ()
-    # Whether `learned_search` starts from the policy's solution. If not, the search is a `ReplicaSearch`, which starts
-    # from `greedy`'s and uses a learned update rule.
-    policy_start: bool = True
+    policy_start: bool = True  # whether `learned_search` starts from the policy's solution
+    replicas: bool = False  # whether the search is a `ReplicaSearch`, which can also run on a GPU
 
 
 @cache

@@ -62,7 +62,7 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
 
 
 def _searches_on_gpu(problem: Problem[Any], device: Device) -> bool:
-    return not TOOLKITS[problem.name].policy_start and resolve_device(device) == "cuda"
+    return TOOLKITS[problem.name].replicas and resolve_device(device) == "cuda"
 
 
 def _warm_up_forms(problem: Problem[Any]) -> None:

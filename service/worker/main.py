@@ -160,7 +160,7 @@ class _Runner:
 def may_search_on_gpu(job: JobState) -> bool:
     """Such a job may keep a GPU for its whole time limit. A batch of them would look like a hang."""
     reading = job.spec.reading
-    searches = START in job.steps_left("policy") and not TOOLKITS[reading.problem].policy_start
+    searches = START in job.steps_left("policy") and TOOLKITS[reading.problem].replicas
     return searches and gpu.obstacle(reading.instance.nodes, job.spec.options) is None
 
 

@@ -1,34 +1,38 @@
 """The registry entries of the solvers that several problems share."""
 
+from typing import NamedTuple
+
 from greedyq.solvers.base import Solver
 
 
-def policy_and_searches(problem: str, policy_start: bool = True) -> tuple[Solver, ...]:
-    """The three solvers that every problem has. For `policy_start`, see `Toolkit`."""
+class Searches(NamedTuple):
+    """How a problem runs `learned_search`, and what users are told of that solver and of `greedy_search`."""
+
+    function: str  # as `Solver.function`
+    learned: str
+    greedy: str
+
+
+FROM_POLICY = Searches(
+    "common.local_search:from_learned",
+    "`learned`, then local search until the limit or a proof.",
+    "The same search from `greedy`.",
+)
+REPLICAS = Searches(
+    "common.replicas.learned:solve",
+    "`greedy`, then a search with a learned update rule until the limit or a proof.",
+    "The same search with annealing as its update rule.",
+)
+
+
+def policy_and_searches(problem: str, searches: Searches = FROM_POLICY) -> tuple[Solver, ...]:
+    """The three solvers that every problem has. With other `searches`, also unset `Toolkit.policy_start`."""
+    description = "One greedy construction by the learned Q-function."
     return (
+        Solver(problem, "learned", "common.learned:solve", description, kind="policy"),
+        Solver(problem, "learned_search", searches.function, searches.learned, kind="search"),
         Solver(
-            problem,
-            "learned",
-            "common.learned:solve",
-            "One greedy construction by the learned Q-function.",
-            kind="policy",
-        ),
-        Solver(
-            problem,
-            "learned_search",
-            "common.local_search:from_learned" if policy_start else "common.replicas.learned:solve",
-            "`learned`, then local search until the limit or a proof."
-            if policy_start
-            else "`greedy`, then a search with a learned update rule until the limit or a proof.",
-            kind="search",
-        ),
-        Solver(
-            problem,
-            "greedy_search",
-            "common.local_search:from_greedy",
-            "The same search from `greedy`." if policy_start else "The same search with annealing as its update rule.",
-            kind="search",
-            default=False,
+            problem, "greedy_search", "common.local_search:from_greedy", searches.greedy, kind="search", default=False
         ),
     )
 

@@ -144,6 +144,8 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         part = min(parts, key=lambda part: (run.problem.sign * (part.objective or 0.0), -part.seconds))
         status: Status = "optimal" if part.status == "optimal" else "ok"
         return replace(part, solver=step, status=status, settings=part.settings | stopped)
+    if step == START and not (_runs_policy(run, step) or TOOLKITS[run.problem.name].replicas):
+        return Result(step, "skipped", 0.0, reason="this search has no part that runs on a GPU")
     if step == "ortools" and _proven_by_probe(run):
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})

@@ -1,12 +1,14 @@
 """Solvers for max cut."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import dwave_annealing, policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import REPLICAS, dwave_annealing, policy_and_searches, prior_greedy
 
 NAME = "max_cut"
-TOOLKIT = Toolkit(search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", policy_start=False)
+TOOLKIT = Toolkit(
+    search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", policy_start=False, replicas=True
+)
 SOLVERS = (
-    *policy_and_searches(NAME, TOOLKIT.policy_start),
+    *policy_and_searches(NAME, REPLICAS),
     Solver(
         NAME,
         "greedy",

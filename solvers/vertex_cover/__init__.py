@@ -1,7 +1,7 @@
 """Solvers for vertex cover."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import dwave_annealing, policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import REPLICAS, dwave_annealing, policy_and_searches, prior_greedy
 
 NAME = "vertex_cover"
 TOOLKIT = Toolkit(
@@ -9,9 +9,10 @@ TOOLKIT = Toolkit(
     bounds="vertex_cover.bound:bounds",
     rules=(("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
     policy_start=False,
+    replicas=True,
 )
 SOLVERS = (
-    *policy_and_searches(NAME, TOOLKIT.policy_start),
+    *policy_and_searches(NAME, REPLICAS),
     Solver(
         NAME,
         "greedy",
