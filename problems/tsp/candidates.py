@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import Delaunay, KDTree
 
 from greedyq.problems.graph import adjacency_of
-from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.jit import kernel
 
 NEAREST = 7  # nearest neighbours per node
 _MAX_GABRIEL_NEIGHBORS = 8  # per node
-_MAX_BRUTE_FORCE_NODES = 250  # up to this size, scanning every pair is faster than building a k-d tree
+MAX_BRUTE_FORCE_NODES = 250  # up to this size, scanning every pair is faster than building a k-d tree
+_HILBERT_BITS = 28  # of each coordinate
 _JITTER = 1e-7  # the noise added to coordinates, as a fraction of the points' extent
 
 
@@ -24,27 +26,59 @@ class Neighborhoods:
 
     def __init__(self, size: int, matrix: Callable[[Indices], Reals], positions: Reals | None) -> None:
         self._size, self._matrix, self._positions = size, matrix, None
-        if positions is not None and size > _MAX_BRUTE_FORCE_NODES:
-            # Add noise, because k-d trees and triangulations slow down or fail on repeated and collinear points.
-            noise = np.random.default_rng(0).normal(0, _JITTER, positions.shape)
-            self._positions = (positions - positions.mean(0)) / (np.ptp(positions, axis=0).max() or 1.0) + noise
+        if positions is not None and size > MAX_BRUTE_FORCE_NODES:
+            self._positions = (positions - positions.mean(0)) / extent(positions) + jitter(positions)
 
-    def locality_order(self) -> Indices:
-        """All the nodes, ordered so that nearby nodes are mostly close in memory, which reduces cache misses."""
-        return indices(np.arange(self._size) if self._positions is None else KDTree(self._positions).indices)
+    def locality_order(self, hilbert: bool) -> Indices:
+        """All the nodes, ordered so that nearby nodes are mostly close in memory, which reduces cache misses.
+
+        The order is a k-d tree's. With `hilbert`, points in a plane follow a Hilbert curve instead, which is faster.
+        """
+        if self._positions is None:
+            return indices(np.arange(self._size))
+        if hilbert and self._positions.shape[1] == 2:
+            return indices(np.argsort(_hilbert_keys(self._positions)))
+        return indices(KDTree(self._positions).indices)
 
     def nearest(self, subset: Indices, count: int) -> Indices:
         """The edges from each node to its `count` nearest neighbours."""
-        if self._positions is None or len(subset) <= _MAX_BRUTE_FORCE_NODES:
+        if self._positions is None or len(subset) <= MAX_BRUTE_FORCE_NODES:
             return _scan(self._matrix(subset), count, 0)
         return _nearest_points(self._positions[subset], count)
 
     def connected(self, subset: Indices) -> Indices:
         """Nearest-neighbour edges, plus the Delaunay or Gabriel edges that connect separate clusters."""
-        if self._positions is None or len(subset) <= _MAX_BRUTE_FORCE_NODES:
+        if self._positions is None or len(subset) <= MAX_BRUTE_FORCE_NODES:
             return _scan(self._matrix(subset), NEAREST, _MAX_GABRIEL_NEIGHBORS)
         points = self._positions[subset]
         return np.concatenate([_nearest_points(points, NEAREST), _triangulation(points)])
+
+
+def extent(points: Reals) -> float:
+    return float(np.ptp(points, axis=0).max()) or 1.0
+
+
+def jitter(points: Reals) -> Reals:
+    """The same noise on every call. Trees and triangulations slow down or fail on repeated and collinear points."""
+    return np.random.default_rng(0).normal(0, _JITTER, points.shape)
+
+
+@kernel
+def _hilbert_keys(points: Reals) -> NDArray[np.int64]:
+    """Each point's place along a Hilbert curve. Coordinates must lie between -1.01 and 1.01."""
+    keys = np.zeros(len(points), np.int64)
+    for point in range(len(points)):
+        x, y = (
+            wide((points[point, 0] / 2.04 + 0.5) * 2**_HILBERT_BITS),
+            wide((points[point, 1] / 2.04 + 0.5) * 2**_HILBERT_BITS),
+        )
+        for bit in range(_HILBERT_BITS - 1, -1, -1):
+            right, upper = x >> bit & 1, y >> bit & 1
+            keys[point] = keys[point] << 2 | 3 * right ^ upper
+            # In a lower quadrant the curve is mirrored in a diagonal. The masks are 0 or -1, which saves branches.
+            flip, swap = -(right & ~upper), (x ^ y) & upper - 1
+            x, y = x ^ flip ^ swap, y ^ flip ^ swap
+    return keys
 
 
 def _nearest_points(points: Reals, count: int) -> Indices:

@@ -32,7 +32,7 @@ class Circuit:
     shorter: a tour's true cost is `unit` times the sum of its `costs`, plus the sum of `shifts`.
     """
 
-    def __init__(self, cities: Cities) -> None:
+    def __init__(self, cities: Cities, hilbert: bool = True) -> None:
         self._cities = cities
         self.nodes_per_city = nodes_per_city = 1 if cities.symmetric else 2
         self.real_node_count = cities.size * nodes_per_city
@@ -55,7 +55,7 @@ class Circuit:
         self._neighborhoods = Neighborhoods(self.real_node_count, self._matrix, cities.positions())
         # Virtual nodes come first: they have an edge to every city, so one of them should be the 1-tree's special node.
         self.order = indices(
-            np.concatenate([np.arange(self.real_node_count, self.size), self._neighborhoods.locality_order()])
+            np.concatenate([np.arange(self.real_node_count, self.size), self._neighborhoods.locality_order(hilbert)])
         )
         self.rank = np.empty_like(self.order)  # [nodes]: each node's index in `order`
         self.rank[self.order] = np.arange(self.size)

@@ -125,15 +125,21 @@ def cost(metric: int, table: Reals, a: int, b: int) -> float:
         return table[a, b]
     dx, dy = abs(table[a, 0] - table[b, 0]), abs(table[a, 1] - table[b, 1])
     dz = abs(table[a, 2] - table[b, 2]) if table.shape[1] == 3 else 0.0
+    if metric == Metric.HAVERSINE:
+        return _haversine(table[a, 0], table[b, 0], dy)
+    if metric == Metric.GEO:
+        return _geo(table[a, 0], table[a, 1], table[b, 0], table[b, 1])
+    return cost_across(metric, dx, dy, dz)
+
+
+@kernel
+def cost_across(metric: int, dx: float, dy: float, dz: float) -> float:
+    """The cost from the absolute differences of the coordinates, for a metric other than MATRIX, HAVERSINE and GEO."""
     if metric == Metric.EUCLIDEAN:
         squared = dx * dx + dy * dy + dz * dz
         return np.sqrt(squared) if squared > 1e-290 else np.hypot(np.hypot(dx, dy), dz)
     if metric == Metric.MANHATTAN:
         return dx + dy + dz
-    if metric == Metric.HAVERSINE:
-        return _haversine(table[a, 0], table[b, 0], dy)
-    if metric == Metric.GEO:
-        return _geo(table[a, 0], table[a, 1], table[b, 0], table[b, 1])
     return _rounded(metric, dx, dy, dz)
 
 

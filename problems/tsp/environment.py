@@ -32,6 +32,7 @@ _DEPTH_PENALTY = 5.0
 # With more ends than this, the depth penalty shrinks in proportion. Otherwise a pass would have to make all the joins
 # in the outermost ring, including the uncertain ones.
 _FULL_PENALTY_MAX_ENDS = 2000
+_MAX_TREE_ORDER_CITIES = 200_000  # the policy was trained with a k-d tree's order, which is too slow for more cities
 _MATCHING_NEIGHBORS = 10  # nearest ends that each end considers in a round of greedy edge matching
 
 
@@ -54,7 +55,7 @@ class TspEnvironment(Environment):
     mutable = ("links", "mate", "penalty")
 
     def __init__(self, cities: Cities) -> None:
-        self.circuit = circuit = Circuit(cities)
+        self.circuit = circuit = Circuit(cities, hilbert=cities.size > _MAX_TREE_ORDER_CITIES)
         self.links = np.full((circuit.size, 2), -1, np.int32)  # [nodes, 2]: tour neighbours so far, or -1
         self.mate = indices(np.arange(circuit.size))  # [nodes]: for the end of a path, its other end
         self.penalty = np.zeros(circuit.size)  # [nodes]

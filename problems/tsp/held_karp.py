@@ -46,7 +46,7 @@ def relax(
     special_edges = int(np.searchsorted(edges[:, 0], 1))
     usage, weights = np.zeros(len(edges)), np.empty(len(edges))
     excess, momentum = np.zeros(size), np.zeros(size)
-    tree = _one_tree(size, edges, costs, special_edges)
+    tree = minimum_one_tree(size, edges, costs, special_edges)
     parent_cluster, moat = _clusters(size, edges, costs, tree[1:])
     cluster_step = np.empty(len(parent_cluster))
     value = total_tree_weight = 0.0
@@ -67,7 +67,7 @@ def relax(
             penalty[node] += step_size * (scale[node] * momentum[node] + cluster_step[parent_cluster[node]])
         for edge in range(len(edges)):
             weights[edge] = costs[edge] + penalty[edges[edge, 0]] + penalty[edges[edge, 1]]
-        tree = _one_tree(size, edges, weights, special_edges)
+        tree = minimum_one_tree(size, edges, weights, special_edges)
         tree_weight = step + 1.0
         total_tree_weight += tree_weight
         excess[:] = -2.0
@@ -78,7 +78,7 @@ def relax(
             excess[edges[tree_edge, 1]] += 1.0
             value += 0.0 if costs[tree_edge] == FORCED else costs[tree_edge]
     value += (penalty * excess).sum()
-    return Relaxation(value, usage / total_tree_weight, _alpha(size, edges, weights, special_edges, tree), excess)
+    return Relaxation(value, usage / total_tree_weight, alpha_nearness(size, edges, weights, special_edges, tree), excess)
 
 
 @kernel
@@ -109,7 +109,7 @@ def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[I
 
 
 @kernel
-def _one_tree(size: int, edges: Indices, weights: Reals, special_edges: int) -> Indices:
+def minimum_one_tree(size: int, edges: Indices, weights: Reals, special_edges: int) -> Indices:
     """The edge numbers of the minimum 1-tree, those at node 0 first, by Boruvka's algorithm. O(edges * log nodes).
 
     The first `special_edges` edges are those at node 0. Each round joins every component to its nearest one and drops
@@ -175,7 +175,7 @@ def _one_tree(size: int, edges: Indices, weights: Reals, special_edges: int) -> 
 
 
 @kernel
-def _alpha(size: int, edges: Indices, weights: Reals, special_edges: int, tree: Indices) -> Reals:
+def alpha_nearness(size: int, edges: Indices, weights: Reals, special_edges: int, tree: Indices) -> Reals:
     """Each edge's alpha-nearness: its weight minus the heaviest weight on the tree path between its ends.
 
     An edge at node 0 is compared with the heavier of the 1-tree's two edges there. The other tree edges enter a

@@ -71,7 +71,7 @@ class Tsp(Problem[Cities]):
         )
 
     def samples(self, rng: Generator) -> list[Cities]:
-        return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2)))]
+        return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
 
     def walk(self, instance: Cities, solution: Indices) -> Indices | None:
         return None if instance.via is None else roads.expand(instance.via, instance.legs(solution))

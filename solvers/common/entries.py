@@ -18,6 +18,11 @@ FROM_POLICY = Searches(
     "`learned`, then local search until the limit or a proof.",
     "The same search from `greedy`.",
 )
+NOTHING_LEARNED = Searches(
+    "common.local_search:from_earlier",
+    "`greedy`, then our best search until the limit or a proof. No learned part has paid for its time on this problem.",
+    "The same as `learned_search`.",
+)
 REPLICAS = Searches(
     "common.replicas.learned:solve",
     "`greedy`, then a search with a learned update rule until the limit or a proof.",

@@ -28,6 +28,13 @@ def from_greedy(context: SolverContext[Any]) -> Answer:
     return search_from(context, greedy.solve(context), "greedy")
 
 
+def from_earlier(context: SolverContext[Any]) -> Answer:
+    """Continue from an earlier step's answer if there is one, and otherwise start from `greedy`'s."""
+    if (earlier := context.start) is None or earlier.solution is None:
+        return from_greedy(context)
+    return search_from(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
+
+
 def search_from(context: SolverContext[Any], built: Answer, start_name: str, **arguments: Any) -> Answer:
     """Search from the solution `built`, or from the user's if that is better. `arguments` go to the `Search`."""
     search_class: type[Search[Any]] = load(TOOLKITS[context.problem.name].search)

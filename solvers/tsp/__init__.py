@@ -1,12 +1,12 @@
 """Solvers for the TSP."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import NOTHING_LEARNED, policy_and_searches, prior_greedy
 
 NAME = "tsp"
-TOOLKIT = Toolkit(search="tsp.search:TspSearch", bounds="tsp.bound:bounds")
+TOOLKIT = Toolkit(search="tsp.search:TspSearch", bounds="tsp.bound:bounds", policy_start=False)
 SOLVERS = (
-    *policy_and_searches(NAME),
+    *policy_and_searches(NAME, NOTHING_LEARNED),
     Solver(NAME, "greedy", "common.greedy:solve", "Greedy edge matching: joins paths by the cheapest edges first."),
     Solver(NAME, "nearest_neighbor", "tsp.classics:nearest_neighbor", "Always moves to the nearest unvisited city."),
     Solver(

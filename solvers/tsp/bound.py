@@ -8,10 +8,11 @@ import numpy as np
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Cities, Metric, legs_of
-from greedyq.solvers.base import Bounds, SolverContext
+from greedyq.solvers.base import Bounds, SkippedError, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
+from greedyq.solvers.tsp.edge_graph import near_edges
 from greedyq.solvers.tsp.one_tree import OneTrees
 
 _ALWAYS_DP_CITIES = 10  # up to this many cities, dynamic programming runs whatever the budget
@@ -41,15 +42,14 @@ def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
         value = math.fsum(parts) - 2e-15 * np.abs(parts).sum()
         return float(math.ceil(value) if integral else value), "Held-Karp"
 
-    edges, weights = trees.minimum()
+    if (tree := trees.minimum(context.cutoff)) is None:
+        raise SkippedError("the first 1-tree took longer than the time limit")
+    edges, weights = tree
     yield certified(weights)
     if not budget.fits(circuit.nearest_seconds + 2 * trees.seconds):
         return
     # The ascent uses only candidate edges, for speed. The bound is valid because its 1-tree considers all the edges.
-    edge_sets = [
-        edges,
-        circuit.candidates(circuit.order, link_clusters=circuit.candidates_seconds < 0.3 * budget.seconds),
-    ]
+    edge_sets = [edges, near_edges(circuit, budget)]
     if context.start is not None and context.start.solution is not None:
         edge_sets.append(legs_of(circuit.rank[circuit.encode(context.start.solution)]))
     ascent = Ascent(circuit, costs, np.concatenate(edge_sets))
@@ -62,7 +62,9 @@ def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
             if not budget.fits(trees.seconds + steps_per_call * step_seconds):
                 break
             ascent.run(steps_per_call, *step_sizes)
-        edges, weights = trees.minimum()
+        if (tree := trees.minimum(context.cutoff)) is None:
+            return
+        edges, weights = tree
         yield certified(weights)
         ascent.add(edges)
 

@@ -1,34 +1,30 @@
-"""Lin-Kernighan chains of sequential 3-opt moves, which include Or-opt moves, with double-bridge kicks.
+"""Lin-Kernighan chains of sequential 3-opt moves, which include Or-opt moves.
 
-This follows Lin and Kernighan (1973), Martin, Otto and Felten (1991) and Helsgaun (2000). A chain records its moves as
-pending segment reversals, which lookups apply on the fly. The tour array changes only when the chain closes with a
-gain. A forced edge costs minus infinity, so no improving move removes one. On an asymmetric circuit, that leaves
-exactly the moves that reverse no segment.
+This follows Lin and Kernighan (1973) and Helsgaun (2000). A chain records its moves as pending segment reversals, which
+lookups apply on the fly. The tour array changes only when the chain closes with a gain. A forced edge costs minus
+infinity, so no improving move removes one. On an asymmetric circuit, that leaves exactly the moves that reverse no
+segment.
 """
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.jit import inner, kernel
-from greedyq.problems.kernels.rng import RngState, exponential, next_state, randint
 from greedyq.solvers.common.fixed_point import IntWeights
-from greedyq.solvers.tsp.costs import Costs, between
+from greedyq.solvers.tsp.costs import Costs, between, tour_length
 
-_MAX_DEPTH = 6  # moves in one chain
-_MAX_KICK_SEGMENT = 40  # positions along the tour from one of a kick's four cuts to the next
-_KICK_WALK_STEPS = 6  # one kick in five instead finds its next cut by a random walk of this many candidate edges
-# How far a repair may run past the step limit. Next to huge costs, rounding errors can look like gains forever.
-_MAX_REPAIR_STEPS = 500_000
-_JOURNAL_SIZE = 4096  # reversals that can be undone after a kick
+MAX_DEPTH = 6  # moves in one chain
+_STEPS_PER_WORK = 60  # elementary steps in one work unit
+_STEPS_PER_CALL = 200_000
 
 # Indices into `Tour.counters`.
 _HEAD = 0  # the index of the first active node in the queue
 _ACTIVE = 1  # the number of active nodes
-_LOGGED = 2  # reversals made since the last kick began
-_STEPS = 3  # elementary steps so far, which the search converts to work
-_KICKS = 4  # the number of the current kick
+_STEPS = 2  # elementary steps so far, which the search converts to work
 
 
 class Candidates(NamedTuple):
@@ -45,11 +41,9 @@ class Tour(NamedTuple):
     position: Indices  # [nodes]: the inverse of `order`
     queue: Indices  # [nodes]: a ring buffer of the active nodes
     active: Flags  # [nodes]: the inverse of the don't-look bits
-    before_kick: Indices  # [nodes, 3]: the last kick that activated the node, and its two neighbours before that kick
     pending: IntWeights  # [reversals, 2]: the first and last rank of each reversal that the current chain would make
-    touched: Indices  # the ends of the edges that the current chain would change; also scratch space for `_kick`
-    journal: IntWeights  # [reversals, 2]: the start position and length of each reversal since the last kick began
-    counters: IntWeights  # [5]: indexed by `_HEAD`, `_ACTIVE`, `_LOGGED`, `_STEPS` and `_KICKS`
+    touched: Indices  # the ends of the edges that the current chain would change
+    counters: IntWeights  # [3]: indexed by `_HEAD`, `_ACTIVE` and `_STEPS`
 
 
 class _Frame(NamedTuple):
@@ -60,34 +54,29 @@ class _Frame(NamedTuple):
     pending: int  # the number of rows of `Tour.pending` in use
 
 
-def tour_of(order: Indices) -> Tour:
+def _tour_of(order: Indices) -> Tour:
     """Build the search state for a tour, with every node active."""
     size = len(order)
-    position, pending = np.empty(size, np.int32), np.zeros((3 * _MAX_DEPTH, 2), np.int64)
+    position, pending = np.empty(size, np.int32), np.zeros((3 * MAX_DEPTH, 2), np.int64)
     position[order] = np.arange(size)
-    touched, journal = np.zeros(6 * _MAX_DEPTH, np.int32), np.zeros((_JOURNAL_SIZE, 2), np.int64)
-    queue, active = indices(np.arange(size)), np.ones(size, np.bool_)
-    before_kick = np.full((size, 3), -1, np.int32)
-    before_kick[:, 0] = 0
-    return Tour(
-        indices(order), position, queue, active, before_kick, pending, touched, journal, np.array([0, size, 0, 0, 0])
-    )
+    queue, active, touched = indices(np.arange(size)), np.ones(size, np.bool_), np.zeros(6 * MAX_DEPTH, np.int32)
+    return Tour(indices(order), position, queue, active, pending, touched, np.array([0, size, 0]))
 
 
 @inner
-def _wrap(position: int, size: int) -> int:
+def wrap(position: int, size: int) -> int:
     return position + size if position < 0 else position - size if position >= size else position
 
 
 @inner
 def _at(tour: Tour, position: int) -> int:
-    return wide(tour.order[np.uint32(_wrap(position, len(tour.order)))])
+    return wide(tour.order[np.uint32(wrap(position, len(tour.order)))])
 
 
 @inner
 def _rank(tour: Tour, frame: _Frame, node: int) -> int:
     """The node's rank after the pending reversals. O(pending)."""
-    rank = _wrap((tour.position[np.uint32(node)] - frame.base) * frame.direction, len(tour.order))
+    rank = wrap((tour.position[np.uint32(node)] - frame.base) * frame.direction, len(tour.order))
     for row in range(np.uint32(frame.pending)):
         first, last = tour.pending[row, 0], tour.pending[row, 1]
         rank = first + last - rank if np.uint64(rank - first) <= np.uint64(last - first) else rank
@@ -181,27 +170,18 @@ def _add_move(tour: Tour, frame: _Frame, r3: int, r4: int, r5: int, r6: int) -> 
     return _add_reversal(tour, frame, 0, r3) if r5 < r6 else frame
 
 
-@kernel
+@inner
 def _reverse(order: Indices, position: Indices, start: int, length: int) -> None:
     """Reverse `length` nodes of the cyclic tour from position `start`, and update `position`. O(length)."""
     size = len(order)
-    left, right, swaps = start, _wrap(start + length - 1, size), length // 2
+    left, right, swaps = start, wrap(start + length - 1, size), length // 2
     while swaps:
         run = min(swaps, size - left, right + 1)
         for offset in range(run):
             low, high = np.uint32(left + offset), np.uint32(right - offset)
             one, other = np.uint32(order[low]), np.uint32(order[high])
             order[low], order[high], position[other], position[one] = other, one, low, high
-        left, right, swaps = _wrap(left + run, size), _wrap(right - run, size), swaps - run
-
-
-@inner
-def _reverse_logged(tour: Tour, start: int, length: int) -> None:
-    _reverse(tour.order, tour.position, start, length)
-    row = tour.counters[_LOGGED] % _JOURNAL_SIZE
-    tour.journal[row, 0], tour.journal[row, 1] = start, length
-    tour.counters[_LOGGED] += 1
-    tour.counters[_STEPS] += length // 8
+        left, right, swaps = wrap(left + run, size), wrap(right - run, size), swaps - run
 
 
 @inner
@@ -214,39 +194,29 @@ def _commit(tour: Tour, frame: _Frame) -> None:
     size, base, direction = len(tour.order), frame.base, frame.direction
     for row in range(frame.pending):
         first, last = tour.pending[row, 0], tour.pending[row, 1]
-        start, length = _wrap(base + first if direction > 0 else base - last, size), last - first + 1
+        start, length = wrap(base + first if direction > 0 else base - last, size), last - first + 1
         if 2 * length > size:
-            start, length = _wrap(start + length, size), size - length
+            start, length = wrap(start + length, size), size - length
             base, direction = (base + direction * (first + last)) % size, -direction
-        _reverse_logged(tour, start, length)
+        _reverse(tour.order, tour.position, start, length)
+        tour.counters[_STEPS] += length // 8
 
 
 @inner
 def _activate(tour: Tour, node: int) -> None:
-    """Queue the node, and save its neighbours once per kick. Call this before changing the node's edges."""
-    if tour.before_kick[node, 0] != tour.counters[_KICKS]:
-        size, position = len(tour.order), tour.position[node]
-        tour.before_kick[node, 0] = tour.counters[_KICKS]
-        tour.before_kick[node, 1] = tour.order[_wrap(position - 1, size)]
-        tour.before_kick[node, 2] = tour.order[_wrap(position + 1, size)]
     if not tour.active[node]:
-        tour.queue[_wrap(tour.counters[_HEAD] + tour.counters[_ACTIVE], len(tour.queue))], tour.active[node] = (
-            node,
-            True,
-        )
+        tail = wrap(tour.counters[_HEAD] + tour.counters[_ACTIVE], len(tour.queue))
+        tour.queue[tail], tour.active[node] = node, True
         tour.counters[_ACTIVE] += 1
 
 
 @inner
-def _chain(costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction: int, tolerance: float) -> float:
+def _chain(costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction: int, depth: int, tolerance: float) -> float:
     """Try one Lin-Kernighan chain that starts by removing an edge at t1. Return its gain, or 0 if it made no change."""
-    frame = _Frame(_wrap(tour.position[t1] + direction, len(tour.order)), direction, 0)
+    frame = _Frame(wrap(tour.position[t1] + direction, len(tour.order)), direction, 0)
     t2 = _node(tour, frame, 0)
-    # Skip an edge that was in the tour before the kick: the search had already found no gain from it.
-    if t2 == tour.before_kick[t1, 1] or t2 == tour.before_kick[t1, 2]:
-        return 0.0
     gain, touched = between(costs, t1, t2), 0
-    for _ in range(_MAX_DEPTH):
+    for _ in range(depth):
         closed_gain, gain, r3, r4, r5, r6 = _best_move(costs, candidates, tour, frame, t1, gain, tolerance)
         if r3 < 0:
             break
@@ -264,95 +234,30 @@ def _chain(costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction:
 
 
 @kernel
-def descend(costs: Costs, candidates: Candidates, tour: Tour, tolerance: float, step_limit: int) -> float:
-    """Try chains from the active nodes until none is left or the step count reaches `step_limit`. Return the gain."""
-    counters, gained = tour.counters, 0.0
+def _descend(costs: Costs, candidates: Candidates, tour: Tour, depth: int, tolerance: float, step_limit: int) -> None:
+    """Try chains of up to `depth` moves from the active nodes, until none is left or the steps reach `step_limit`."""
+    counters = tour.counters
     while counters[_ACTIVE] and counters[_STEPS] < step_limit:
         node = wide(tour.queue[counters[_HEAD]])
-        counters[_HEAD], tour.active[node] = _wrap(counters[_HEAD] + 1, len(tour.queue)), False
+        counters[_HEAD], tour.active[node] = wrap(counters[_HEAD] + 1, len(tour.queue)), False
         counters[_ACTIVE] -= 1
         counters[_STEPS] += 10
         for turn in range(2):
-            gain = _chain(costs, candidates, tour, node, 1 - 2 * turn, tolerance)
-            if gain:
-                gained += gain
+            if _chain(costs, candidates, tour, node, 1 - 2 * turn, depth, tolerance):
                 break
-    return gained
 
 
-@inner
-def _kick(costs: Costs, candidates: Candidates, tour: Tour, rng_state: RngState) -> float:
-    """Make a double-bridge move: cut four nearby edges, and reorder the segments A B C D as A D C B.
+def descent(costs: Costs, candidates: Candidates, order: Indices, depth: int) -> Iterator[tuple[Indices, float]]:
+    """Improve a tour to a local optimum. About once a millisecond, yield it and the work done since the last yield.
 
-    Returns the gain, which is usually negative. If two cuts coincide, the tour is unchanged and the gain is 0.
+    The tolerance is proportional to the tour's length, so one prohibitively costly edge hides all ordinary gains. The
+    descent therefore starts again whenever the length has fallen by a factor of 1,000.
     """
-    size, cuts = len(tour.order), tour.touched
-    position, max_segment = randint(rng_state, size), max(2, min(_MAX_KICK_SEGMENT, size // 3))
-    by_walk = randint(rng_state, 5) == 0
-    for slot in range(4):
-        if by_walk:
-            node = tour.order[position]
-            for _ in range(_KICK_WALK_STEPS):
-                choice = randint(rng_state, candidates.nodes.shape[1])
-                node = candidates.nodes[node, choice] if candidates.costs[node, choice] < np.inf else node
-            position = wide(tour.position[node])
-        else:
-            position = (position + 1 + randint(rng_state, max_segment)) % size
-        while between(costs, _at(tour, position - 1), _at(tour, position)) == -np.inf:
-            position = _wrap(position + 1, size)
-        place = slot
-        while place and cuts[place - 1] > position:
-            cuts[place], place = cuts[place - 1], place - 1
-        cuts[place] = position
-    # cuts[:4] holds the sorted cut positions, and cuts[4:8] gets the lengths of the segments that start there.
-    longest = 0
-    for slot in range(4):
-        cuts[4 + slot] = _wrap(cuts[(slot + 1) % 4] - cuts[slot], size)
-        if cuts[4 + slot] == 0:
-            return 0.0
-        longest = slot if cuts[4 + slot] > cuts[4 + longest] else longest
-    gain = 0.0
-    for slot in range(4):
-        tail, head = _at(tour, cuts[slot] - 1), _at(tour, wide(cuts[slot]))
-        gain += between(costs, tail, head) - between(costs, tail, _at(tour, wide(cuts[(slot + 2) % 4])))
-        _activate(tour, tail)
-        _activate(tour, head)
-    for slot in range(4):
-        if slot != longest:
-            _reverse_logged(tour, wide(cuts[slot]), wide(cuts[4 + slot]))
-    _reverse_logged(tour, wide(cuts[(longest + 1) % 4]), size - cuts[4 + longest])
-    return gain
-
-
-@kernel
-def kick_and_descend(
-    costs: Costs,
-    candidates: Candidates,
-    tour: Tour,
-    rng_state: RngState,
-    tolerance: float,
-    step_limit: int,
-    temperature: float,
-) -> None:
-    """Repeat a double-bridge kick and a Lin-Kernighan descent until the step count reaches `step_limit`.
-
-    The Metropolis rule at `temperature` accepts or rejects each result. A rejected one is undone from the journal. If
-    the journal has overflowed, the result cannot be undone and is kept.
-    """
-    counters = tour.counters
-    while counters[_STEPS] < step_limit:
-        counters[_LOGGED] = 0
-        counters[_STEPS] += 20
-        counters[_KICKS] = counters[_KICKS] % 2**30 + 1
-        gain = _kick(costs, candidates, tour, rng_state) + descend(
-            costs, candidates, tour, tolerance, step_limit + _MAX_REPAIR_STEPS
-        )
-        rng_state[0] = next_state(rng_state[0])
-        if gain + tolerance + temperature * exponential(rng_state[0]) >= 0 or counters[_LOGGED] > _JOURNAL_SIZE:
-            continue
-        for row in range(counters[_LOGGED] - 1, -1, -1):
-            _reverse(tour.order, tour.position, tour.journal[row, 0], tour.journal[row, 1])
-
-
-def steps_taken(tour: Tour) -> int:
-    return int(tour.counters[_STEPS])
+    length = math.inf
+    while (new_length := tour_length(costs, order)) < 1e-3 * length:
+        tour, length = _tour_of(order), new_length
+        order, tolerance = tour.order, 1e-13 * (length + np.abs(costs.nodes[:, 0]).sum())
+        while tour.counters[_ACTIVE]:
+            tour.counters[_STEPS] = 0
+            _descend(costs, candidates, tour, depth, tolerance, _STEPS_PER_CALL)
+            yield order, tour.counters[_STEPS] / _STEPS_PER_WORK

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
-from greedyq.problems.kernels.jit import inner
+from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
 from greedyq.problems.tsp.cities import Metric, cost
@@ -57,27 +57,46 @@ def costs_of(circuit: Circuit) -> Costs:
     )
 
 
+def for_another_thread(costs: Costs) -> Costs:
+    """The same costs and penalties, with a cache of their own."""
+    return costs._replace(cached_pair=costs.cached_pair.copy(), cached_cost=costs.cached_cost.copy())
+
+
 @inner
 def between(costs: Costs, one: int, other: int) -> float:
     """The cost of the edge between two nodes plus both penalties, or minus infinity for a forced edge. O(1)."""
+    return costs.nodes[np.uint32(one), 0] + costs.nodes[np.uint32(other), 0] + distance(costs, one, other)
+
+
+@inner
+def distance(costs: Costs, one: int, other: int) -> float:
+    """As `between`, without the penalties."""
     a, b = np.uint32(one), np.uint32(other)
-    penalties = costs.nodes[a, 0] + costs.nodes[b, 0]
     if not costs.cities_only:
         if costs.forced_to[a] == other or costs.forced_to[b] == one:
             return -np.inf
         if costs.city[a] < 0 or costs.city[b] < 0:
-            return penalties
+            return 0.0
         if costs.entry[a]:
             a, b = b, a
     if costs.metric < 0:
         dx, dy = costs.nodes[a, 1] - costs.nodes[b, 1], costs.nodes[a, 2] - costs.nodes[b, 2]
         length = np.sqrt(dx * dx + dy * dy)
-        return penalties + (length if costs.metric == _PLANE else np.floor(length + 0.5))
+        return length if costs.metric == _PLANE else np.floor(length + 0.5)
     if costs.metric == Metric.MATRIX:
-        return penalties + costs.table[np.uint32(costs.city[a]), np.uint32(costs.city[b])]
-    return penalties + _cached(
+        return costs.table[np.uint32(costs.city[a]), np.uint32(costs.city[b])]
+    return _cached(
         costs.metric, costs.table, costs.cached_pair, costs.cached_cost, costs.city[a], costs.city[b]
     )
+
+
+@kernel
+def tour_length(costs: Costs, tour: Indices) -> float:
+    """The total of the shifted costs, without the forced edges or the penalties."""
+    length = 0.0
+    for place in range(len(tour)):
+        length += max(distance(costs, wide(tour[place - 1]), wide(tour[place])), 0.0)
+    return length
 
 
 @inner
@@ -97,17 +116,17 @@ class Ascent:
         self._circuit, self._costs = circuit, costs
         self.edges = circuit.rank[circuit.forced]
         self.add(edges)
-        self._scale = local_scale(self.edges, self._lengths, costs.city < 0)
-        self._penalty = np.zeros(circuit.size)
+        self.scale = local_scale(self.edges, self.lengths, costs.city < 0)
+        self.penalty = np.zeros(circuit.size)
 
     def add(self, edges: Indices) -> None:
         circuit, forced_to = self._circuit, self._costs.forced_to
         self.edges = distinct(circuit.size, indices(np.concatenate([self.edges, edges])))
         one, other = self.edges.T
         self.forced = (forced_to[one] == other) | (forced_to[other] == one)
-        self._lengths = np.where(self.forced, FORCED, circuit.costs(circuit.order[self.edges]))
+        self.lengths = np.where(self.forced, FORCED, circuit.costs(circuit.order[self.edges]))
 
     def run(self, steps: int, first_step: float, last_step: float) -> Relaxation:
-        relaxed = relax(self.edges, self._lengths, self._scale, self._penalty, steps, first_step, last_step, MOAT_STEP)
-        self._costs.nodes[:, 0] = self._penalty * self._circuit.unit
+        relaxed = relax(self.edges, self.lengths, self.scale, self.penalty, steps, first_step, last_step, MOAT_STEP)
+        self._costs.nodes[:, 0] = self.penalty * self._circuit.unit
         return relaxed

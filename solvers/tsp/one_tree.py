@@ -5,6 +5,7 @@ lies entirely in the component or is too far away to improve on the best edge (M
 with no geometric lower bound, such as a matrix, the time is quadratic.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import EARTH_RADIUS_KM, Metric
-from greedyq.solvers.tsp.costs import Costs, between
+from greedyq.problems.tsp.cities import EARTH_RADIUS_KM, Metric, cost_across
+from greedyq.solvers.tsp.costs import Costs, between, distance
 
 _NODES_PER_LEAF = 8  # a leaf box holds about 1 to 2 times this many nodes
 
@@ -23,18 +24,10 @@ _SECONDS_PER_2D_NODE = 8e-6
 _SECONDS_PER_3D_NODE = 2e-5
 _SECONDS_PER_PAIR = 2e-8  # for costs with no geometric lower bound
 
-# (factor, margin) for each metric: cost >= factor * distance - margin, for the Euclidean distance between `positions`.
-_COST_LOWER_BOUNDS = {
-    Metric.EUCLIDEAN: (1.0, 0.0),
-    Metric.MANHATTAN: (1.0, 0.0),
-    Metric.HAVERSINE: (EARTH_RADIUS_KM, 1e-6),
-    Metric.EUC: (1.0, 0.5),
-    Metric.MAN: (1.0, 0.5),
-    Metric.CEIL: (1.0, 0.0),
-    Metric.ATT: (0.1**0.5, 0.0),
-    Metric.MAX: (3**-0.5, 0.5),
-    Metric.GEO: (6378.388, 0.01),
-}
+_UNBOUNDED_METRICS = Metric.MATRIX, Metric.XRAY1, Metric.XRAY2  # a box gives no lower bound on these costs
+_GEO_RADIUS_KM = 6378.388
+_ARC_MARGIN = 1e-7  # in radians; it covers the rounding errors of `cost`
+_NODES_PER_CLOCK_CHECK = 256
 
 
 class _Boxes(NamedTuple):
@@ -44,11 +37,11 @@ class _Boxes(NamedTuple):
     """
 
     points: Reals  # [nodes, 3]
-    factor: float  # with `margin`, from `_COST_LOWER_BOUNDS`
-    margin: float
+    metric: int
     starts: Indices  # [leaves + 1]: each leaf's first node
     low: Reals  # [boxes, 4]: the minimum of each coordinate, then the minimum penalty
     high: Reals  # [boxes, 3]: the maximum of each coordinate
+    first: Indices  # [boxes]: the box's first node
     component: Indices  # [boxes]: the component that contains all the box's nodes, or -1
 
 
@@ -58,21 +51,26 @@ class OneTrees:
     def __init__(self, circuit: Circuit, costs: Costs) -> None:
         self._costs, self._forced = costs, circuit.rank[circuit.forced]
         size, positions, points = circuit.size, circuit.shifted_cities.positions(), np.zeros((circuit.size, 3))
-        factor, margin = _COST_LOWER_BOUNDS.get(Metric(circuit.shifted_cities.code), (0.0, 0.0))
+        metric = circuit.shifted_cities.code
         if positions is not None:
-            axes = 2 if circuit.shifted_cities.code in (Metric.CEIL, Metric.ATT) else positions.shape[1]
+            axes = 2 if metric in (Metric.CEIL, Metric.ATT) else positions.shape[1]
             points[:, :axes] = positions[costs.city, :axes]
         leaves = 1 << max(0, (size // _NODES_PER_LEAF).bit_length() - 1)
         starts = indices(1 + np.arange(leaves + 1) * (size - 1) // leaves)
-        tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), np.empty(2 * leaves, np.int32)
-        self._boxes = _Boxes(points, factor * (1 - 1e-9), margin, starts, *tree)
+        tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), *np.empty((2, 2 * leaves), np.int32)
+        self._boxes = _Boxes(points, metric, starts, *tree)
         per_node = _SECONDS_PER_2D_NODE if circuit.shifted_cities.planar else _SECONDS_PER_3D_NODE
-        self.seconds = per_node * size if factor else _SECONDS_PER_PAIR * size**2
+        self.seconds = _SECONDS_PER_PAIR * size**2 if metric in _UNBOUNDED_METRICS else per_node * size
 
-    def minimum(self) -> tuple[Indices, Reals]:
-        """Return the minimum 1-tree's edges and their penalized costs. A forced edge costs only its penalties."""
+    def minimum(self, deadline: float = math.inf) -> tuple[Indices, Reals] | None:
+        """Return the minimum 1-tree's edges and their penalized costs, or None if the deadline comes first.
+
+        A forced edge costs only its penalties.
+        """
         began, costs = now(), self._costs
-        edges, weights = _one_tree(costs, self._boxes, self._forced)
+        edges, weights = _one_tree(costs, self._boxes, self._forced, deadline)
+        if len(edges) < len(costs.city):
+            return None
         forced = weights == -np.inf
         weights[forced] = costs.nodes[edges[forced], 0].sum(axis=1)
         self.seconds = min(self.seconds, 2 * (now() - began))
@@ -80,13 +78,37 @@ class OneTrees:
 
 
 @inner
-def _lower_bound(boxes: _Boxes, node: int, box: int) -> float:
-    """A lower bound on the cost from `node` to any node in the box, including only the latter's penalty."""
-    squared = 0.0
-    for axis in range(3):
-        point = boxes.points[node, axis]
-        squared += max(boxes.low[box, axis] - point, point - boxes.high[box, axis], 0.0) ** 2
-    return max(0.0, boxes.factor * np.sqrt(squared) - boxes.margin) + boxes.low[box, 3]
+def _lower_bound(costs: Costs, boxes: _Boxes, node: int, box: int) -> float:
+    """A lower bound on the penalized cost from `node` to any node in the box.
+
+    It is exact if the box is a single point. Otherwise every one of many tied nodes would have to be looked at.
+    """
+    dx, dy, dz = _gap(boxes, node, box, 0), _gap(boxes, node, box, 1), _gap(boxes, node, box, 2)
+    if boxes.metric == Metric.HAVERSINE or boxes.metric == Metric.GEO:
+        arc = max(0.0, 2 * np.arcsin(min(1.0, np.sqrt(dx * dx + dy * dy + dz * dz) / 2)) - _ARC_MARGIN)
+        least = EARTH_RADIUS_KM * arc if boxes.metric == Metric.HAVERSINE else np.floor(_GEO_RADIUS_KM * arc + 1)
+        low, high = boxes.low[box], boxes.high[box]
+        if low[0] == high[0] and low[1] == high[1] and low[2] == high[2]:
+            least = max(least, distance(costs, node, wide(boxes.first[box])))
+    elif boxes.metric == Metric.MATRIX or boxes.metric >= Metric.XRAY1:
+        least = 0.0
+    else:
+        least = cost_across(boxes.metric, dx, dy, dz)
+    return costs.nodes[node, 0] + boxes.low[box, 3] + least
+
+
+@inner
+def _gap(boxes: _Boxes, node: int, box: int, axis: int) -> float:
+    point = boxes.points[node, axis]
+    return max(boxes.low[box, axis] - point, point - boxes.high[box, axis], 0.0)
+
+
+@inner
+def _nearness(boxes: _Boxes, node: int, box: int) -> float:
+    """A quick stand-in for `_lower_bound`, which decides only the order of the search."""
+    gap = np.sqrt(_gap(boxes, node, box, 0) ** 2 + _gap(boxes, node, box, 1) ** 2 + _gap(boxes, node, box, 2) ** 2)
+    on_sphere = boxes.metric == Metric.HAVERSINE or boxes.metric == Metric.GEO
+    return gap * (EARTH_RADIUS_KM if on_sphere else 1.0) + boxes.low[box, 3]
 
 
 @kernel
@@ -96,7 +118,7 @@ def _refit(costs: Costs, boxes: _Boxes, label: Indices) -> None:
     boxes.low[:], boxes.high[:] = np.inf, -np.inf
     for leaf in range(leaves):
         box = leaves + leaf
-        boxes.component[box] = label[boxes.starts[leaf]]
+        boxes.first[box], boxes.component[box] = boxes.starts[leaf], label[boxes.starts[leaf]]
         for node in range(boxes.starts[leaf], boxes.starts[leaf + 1]):
             for axis in range(3):
                 boxes.low[box, axis] = min(boxes.low[box, axis], boxes.points[node, axis])
@@ -104,6 +126,7 @@ def _refit(costs: Costs, boxes: _Boxes, label: Indices) -> None:
             boxes.low[box, 3] = min(boxes.low[box, 3], costs.nodes[node, 0])
             boxes.component[box] = boxes.component[box] if label[node] == boxes.component[box] else -1
     for box in range(leaves - 1, 0, -1):
+        boxes.first[box] = boxes.first[2 * box]
         for axis in range(4):
             boxes.low[box, axis] = min(boxes.low[2 * box, axis], boxes.low[2 * box + 1, axis])
         for axis in range(3):
@@ -132,10 +155,10 @@ def _nearest_outside(
     while height:
         height -= 1
         box = wide(stack[height])
-        if boxes.component[box] == label[node] or _lower_bound(boxes, node, box) + costs.nodes[node, 0] >= min_weight:
+        if boxes.component[box] == label[node] or _lower_bound(costs, boxes, node, box) >= min_weight:
             continue
         if box < leaves:
-            closer = 2 * box + (_lower_bound(boxes, node, 2 * box + 1) < _lower_bound(boxes, node, 2 * box))
+            closer = 2 * box + (_nearness(boxes, node, 2 * box + 1) < _nearness(boxes, node, 2 * box))
             stack[height], stack[height + 1], height = closer ^ 1, closer, height + 2
             continue
         for other in range(wide(boxes.starts[box - leaves]), wide(boxes.starts[box - leaves + 1])):
@@ -154,8 +177,11 @@ def _root(label: Indices, node: int) -> int:
 
 
 @kernel
-def _one_tree(costs: Costs, boxes: _Boxes, forced: Indices) -> tuple[Indices, Reals]:
-    """The [nodes, 2] edges of the minimum 1-tree and their weights. The first two edges are those at node 0."""
+def _one_tree(costs: Costs, boxes: _Boxes, forced: Indices, deadline: float) -> tuple[Indices, Reals]:
+    """The [nodes, 2] edges of the minimum 1-tree and their weights. The first two edges are those at node 0.
+
+    If the deadline comes first, there are fewer edges.
+    """
     size = len(costs.city)
     edges, weights, count = np.zeros((size, 2), np.int32), np.full(size, np.inf), 2
     for other in range(1, size):
@@ -188,6 +214,8 @@ def _one_tree(costs: Costs, boxes: _Boxes, forced: Indices) -> tuple[Indices, Re
             label[node], min_weight[node] = _root(label, node), np.inf
         _refit(costs, boxes, label)
         for node in range(1, size):
+            if node % _NODES_PER_CLOCK_CHECK == 0 and now() > deadline:
+                return edges[:count], weights[:count]
             own = label[node]
             if node_bound[node] < min_weight[own]:
                 other, node_bound[node] = _nearest_outside(costs, boxes, label, stack, node, min_weight[own])
