@@ -78,7 +78,9 @@ def relax(
             excess[edges[tree_edge, 1]] += 1.0
             value += 0.0 if costs[tree_edge] == FORCED else costs[tree_edge]
     value += (penalty * excess).sum()
-    return Relaxation(value, usage / total_tree_weight, alpha_nearness(size, edges, weights, special_edges, tree), excess)
+    return Relaxation(
+        value, usage / total_tree_weight, alpha_nearness(size, edges, weights, special_edges, tree), excess
+    )
 
 
 @kernel

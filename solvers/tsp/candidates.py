@@ -12,7 +12,9 @@ from greedyq.solvers.tsp.starts import Likely
 _CANDIDATES = 8  # per node
 _MAX_REVERSE_CANDIDATES = 3  # extra edges per node, to nodes that have it as a candidate
 _MAX_LIKELY_RANK = 0.9  # as `Likely.rank`
-_LONG_EDGE_BONUS = 0.55  # a long edge that is missing costs more than a short one, so it is a candidate sooner
+# A missing edge between clusters costs more than one within a cluster, so a long edge is a candidate sooner. With
+# asymmetric costs that does not pay.
+_LONG_EDGE_BONUS = 0.55
 
 
 def choose(costs: Costs, graph: EdgeGraph) -> tuple[Candidates, Likely]:
@@ -20,8 +22,9 @@ def choose(costs: Costs, graph: EdgeGraph) -> tuple[Candidates, Likely]:
     scale = np.maximum(graph.scale[graph.edges[:, 0]], graph.scale[graph.edges[:, 1]])
     alpha = np.maximum(graph.alpha, 0)
     rank = 0.8 - 0.625 * graph.usage + alpha / (alpha + 0.2 * (graph.cost + scale))
-    keys = rank - _LONG_EDGE_BONUS * graph.cost / (graph.cost + scale)
-    best, likely = best_neighbors(len(costs.city), graph.edges, keys, _CANDIDATES), np.flatnonzero(rank < _MAX_LIKELY_RANK)
+    keys = rank if costs.asymmetric else rank - _LONG_EDGE_BONUS * graph.cost / (graph.cost + scale)
+    best = best_neighbors(len(costs.city), graph.edges, keys, _CANDIDATES)
+    likely = np.flatnonzero(rank < _MAX_LIKELY_RANK)
     return Candidates(*_with_reverse(costs, best)), Likely(graph.edges.take(likely, axis=0), rank[likely])
 
 

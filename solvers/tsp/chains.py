@@ -17,7 +17,7 @@ from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.tsp.costs import Costs, between, tour_length
 
-MAX_DEPTH = 6  # moves in one chain
+_SHALLOW_DEPTH, _MAX_DEPTH = 2, 6  # moves in one chain
 _STEPS_PER_WORK = 60  # elementary steps in one work unit
 _STEPS_PER_CALL = 200_000
 
@@ -57,9 +57,9 @@ class _Frame(NamedTuple):
 def _tour_of(order: Indices) -> Tour:
     """Build the search state for a tour, with every node active."""
     size = len(order)
-    position, pending = np.empty(size, np.int32), np.zeros((3 * MAX_DEPTH, 2), np.int64)
+    position, pending = np.empty(size, np.int32), np.zeros((3 * _MAX_DEPTH, 2), np.int64)
     position[order] = np.arange(size)
-    queue, active, touched = indices(np.arange(size)), np.ones(size, np.bool_), np.zeros(6 * MAX_DEPTH, np.int32)
+    queue, active, touched = indices(np.arange(size)), np.ones(size, np.bool_), np.zeros(6 * _MAX_DEPTH, np.int32)
     return Tour(indices(order), position, queue, active, pending, touched, np.array([0, size, 0]))
 
 
@@ -211,7 +211,9 @@ def _activate(tour: Tour, node: int) -> None:
 
 
 @inner
-def _chain(costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction: int, depth: int, tolerance: float) -> float:
+def _chain(
+    costs: Costs, candidates: Candidates, tour: Tour, t1: int, direction: int, depth: int, tolerance: float
+) -> float:
     """Try one Lin-Kernighan chain that starts by removing an edge at t1. Return its gain, or 0 if it made no change."""
     frame = _Frame(wrap(tour.position[t1] + direction, len(tour.order)), direction, 0)
     t2 = _node(tour, frame, 0)
@@ -247,13 +249,17 @@ def _descend(costs: Costs, candidates: Candidates, tour: Tour, depth: int, toler
                 break
 
 
-def descent(costs: Costs, candidates: Candidates, order: Indices, depth: int) -> Iterator[tuple[Indices, float]]:
-    """Improve a tour to a local optimum. About once a millisecond, yield it and the work done since the last yield.
+def descent(
+    costs: Costs, candidates: Candidates, order: Indices, deep: bool = False
+) -> Iterator[tuple[Indices, float]]:
+    """Improve a tour to a local optimum. Every few milliseconds, yield it and the work done since the last yield.
+
+    The chains have two moves, or six if `deep`. Asymmetric costs allow so few moves that the chains are always deep.
 
     The tolerance is proportional to the tour's length, so one prohibitively costly edge hides all ordinary gains. The
     descent therefore starts again whenever the length has fallen by a factor of 1,000.
     """
-    length = math.inf
+    length, depth = math.inf, _MAX_DEPTH if deep or costs.asymmetric else _SHALLOW_DEPTH
     while (new_length := tour_length(costs, order)) < 1e-3 * length:
         tour, length = _tour_of(order), new_length
         order, tolerance = tour.order, 1e-13 * (length + np.abs(costs.nodes[:, 0]).sum())

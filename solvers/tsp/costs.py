@@ -85,9 +85,7 @@ def distance(costs: Costs, one: int, other: int) -> float:
         return length if costs.metric == _PLANE else np.floor(length + 0.5)
     if costs.metric == Metric.MATRIX:
         return costs.table[np.uint32(costs.city[a]), np.uint32(costs.city[b])]
-    return _cached(
-        costs.metric, costs.table, costs.cached_pair, costs.cached_cost, costs.city[a], costs.city[b]
-    )
+    return _cached(costs.metric, costs.table, costs.cached_pair, costs.cached_cost, costs.city[a], costs.city[b])
 
 
 @kernel

@@ -18,7 +18,7 @@ from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, Costs
 from greedyq.solvers.tsp.quadrants import quadrant_edges
 
 _MAX_ASCENT_STEPS = 100
-_ASCENT_SHARE = 0.1  # of the budget
+_ASCENT_SHARE = 0.1  # of the budget, and twice this with asymmetric costs
 _ASCENT_WORK_PER_CALL = 20_000  # the target between budget checks
 _MIN_STEPS_PER_CALL = 8  # each call costs two more steps
 _MIN_WORK_TO_WIDEN = 80  # for each node; a smaller budget is better spent on more tours
@@ -54,7 +54,9 @@ def edge_graph(circuit: Circuit, costs: Costs, tour: Indices, budget: Budget) ->
     ascent = Ascent(circuit, costs, np.concatenate([near, legs_of(tour)]))
     budget.work += _GRAPH_WORK * circuit.size
     step_work = STEP_WORK * len(ascent.edges)
-    steps = int(np.clip(_ASCENT_SHARE * budget.expected_work / step_work, 1, _MAX_ASCENT_STEPS))
+    steps = int(
+        np.clip((1 + costs.asymmetric) * _ASCENT_SHARE * budget.expected_work / step_work, 1, _MAX_ASCENT_STEPS)
+    )
     calls = max(1, steps // int(max(_ASCENT_WORK_PER_CALL / step_work, _MIN_STEPS_PER_CALL)))
     for step_sizes in pairwise(np.geomspace(0.4 * min(1, steps / 10), 0.01, calls + 1)):
         yield False

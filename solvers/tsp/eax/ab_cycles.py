@@ -39,7 +39,7 @@ class Walk(NamedTuple):
     unused_count: Indices  # [nodes, tour]
     path: Indices  # the walk. The edge that leaves an even index is A's.
     index_in_path: Indices  # [nodes, parity]: where the node is in `path`, or -1
-    index_in_moves: Indices  # [nodes]: where the node was last written to `Moves.nodes` at an odd index
+    index_in_moves: Indices  # [nodes]: where the node was last written at an odd index, perhaps for an earlier pair
     totals: Reals  # [edges + 1, 3]: running totals along the latest cycle
 
 
@@ -123,7 +123,9 @@ def _use(walk: Walk, node: np.uint32, tour: int, other: np.uint32) -> None:
 
 
 @inner
-def _write_cycle(costs: Costs, population: Population, walk: Walk, moves: Moves, at: int, first: int, last: int) -> None:
+def _write_cycle(
+    costs: Costs, population: Population, walk: Walk, moves: Moves, at: int, first: int, last: int
+) -> None:
     """Move the cycle `path[first:last + 1]` to `moves.nodes[at:]`, with an edge of A first, and total its edges."""
     edges, totals = last - first, walk.totals
     for index in range(first + 1, last):
@@ -192,7 +194,7 @@ def _offer_parts(
         for slot in range(candidates.nodes.shape[1]):
             other = np.uint32(candidates.nodes[node, slot])
             stop = walk.index_in_moves[other] - at
-            if np.uint64(stop) >= np.uint64(edges) or moves.nodes[at + stop] != other:
+            if np.uint64(stop) >= np.uint64(edges) or not stop & 1 or moves.nodes[at + stop] != other:
                 continue
             stop += edges * (stop < first)
             if not _MIN_PART_EDGES <= stop - first + 1 <= min(_MAX_PART_EDGES, edges - 2):

@@ -20,7 +20,6 @@ from greedyq.solvers.tsp.eax.offspring import Child, child_for, try_moves
 from greedyq.solvers.tsp.eax.population import Population, population_of, put
 from greedyq.solvers.tsp.starts import Likely, random_tour
 
-_START_DEPTH = 2  # of the Lin-Kernighan chains that improve a start
 _GROWTH_SHARE = 0.55  # of a run's time, for building its population
 _FINISH_SHARE = 0.04  # for giving the best tour whatever is better in the others
 _MAX_GENERATIONS = 60
@@ -31,10 +30,10 @@ _MAX_POPULATION_NODES = 10_000_000  # tours times nodes, at 28 bytes each
 _WORK_PER_TOUR_NODE = 4  # a whole run's work, for each node of each tour
 _RUN_GROWTH = 16  # an early run has this many times fewer tours than the next, so that the first answers come soon
 _MIN_EARLY_TOURS = 6
-_NODES_PER_CALL = 40_000  # a thread mates or builds tours with this many nodes in all between two budget checks
+_NODES_PER_CALL = 40_000  # a thread mates tours with this many nodes in all between two budget checks
 _STEPS_PER_WORK = 130  # elementary steps of mating in one work unit
 _START_WORK_PER_NODE = 0.2
-_CALL_WORK = 40  # what calling the kernels from Python costs
+_CALL_WORK = 100  # what calling the kernels from Python costs
 
 _Result = TypeVar("_Result")
 
@@ -51,7 +50,7 @@ class _Worker:
         """A random local optimum, or whatever the deadline leaves of it."""
         tour = random_tour(self.costs, self._candidates, likely, self._rng_state)
         self.work += _CALL_WORK + _START_WORK_PER_NODE * len(tour)
-        for improved, work in chains.descent(self.costs, self._candidates, tour, _START_DEPTH):
+        for improved, work in chains.descent(self.costs, self._candidates, tour):
             tour, self.work = improved, self.work + work
             if budget.late:
                 break

@@ -44,7 +44,9 @@ class _Tour(NamedTuple):
 
 def child_for(size: int) -> Child:
     touched, starts, subtour, sizes = np.zeros((4, _MAX_TOUCHED + 1), np.int32)
-    return Child(touched, np.zeros(size, np.bool_), starts, subtour, sizes, np.zeros(size, np.int32), np.zeros(4, np.int32))
+    return Child(
+        touched, np.zeros(size, np.bool_), starts, subtour, sizes, np.zeros(size, np.int32), np.zeros(4, np.int32)
+    )
 
 
 @kernel

@@ -25,7 +25,9 @@ def population_of(tours: Sequence[Indices], lengths: Sequence[float]) -> Populat
     count, size = len(tours), len(tours[0])
     shapes = (count, size), (count, size), (count, size, 2), (size, 2 * count)
     order, position, links, neighbors = (np.empty(shape, np.int32) for shape in shapes)
-    population = Population(order, position, links, neighbors, reals(lengths), count * entr(np.arange(count + 2) / count))
+    population = Population(
+        order, position, links, neighbors, reals(lengths), count * entr(np.arange(count + 2) / count)
+    )
     for member, tour in enumerate(tours):
         put(population, member, tour)
     return population

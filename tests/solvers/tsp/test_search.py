@@ -1,9 +1,14 @@
+from dataclasses import replace
+from itertools import takewhile
+
 import numpy as np
+import pytest
 
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.budget import Budget
+from greedyq.solvers.tsp.costs import costs_of, tour_length
 from greedyq.solvers.tsp.search import TspSearch
 from support.solvers import run_search
 
@@ -17,3 +22,57 @@ def test_a_prohibitive_leg_in_the_initial_tour_does_not_weaken_the_search():
     search = TspSearch(cities := Cities("matrix", costs), start, 0, budget := Budget(now() + 600, 100_000))
     next(None for _ in search.steps() if budget.used >= 1)
     assert TSP.objective(cities, search.best()) < 1.01 * run_search(TSP, plain).objective
+
+
+def family(name, size, seed=0):
+    rng = np.random.default_rng(seed)
+    if name == "fixed_ends":
+        return Cities("euclidean", rng.random((size, 2)), 3, 7, False)
+    if name == "one_way_path":
+        return replace(TSP.generate(rng, "one_way", size), start=2, closed=False)
+    if name == "globe":
+        return Cities("haversine", rng.uniform([-80, -180], [80, 180], (size, 2)))
+    return TSP.generate(rng, name, size)
+
+
+FAMILIES = "uniform", "grid", "rows", "path", "matrix", "one_way", "fixed_ends", "one_way_path", "globe"
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_member_stays_a_tour_of_its_recorded_length(name, threads):
+    cities, budget = family(name, 320), Budget(now() + 600, 25_000, threads)
+    search, means = TspSearch(cities, cities.input_order(), 0, budget), []
+    for _ in takewhile(lambda _: budget.used < 0.95, search.steps()):
+        if search._evolution and (population := search._evolution.population):
+            means.append(population.length.mean())
+    assert search.threads == threads
+    assert means[-1] < means[0]
+    costs, nodes = costs_of(search._circuit), np.arange(search._circuit.size)
+    for member, order in enumerate(population.order):
+        assert (population.position[member, order] == nodes).all()
+        around = np.sort(np.column_stack([np.roll(order, 1), np.roll(order, -1)]))
+        assert (np.sort(population.links[member, order]) == around).all()
+        assert (population.neighbors[:, 2 * member : 2 * member + 2] == population.links[member]).all()
+        assert population.length[member] == pytest.approx(tour_length(costs, order))
+        true_length = TSP.objective(cities, search._decode(order))
+        assert true_length == pytest.approx(population.length[member] + search._circuit.shifts.sum())
+
+
+def test_the_search_finds_the_shortest_tour_of_a_lattice():
+    lattice = np.random.default_rng(0).permutation(np.indices((30, 30)).reshape(2, -1).T.astype(float))
+    assert run_search(TSP, Cities("euclidean", lattice), work=150_000).objective == pytest.approx(900)
+
+
+@pytest.mark.parametrize("route", [{}, {"start": 5}, {"closed": False}, {"start": 5, "end": 6, "closed": False}])
+def test_repeated_points_cost_no_more_than_their_sites(route):
+    sites = np.random.default_rng(0).random((60, 2))
+    once = run_search(TSP, Cities("euclidean", sites, **route), work=30_000)
+    repeated = run_search(TSP, Cities("euclidean", np.tile(sites, (12, 1)), **route), work=30_000)
+    assert repeated.objective == pytest.approx(once.objective)
+
+
+def test_a_paths_two_ends_may_be_at_one_site():
+    sites = np.random.default_rng(0).random((40, 2))
+    path = run_search(TSP, Cities("euclidean", np.tile(sites, (2, 1)), 3, 43, False), work=30_000)
+    assert path.objective == pytest.approx(run_search(TSP, Cities("euclidean", sites), work=30_000).objective)
