@@ -6,8 +6,9 @@ python benchmarks/race.py --problem vertex_cover --family dense --nodes 1000
 FOLDER holds `manifest.csv`, with a row for each file: its `path` from the folder, and its `best_known` objective. If
 there are columns `problem` and `set`, they select the rows. Without a folder, the instances are generated.
 
-The peers are dwave-samplers and, for vertex cover, CHILS: `pip install dwave-samplers chils`. Every time is the one
-measured, not the limit. That of CHILS leaves out passing the graph to it, which its Python interface does edge by edge.
+The peers are dwave-samplers, CHILS for vertex cover, and LKH for tours: `pip install dwave-samplers chils elkai`. LKH
+is not free for commercial use. Every time is the one measured, not the limit. That of CHILS leaves out passing the
+graph to it, which its Python interface does edge by edge.
 """
 
 import argparse
@@ -27,11 +28,17 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.bench import suites
 from greedyq.solvers.bench.race import Entrant, entrant, parse_limits, race
+from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result
 
-_PEERS = {"max_cut": ("dwave",), "vertex_cover": ("dwave", "chils")}
+_PEERS = {"max_cut": ("dwave",), "vertex_cover": ("dwave", "chils"), "tsp": ("lkh",)}
+_PACKAGES = {"dwave": "dwave", "chils": "chils", "lkh": "elkai"}
+_LKH_EXTENT = 10**6  # it takes whole costs, so fractional coordinates are scaled to this extent
+# LKH's settings for a short run on points in the plane.
+_LKH_SETTINGS = "CANDIDATE_SET_TYPE = DELAUNAY", "INITIAL_PERIOD = 100", "INITIAL_TOUR_ALGORITHM = GREEDY", "RUNS = 1"
 _CHILS_MEAN_WEIGHT = 10**6  # it takes whole weights, so fractional ones are scaled to this mean
 
 
@@ -72,19 +79,37 @@ def chils(graph: Graph, time_limit: float, seed: int) -> Result:
     return Result("chils", "ok", seconds, PROBLEMS["vertex_cover"].objective(graph, cover))
 
 
+def lkh(cities: Cities, time_limit: float, seed: int) -> Result:
+    """Find a tour with LKH 3. Its time limit does not count its set-up, which takes seconds on large instances."""
+    from elkai._elkai import solve_problem
+
+    if cities.metric not in ("euclidean", "euc", "ceil") or not cities.planar or not cities.closed:
+        return Result("lkh", "skipped", 0.0, reason="these settings are for round trips in the Euclidean plane")
+    points = cities.table * (_LKH_EXTENT / np.ptp(cities.table) if cities.metric == "euclidean" else 1)
+    kind = "CEIL_2D" if cities.metric == "ceil" else "EUC_2D"
+    lines = ["TYPE : TSP", f"DIMENSION : {cities.size}", f"EDGE_WEIGHT_TYPE : {kind}", "NODE_COORD_SECTION"]
+    lines += [f"{number} {x} {y}" for number, (x, y) in enumerate(points.tolist(), 1)]
+    settings = ["PROBLEM_FILE = :stdin:", "TRACE_LEVEL = 0", "MAX_TRIALS = 1000000", *_LKH_SETTINGS]
+    settings += [f"TIME_LIMIT = {time_limit}", f"SEED = {seed + 1}"]
+    began = time.perf_counter()
+    tour = solve_problem("\n".join([*settings, ""]), "\n".join([*lines, "EOF", ""]))
+    return Result("lkh", "ok", time.perf_counter() - began, PROBLEMS["tsp"].objective(cities, indices(tour) - 1))
+
+
 def measure(arguments: argparse.Namespace) -> str:
     problem, limits = PROBLEMS[arguments.problem], parse_limits(arguments.time_limit, "--time-limit")
     longer = sorted({*limits, *(parse_limits(arguments.longer, "--longer") if arguments.longer else ())})
-    if missing := [name for name in _PEERS[problem.name] if not find_spec(name)]:
-        raise InputError(f"{missing[0]} is not installed: pip install dwave-samplers chils")
+    if missing := [name for name in _PEERS[problem.name] if not find_spec(_PACKAGES[name])]:
+        raise InputError(f"{missing[0]} is not installed: pip install dwave-samplers chils elkai")
     if arguments.folder:
         suite, best_known = listed(problem, arguments.folder, arguments.set)
     else:
         suite, best_known = suites.generated(problem, arguments.family, arguments.nodes, arguments.count, 0), {}
     arguments.out.mkdir(parents=True, exist_ok=True)
     entrants = [entrant(problem, "learned_search", limits)]
-    for name in ("greedy_search", *_PEERS[problem.name]):
-        entrants.append(Entrant(chils, longer) if name == "chils" else entrant(problem, name, longer))
+    outside = {"chils": chils, "lkh": lkh}
+    for name in ("greedy_search",) * TOOLKITS[problem.name].replicas + _PEERS[problem.name]:
+        entrants.append(Entrant(outside[name], longer) if name in outside else entrant(problem, name, longer))
     with threadpool_limits(1):
         return race(suite, entrants, range(arguments.seeds), arguments.out, best_known)
 

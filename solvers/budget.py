@@ -42,6 +42,10 @@ class Budget:
             return self.work / self._work_limit
         return (now() - self._started) / max(self.deadline - self._started, 1e-9)
 
+    def pace(self, threads: int) -> float:
+        """The fraction of the budget that a work unit is expected to take, if this many threads share the work."""
+        return 1 / (self.expected_work * (threads if self._work_limit is None else 1))
+
     @property
     def late(self) -> bool:
         return now() >= self.deadline

@@ -15,19 +15,20 @@ from greedyq.problems.tsp.held_karp import FORCED, MOAT_STEP, Relaxation, relax
 
 STEP_WORK = 0.06  # work units per edge in one step of subgradient ascent
 _CACHE_SLOTS = 2**16  # entries in the cache of costs for the slower metrics; must be a power of 2
-_PLANE, _ROUNDED_PLANE = -1, -2  # codes for EUCLIDEAN and EUC in 2D, which `between` computes inline
+_PLANE, _ROUNDED_PLANE, _CEILED_PLANE = -1, -2, -3  # codes for three metrics in 2D, which `distance` computes inline
+_INLINE: dict[int, int] = {Metric.EUCLIDEAN: _PLANE, Metric.EUC: _ROUNDED_PLANE, Metric.CEIL: _CEILED_PLANE}
 
 
 class Costs(NamedTuple):
     """Edge costs and Held-Karp penalties. Nodes are numbered by `Circuit.rank`, so nearby ones share cache lines."""
 
-    nodes: Reals  # [nodes, 3]: the penalty, then x and y for the two inline metrics
+    nodes: Reals  # [nodes, 3]: the penalty, then x and y for the inline metrics
     cities_only: bool  # whether every node is a city, with no forced edges
     asymmetric: bool  # whether each city is an entry node and an exit node
     forced_to: Indices  # [nodes]: the head of the forced edge whose tail is this node, or -1
     entry: Flags  # [nodes]: whether the node is a city's entry; all False with symmetric costs
     city: Indices  # [nodes]: the node's row of `table`, or -1 for a virtual node
-    metric: int  # a `Metric`, `_PLANE` or `_ROUNDED_PLANE`
+    metric: int  # a `Metric`, or a value of `_INLINE`
     table: Reals  # as `Cities.table`, with shifted costs
     cached_pair: NDArray[np.int64]  # [slots]: two city numbers packed into one key, or -1
     cached_cost: Reals  # [slots]
@@ -39,8 +40,8 @@ def costs_of(circuit: Circuit) -> Costs:
     forced_to, (tails, heads) = np.full(circuit.size, -1, np.int32), circuit.rank[circuit.forced].T
     forced_to[tails] = heads
     nodes, metric = np.zeros((circuit.size, 3)), cities.code
-    if metric in (Metric.EUCLIDEAN, Metric.EUC) and cities.table.shape[1] == 2 and circuit.unit > 1e-100:
-        nodes[:, 1:], metric = cities.table[city], _PLANE if metric == Metric.EUCLIDEAN else _ROUNDED_PLANE
+    if metric in _INLINE and cities.table.shape[1] == 2 and circuit.unit > 1e-100:
+        nodes[:, 1:], metric = cities.table[city], _INLINE[metric]
     entry, slots = (order % 2 == 0) & (circuit.nodes_per_city == 2), _CACHE_SLOTS if metric > Metric.MATRIX else 1
     cities_only = circuit.size == cities.size
     return Costs(
@@ -82,7 +83,9 @@ def distance(costs: Costs, one: int, other: int) -> float:
     if costs.metric < 0:
         dx, dy = costs.nodes[a, 1] - costs.nodes[b, 1], costs.nodes[a, 2] - costs.nodes[b, 2]
         length = np.sqrt(dx * dx + dy * dy)
-        return length if costs.metric == _PLANE else np.floor(length + 0.5)
+        if costs.metric == _PLANE:
+            return length
+        return np.floor(length + 0.5) if costs.metric == _ROUNDED_PLANE else np.ceil(length)
     if costs.metric == Metric.MATRIX:
         return costs.table[np.uint32(costs.city[a]), np.uint32(costs.city[b])]
     return _cached(costs.metric, costs.table, costs.cached_pair, costs.cached_cost, costs.city[a], costs.city[b])

@@ -57,7 +57,8 @@ class OneTrees:
             points[:, :axes] = positions[costs.city, :axes]
         leaves = 1 << max(0, (size // _NODES_PER_LEAF).bit_length() - 1)
         starts = indices(1 + np.arange(leaves + 1) * (size - 1) // leaves)
-        tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), *np.empty((2, 2 * leaves), np.int32)
+        first, component = np.empty((2, 2 * leaves), np.int32)
+        tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), first, component
         self._boxes = _Boxes(points, metric, starts, *tree)
         per_node = _SECONDS_PER_2D_NODE if circuit.shifted_cities.planar else _SECONDS_PER_3D_NODE
         self.seconds = _SECONDS_PER_PAIR * size**2 if metric in _UNBOUNDED_METRICS else per_node * size

@@ -54,8 +54,8 @@ class TspSearch(Search[Cities]):
         costs = costs_of(circuit)
         chosen, likely = candidates.choose(costs, (yield from edge_graph(circuit, costs, self._descended, budget)))
         deep = budget.expected_work < _MIN_POPULATION_WORK * circuit.size
-        for self._descended, work in chains.descent(costs, chosen, self._descended, deep):
-            budget.work += work
+        for tour, work in chains.descent(costs, chosen, self._descended, deep):
+            self._descended, budget.work = tour, budget.work + work
             yield True
         self.threads = budget.threads if circuit.size >= _MIN_THREADED_NODES else 1
         with ThreadPoolExecutor(max(1, self.threads - 1), "search") as pool:

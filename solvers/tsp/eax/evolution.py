@@ -20,11 +20,14 @@ from greedyq.solvers.tsp.eax.offspring import Child, child_for, try_moves
 from greedyq.solvers.tsp.eax.population import Population, population_of, put
 from greedyq.solvers.tsp.starts import Likely, random_tour
 
-_GROWTH_SHARE = 0.55  # of a run's time, for building its population
-_FINISH_SHARE = 0.04  # for giving the best tour whatever is better in the others
+# A population stops growing when the time that is left would allow only this many generations.
+_MIN_GENERATIONS = 14
+_WORK_PER_DIFFERENCE = 0.25  # what mating two tours costs, for each edge that is in only one of them
+_FINISH_SHARE = 0.06  # of a run's time, for giving the best tour whatever is better in the others
 _MAX_GENERATIONS = 60
 # A child must gain this many of its move's mean edges for each unit of entropy that it takes from the population.
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE = 0.6, 0.005
+_PAIRS_SAMPLED = 3  # to estimate how much two tours differ
 _MAX_TOURS = 400
 _MAX_POPULATION_NODES = 10_000_000  # tours times nodes, at 28 bytes each
 _WORK_PER_TOUR_NODE = 4  # a whole run's work, for each node of each tour
@@ -88,6 +91,13 @@ def _mate(
     return steps, differences
 
 
+def _differing_edges(one: Indices, other: Indices) -> int:
+    """The number of edges that are in only one of two tours."""
+    position = np.empty_like(other)
+    position[other] = np.arange(len(other))
+    return 2 * int((np.abs(np.diff(position[one])) != 1).sum())
+
+
 class Evolution:
     """Improves `best` by one run after another. With a pool, each of `threads` threads works on its own tours."""
 
@@ -123,7 +133,7 @@ class Evolution:
     def _run(self, most: int, with_best: bool) -> Iterator[bool]:
         budget, self.population = self._budget, None
         left = 1 - budget.used
-        population = self.population = yield from self._grow(most, budget.used + _GROWTH_SHARE * left, with_best)
+        population = self.population = yield from self._grow(most, 1 - _FINISH_SHARE * left, with_best)
         count, began = len(population.length), budget.used
         span = max(1 - _FINISH_SHARE * left - began, 1e-9)
         for generation in range(_MAX_GENERATIONS):
@@ -139,18 +149,27 @@ class Evolution:
             put(population, worst := int(population.length.argmax()), self.best)
             population.length[worst] = self._length
         first, *others = population.length.argsort()
-        for _ in range(2):
+        before = math.inf
+        while population.length[first] < before:
+            before = population.length[first]
             yield from self._mate(population, [np.array([(first, other) for other in others])], 0.0, math.inf)
 
     def _grow(self, most: int, end: float, with_best: bool) -> Generator[bool, None, Population]:
-        """Build at least two tours, and up to `most`, until the fraction `end` of the budget is spent."""
+        """Build at least two tours, and up to `most`, while they can still evolve by the fraction `end` of the budget."""
+        budget, differences = self._budget, []
         tours, lengths = ([self.best], [self._length]) if with_best else ([], [])
-        while len(tours) < 2 or (len(tours) < most and self._budget.used < end):
-            built = self._each([partial(worker.build, self._likely, self._budget) for worker in self._workers])
+        while True:
+            built = self._each([partial(worker.build, self._likely, budget) for worker in self._workers])
             tours += built
             lengths += [tour_length(self._costs, tour) for tour in built]
             yield self._keep(tours[shortest := int(np.argmin(lengths))], lengths[shortest])
-        return population_of(tours, lengths)
+            if len(tours) < 2:
+                continue
+            if len(differences) < _PAIRS_SAMPLED:
+                differences.append(_differing_edges(*tours[-2:]))
+            generation = len(tours) * _WORK_PER_DIFFERENCE * np.mean(differences) * budget.pace(len(self._workers))
+            if len(tours) >= most or budget.used + _MIN_GENERATIONS * generation >= end:
+                return population_of(tours, lengths)
 
     def _mate(
         self, population: Population, pairs: Sequence[np.ndarray], temperature: float, end: float

@@ -101,7 +101,7 @@ def _relink(tour: _Tour, child: Child, node: int, old: int, new: int) -> None:
 
 @inner
 def _make(tour: _Tour, child: Child, nodes: Indices) -> bool:
-    """Make the move. Returns False if an earlier move has removed an edge that it removes, or added one that it adds."""
+    """Make the move. Returns False if an earlier move has already removed or added one of its edges."""
     for index in range(len(nodes)):
         node, old = wide(nodes[index]), wide(nodes[index ^ 1])
         if tour.links[np.uint32(node), 0] != old and tour.links[np.uint32(node), 1] != old:
@@ -211,7 +211,7 @@ def _merge_smallest(
 ) -> tuple[float, float]:
     """Join the smallest subtour to another by the cheapest 2-opt move, which replaces a-b and c-d by a-c and b-d.
 
-    Returns the move's cost and its change in entropy. If no move costs less than `limit`, it returns that and no change.
+    Returns the move's cost and its change in entropy. If none costs less than `limit`, it returns that and no change.
     """
     smallest, links, best = 0, tour.links, (-1, -1, -1, -1, -1)
     for subtour in range(subtours):
