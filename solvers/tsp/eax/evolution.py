@@ -155,8 +155,9 @@ class Evolution:
             yield from self._mate(population, [np.array([(first, other) for other in others])], 0.0, math.inf)
 
     def _grow(self, most: int, end: float, with_best: bool) -> Generator[bool, None, Population]:
-        """Build at least two tours, and up to `most`, while they can still evolve by the fraction `end` of the budget."""
-        budget, differences = self._budget, []
+        """Build from two to `most` tours: as many as can evolve before the fraction `end` of the budget is spent."""
+        budget = self._budget
+        differences: list[int] = []
         tours, lengths = ([self.best], [self._length]) if with_best else ([], [])
         while True:
             built = self._each([partial(worker.build, self._likely, budget) for worker in self._workers])
