@@ -17,8 +17,6 @@ from greedyq.solvers.tsp.edge_graph import edge_graph
 from greedyq.solvers.tsp.sites import Sites
 
 _SETUP_TIME_FACTOR = 1.5  # the time to choose the candidates, as a multiple of `Circuit.nearest_seconds`
-# With less work than this for each node, a population would have too few tours, so the start gets deep chains.
-_MIN_POPULATION_WORK = 20
 _MIN_THREADED_NODES = 300  # on fewer, handing the work to a thread takes longer than the work
 
 
@@ -53,8 +51,7 @@ class TspSearch(Search[Cities]):
             return
         costs = costs_of(circuit)
         chosen, likely = candidates.choose(costs, (yield from edge_graph(circuit, costs, self._descended, budget)))
-        deep = budget.expected_work < _MIN_POPULATION_WORK * circuit.size
-        for tour, work in chains.descent(costs, chosen, self._descended, deep):
+        for tour, work in chains.descent(costs, chosen, self._descended, deep=True):
             self._descended, budget.work = tour, budget.work + work
             yield True
         self.threads = budget.threads if circuit.size >= _MIN_THREADED_NODES else 1
