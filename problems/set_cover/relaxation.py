@@ -59,7 +59,7 @@ def relax(graph: Adjacency, cost: Reals, fair: Reals, values: Reals, steps: int)
         values[:] = opening(fair, len(cost))
     rows, active = induce(graph, promising(graph, cost, values, _ACTIVE_SETS_PER_ELEMENT))
     active_values = values[rows]
-    _primal_dual_steps(active, cost[rows[rows < len(cost)]], fair[rows], active_values, steps)
+    primal_dual_steps(active, cost[rows[rows < len(cost)]], fair[rows], active_values, steps)
     values[rows] = active_values
 
 
@@ -69,7 +69,7 @@ def promising(graph: Adjacency, cost: Reals, values: Reals, count: int) -> Flags
 
 
 @kernel
-def _primal_dual_steps(graph: Adjacency, cost: Reals, fair: Reals, values: Reals, steps: int) -> None:
+def primal_dual_steps(graph: Adjacency, cost: Reals, fair: Reals, values: Reals, steps: int) -> None:
     """Iterate on `values` in place, keeping fractions in [0, 1] and prices non-negative. O(steps * arcs).
 
     A set's fraction moves against its reduced cost. Then an element's price moves with its shortfall in coverage, at

@@ -5,16 +5,22 @@ strings, so that listing the solvers imports none of them.
 """
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import Searches, policy_and_searches, prior_greedy
 
 NAME = "set_cover"
 TOOLKIT = Toolkit(
     search="set_cover.search:SetCoverSearch",
     bounds="set_cover.bound:bounds",
     rules=(("greedy", "set_cover.classics:greedy_steps"),),
+    policy_start=False,
+)
+_SEARCHES = Searches(
+    "set_cover.search:learned_search",
+    "`greedy`, then reductions and local search until the limit or a proof. For set cover no part of it is learned.",
+    "The same search as `learned_search`.",
 )
 SOLVERS = (
-    *policy_and_searches(NAME),
+    *policy_and_searches(NAME, _SEARCHES),
     Solver(
         NAME, "greedy", "common.greedy:solve", "Takes the set that costs least for each element that it newly covers."
     ),

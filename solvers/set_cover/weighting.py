@@ -15,9 +15,10 @@ from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, randint
 from greedyq.solvers.common.fixed_point import IntWeights
 
-RECORD, _COST, _FLIPS = range(3)  # indices into `Walk.totals`
-_CHOSEN, _UNCOVERED, _CHANGED = range(3)  # rows of `Walk.lists`
-_DROP_SAMPLE = 60  # the most chosen sets that are compared to find one to drop
+RECORD, COST, FLIPS = range(3)  # indices into `Walk.totals`
+CHOSEN, UNCOVERED, _CHANGED = range(3)  # rows of `Walk.lists`
+_FULL_SCAN = 200  # up to this many chosen sets are all compared to find one to drop
+_DROP_SAMPLE = 50  # of more than that, this many are
 
 
 class Walk(NamedTuple):
@@ -39,16 +40,20 @@ class Walk(NamedTuple):
     thrift: Reals  # [sets], the inverse cost
 
 
-def walk_from(graph: Adjacency, cost: IntWeights, best: Flags) -> Walk:
-    """Build the state that starts from the cover `best`. The search updates that array in place."""
+def walk_from(graph: Adjacency, cost: IntWeights, best: Flags, first_weight: int = 1) -> Walk:
+    """Build the state that starts from the sets `best`. The search updates that array in place.
+
+    Sets are first added until every element is covered, and redundant ones are dropped. The larger `first_weight` is,
+    the more gently the weights steer the search.
+    """
     size = len(graph.offsets) - 1
     walk = Walk(
         best,
-        np.array([cost @ best, 0, 0], np.int64),
+        np.zeros(3, np.int64),
         np.zeros((3, size), np.int32),
         np.full((3, size), -1, np.int32),
         np.zeros(3, np.int32),
-        np.where(np.arange(size) < len(cost), np.diff(graph.offsets), 1).astype(np.int64),
+        first_weight * np.where(np.arange(size) < len(cost), np.diff(graph.offsets), 1).astype(np.int64),
         np.zeros(size, np.int32),
         np.zeros(size, np.int32),
         np.zeros(size, np.int64),
@@ -60,87 +65,138 @@ def walk_from(graph: Adjacency, cost: IntWeights, best: Flags) -> Walk:
 
 
 @inner
-def _toggle(walk: Walk, which: int, node: int) -> None:
+def _toggle(walk: Walk, which: int, node: np.uint32) -> None:
     """Add `node` to the list `which`, or remove it if it is there. O(1)."""
-    place = walk.places[which, node]
+    place, length = walk.places[which, node], np.uint32(walk.lengths[which])
     if place < 0:
-        walk.lists[which, walk.lengths[which]], walk.places[which, node] = node, walk.lengths[which]
+        walk.lists[which, length], walk.places[which, node] = node, length
         walk.lengths[which] += 1
     else:
-        walk.lengths[which] -= 1
-        last = walk.lists[which, walk.lengths[which]]
-        walk.lists[which, place], walk.places[which, last] = last, place
+        last = np.uint32(walk.lists[which, np.uint32(length - 1)])
+        walk.lists[which, np.uint32(place)], walk.places[which, last] = last, place
         walk.places[which, node] = -1
+        walk.lengths[which] -= 1
 
 
 @inner
-def _flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: int) -> int:
+def arcs(graph: Adjacency, node: np.uint32) -> range:
+    """The node's arcs. They are unsigned, which spares each use the test for a negative index."""
+    return range(np.uint32(graph.offsets[node]), np.uint32(graph.offsets[node + np.uint32(1)]))
+
+
+@inner
+def flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: np.uint32, wakes: bool) -> int:
     """Add or drop the set `node`, and update the lists, counts and weights. Returns the elementary steps taken.
 
-    O(the size of the set + the degrees of the elements that become covered or uncovered).
+    `awake` is kept up only if `wakes`. O(the size of the set + the degrees of the elements that change state).
     """
-    offsets, neighbors, weight = graph.offsets, graph.neighbors, walk.weight
-    change, own_weight, steps = 1 if walk.places[_CHOSEN, node] < 0 else -1, weight[node], 10
-    for arc in range(offsets[node], offsets[node + 1]):
-        element = wide(neighbors[arc])
-        others = walk.times[element] - (change < 0)  # the other chosen sets that cover the element
+    neighbors, weight, dropped = graph.neighbors, walk.weight, walk.places[CHOSEN, node] >= 0
+    sign, own_weight, steps = -1 if dropped else 1, weight[node], 20
+    for arc in arcs(graph, node):
+        element = np.uint32(neighbors[arc])
+        others, change = walk.times[element] - dropped, sign * weight[element]  # the other sets that cover it
         if others == 0:
-            _toggle(walk, wide(_UNCOVERED), element)
-            for element_arc in range(np.uint32(offsets[element]), np.uint32(offsets[element + 1])):
-                weight[np.uint32(neighbors[element_arc])] -= change * weight[element]
-                walk.awake[np.uint32(neighbors[element_arc])] = True
-            steps += offsets[element + 1] - offsets[element]
-        elif others == 1:
-            weight[walk.owner[element] ^ (node if change < 0 else 0)] -= change * weight[element]
-        walk.times[element] += change
-        walk.owner[element] ^= node
+            _toggle(walk, wide(UNCOVERED), element)
+            for element_arc in arcs(graph, element):
+                weight[np.uint32(neighbors[element_arc])] -= change
+                if wakes:
+                    walk.awake[np.uint32(neighbors[element_arc])] = True
+            steps += 10 + graph.offsets[element + np.uint32(1)] - graph.offsets[element]
+        owner = np.uint32(walk.owner[element])
+        walk.owner[element] = owner ^ node
+        # Without a branch: unless exactly one other set covers the element, this updates `node`, which is reset below.
+        weight[np.uint32(owner ^ (node * dropped)) if others == 1 else node] -= change
+        walk.times[element] += sign
         steps += 3
-    _toggle(walk, wide(_CHOSEN), node)
+    _toggle(walk, wide(CHOSEN), node)
     _toggle(walk, wide(_CHANGED), node)
-    walk.totals[_COST] += change * cost[node]
-    walk.totals[_FLIPS] += 1
-    weight[node], walk.flipped[node], walk.awake[node] = own_weight, walk.totals[_FLIPS], False
+    walk.totals[COST] += sign * cost[node]
+    walk.totals[FLIPS] += 1
+    weight[node], walk.flipped[node], walk.awake[node] = own_weight, walk.totals[FLIPS], not wakes
     return steps
 
 
-@kernel
-def _load_start(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
-    """Mark every element as uncovered, then add the sets of `walk.best`. O(pairs)."""
-    for element in range(len(cost), len(walk.times)):
-        _toggle(walk, wide(_UNCOVERED), element)
-    for node in range(len(cost)):
-        if walk.best[node]:
-            _flip(graph, cost, walk, node)
-            _toggle(walk, wide(_CHANGED), node)
+@inner
+def record(walk: Walk) -> None:
+    """Make the chosen sets the best cover. O(the sets that differ from the last one)."""
+    for place in range(walk.lengths[_CHANGED]):
+        changed = walk.lists[_CHANGED, place]
+        walk.best[changed], walk.places[_CHANGED, changed] = not walk.best[changed], -1
+    walk.totals[RECORD], walk.lengths[_CHANGED] = walk.totals[COST], 0
 
 
 @inner
-def _to_add(graph: Adjacency, walk: Walk, element: int) -> int:
+def raise_weight(graph: Adjacency, walk: Walk, element: np.uint32) -> int:
+    """Add 1 to the weight of an uncovered element. Returns the elementary steps taken."""
+    walk.weight[element] += 1
+    for arc in arcs(graph, element):
+        walk.weight[np.uint32(graph.neighbors[arc])] += 1
+    return 6 + wide(graph.offsets[element + np.uint32(1)] - graph.offsets[element])
+
+
+@inner
+def random_uncovered(walk: Walk, rng_state: RngState) -> np.uint32:
+    return np.uint32(walk.lists[UNCOVERED, randint(rng_state, wide(walk.lengths[UNCOVERED]))])
+
+
+@inner
+def _to_add(graph: Adjacency, walk: Walk, element: np.uint32) -> np.uint32:
     """The set of `element` that would newly cover the most weight per unit of cost. O(the element's degree).
 
     A set that is not `awake` scores 0. Ties go to the set that was flipped longest ago.
     """
-    best, best_score = 0, -1.0
-    for arc in range(graph.offsets[element], graph.offsets[element + 1]):
-        node = wide(graph.neighbors[arc])
+    best, best_score = np.uint32(0), -1.0
+    for arc in arcs(graph, element):
+        node = np.uint32(graph.neighbors[arc])
         score = walk.weight[node] * walk.thrift[node] * walk.awake[node]
-        if score > best_score or (score == best_score and walk.flipped[node] < walk.flipped[best]):
+        if score >= best_score and (score > best_score or walk.flipped[node] < walk.flipped[best]):
             best, best_score = node, score
     return best
 
 
-@inner
-def _to_drop(walk: Walk, rng_state: RngState, tabu: int) -> int:
-    """The chosen set that would uncover the least weight per unit of cost, among a sample of at most 60.
+@kernel
+def _load_start(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
+    """Add the sets of `walk.best`, cover what they leave out, drop redundant sets, and record the result. O(pairs)."""
+    sets, gaps = len(cost), len(walk.times)
+    for element in range(sets, len(walk.times)):
+        _toggle(walk, wide(UNCOVERED), np.uint32(element))
+    for turn in range(gaps + sets):  # the sets to add, the elements to cover, and the sets to drop
+        node = np.uint32(turn % gaps)
+        if turn < sets:
+            wanted, walk.best[node] = walk.best[node], False
+        elif turn < gaps:
+            wanted = walk.times[node] == 0
+            node = _to_add(graph, walk, node) if wanted else node
+        else:
+            wanted = walk.places[CHOSEN, node] >= 0 and walk.weight[node] == 0
+        if wanted:
+            flip(graph, cost, walk, node, False)
+    record(walk)
 
-    Ties go to the set that was flipped longest ago. `tabu` is returned only if the sample has no other set.
+
+@inner
+def _to_drop(graph: Adjacency, walk: Walk, rng_state: RngState, added: int) -> np.uint32:
+    """The chosen set that would uncover the least weight per unit of cost. Ties go to the one flipped longest ago.
+
+    Of more than 200 chosen sets it compares only a sample, and those that the set `added` has just relieved of an
+    element. `added`, which may be -1, is returned only if there is no other.
     """
-    count, best, best_score = wide(walk.lengths[_CHOSEN]), tabu, np.inf
-    for draw in range(min(count, _DROP_SAMPLE)):
-        node = wide(walk.lists[_CHOSEN, draw if count <= _DROP_SAMPLE else randint(rng_state, count)])
+    count, best, best_score = wide(walk.lengths[CHOSEN]), np.uint32(added), np.inf
+    sampled = count > _FULL_SCAN
+    first = randint(rng_state, count - _DROP_SAMPLE + 1) if sampled else 0
+    for place in range(np.uint32(first), np.uint32(first + _DROP_SAMPLE if sampled else count)):
+        node = np.uint32(walk.lists[CHOSEN, place])
         score = walk.weight[node] * walk.thrift[node]
-        if node != tabu and (score < best_score or (score == best_score and walk.flipped[node] < walk.flipped[best])):
+        if score <= best_score and node != added and (score < best_score or walk.flipped[node] < walk.flipped[best]):
             best, best_score = node, score
+    if sampled and added >= 0:
+        for arc in arcs(graph, np.uint32(added)):
+            element = np.uint32(graph.neighbors[arc])
+            if walk.times[element] == 2:
+                node = np.uint32(walk.owner[element] ^ added)
+                score = walk.weight[node] * walk.thrift[node]
+                if score < best_score or (score == best_score and walk.flipped[node] < walk.flipped[best]):
+                    best, best_score = node, score
     return best
 
 
@@ -154,9 +210,9 @@ def completed(graph: Adjacency, cost: IntWeights, walk: Walk) -> Flags:
     def neighbors(node: int) -> Indices:
         return graph.neighbors[graph.offsets[node] : graph.offsets[node + 1]]
 
-    chosen, times = walk.places[_CHOSEN, : len(cost)] >= 0, walk.times.copy()
+    chosen, times = walk.places[CHOSEN, : len(cost)] >= 0, walk.times.copy()
     suspects: set[int] = set()  # the sets that alone covered an element of an added set
-    for element in walk.lists[_UNCOVERED, : walk.lengths[_UNCOVERED]]:
+    for element in walk.lists[UNCOVERED, : walk.lengths[UNCOVERED]]:
         if not times[element]:
             added = neighbors(element)[cost[neighbors(element)].argmin()]
             members = neighbors(added)
@@ -181,26 +237,18 @@ def swap(graph: Adjacency, cost: IntWeights, walk: Walk, rng_state: RngState, st
     """
     totals, lengths, taken, added = walk.totals, walk.lengths, 0, -1
     while taken < steps and totals[RECORD] > 0:
-        if totals[_COST] >= totals[RECORD]:
-            node = _to_drop(walk, rng_state, added)
+        if totals[COST] >= totals[RECORD]:
+            node = _to_drop(graph, walk, rng_state, added)
             added = -1 if node == added else added
-            taken += 2 * min(lengths[_CHOSEN], _DROP_SAMPLE)
-        elif lengths[_UNCOVERED] == 0:
-            totals[RECORD], added = totals[_COST], -1
-            for place in range(lengths[_CHANGED]):
-                changed = walk.lists[_CHANGED, place]
-                walk.best[changed], walk.places[_CHANGED, changed] = not walk.best[changed], -1
-            lengths[_CHANGED] = 0
+            taken += 20 + (lengths[CHOSEN] if lengths[CHOSEN] <= _FULL_SCAN else 2 * _DROP_SAMPLE)
+        elif lengths[UNCOVERED] == 0:
+            record(walk)
+            added = -1
             continue
         else:
-            for place in range(lengths[_UNCOVERED]):
-                element = walk.lists[_UNCOVERED, place]
-                walk.weight[element] += 1
-                for arc in range(np.uint32(graph.offsets[element]), np.uint32(graph.offsets[element + 1])):
-                    walk.weight[np.uint32(graph.neighbors[arc])] += 1
-                taken += 2 + graph.offsets[element + 1] - graph.offsets[element]
-            node = added = _to_add(
-                graph, walk, wide(walk.lists[_UNCOVERED, randint(rng_state, wide(lengths[_UNCOVERED]))])
-            )
-        taken += _flip(graph, cost, walk, node)
+            for place in range(lengths[UNCOVERED]):
+                taken += raise_weight(graph, walk, np.uint32(walk.lists[UNCOVERED, place]))
+            node = _to_add(graph, walk, random_uncovered(walk, rng_state))
+            added = wide(node)
+        taken += flip(graph, cost, walk, node, True)
     return taken

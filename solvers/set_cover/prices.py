@@ -1,0 +1,94 @@
+"""The linear relaxation of a subproblem, which guides the search and gives the bound."""
+
+import math
+import sys
+
+import numpy as np
+
+from greedyq.problems.graph import Adjacency, induce
+from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.set_cover.relaxation import core, fair_prices, opening, primal_dual_steps, reduced_costs
+from greedyq.solvers.set_cover.subproblem import Subproblem
+
+STEPS_PER_ROUND = 30
+_ACTIVE_SETS_PER_ELEMENT = 3  # a round works on each element's 3 sets of least reduced cost, and the sets in use
+_FIRST_PRIMAL_WEIGHT = 2.0
+_PRIMAL_WEIGHT_RANGE = 0.1, 100.0
+_MIN_COST = 1e-30  # keeps every cost positive, so that it is safe to divide by one
+_ARC_STEPS_PER_WORK = 2000  # the active arcs times the iterations, in one work unit
+
+
+class Relaxation:
+    """The primal-dual method of `relaxation.py`, with pricing, and with step sizes that adapt to the instance.
+
+    The *primal weight* multiplies the dual steps and divides the primal ones. After each round it moves towards the
+    ratio of the norms of the prices and of the fractions, much as in PDLP (Applegate and others, 2021).
+    """
+
+    def __init__(self, problem: Subproblem, unit: float | None = None) -> None:
+        self.problem, self.unit = problem, unit or float(problem.cost.mean()) or 1.0
+        self.cost = np.maximum(problem.cost / self.unit, _MIN_COST)  # like the prices, in multiples of `unit`
+        self._fair, self._primal_weight = fair_prices(problem.graph, self.cost), _FIRST_PRIMAL_WEIGHT
+        self.values = opening(self._fair, problem.size)  # [nodes]: each set's fraction, then each element's price
+        self._reduced: Reals | None = None
+
+    def of_part(self, rows: Indices, part: Subproblem) -> "Relaxation":
+        """The relaxation of what `Subproblem.restricted` returned, starting from the values of this one."""
+        relaxation = Relaxation(part, self.unit)
+        relaxation.values, relaxation._primal_weight = self.values[rows], self._primal_weight
+        return relaxation
+
+    @property
+    def fractions(self) -> Reals:
+        return self.values[: self.problem.size]
+
+    @property
+    def reduced(self) -> Reals:
+        """Each set's reduced cost."""
+        if self._reduced is None:
+            self._reduced = reduced_costs(self.problem.graph, self.cost, self.values)
+        return self._reduced
+
+    @property
+    def estimate(self) -> float:
+        """The Lagrangian bound in multiples of `unit`, with no allowance for rounding."""
+        return float(self.values[self.problem.size :].sum() + np.minimum(self.reduced, 0).sum())
+
+    @property
+    def gap(self) -> float:
+        """The relative difference between the cost of the fractions and the bound. It tends to 0."""
+        primal = float((self.cost * self.fractions).sum())
+        return abs(primal - self.estimate) / max(primal, _MIN_COST)
+
+    def improve(self) -> float:
+        """Run one round on the sets that the prices favour. Returns the work done."""
+        graph = self.problem.graph
+        rows, active = induce(graph, core(graph, self.reduced, _ACTIVE_SETS_PER_ELEMENT) | (self.values > 0))
+        sets, values, fair = len(rows) - self.problem.element_count, self.values[rows], self._fair[rows]
+        primal_dual_steps(active, self.cost[rows[:sets]], self._primal_weight * fair, values, STEPS_PER_ROUND)
+        self.values[rows], self._reduced = values, None
+        primal = (fair[:sets] * values[:sets] ** 2).sum()
+        dual = (np.diff(active.offsets[sets:]) * values[sets:] ** 2 / fair[sets:]).sum()
+        if primal > 0:
+            wanted = math.sqrt(self._primal_weight * math.sqrt(dual / primal))
+            self._primal_weight = float(np.clip(wanted, *_PRIMAL_WEIGHT_RANGE))
+        iterating = STEPS_PER_ROUND * (len(active.neighbors) + 10 * len(rows)) / _ARC_STEPS_PER_WORK
+        return 60 + self.problem.pass_work + iterating
+
+    def bound(self) -> int:
+        """A proven lower bound on the cost of the subproblem's covers, with that of its taken sets."""
+        problem = self.problem
+        return problem.taken_cost + _lagrangian(problem.graph, problem.cost.astype(float), self.values * self.unit)
+
+
+def _lagrangian(graph: Adjacency, integers: Reals, values: Reals) -> int:
+    """The Lagrangian bound: the sum of the element prices, plus the sum of the negative reduced costs.
+
+    A bound on the floating-point error is subtracted. The costs are integers, so the result can then be rounded up.
+    """
+    reduced = reduced_costs(graph, integers, values)
+    price_sum, negative_sum = math.fsum(values[len(integers) :]), math.fsum(reduced[reduced < 0])
+    terms = np.diff(graph.offsets[: len(integers) + 1]) + 4
+    set_error = 2 * sys.float_info.epsilon * terms * (integers + np.abs(reduced))
+    error = set_error[reduced < set_error].sum() + 4 * sys.float_info.epsilon * (price_sum - negative_sum)
+    return max(0, math.ceil(price_sum + negative_sum - error))
