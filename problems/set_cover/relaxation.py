@@ -99,13 +99,16 @@ def core(graph: Adjacency, rank: Reals, count: int) -> Flags:
     offsets, neighbors = graph.offsets, graph.neighbors
     kept, lowest = np.arange(len(offsets) - 1) >= len(rank), np.empty(count + 1, np.int32)
     for node in range(len(rank), len(kept)):
-        found = 0
-        for arc in range(offsets[node], offsets[node + 1]):
+        found, cutoff = 0, np.inf
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            if rank[np.uint32(neighbors[arc])] >= cutoff and found == count:
+                continue
             slot = found
             while slot > 0 and rank[lowest[slot - 1]] > rank[neighbors[arc]]:
                 lowest[slot] = lowest[slot - 1]
                 slot -= 1
             lowest[slot], found = neighbors[arc], min(found + 1, count)
+            cutoff = rank[lowest[found - 1]]
         for slot in range(found):
             kept[lowest[slot]] = True
     return kept

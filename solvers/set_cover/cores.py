@@ -1,11 +1,11 @@
 """The search for instances with many more sets than elements, after Caprara, Fischetti and Toth (1999).
 
-Each round fixes some sets, solves the linear relaxation of the rest again, and walks on a *core*: the few sets that
-this relaxation favours.
+Most rounds fix some sets and solve the linear relaxation of the rest again. Each round then walks on a *core*: the
+few sets that the relaxation favours.
 """
 
-from collections.abc import Callable, Generator, Iterator
-from itertools import count, cycle
+from collections.abc import Generator, Iterator
+from itertools import cycle
 
 import numpy as np
 
@@ -22,8 +22,9 @@ from greedyq.solvers.set_cover.walker import Walker
 _FIRST_ROUNDS, _LATER_ROUNDS, _FIXED_ROUNDS = 6, 4, 3
 _MAX_FIRST_SHARE = 0.3  # the first rounds end early once this fraction of the budget is spent
 _CONVERGED_GAP = 0.001
-# The size of the pool and the range of that of a core, as multiples of the number of sets with a positive fraction.
-_POOL_SIZE, _CORE_SIZES = 12, (1.4, 2.6)
+# Sizes, as multiples of the number of sets with a positive fraction: of the pool, and the range for a core with and
+# without fixed sets. The wider one is for instances whose best covers need sets that the relaxation does not favour.
+_POOL_SIZE, _FIXED_CORE_SIZES, _FREE_CORE_SIZES = 12, (1.0, 2.2), (1.4, 4.0)
 _POOL_SETS_PER_ELEMENT, _CORE_SETS_PER_ELEMENT = 8, 2  # these are kept too, whatever their rank among all the sets
 _FIXED_SHARES = 0.4, 0.8  # the range of the fraction of a cover's sets that a round fixes
 _DIVE_STEPS = 3
@@ -31,8 +32,6 @@ _DIVE_NOISE, _REFINE_NOISE = 0.3, 1.0  # relative standard deviations, in the ra
 _REDUCTION_PASSES = 30  # the most work for reducing a core
 _WALK_WORK_PER_ARC = 2.0  # in the first round
 _WALK_GROWTH = 0.1  # each further round adds this fraction of that
-_KINDS = "drwdr"
-_PRUNE = 1
 
 Fixing = Generator[bool, None, Relaxation]
 
@@ -51,10 +50,9 @@ class CoreSearch:
             yield from self._relax(root, 1)
             if self._budget.used > _MAX_FIRST_SHARE:
                 break
-        yield from self._walk(root, _WALK_WORK_PER_ARC)
+        yield from self._walk(root, _FREE_CORE_SIZES, _WALK_WORK_PER_ARC)
         pool = root
-        fixings: Iterator[Callable[[Relaxation], Fixing] | None] = cycle([{"d": self._dive, "r": self._refine, "w": None}[k] for k in _KINDS])
-        for turn, fixing in zip(count(1), fixings):
+        for turn, fixing in enumerate(cycle([self._dive, self._refine, None, self._dive, self._refine]), 1):
             if pool is root or root.gap > _CONVERGED_GAP:
                 yield from self._relax(root, _LATER_ROUNDS)
                 pool = self._pool(root)
@@ -63,8 +61,9 @@ class CoreSearch:
                 self._budget.work += 2 * root.problem.pass_work
             yield False
             part = (yield from fixing(pool)) if fixing else pool
-            if self._slack(part) >= _PRUNE:
-                yield from self._walk(part, _WALK_WORK_PER_ARC * (1 + _WALK_GROWTH * turn))
+            if self._slack(part) >= 0:
+                sizes = _FIXED_CORE_SIZES if fixing else _FREE_CORE_SIZES
+                yield from self._walk(part, sizes, _WALK_WORK_PER_ARC * (1 + _WALK_GROWTH * turn))
 
     def _slack(self, relaxation: Relaxation) -> float:
         """By how much a cover of the relaxation's subproblem might beat the incumbent."""
@@ -122,9 +121,9 @@ class CoreSearch:
         rank = np.where(chosen, self._rng.normal(added, noise), np.inf)
         return self._fix(pool, _lowest(rank, int(self._rng.uniform(*_FIXED_SHARES) * chosen.sum())))
 
-    def _walk(self, relaxation: Relaxation, work_per_arc: float) -> Iterator[bool]:
+    def _walk(self, relaxation: Relaxation, sizes: tuple[float, float], work_per_arc: float) -> Iterator[bool]:
         """Choose a core, reduce it, and walk on it from the rounded fractions."""
-        keep = self._favoured(relaxation, self._rng.uniform(*_CORE_SIZES), _CORE_SETS_PER_ELEMENT)
+        keep = self._favoured(relaxation, self._rng.uniform(*sizes), _CORE_SETS_PER_ELEMENT)
         rows, problem = relaxation.problem.restricted(keep)
         start = relaxation.fractions[rows[: problem.size]] > 0.5
         yield False

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from greedyq.problems.graph import Adjacency, induce
+from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.set_cover.relaxation import core, fair_prices, opening, primal_dual_steps, reduced_costs
 from greedyq.solvers.set_cover.subproblem import Subproblem
@@ -62,9 +62,9 @@ class Relaxation:
 
     def improve(self) -> float:
         """Run one round on the sets that the prices favour. Returns the work done."""
-        graph = self.problem.graph
-        rows, active = induce(graph, core(graph, self.reduced, _ACTIVE_SETS_PER_ELEMENT) | (self.values > 0))
-        sets, values, fair = len(rows) - self.problem.element_count, self.values[rows], self._fair[rows]
+        keep = core(self.problem.graph, self.reduced, _ACTIVE_SETS_PER_ELEMENT) | (self.values > 0)
+        rows, part = self.problem.restricted(keep)
+        active, sets, values, fair = part.graph, part.size, self.values[rows], self._fair[rows]
         primal_dual_steps(active, self.cost[rows[:sets]], self._primal_weight * fair, values, STEPS_PER_ROUND)
         self.values[rows], self._reduced = values, None
         primal = (fair[:sets] * values[:sets] ** 2).sum()

@@ -57,7 +57,6 @@ class SetCoverSearch(Search[Sets]):
     def steps(self) -> Iterator[bool]:
         best, budget = self._best, self._budget
         problem, cover = yield from reduced(*best.found, budget, _REDUCTION_SHARE * planned_work(budget))
-        cover &= problem.element_count > 0
         best.bound = problem.taken_cost
         yield self._checked(best.offer(problem, cover, problem.cost[cover].sum()))
         if best.proven:

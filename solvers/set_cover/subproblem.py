@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.graph import Adjacency, induce
+from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, indices
 from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.common.fixed_point import IntWeights
@@ -53,7 +53,7 @@ class Subproblem(NamedTuple):
         Every element that remains must have a set in `keep`. Also returns the nodes that remain.
         """
         chosen = indices([] if take is None else np.flatnonzero(take))
-        rows, graph = induce(self.graph, _remaining(self.graph, self.size, keep, chosen) if len(chosen) else keep)
+        rows, graph = _remaining(self.graph, self.size, keep, chosen)
         taken, spent = np.concatenate([self.taken, self.nodes[chosen]]), self.taken_cost + int(self.cost[chosen].sum())
         return rows, Subproblem(graph, self.cost[rows[rows < self.size]], self.nodes[rows], taken, spent)
 
@@ -67,18 +67,38 @@ class Subproblem(NamedTuple):
 
 
 @kernel
-def _remaining(graph: Adjacency, sets: int, keep: Flags, chosen: Indices) -> Flags:
-    """Copy `keep` without the elements of the `chosen` sets, and without the sets that then have none. O(arcs)."""
+def _remaining(graph: Adjacency, sets: int, keep: Flags, chosen: Indices) -> tuple[Indices, Adjacency]:
+    """The subgraph on `keep`, without the elements of the `chosen` sets and without the sets that then have none.
+
+    Unlike `induce`, it reads no arc of an element, most of which lead to sets that are left out. The result has no
+    `edge_ids`. O(nodes + the arcs of the kept sets).
+    """
     offsets, neighbors, left = graph.offsets, graph.neighbors, keep.copy()
     for node in chosen:
         for arc in range(offsets[node], offsets[node + 1]):
             left[neighbors[arc]] = False
+    degree = np.zeros(len(keep), np.int32)
     for node in range(sets):
-        arc = offsets[node]
-        while left[node] and arc < offsets[node + 1] and not left[neighbors[arc]]:
-            arc += 1
-        left[node] &= arc < offsets[node + 1]
-    return left
+        if left[node]:
+            for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+                degree[node] += left[np.uint32(neighbors[arc])]
+                degree[np.uint32(neighbors[arc])] += 1
+            left[node] = degree[node] > 0
+    rows, row_of = np.flatnonzero(left).astype(np.int32), np.empty(len(keep), np.int32)
+    new_offsets = np.zeros(len(rows) + 1, np.int32)
+    for row, node in enumerate(rows):
+        row_of[node], new_offsets[row + 1] = row, new_offsets[row] + degree[node]
+    new_neighbors, cursor = np.empty(new_offsets[-1], np.int32), new_offsets.copy()
+    for row, node in enumerate(rows):
+        if node >= sets:
+            break
+        for arc in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
+            if left[np.uint32(neighbors[arc])]:
+                other = np.uint32(row_of[np.uint32(neighbors[arc])])
+                new_neighbors[np.uint32(cursor[row])], new_neighbors[np.uint32(cursor[other])] = other, row
+                cursor[row] += 1
+                cursor[other] += 1
+    return rows, Adjacency(new_offsets, new_neighbors, np.empty(0, np.int32))
 
 
 class Incumbent:
