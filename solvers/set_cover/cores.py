@@ -13,14 +13,15 @@ from greedyq.problems.kernels.arrays import Flags, Reals
 from greedyq.problems.kernels.rng import RngState
 from greedyq.problems.set_cover.relaxation import core, reduced_costs
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.set_cover.prices import Relaxation
+from greedyq.solvers.set_cover.prices import Relaxation, expected_round_work
 from greedyq.solvers.set_cover.reductions import reduced
 from greedyq.solvers.set_cover.subproblem import Incumbent, Subproblem
 from greedyq.solvers.set_cover.walker import Walker
 
 # Rounds of the relaxation: before the first core, after each core until it has converged, and after fixing sets.
 _FIRST_ROUNDS, _LATER_ROUNDS, _FIXED_ROUNDS = 6, 4, 3
-_MAX_FIRST_SHARE = 0.3  # the first rounds end early once this fraction of the budget is spent
+_MANY_SETS_PER_ELEMENT = 2
+_MAX_FIRST_SHARE = 0.4  # the first rounds end early once this fraction of the budget is spent
 _CONVERGED_GAP = 0.001
 # Sizes, as multiples of the number of sets with a positive fraction: of the pool, and the range for a core with and
 # without fixed sets. The wider one is for instances whose best covers need sets that the relaxation does not favour.
@@ -34,6 +35,12 @@ _WALK_WORK_PER_ARC = 2.0  # in the first round
 _WALK_GROWTH = 0.1  # each further round adds this fraction of that
 
 Fixing = Generator[bool, None, Relaxation]
+
+
+def suits_cores(problem: Subproblem, work: float) -> bool:
+    """Whether the problem has many sets for each element, and `work` units leave time to solve its relaxation."""
+    many = problem.size > _MANY_SETS_PER_ELEMENT * problem.element_count
+    return many and _FIRST_ROUNDS * expected_round_work(problem) <= _MAX_FIRST_SHARE * work
 
 
 class CoreSearch:

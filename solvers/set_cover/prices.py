@@ -16,6 +16,7 @@ _FIRST_PRIMAL_WEIGHT = 2.0
 _PRIMAL_WEIGHT_RANGE = 0.1, 100.0
 _MIN_COST = 1e-30  # keeps every cost positive, so that it is safe to divide by one
 _ARC_STEPS_PER_WORK = 2000  # the active arcs times the iterations, in one work unit
+_CALL_WORK = 100  # the Python of one round
 
 
 class Relaxation:
@@ -72,13 +73,23 @@ class Relaxation:
         if primal > 0:
             wanted = math.sqrt(self._primal_weight * math.sqrt(dual / primal))
             self._primal_weight = float(np.clip(wanted, *_PRIMAL_WEIGHT_RANGE))
-        iterating = STEPS_PER_ROUND * (len(active.neighbors) + 10 * len(rows)) / _ARC_STEPS_PER_WORK
-        return 60 + self.problem.pass_work + iterating
+        return _round_work(self.problem, len(active.neighbors), part.slowdown)
 
     def bound(self) -> int:
         """A proven lower bound on the cost of the subproblem's covers, with that of its taken sets."""
         problem = self.problem
         return problem.taken_cost + _lagrangian(problem.graph, problem.cost.astype(float), self.values * self.unit)
+
+
+def expected_round_work(problem: Subproblem) -> float:
+    """An estimate of what `Relaxation.improve` returns."""
+    active_share = min(1.0, _ACTIVE_SETS_PER_ELEMENT * problem.element_count / problem.size)
+    slowdown = max(1.0, problem.slowdown * math.sqrt(active_share))
+    return _round_work(problem, active_share * len(problem.graph.neighbors), slowdown)
+
+
+def _round_work(problem: Subproblem, active_arcs: float, slowdown: float) -> float:
+    return _CALL_WORK + problem.pass_work + slowdown * STEPS_PER_ROUND * active_arcs / _ARC_STEPS_PER_WORK
 
 
 def _lagrangian(graph: Adjacency, integers: Reals, values: Reals) -> int:

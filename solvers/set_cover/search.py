@@ -15,14 +15,13 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import fixed_point
 from greedyq.solvers.common.local_search import from_greedy, search_from
 from greedyq.solvers.common.replicas.threads import side_by_side
-from greedyq.solvers.set_cover.cores import CoreSearch
+from greedyq.solvers.set_cover.cores import CoreSearch, suits_cores
 from greedyq.solvers.set_cover.reductions import reduced
 from greedyq.solvers.set_cover.subproblem import Incumbent, Subproblem
 from greedyq.solvers.set_cover.turns import planned_work, take_turns
 from greedyq.solvers.set_cover.walker import Walker
 
 _REDUCTION_SHARE = 0.15  # of the budget, at most
-_MANY_SETS_PER_ELEMENT = 2  # above this, the search works on cores
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 
 
@@ -69,7 +68,7 @@ class SetCoverSearch(Search[Sets]):
 
     def _search(self, problem: Subproblem, cover: Flags, thread: int, budget: Budget) -> Iterator[bool]:
         rng_state = seeded_state(self._seed + (thread << 64))
-        if problem.size > _MANY_SETS_PER_ELEMENT * problem.element_count:
+        if suits_cores(problem, planned_work(budget)):
             steps = CoreSearch(problem, self._best, rng_state, budget).run()
         else:
             steps = take_turns(problem, cover, self._best, rng_state, budget)

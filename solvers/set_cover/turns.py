@@ -1,4 +1,4 @@
-"""The search for instances with few sets for each element: weighting, in turns with annealing and recombination."""
+"""The search on a whole instance: weighting, in turns with annealing and recombination."""
 
 import math
 from collections.abc import Generator, Iterator
