@@ -17,7 +17,6 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights
 from greedyq.solvers.set_cover.subproblem import Subproblem
 
-_HOT, _COLD = 0.2, 0.1  # a set's first and last temperature, as fractions of its cost
 _PENALTY = 0.95  # an element's penalty, as a fraction of the cost of its cheapest set
 # Subtracted from each exponential variate, so that a flip that changes nothing is not certain. Otherwise a sweep would
 # always undo the flips of the one before.
@@ -41,10 +40,18 @@ class _State(NamedTuple):
 
 
 def anneal(
-    problem: Subproblem, start: Flags, work: float, rng_state: RngState, budget: Budget
+    problem: Subproblem,
+    start: Flags,
+    temperatures: tuple[float, float],
+    work: float,
+    rng_state: RngState,
+    budget: Budget,
 ) -> Generator[bool, None, Flags]:
-    """Cool from the cover `start` in `work` units. Returns the last state, which may leave some elements uncovered."""
-    graph, size = problem.graph, len(problem.nodes)
+    """Cool from the cover `start` in `work` units. Returns the last state, which may leave some elements uncovered.
+
+    `temperatures` are a set's first and last, as fractions of its cost.
+    """
+    graph, size, (hot, cold) = problem.graph, len(problem.nodes), temperatures
     typical = max(problem.cost[start].mean(), 1.0)
     cost = np.clip(np.rint(problem.cost * (_LEVELS / typical)), 1, _MAX_COST).astype(np.float32)
     zeros = np.zeros(size, np.int32)
@@ -55,7 +62,7 @@ def anneal(
     steps = int(rate * min(_WORK_PER_CALL, work / _MIN_TEMPERATURES)) + 1
     began, used, progress = budget.work, budget.used, 0.0
     while progress < 1:
-        temperature = 1 / (1 / _HOT + progress * (1 / _COLD - 1 / _HOT))
+        temperature = 1 / (1 / hot + progress * (1 / cold - 1 / hot))
         budget.work += _sweep(graph, state, temperature, rng_state, steps) / rate
         progress = max((budget.work - began) / work, (budget.used - used) / (_MAX_SHARE * (1 - used) + 1e-9))
         yield False

@@ -9,11 +9,11 @@ from itertools import cycle
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Flags, Reals
+from greedyq.problems.kernels.arrays import Flags
 from greedyq.problems.kernels.rng import RngState
 from greedyq.problems.set_cover.relaxation import core, reduced_costs
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.set_cover.prices import Relaxation, expected_round_work
+from greedyq.solvers.set_cover.prices import Relaxation, expected_round_work, lowest
 from greedyq.solvers.set_cover.reductions import reduced
 from greedyq.solvers.set_cover.subproblem import Incumbent, Subproblem
 from greedyq.solvers.set_cover.walker import Walker
@@ -88,7 +88,7 @@ class CoreSearch:
         """
         graph, rank = relaxation.problem.graph, relaxation.reduced - relaxation.fractions * relaxation.cost
         keep = core(graph, rank, per_element)
-        keep[: len(rank)] |= _lowest(rank, int(size * np.count_nonzero(relaxation.fractions)))
+        keep[: len(rank)] |= lowest(rank, int(size * np.count_nonzero(relaxation.fractions)))
         keep[: len(rank)] &= rank * relaxation.unit <= self._slack(relaxation)
         self._budget.work += 3 * relaxation.problem.pass_work
         return keep | core(graph, rank, 1)
@@ -100,9 +100,8 @@ class CoreSearch:
 
     def _fix(self, relaxation: Relaxation, take: Flags) -> Fixing:
         """Take these sets, and solve the relaxation of what is left."""
-        problem = relaxation.problem
-        part = relaxation.of_part(*problem.restricted(np.ones(len(problem.nodes), np.bool_), take))
-        self._budget.work += 4 * problem.pass_work
+        part = relaxation.with_taken(take)
+        self._budget.work += 4 * relaxation.problem.pass_work
         yield from self._relax(part, _FIXED_ROUNDS)
         return part
 
@@ -111,7 +110,7 @@ class CoreSearch:
         each = int(self._rng.uniform(*_FIXED_SHARES) * part.fractions.sum() / _DIVE_STEPS) + 1
         for _ in range(_DIVE_STEPS):
             rank = -part.fractions * self._rng.normal(1, _DIVE_NOISE, part.problem.size)
-            part = yield from self._fix(part, _lowest(rank, each) & (part.fractions > 0))
+            part = yield from self._fix(part, lowest(rank, each) & (part.fractions > 0))
         return part
 
     def _refine(self, pool: Relaxation) -> Fixing:
@@ -126,7 +125,7 @@ class CoreSearch:
         added = np.maximum(pool.reduced, 0) - reduced_costs(problem.graph, np.zeros(problem.size), surplus)
         noise = _REFINE_NOISE * added[chosen].sum() / max(chosen.sum(), 1)
         rank = np.where(chosen, self._rng.normal(added, noise), np.inf)
-        return self._fix(pool, _lowest(rank, int(self._rng.uniform(*_FIXED_SHARES) * chosen.sum())))
+        return self._fix(pool, lowest(rank, int(self._rng.uniform(*_FIXED_SHARES) * chosen.sum())))
 
     def _walk(self, relaxation: Relaxation, sizes: tuple[float, float], work_per_arc: float) -> Iterator[bool]:
         """Choose a core, reduce it, and walk on it from the rounded fractions."""
@@ -140,11 +139,3 @@ class CoreSearch:
             yield from walker.run(work_per_arc * len(problem.graph.neighbors))
         else:
             yield self._best.offer(problem, np.zeros_like(start), 0)
-
-
-def _lowest(rank: Reals, number: int) -> Flags:
-    """Flag the `number` sets of least rank."""
-    flags = np.full(len(rank), number >= len(rank))
-    if number < len(rank):
-        flags[np.argpartition(rank, number)[:number]] = True
-    return flags

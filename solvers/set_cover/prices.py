@@ -2,12 +2,14 @@
 
 import math
 import sys
+from collections.abc import Generator
 
 import numpy as np
 
 from greedyq.problems.graph import Adjacency
-from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals
 from greedyq.problems.set_cover.relaxation import core, fair_prices, opening, primal_dual_steps, reduced_costs
+from greedyq.solvers.budget import Budget
 from greedyq.solvers.set_cover.subproblem import Subproblem
 
 STEPS_PER_ROUND = 30
@@ -17,6 +19,9 @@ _PRIMAL_WEIGHT_RANGE = 0.1, 100.0
 _MIN_COST = 1e-30  # keeps every cost positive, so that it is safe to divide by one
 _ARC_STEPS_PER_WORK = 2000  # the active arcs times the iterations, in one work unit
 _CALL_WORK = 100  # the Python of one round
+_ROUNDS_BEFORE_ROUNDING = 8
+# Each step of `rounded` takes the sets with at least this fraction, and at least this share of the sets still needed.
+_NEARLY_WHOLE, _ROUNDED_SHARE = 0.95, 0.25
 
 
 class Relaxation:
@@ -38,6 +43,10 @@ class Relaxation:
         relaxation = Relaxation(part, self.unit)
         relaxation.values, relaxation._primal_weight = self.values[rows], self._primal_weight
         return relaxation
+
+    def with_taken(self, take: Flags) -> "Relaxation":
+        """The relaxation of what is left once these sets are taken."""
+        return self.of_part(*self.problem.restricted(np.ones(len(self.values), np.bool_), take))
 
     @property
     def fractions(self) -> Reals:
@@ -79,6 +88,28 @@ class Relaxation:
         """A proven lower bound on the cost of the subproblem's covers, with that of its taken sets."""
         problem = self.problem
         return problem.taken_cost + _lagrangian(problem.graph, problem.cost.astype(float), self.values * self.unit)
+
+
+def rounded(problem: Subproblem, budget: Budget) -> Generator[bool, None, Flags]:
+    """Build a cover by taking the sets with the largest fractions, and improving the relaxation of the rest."""
+    relaxation, rounds = Relaxation(problem), _ROUNDS_BEFORE_ROUNDING
+    while relaxation.problem.size:
+        for _ in range(rounds):
+            budget.work += relaxation.improve()
+            yield False
+        fractions = relaxation.fractions
+        take = (fractions >= _NEARLY_WHOLE) | lowest(-fractions, int(_ROUNDED_SHARE * fractions.sum()) + 1)
+        relaxation, rounds = relaxation.with_taken(take), 1
+        budget.work += 4 * relaxation.problem.pass_work
+    return problem.project(relaxation.problem.taken)
+
+
+def lowest(rank: Reals, number: int) -> Flags:
+    """Flag the `number` sets of least rank."""
+    flags = np.full(len(rank), number >= len(rank))
+    if number < len(rank):
+        flags[np.argpartition(rank, number)[:number]] = True
+    return flags
 
 
 def expected_round_work(problem: Subproblem) -> float:

@@ -38,6 +38,11 @@ class Walker:
         return self._walk.best
 
     @property
+    def chosen(self) -> Flags:
+        """The sets that the walk holds now, which may leave some elements uncovered."""
+        return self._walk.places[weighting.CHOSEN, : self._problem.size] >= 0
+
+    @property
     def cost(self) -> int:
         return int(self._walk.totals[weighting.RECORD])
 

@@ -16,6 +16,7 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.results import Result
 from greedyq.solvers.set_cover.annealing import anneal
 from greedyq.solvers.set_cover.cores import CoreSearch
+from greedyq.solvers.set_cover.crossover import crossover
 from greedyq.solvers.set_cover.search import learned_search
 from greedyq.solvers.set_cover.subproblem import Incumbent, Subproblem
 from greedyq.solvers.set_cover.turns import take_turns
@@ -33,6 +34,11 @@ def dominating(graph):
 def many_sets(seed, costs=None):
     rng = np.random.default_rng(seed)
     return Sets.of(scattered(rng, 300, 40, 800), rng.integers(10, 30, 300) if costs is None else costs)
+
+
+def exact_optimum(sets):
+    rows = coo_array((-np.ones(sets.edge_count), sets.members.T[::-1]), (sets.element_count, sets.size))
+    return round(linprog(sets.costs, rows, -np.ones(sets.element_count), integrality=1).fun)
 
 
 def cores(problem, _, best, rng_state, budget):
@@ -58,10 +64,8 @@ def test_each_method_finds_the_optimum_of_unreduced_instances_and_no_false_bound
 @pytest.mark.parametrize("seed", range(4))
 def test_with_many_sets_the_search_matches_an_exact_solver(seed):
     sets = many_sets(seed, None if seed else np.ones(300))
-    rows = coo_array((-np.ones(sets.edge_count), sets.members.T[::-1]))
-    exact = linprog(sets.costs[: rows.shape[1]], rows, -np.ones(40), integrality=1).fun
     result = run_search(SETS, sets, work=100_000)
-    assert result.objective == round(exact)
+    assert result.objective == exact_optimum(sets)
     assert result.bound in (None, result.objective)
 
 
@@ -81,13 +85,28 @@ def test_known_optima_with_equal_costs_are_found():
 def test_annealing_alone_beats_greedy_and_leaves_little_uncovered():
     sets = dominating(nx.random_regular_graph(4, 1000, seed=0))
     problem, budget = Subproblem.whole(sets.graph.adjacency, np.ones(1000, np.int64)), Budget(math.inf)
-    steps = anneal(problem, np.ones(1000, np.bool_), 30_000, seeded_state(0), budget)
+    steps = anneal(problem, np.ones(1000, np.bool_), (0.2, 0.1), 30_000, seeded_state(0), budget)
     with pytest.raises(StopIteration) as end:  # noqa: PT012
         while True:
             next(steps)
     uncovered = np.count_nonzero(sets.times_covered(end.value.value) == 0)
     assert uncovered < 100
     assert end.value.value.sum() + uncovered < 0.95 * run_search(SETS, sets, "greedy").objective
+
+
+def test_crossover_takes_the_cheaper_cover_in_each_component():
+    # Set 0 is in both covers. It covers element 0, which would otherwise join the two components.
+    members = [(0, 0), (0, 3), (1, 1), (2, 1), (2, 0), (3, 2), (3, 0), (4, 2)]
+    problem = Subproblem.whole(Sets.of(members, np.ones(5)).graph.adjacency, np.array([1, 2, 3, 4, 5]))
+    one, other = np.isin(range(5), [0, 1, 4]), np.isin(range(5), [0, 2, 3])
+    assert np.flatnonzero(crossover(problem, one, other)).tolist() == [0, 1, 3]
+    assert (crossover(problem, one, one) == one).all()
+
+
+def test_with_unequal_costs_a_large_sparse_instance_ends_near_its_optimum():
+    members = dominating(nx.watts_strogatz_graph(1500, 4, 0.1, seed=0)).members
+    sets = Sets.of(members, np.random.default_rng(0).integers(1, 101, 1500))
+    assert run_search(SETS, sets, work=100_000).objective <= 1.001 * exact_optimum(sets)
 
 
 def test_the_reductions_prove_a_tree_optimal_at_once():
