@@ -157,14 +157,15 @@ def _to_add(graph: Adjacency, walk: Walk, element: np.uint32) -> np.uint32:
 @kernel
 def _load_start(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
     """Add the sets of `walk.best`, cover what they leave out, drop redundant sets, and record the result. O(pairs)."""
-    sets, gaps = len(cost), len(walk.times)
-    for element in range(sets, len(walk.times)):
+    sets, size = len(cost), len(walk.times)
+    for element in range(sets, size):
         _toggle(walk, wide(UNCOVERED), np.uint32(element))
-    for turn in range(gaps + sets):  # the sets to add, the elements to cover, and the sets to drop
-        node = np.uint32(turn % gaps)
+    # The sets to add, the elements to cover, and the sets to drop. One loop compiles one copy of `flip`.
+    for turn in range(size + sets):
+        node = np.uint32(turn % size)
         if turn < sets:
             wanted, walk.best[node] = walk.best[node], False
-        elif turn < gaps:
+        elif turn < size:
             wanted = walk.times[node] == 0
             node = _to_add(graph, walk, node) if wanted else node
         else:
