@@ -47,11 +47,12 @@ InstanceT = TypeVar("InstanceT", bound=Instance)
 
 @dataclass(frozen=True)
 class Route:
-    """The user's options for the ends of a tour. A field is None if the user did not set it. Only the TSP has these."""
+    """The user's options for a tour. A field is None if the user did not set it. Only the TSP has these."""
 
     start: int | None = None  # the index of the first node
     end: int | None = None  # the index of the last node, which makes the tour an open path
     closed: bool | None = None  # whether the tour returns to its first node
+    visit: tuple[int, ...] | None = None  # the indices of the only nodes to stop at
 
     def refuse(self, problem: str) -> None:
         """Raise InputError if any option is set. A problem without tours calls this in `build_instance`."""
@@ -120,6 +121,7 @@ class Problem(ABC, Generic[InstanceT]):
 
         Raise InputError if the input is not valid for this problem. Append a sentence to `source.warnings` for anything
         that is ignored or merged. Check `limits` before allocating more than the input holds, such as a full matrix.
+        If the instance has only some of the nodes, call `source.keep_only`.
         """
 
     @abstractmethod
@@ -184,7 +186,16 @@ class Problem(ABC, Generic[InstanceT]):
         """Return every node that the solution passes through, in order, or None if it lists them all already.
 
         For example, a tour of a road network may pass through other cities between two consecutive stops.
+        Indices from `instance.size` upwards refer to `Source.junctions`.
         """
+        return None
+
+    def leg_costs(self, instance: InstanceT, solution: Indices) -> Reals | None:
+        """Return the cost from each stop of a tour to the next, or None if the solution is not a tour."""
+        return None
+
+    def covered_by(self, instance: InstanceT, solution: Indices) -> Indices | None:
+        """Return for each of `Source.elements` a chosen node that covers it, or None if there are no elements."""
         return None
 
     def canonical(self, instance: InstanceT, solution: Indices) -> Indices | Flags:

@@ -14,8 +14,9 @@ class Formats(NamedTuple):
     takes_edge_weights: bool = True  # whether the readers look for a column or attribute of edge weights
     takes_node_weights: bool = False  # whether the problem uses node weights
     takes_places: bool = False  # whether it accepts points and cost matrices as well as edges
-    takes_sets: bool = False  # whether it accepts sets; a file of unrecognized format is then read as OR-Library
+    takes_sets: bool = False  # whether it accepts sets, and nothing else
     solution_suffixes: tuple[str, ...] = ()  # the extensions of solution files that only this problem can write
+    takes_direction: bool = False  # whether an edge may run one way only
 
 
 @cache
@@ -24,3 +25,14 @@ def formats_by_problem() -> dict[str, Formats]:
     folders = (found.name for found in pkgutil.iter_modules(problems.__path__) if found.ispkg)
     packages = {name: import_module(f"greedyq.problems.{name}") for name in folders}
     return {name: package.FORMATS for name, package in packages.items() if hasattr(package, "FORMATS")}
+
+
+def wrong_problem(problem: str, formats: Formats, given: str) -> str:
+    """Say that an input of the kind `given`, as `Source.kind` words it, belongs to other problems, and name them."""
+    needs = "sets" if formats.takes_sets else "points, a matrix or edges" if formats.takes_places else "edges"
+    others = [
+        name
+        for name, other in formats_by_problem().items()
+        if other.takes_sets == (given == "sets") and (other.takes_places or given in ("sets", "edges"))
+    ]
+    return f"{problem} needs {needs}, but the input gives {given}, as for {' or '.join(others)}"

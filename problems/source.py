@@ -24,12 +24,15 @@ class Source:
     node_weights: Reals | None = None  # [nodes]; for sets, their costs
     points: Reals | None = None  # [nodes, dimensions]
     metric: str = "euclidean"  # how to measure the distance between points
-    matrix: Reals | None = None  # [nodes, nodes], the cost from each row's node to each column's
+    matrix: Reals | None = None  # [nodes, nodes], from each row's node to each column's; NaN or inf is no way
     members: Indices | None = None  # [pairs, 2]: a set, as a node, and one of its elements, as an index into `elements`
     elements: Labels = field(default_factory=lambda: numbered(0, 0))  # [elements], the user's name for each
     format: str = "json"  # the format that the input was read as
     columns: dict[str, str] = field(default_factory=dict)  # by role, the column or attribute that was read for it
     warnings: list[str] = field(default_factory=list)  # sentences for the user about how the input was interpreted
+    directed: bool | None = None  # whether edges run one way; None if the input does not say
+    attributes: dict[str, NDArray[Any]] = field(default_factory=dict)  # by name, the user's own column of each node
+    junctions: Labels = field(default_factory=lambda: numbered(0, 0))  # the nodes that `keep_only` set aside
 
     @property
     def kind(self) -> str:
@@ -37,9 +40,19 @@ class Source:
         kinds = {"edges": self.edges, "points": self.points, "a matrix": self.matrix, "sets": self.members}
         return next(name for name, given in kinds.items() if given is not None)
 
+    @property
+    def others(self) -> Labels:
+        """The names of what an answer may mention besides nodes: the elements of sets, or the junctions of roads."""
+        return self.elements if len(self.elements) else self.junctions
+
+    def keep_only(self, nodes: Indices, junctions: Indices) -> None:
+        """Reduce the labels and attributes to those of `nodes`, once an instance has been built on them alone."""
+        self.labels, self.junctions = self.labels[nodes], self.labels[junctions]
+        self.attributes = {name: values[nodes] for name, values in self.attributes.items()}
+
     def label(self, node: int) -> Label:
-        """Return the user's name for a node. Indices from `len(labels)` upwards refer to the elements."""
-        return self.labels.item(node) if node < len(self.labels) else self.elements.item(node - len(self.labels))
+        """Return the user's name for a node. Indices from `len(labels)` upwards refer to `others`."""
+        return self.labels.item(node) if node < len(self.labels) else self.others.item(node - len(self.labels))
 
 
 def numbered(count: int, first: int) -> Labels:

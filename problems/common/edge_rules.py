@@ -3,20 +3,30 @@
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.formats import Formats, wrong_problem
 from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.source import Source
 
 
 def simple_edges(
-    source: Source, problem: str, merge: np.ufunc, repeats_mean: str, loops_mean: str, keep_loops: bool = False
+    source: Source,
+    problem: str,
+    merge: np.ufunc,
+    repeats_mean: str,
+    loops_mean: str,
+    keep_loops: bool = False,
+    one_way: bool = False,
 ) -> tuple[Indices, Reals]:
     """Return the edges [edges, 2] and their weights, with each pair of nodes once, in order of first appearance.
 
     `merge` combines the weights of repeated edges, unless the input simply lists every edge in both directions.
     `repeats_mean` and `loops_mean` complete the warnings "Repeated edges ..." and "Self-loops ...".
+    With `one_way`, an edge and its reverse are different edges.
     """
     if source.edges is None:
-        raise InputError(f"{problem} needs edges, but the input gives {source.kind}")
+        raise InputError(wrong_problem(problem, Formats(), source.kind))
+    if source.directed and not one_way:
+        source.warnings.append("The graph is directed, and the direction of its edges was ignored.")
     edges = source.edges
     weights = np.ones(len(edges)) if source.weights is None else source.weights
     if (loops := edges[:, 0] == edges[:, 1]).any():
@@ -25,8 +35,8 @@ def simple_edges(
         if not keep_loops:
             edges, weights = edges[~loops], weights[~loops]
 
-    tails, heads = edges.T
-    keys = np.minimum(tails, heads).astype(np.int64) * len(source.labels) + np.maximum(tails, heads)
+    tails, heads = edges.T if one_way else (np.minimum(*edges.T), np.maximum(*edges.T))
+    keys = tails.astype(np.int64) * len(source.labels) + heads
     ranked = np.sort(keys)
     is_first = np.concatenate([[True], ranked[1:] != ranked[:-1]])
     if is_first.all():
@@ -39,7 +49,8 @@ def simple_edges(
     else:
         one, other = (quoted(source.label(node)) for node in edges[order[is_first.argmin()]])
         repeats = len(edges) - len(starts)
-        source.warnings.append(f"Repeated edges ({repeats:,}, such as {one} to {other}, either way) {repeats_mean}.")
+        either_way = "" if one_way else ", either way"
+        source.warnings.append(f"Repeated edges ({repeats:,}, such as {one} to {other}{either_way}) {repeats_mean}.")
         merged = merge.reduceat(weights[order], starts)
     first_mention = np.minimum.reduceat(order, starts)
     kept, weights = np.zeros(len(edges), np.bool_), np.empty(len(edges))

@@ -1,14 +1,17 @@
-"""Edge lists under a header that counts their nodes and edges: DIMACS, PACE, Gset and Matrix Market."""
+"""Lists under a header that counts their nodes and edges: DIMACS, PACE, Gset and Matrix Market."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.rows import SPACE, Rows
+from greedyq.problems.readers.delimited import SPACE, TextTable
+from greedyq.problems.readers.matrices import from_matrix
 from greedyq.problems.readers.text import blank_out, lines
 from greedyq.problems.source import Source, numbered
 
@@ -22,23 +25,73 @@ def read_dimacs(data: bytes, options: ReadOptions) -> Source:
     if len(words) != 4 or words[0].lower() != "p":
         raise InputError(f"line {line}: expected a header like `p edge 5 7`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words[2:], options)
-    source = Source(numbered(size, 1))
+    if words[1].lower() == "hs":
+        return _hitting_set(body, size, count, options)
+    weight_rows = None
     if re.search(rb"\n[ \t]*[nNvV][ \t]", b"\n" + body):
-        weight_rows = Rows(blank_out(body, rb"[ \t]*[^nNvV\s]"), line + 1, SPACE, 3, options.limits)
-        nodes = weight_rows.node_numbers([1], size).ravel()
-        if len(np.unique(nodes)) < len(nodes):
-            raise InputError("a node has two `n` lines, so its weight is not clear")
-        if len(nodes) < size:
-            source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh 1.")
-        source.node_weights = np.ones(size)
-        source.node_weights[nodes] = weight_rows.numbers([2]).ravel()
+        weight_rows = TextTable(blank_out(body, rb"[ \t]*[^nNvV\s]"), line + 1, SPACE, 3, options.limits)
         body = blank_out(body, rb"[ \t]*[nNvV][ \t]")
-    has_prefix = re.match(rb"\s*[A-Za-z]", body) is not None
-    if bad_line := has_prefix and re.search(rb"\n[ \t]*[^eEaApP\s]", b"\n" + body):
+    prefix = re.match(rb"\s*([A-Za-z]?)", body)[1].lower()  # type: ignore[index]
+    if bad_line := prefix and re.search(rb"\n[ \t]*[^eEaApP\s]", b"\n" + body):
         number = line + 1 + body.count(b"\n", 0, bad_line.start())
         raise InputError(f"line {number}: expected an edge like `e 1 2`")
-    source.format = "pace" if words[1].lower() == "td" else "dimacs"
-    return _with_edges(source, body, line, count, options, skip=int(has_prefix))
+    source = _edges(body, line, size, options, skip=len(prefix))
+    source.format, source.directed = "pace" if words[1].lower() in ("td", "ds") else "dimacs", prefix == b"a"
+    if not _counts_both_ways(source, count):
+        _check_count(count, len(source.edges), "edges")  # type: ignore[arg-type]
+    if weight_rows is not None:
+        _add_node_weights(source, weight_rows)
+    return source
+
+
+def _counts_both_ways(source: Source, count: int) -> bool:
+    """Whether the header and the lines differ only in that one of them has each edge in both directions."""
+    edges, size = source.edges, len(source.labels)
+    if edges is None or source.directed or not count or (2 * len(edges) != count and len(edges) != 2 * count):
+        return False
+    there, back = (edges[:, end].astype(np.int64) * size + edges[:, 1 - end] for end in (0, 1))
+    listed_back = np.isin(there, back)
+    if len(edges) > count:
+        return bool(listed_back.all())
+    # Half of a file seldom reaches every node.
+    if listed_back.any() or len(np.unique(edges)) < size:
+        return False
+    source.warnings.append(
+        f"The header declares {count:,} edges, twice as many as the file has. It was taken to count both directions; "
+        "if it does not, the file is truncated."
+    )
+    return True
+
+
+def _add_node_weights(source: Source, rows: TextTable) -> None:
+    size = len(source.labels)
+    nodes, first = rows.node_numbers([1], size)
+    nodes = nodes.ravel() + first - source.labels[0]
+    if nodes.min() < 0 or nodes.max() >= size:
+        raise InputError("the `n` lines and the edges number the nodes differently, from 0 and from 1")
+    if len(np.unique(nodes)) < len(nodes):
+        raise InputError("a node has two `n` lines, so its weight is not clear")
+    if len(nodes) < size:
+        source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh 1.")
+    source.node_weights = np.ones(size)
+    source.node_weights[nodes] = rows.numbers([2]).ravel()
+
+
+def _hitting_set(body: bytes, size: int, count: int, options: ReadOptions) -> Source:
+    """Read PACE's `p hs`, where each line lists vertices of which one must be chosen.
+
+    As set cover, a vertex is a set, and the lines that name it are its elements.
+    """
+    if not options.problem.formats.takes_sets:
+        raise InputError(f"this is a PACE hitting set file, which is for set_cover, not for {options.problem.name}")
+    line_of, vertices = numbers.parse_lines(re.sub(rb"\n\s*\n", b"\n", body.strip()), "hyperedge")
+    options.limits.check(size + count, len(vertices))
+    _check_count(count, int(line_of.max(initial=-1)) + 1, "hyperedges")
+    if (wrong := (vertices < 1) | (vertices > size) | (vertices % 1 != 0)).any():
+        at = wrong.argmax()
+        raise InputError(f"hyperedge {line_of[at] + 1}: vertex {vertices[at]:.15g} is not among 1 to {size:,}")
+    members = indices(np.column_stack([vertices - 1, line_of]))
+    return Source(numbered(size, 1), members=members, elements=numbered(count, 1), format="hitting_set")
 
 
 def read_gset(data: bytes, options: ReadOptions) -> Source:
@@ -47,11 +100,11 @@ def read_gset(data: bytes, options: ReadOptions) -> Source:
     if len(words) != 2:
         raise InputError(f"line {line}: a Gset header is `nodes edges`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words, options)
-    return _with_edges(Source(numbered(size, 1), format="gset"), body, line, count, options)
+    return replace(_edges(body, line, size, options, count), directed=False, format="gset")
 
 
 def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
-    """Read a sparse matrix as an edge list, and a dense one as a cost matrix."""
+    """Read a sparse matrix as an edge list, and a dense one as a matrix."""
     banner = next(lines(data))[2].lower().split()
     if len(banner) != 5 or banner[2] not in ("coordinate", "array"):
         raise InputError("line 1: expected a banner like `%%MatrixMarket matrix coordinate real symmetric`")
@@ -62,18 +115,19 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
         raise InputError(f"line {line}: expected the size of a square matrix, not {quoted(' '.join(words))}")
     if banner[2] == "coordinate":
         size, count = _sizes(line, words[1:], options)
-        return _with_edges(Source(numbered(size, 1), format="matrix_market"), body, line, count, options)
+        directed = False if banner[4] == "symmetric" else None
+        return replace(_edges(body, line, size, options, count), directed=directed, format="matrix_market")
 
     size = numbers.count(words[0], f"line {line}: the size")
     options.limits.check_matrix(size)
-    values = Rows(body, line + 1, SPACE, 1, options.limits).numbers([0]).ravel()
+    values = TextTable(body, line + 1, SPACE, 1, options.limits).numbers([0]).ravel()
     _check_count(size * size if banner[4] == "general" else size * (size + 1) // 2, len(values), "entries")
     if banner[4] == "general":
         matrix = values.reshape(size, size).T.copy()
     else:
         matrix, (rows, columns) = np.empty((size, size)), np.triu_indices(size)
         matrix[rows, columns] = matrix[columns, rows] = values
-    return Source(numbered(size, 1), matrix=matrix, format="matrix_market")
+    return replace(from_matrix(matrix, numbered(size, 1), options), format="matrix_market")
 
 
 def _header(data: bytes) -> tuple[int, list[str], bytes]:
@@ -89,13 +143,16 @@ def _sizes(line: int, words: list[str], options: ReadOptions) -> tuple[int, int]
     return size, count
 
 
-def _with_edges(source: Source, body: bytes, line: int, count: int, options: ReadOptions, skip: int = 0) -> Source:
-    """Read `count` edges into `source` from the lines after header line `line`, ignoring `skip` words of each."""
+def _edges(body: bytes, line: int, size: int, options: ReadOptions, count: int | None = None, skip: int = 0) -> Source:
+    """Read the edges from the lines after header line `line`, ignoring `skip` words of each."""
     weighted = any(len(text.split()) > skip + 2 for _, _, text in islice(lines(body), 1))
-    rows = Rows(body, line + 1, SPACE, skip + 2 + weighted, options.limits)
-    _check_count(count, len(rows), "edges")
-    source.edges = rows.node_numbers([skip, skip + 1], len(source.labels))
-    source.weights = rows.numbers([skip + 2]).ravel() if weighted else None
+    rows = TextTable(body, line + 1, SPACE, skip + 2 + weighted, options.limits)
+    if count is not None:
+        _check_count(count, len(rows), "edges")
+    edges, first = rows.node_numbers([skip, skip + 1], size)
+    source = Source(numbered(size, first), edges, rows.numbers([skip + 2]).ravel() if weighted else None)
+    if first == 0:
+        source.warnings.append(f"The file names a node 0, so its nodes are numbered from 0 to {size - 1:,}.")
     return source
 
 

@@ -1,136 +1,156 @@
-"""Detects a file's format from its content, and reads it."""
+"""Detects a file's format from its content, and reads it or refuses it by name."""
 
 import re
 from collections.abc import Callable
-from itertools import islice
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.readers import json_values
-from greedyq.problems.readers.attributed import read_gml, read_graphml, read_node_link
+from greedyq.problems.readers import networks
+from greedyq.problems.readers.bare import read_bare
+from greedyq.problems.readers.columns import NO_WEIGHT
 from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix_market
-from greedyq.problems.readers.json_graph import read_graph
+from greedyq.problems.readers.geography import read_gpx, read_kml
+from greedyq.problems.readers.graphml import read_graphml
+from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
-from greedyq.problems.readers.tables import read_table
-from greedyq.problems.readers.text import as_utf8, lines, unpack
+from greedyq.problems.readers.text import as_utf8, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
 from greedyq.problems.readers.workbook import read_xlsx
 from greedyq.problems.source import Source
 
 Reader = Callable[[bytes, ReadOptions], Source]
 
-# Searched for in a file's first 64 KiB. The first pattern that matches gives the format.
+_HEAD_BYTES = 65536  # how much of a file the patterns are searched in
+_XML = (
+    rb"(?s)\A\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>\s*)*+<(?:\w+:)?"  # up to the root's name
+)
+_AS_CSV = "export it as CSV"
+
+# Formats that are recognised but not read: the pattern of their first bytes, their name, and what to do instead.
+_BINARY = (
+    (rb"\xd0\xcf\x11\xe0", "an old or encrypted Excel file", "save it as plain xlsx or CSV"),
+    (rb"PAR1[\x00-\x1f]", "a Parquet file", _AS_CSV),
+    (rb"ARROW1\0|FEA1\0", "an Arrow or Feather file", _AS_CSV),
+    (rb"\x93NUMPY", "a NumPy npy file", "load it, and pass the array to greedyq.solve"),
+    (rb"\x80[\x02-\x05]", "a Python pickle", "load it, and pass the object to greedyq.solve"),
+    (rb"\x89HDF", "an HDF5 file", _AS_CSV),
+    (rb"MATLAB \d\.\d MAT", "a MATLAB file", _AS_CSV),
+    (rb"SQLite format 3\0", "an SQLite database or a GeoPackage", "export it as CSV or GeoJSON"),
+    (rb"\0\0\x27\x0a", "a shapefile", "export it as GeoJSON"),
+    (rb"(?s)\0\0\0.\n\tOSMHeader", "an OpenStreetMap PBF file", "save its roads as GraphML with OSMnx"),
+    (rb"BZh\d1AY", "a bzip2 file", "unpack it, or use gzip"),
+    (rb"\xfd7zXZ", "an xz file", "unpack it, or use gzip"),
+    (rb"\x28\xb5\x2f\xfd", "a Zstandard file", "unpack it, or use gzip"),
+    (rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]", "a 7z, RAR or tar archive", "unpack it, and send one file"),
+    (rb"%PDF-", "a PDF file", "send the table itself, as CSV or xlsx"),
+    (rb"\x89PNG|\xff\xd8\xff", "a PNG or JPEG image", "send the table itself, as CSV or xlsx"),
+)
+_TEXT = (
+    (rb"(?im)^[ \t]*p[ \t]+w?cnf[ \t]+\d", "a DIMACS CNF formula", "it is for a SAT solver"),
+    (
+        rb"(?i)\A(?:\s|//[^\n]*|#[^\n]*|/\*(?s:.*?)\*/)*+(strict\s+)?(di)?graph\b\s*(\"[^\"]*\"|\w+)?\s*\{",
+        "a Graphviz DOT file",
+        "convert it to GML with gv2gml",
+    ),
+    (rb"(?i)\A\s*33D32945", "a SteinLib STP file", "export its edges as CSV"),
+    (rb"(?m)^ROWS\s*\n\s+[NLGE]\s", "an MPS model", "it is for an integer programming solver"),
+    (
+        rb"(?im)^(minimi[sz]e|maximi[sz]e)\s*\n(?s:.*)^subject to",
+        "an LP model",
+        "it is for an integer programming solver",
+    ),
+    (rb"(?m)^VEHICLE\s+NUMBER\s+CAPACITY", "a Solomon vehicle routing file", "it is for a vehicle routing solver"),
+    (rb"(?i)\A\s*dl[\s,]+n\s*=", "a UCINET DL file", "export it as Pajek or CSV"),
+    (rb"\A\s*nodedef>", "a GDF file", "export it as GEXF or GraphML"),
+    (rb"\A\s*(>>digraph6<<|&[?-~]+\s*\Z)", "a digraph6 file", "export its edges as CSV"),
+    (_XML + rb"osm\b", "an OpenStreetMap XML file", "save its roads as GraphML with OSMnx"),
+    (rb"(?i)\A\s*<(!doctype html|html\b|table\b)", "an HTML page", "send the data itself, such as a CSV file"),
+)
+# The first pattern that matches gives the format.
 _FORMAT_PATTERNS = (
     ("matrix_market", rb"(?i)\A\s*%+ ?MatrixMarket"),
     ("json", rb'\A\s*(\{\s*["}]|\[\s*[]["{])'),
+    ("gexf", _XML + rb"gexf\b"),
+    ("gpx", _XML + rb"gpx\b"),
+    ("kml", _XML + rb"kml\b"),
     ("graphml", rb"\A\s*<(\?xml|!|graphml)"),
     ("gml", rb"(?m)^[ \t]*graph\s*\["),
+    ("pajek", rb"(?im)^[ \t]*\*vertices[ \t]+\d"),
+    ("leda", rb"(?m)^LEDA\.GRAPH"),
+    ("graph6", rb"\A\s*(>>(graph|sparse)6<<|:?[?-~]{2,}\s*\Z)"),
+    ("adjlist", rb"\A\s*#[^\n]*\n# GMT "),
     ("tsplib", rb"(?im)^[ \t]*(DIMENSION[ \t]*:|EDGE_WEIGHT_TYPE\b|NODE_COORD_SECTION|TYPE[ \t]*:[ \t]*A?TSP\b)"),
     ("dimacs", rb"(?im)^[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$"),
 )
-
-
-def read_file(data: bytes, options: ReadOptions) -> Source:
-    data = unpack(data, options.limits)
-    warnings: list[str] = []
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("this is an old or encrypted Excel file: save it as plain xlsx or CSV")
-    if data.startswith(b"PK\x03\x04") or options.format == "xlsx":
-        source = read_xlsx(data, options)
-    else:
-        data = as_utf8(data, warnings)
-        matches = (name for name, pattern in _FORMAT_PATTERNS if re.search(pattern, data[:65536]))
-        name: str = options.format or next(matches, "or_library" if options.problem.formats.takes_sets else "")
-        source = _READERS.get(name, read_table)(data, options) if name else _read_by_shape(data, options)
-    source.warnings[:0] = warnings
-    _apply_options(source, options)
-    return source
-
-
-def _read_json(data: bytes, options: ReadOptions) -> Source:
-    document = json_values.load(data, options.limits)
-    if not isinstance(document, dict):
-        raise InputError('a JSON file must be an object, such as {"edges": [[1, 2]]}')
-    if "problem" in document:
-        raise InputError("this is a whole JSON request: send it without `problem` in the query string")
-    first = [items[0] for key in ("nodes", "edges") if isinstance(items := document.get(key), list) and items]
-    if options.format == "node_link" or "links" in document or any(isinstance(item, dict) for item in first):
-        return read_node_link(document, options)
-    return read_graph(document, options)
-
-
 _READERS: dict[str, Reader] = {
     "tsplib": read_tsplib,
     "dimacs": read_dimacs,
     "pace": read_dimacs,
+    "hitting_set": read_dimacs,
     "metis": read_metis,
     "matrix_market": read_matrix_market,
     "gset": read_gset,
     "or_library": read_or_library,
     "or_library_rail": read_or_library,
     "graphml": read_graphml,
-    "gml": read_gml,
-    "json": _read_json,
-    "node_link": _read_json,
+    "gml": networks.read_gml,
+    "gexf": networks.read_gexf,
+    "pajek": networks.read_pajek,
+    "leda": networks.read_leda,
+    "graph6": networks.read_graph6,
+    "adjlist": networks.read_adjacency_list,
+    "gpx": read_gpx,
+    "kml": read_kml,
+    "json": read_json,
+    "node_link": read_json,
+    "geojson": read_json,
 }
 
 
-def _read_by_shape(data: bytes, options: ReadOptions) -> Source:
-    """Read a Gset file, a METIS file or a plain table, which have no keyword to identify them.
-
-    A first line of 2 to 4 integers may be a header or a row of data, so the widths of the first 200 rows are examined.
-    """
-    rows = [text.split() for _, _, text in islice((row for row in lines(data) if row[2].lstrip()[:1] not in "#%"), 200)]
-    if not rows or not 2 <= len(rows[0]) <= 4 or not all(re.fullmatch("[0-9]+", word) for word in rows[0]):
-        return read_table(data, options)
-    header, widths = rows[0], set(map(len, rows[1:]))
-    if options.columns or options.header is not None or not all(re.fullmatch("[0-9]+", row[0]) for row in rows):
-        return read_table(data, options)
-    if len(header) == 2 and header[1] == "0" and not widths:
-        return read_gset(data, options)
-
-    # METIS is so redundant that other files do not parse as it by accident. Trying it costs a full parse, though, so
-    # it is tried only if the row widths or the number of lines suggest it.
-    metis_error, size = None, int(header[0][:30])
-    if widths != {len(header)} or size <= data.count(b"\n") <= size + 1000:
-        if len(header) == 2 and widths == {3} and size != data.count(b"\n", 0, len(data.rstrip())):
-            return read_gset(data, options)
-        try:
-            return read_metis(data, options)
-        except InputError as error:
-            metis_error = error
-    if len(header) == 2 and len(rows) > 1 and len(rows[1]) == 3 and sum(len(row) != 3 for row in rows) <= 2:
-        return read_gset(data, options)
-    if len(widths) > 1 and sum(len(row) != len(header) for row in rows) > 1:
-        raise InputError(f"the rows differ in length, as in METIS, but {metis_error}; if it is not METIS, set format=")
-    source = read_table(data, options)
-    if len(header) == 2 and source.edges is not None and source.labels.dtype != object:
-        _check_first_row(source, source.labels[source.edges[1:]].max(initial=0), len(source.edges) - 1, header)
+def read_file(data: bytes, options: ReadOptions) -> Source:
+    data = unpack(data, options.limits)
+    warnings: list[str] = []
+    _refuse(_BINARY, re.match, data)
+    if data.startswith(b"PK\x03\x04") or options.format == "xlsx":
+        source = read_xlsx(data, options)
+    else:
+        data = as_utf8(data, warnings)
+        source = _READERS.get(_format_of(data, options), read_bare)(data, options)
+    source.warnings[:0] = warnings
+    _apply_options(source, options)
     return source
 
 
-def _check_first_row(source: Source, max_label: int, other_rows: int, header: list[str]) -> None:
-    """Refuse or warn if the first row, which was read as an edge, could be a `nodes edges` header."""
-    size, count = map(int, header)
-    if not other_rows or max_label > size:
-        return
-    if count == other_rows:
-        raise InputError(
-            f"the first line, `{size} {count}`, could be an edge or count the nodes and edges below it; "
-            "set format=edge_list or format=gset"
-        )
-    if count > other_rows and count > max_label:
-        source.warnings.append(
-            f"The first line, `{size} {count}`, was read as an edge. If it is a header, the file is truncated."
-        )
+def _refuse(formats: tuple[tuple[bytes, str, str], ...], find: Callable[[bytes, bytes], object], data: bytes) -> None:
+    for pattern, name, advice in formats:
+        if find(pattern, data[:_HEAD_BYTES]):
+            raise InputError(f"this is {name}, which is not read: {advice}")
+
+
+def _format_of(data: bytes, options: ReadOptions) -> str:
+    """The user's format, or else the one that the content shows. A table of a stated kind may still be JSON."""
+    if options.format and not options.kind:
+        return options.format
+    found = next((name for name, pattern in _FORMAT_PATTERNS if re.search(pattern, data[:_HEAD_BYTES])), "")
+    if found != "json":
+        _refuse(_TEXT, re.search, data)
+    return found if found == "json" or not options.kind else ""
 
 
 def _apply_options(source: Source, options: ReadOptions) -> None:
     """Apply `metric`, and refuse or warn about any option or node weights that would otherwise be silently ignored."""
     for role, name in options.columns.items():
-        if role not in source.columns:
+        if role not in source.columns and (role, name) != ("weight", NO_WEIGHT):
             raise InputError(f"{role}={quoted(name)}: there is no such column or attribute, or it has no use here")
+    if options.columns.get("weight") == NO_WEIGHT and "weight" not in source.columns:
+        source.weights = None
+    if options.directed is not None:
+        if source.edges is None and source.matrix is None:
+            raise InputError(f"directed= is for edges or a matrix, and the input gives {source.kind}")
+        source.directed = options.directed
+    if options.sets_in and source.members is None:
+        raise InputError(f"sets_in= is for a table of sets, and the input gives {source.kind}")
     if options.sheet is not None and source.format != "xlsx":
         raise InputError(f"sheet= is for xlsx workbooks, and this was read as {source.format}")
     if options.decimal == "comma" and source.format in _READERS:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
+from greedyq.problems.readers.matrices import unfolded
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Labels, Source, numbered
 
-FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs")
+FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs", "directed")
 METRICS = ("euclidean", "manhattan", "haversine")
 
 
@@ -30,20 +31,23 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         raise InputError(f"graph.metric: it goes with points, and is one of {', '.join(METRICS)}")
     if ("costs" in graph and given != ["sets"]) or ("node_weights" in graph and given == ["sets"]):
         raise InputError("graph: `sets` go with `costs`, and `edges` with `node_weights`")
+    if "directed" in graph and (given[0] not in ("edges", "matrix") or not isinstance(graph["directed"], bool)):
+        raise InputError("graph.directed: it goes with edges or a matrix, and is true or false")
     nodes = as_list(graph.get("nodes", []), "graph.nodes")
     if given == ["sets"]:
-        return _from_sets(graph["sets"], graph.get("costs"), nodes, options)
+        return from_sets(graph["sets"], graph.get("costs"), nodes, options)
     rows = as_list(graph[given[0]], f"graph.{given[0]}")
 
     if given == ["edges"]:
         options.limits.check(len(nodes), len(rows))
         source = _from_edges(rows, nodes)
+        source.directed = graph.get("directed", False)
     else:
         source = _from_rows(given[0], rows, options)
-        source.metric = graph.get("metric", "euclidean")
+        source.metric, source.directed = graph.get("metric", "euclidean"), graph.get("directed")
         if "nodes" in graph:
-            if len(nodes) != len(rows):
-                raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(rows):,} rows of {given[0]}")
+            if len(nodes) != len(source.labels):
+                raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(source.labels):,} rows of {given[0]}")
             source.labels = index_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
 
     if "node_weights" in graph:
@@ -89,7 +93,7 @@ def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
     return Source(labels, ends[len(nodes) :].reshape(-1, 2), weights, warnings=warnings)
 
 
-def _from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions) -> Source:
+def from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions) -> Source:
     require_types([sets], {dict}, 'an object such as {"name": [elements]}', lambda _: "graph.sets")
     names, lists = list(sets), list(sets.values())
     require_types(lists, {list}, "a list of elements", lambda at: f"graph.sets[{quoted(names[at])}]")
@@ -123,9 +127,21 @@ def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
         options.limits.check(nodes=size)
         width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2
         return Source(numbered(size, 0), points=as_table(rows, "graph.points", width, f"{width} coordinates"))
-    options.limits.check_matrix(size)
+    matrix = as_matrix(rows, "graph.matrix", options)
+    return Source(numbered(len(matrix), 0), matrix=matrix)
+
+
+def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
+    """Convert a square of numbers, or one triangle of it. Null, NaN and infinity mean that there is no entry."""
+    options.limits.check_matrix(size := len(rows))
     expected = f"a row of {size} numbers, as the matrix must be square"
-    row_lengths(rows, "graph.matrix", {size}, expected)
-    for at, row in enumerate(rows):
-        row[at] = 0
-    return Source(numbered(size, 0), matrix=as_table(rows, "graph.matrix", size, expected))
+    require_types(rows, {list}, expected, lambda at: f"{name}[{at}]")
+    lengths = list(map(len, rows))
+    is_triangle = size > 2 and lengths in ([*range(size)], [*range(1, size + 1)], [*range(size, 0, -1)])
+    if not is_triangle:
+        row_lengths(rows, name, {size}, expected)
+    cells = list(chain.from_iterable(row + [None] * (size - len(row)) for row in rows))
+    if not is_triangle:
+        cells[:: size + 1] = [0] * size
+    matrix = as_numbers(cells, lambda at: f"{name}[{at // size}][{at % size}]", gaps=True).reshape(size, size)
+    return whole if is_triangle and (whole := unfolded(matrix)) is not None else matrix

@@ -68,12 +68,17 @@ def as_list(value: Any, name: str) -> list[Any]:
     return value
 
 
-def as_numbers(values: list[Any], place: Callable[[int], str]) -> Reals:
-    require_types(values, {int, float}, "a number", place)
+def as_numbers(values: list[Any], place: Callable[[int], str], gaps: bool = False) -> Reals:
+    """With `gaps`, a value may also be null, which becomes NaN, or infinity."""
+    require_types(values, {int, float, type(None)} if gaps else {int, float}, "a number", place)
     try:
-        return numbers.checked(np.array(values, np.float64), place)
+        array = np.array(values, np.float64)
+        numbers.checked(np.where(array < np.inf, array, 0) if gaps else array, place)
+        return array
     except OverflowError:
-        raise InputError(f"{place(values.index(max(values, key=abs)))}: the number is too large") from None
+        raise InputError(
+            f"{place(values.index(max(filter(None, values), key=abs)))}: the number is too large"
+        ) from None
 
 
 def row_lengths(rows: list[Any], name: str, allowed: set[int], expected: str) -> set[int]:

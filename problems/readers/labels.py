@@ -13,6 +13,9 @@ from greedyq.problems.source import Labels
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
+# A whole number that went through a float: 2.0, or 2.000000e+00. 2.000 is left out, since it may mean two thousand.
+_WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:[.,](?!000$)0+)?|-?[0-9](?:\.[0-9]+)?e\+(?:0[0-9]|1[0-4])")
+
 
 def typed_labels(texts: list[str]) -> Labels:
     """Return the labels as integers if all are in canonical form (`7`, not `007`), and otherwise as text."""
@@ -21,10 +24,19 @@ def typed_labels(texts: list[str]) -> Labels:
     return np.array(texts, object)
 
 
+def _without_float_spelling(texts: list[str]) -> list[str]:
+    """If every label is a whole number, spell them all as integers, so that 2 and 2.0 are one node."""
+    if all(map(_PLAIN_INTEGER.fullmatch, texts)) or not all(map(_WHOLE_FLOAT.fullmatch, texts)):
+        return texts
+    values = [float(text.replace(",", ".")) for text in texts]
+    return [str(int(value)) for value in values] if all(value.is_integer() for value in values) else texts
+
+
 def folded(labels: Iterable[object]) -> list[str]:
-    """Return each label case-folded, in Unicode form NFKC and without a final full stop, so that lookalikes match."""
+    """Return each label case-folded, in Unicode form NFKC and without a final `.` or `.0`, so that lookalikes match."""
     joined = "\0".join([str(label).replace("\0", "\1") for label in labels])
-    return (unicodedata.normalize("NFKC", joined).casefold() + "\0").replace(".\0", "\0").split("\0")[:-1]
+    joined = unicodedata.normalize("NFKC", joined).casefold() + "\0"
+    return joined.replace(".\0", "\0").replace(".0\0", "\0").split("\0")[:-1]
 
 
 def lookalike_warnings(labels: Labels) -> list[str]:
@@ -35,12 +47,12 @@ def lookalike_warnings(labels: Labels) -> list[str]:
     return [f"Some labels look alike, such as {pair}. They are different nodes."]
 
 
-def _index_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
+def index_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices, Labels]:
     """Return each cell's node index, and the nodes' labels in order of first appearance. Cells are integers or text."""
     nodes, labels = pd.factorize(cells)
     if cells.dtype != object:
         return indices(nodes), labels
-    merged, labels = pd.factorize(np.array([label.strip() for label in labels], object))
+    merged, labels = pd.factorize(np.array(_without_float_spelling([label.strip() for label in labels]), object))
     nodes = merged[nodes]
     if (empty := labels == "").any():
         raise InputError(f"{place(int(np.argmax(nodes == empty.argmax())))}: a label is missing")
@@ -57,7 +69,7 @@ def index_endpoints(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Ind
         present = np.zeros(cells.max() + 1, np.bool_)
         present[cells] = True
         return (present.cumsum(dtype=np.int32) - 1)[cells], np.flatnonzero(present)
-    nodes, labels = _index_cells(cells, place)
+    nodes, labels = index_cells(cells, place)
     if labels.dtype == object:
         return nodes, labels
     labels, rank = np.unique(labels, return_inverse=True)
@@ -66,7 +78,7 @@ def index_endpoints(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Ind
 
 def distinct_labels(cells: np.ndarray, place: Callable[[int], str]) -> Labels:
     """Return the labels of cells that each define one node. A repeated label is an error."""
-    nodes, labels = _index_cells(cells, place)
+    nodes, labels = index_cells(cells, place)
     if len(labels) < len(nodes):
         row = int(np.argmax(nodes != np.arange(len(nodes))))
         raise InputError(f"{place(row)}: the label {quoted(labels.item(nodes[row]))} is used twice")

@@ -22,12 +22,12 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     if has_node_weights and words[3:] not in ([], ["1"]):
         raise InputError("METIS nodes with several weights are not supported")
 
-    line_of, values = _tokens(body)
+    line_of, values = numbers.parse_lines(body, "METIS node")
     line_count = body.count(b"\n") + (not body.endswith(b"\n"))
     if line_count < size or line_of.max(initial=-1) >= size:
         found = line_count if line_count < size else line_of.max() + 1
         raise InputError(f"the METIS header declares {size:,} nodes, but the file has lines for {found:,}")
-    source = Source(numbered(size, 1), format="metis")
+    source = Source(numbered(size, 1), directed=False, format="metis")
     if prefix_length := has_sizes + has_node_weights:
         lengths = np.bincount(line_of, minlength=size)
         if (lengths < prefix_length).any():
@@ -55,15 +55,3 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     source.edges = indices(np.column_stack([tails[forward], heads[forward]]))
     source.weights = weights[forward].astype(float) if has_weights else None
     return source
-
-
-def _tokens(body: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """Return the 0-based line and the value of each number in `body`."""
-    codes = np.frombuffer(b" " + body, np.uint8)
-    blank = codes <= ord(" ")
-    starts = np.flatnonzero(blank[:-1] & ~blank[1:])
-    before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
-    line_of = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
-    if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
-        raise InputError("a METIS file must hold numbers only")
-    return line_of, numbers.parse_block(body, lambda token: f"METIS node {line_of[token] + 1}")

@@ -13,9 +13,22 @@ _GROUP_SEPARATORS = "[ \u00a0\u202f'\u2019]"  # spaces and apostrophes, as in 1 
 _LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_GROUP_SEPARATORS}(?=\d{{3}}))+(?:[eE][-+]?\d+)?")
 _AMBIGUOUS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
+# What people and programs put in a matrix for "no entry", in lower case.
+_ABSENT = "", "-", "--", "\u2013", "\u2014", "?", "*", "x", "na", "n/a", "#n/a", "nan", "null", "none"
+NO_ENTRY = dict.fromkeys(_ABSENT, np.nan) | dict.fromkeys(("inf", "+inf", "infinity", "\u221e", "m"), np.inf)
+# The same for a table of yes and no, where an x is a tick.
+TICKS = dict.fromkeys((*NO_ENTRY, "false", "no", "n"), 0.0) | dict.fromkeys(
+    ("x", "*", "true", "yes", "y", "\u2713"), 1.0
+)
+
 
 def looks_numeric(text: str) -> bool:
     return _LOOKS_NUMERIC.fullmatch(text.strip()) is not None
+
+
+def is_entry(text: str) -> bool:
+    """Whether a cell could be an entry of a matrix."""
+    return looks_numeric(text) or text.casefold() in NO_ENTRY or text.casefold() in ("true", "false")
 
 
 def decimal_mark(texts: Sequence[str], likely: str, place: Callable[[int], str]) -> str:
@@ -74,6 +87,18 @@ def parse_block(data: bytes, place: Callable[[int], str]) -> np.ndarray:
         if integers.max() < 2**53:
             return integers
     return parse([word.decode() for word in data.split()], place)
+
+
+def parse_lines(body: bytes, noun: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the 0-based line and the value of each number in `body`. `noun` is what an error calls a line."""
+    codes = np.frombuffer(b" " + body, np.uint8)
+    blank = codes <= ord(" ")
+    starts = np.flatnonzero(blank[:-1] & ~blank[1:])
+    before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
+    line_of = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
+    if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
+        raise InputError("the file must hold numbers only")
+    return line_of, parse_block(body, lambda token: f"{noun} {line_of[token] + 1}")
 
 
 def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:

@@ -17,6 +17,15 @@ Format = Literal[
     "or_library_rail",
     "graphml",
     "gml",
+    "gexf",
+    "pajek",
+    "graph6",
+    "leda",
+    "adjlist",
+    "hitting_set",
+    "geojson",
+    "gpx",
+    "kml",
     "json",
     "node_link",
     "csv",
@@ -25,8 +34,10 @@ Format = Literal[
     "edge_list",
     "points",
     "matrix",
+    "sets",
 ]
-ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude")
+TABLE_KINDS = "edge_list", "points", "matrix", "sets"  # the formats that say what a table holds, not how it is written
+ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", "set", "element")
 
 
 @dataclass(frozen=True)
@@ -39,3 +50,10 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     sheet: str | None = None
     metric: str | None = None
+    directed: bool | None = None
+    sets_in: Literal["rows", "columns"] | None = None  # where the sets are in a table of 0 and 1
+
+    @property
+    def kind(self) -> str | None:
+        """What the user says that a table holds, as one of `TABLE_KINDS`."""
+        return self.format if self.format in TABLE_KINDS else None

@@ -17,7 +17,7 @@ _USUAL, _RAILWAY = "or_library", "or_library_rail"
 
 def read_or_library(data: bytes, options: ReadOptions) -> Source:
     *header, body = [*data.split(None, 2), b"", b""][:3]
-    what = "sets come as JSON or as an OR-Library file, where each of the first two words"
+    what = "in an OR-Library file, each of the first two words"
     elements, sets = (numbers.count(word.decode(), what) for word in header)
     options.limits.check(nodes=elements + sets)
     values = numbers.parse_block(body, lambda at: f"line {_line_of(data, at + 2)}")
@@ -31,7 +31,8 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
     if len(sources) > 1:
         raise InputError(f"the file fits both OR-Library layouts: set format={_USUAL} or format={_RAILWAY}")
     if not sources:
-        raise InputError("; and read in the railway layout, ".join(errors))
+        causes = "; and read in the railway layout, ".join(errors)
+        raise InputError(f"{causes}. If this is a table and not an OR-Library file, set format=sets")
     return sources[0]
 
 

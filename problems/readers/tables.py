@@ -1,137 +1,179 @@
-"""Tables of edges, coordinates or distances: CSV, TSV, and the edge lists of SNAP and NetworkX."""
+"""Decides what a table holds (edges, places, a matrix or sets) and what each column means.
 
-import re
+The user's options come first, then the columns' names. Position counts only where no name says anything, and a table
+that still fits two readings is refused.
+"""
 
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import indices
-from greedyq.problems.readers.columns import ColumnRoles
-from greedyq.problems.readers.labels import distinct_labels, folded
+from greedyq.problems.formats import wrong_problem
+from greedyq.problems.readers import columns, matrices
+from greedyq.problems.readers.columns import Roles
+from greedyq.problems.readers.edge_tables import read_edges
+from greedyq.problems.readers.header import WKT_POINT, is_date
+from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.rows import SPACE, Rows
-from greedyq.problems.readers.table_head import detect_table
-from greedyq.problems.readers.text import blank_out, lines
-from greedyq.problems.source import Labels, Source, numbered
+from greedyq.problems.readers.places import read_places
+from greedyq.problems.readers.set_tables import read_sets
+from greedyq.problems.readers.table import Table
+from greedyq.problems.source import Source
 
-_SNAP_COUNTS = re.compile(rb"# *Nodes: *(\d{1,18})\s+Edges: *(\d{1,18})")
+_ROW_NUMBER_NAMES = "", "unnamed0", "index", "row", "id", "edgeid", "no", "nr"
 
 
-def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) -> Source:
-    declared = _SNAP_COUNTS.search(data, 0, 2000)
-    data = _without_attribute_dicts(_without_comments(data))
-    head, first, roles = detect_table(data, delimiter, options)
-    warnings = list(roles.warnings)
-    if first and not roles.header:
-        warnings.append(f"The text above line {head.first_lines[first]} was read as a title.")
-    if roles.header:
-        line, first = head.last_lines[first] + 1, first + 1
+def interpret(table: Table, options: ReadOptions) -> Source:
+    if not len(table) or not table.width:
+        raise InputError("the table has no rows: it is empty")
+    options.limits.check(edges=len(table))
+    for role, name in options.columns.items():
+        if not columns.chosen(table.names, role, options) and (role, name) != ("weight", columns.NO_WEIGHT):
+            raise InputError(f"{role}={quoted(name)}: there is no such column among {columns.listed(table.names)}")
+    kind, roles = _by_names(table, options)
+    if options.problem.formats.takes_sets and kind in (None, "sets"):
+        return read_sets(table, options)
+    if options.kind in (None, "matrix") and (source := matrices.read(table, options, labelled_only=bool(roles))):
+        return source
+    warnings: list[str] = []
+    if not roles and kind != "sets":
+        kind, roles, warnings = _by_position(table, options)
+    if kind == "edge_list" and not options.problem.formats.takes_sets:
+        source = read_edges(table, roles, options)
+    elif kind == "points" and options.problem.formats.takes_places:
+        source = read_places(table, roles, options)
     else:
-        line = head.first_lines[first]
-    body = b"".join(data.split(b"\n", line - 1)[line - 1 :])
-    named_width = len(roles.header or head.rows[first])
-    # Rows may end in empty cells beyond the named columns.
-    padded = (w for w, row in zip(head.widths[first:], head.rows[first:], strict=True) if len(row) <= named_width)
-    width = max([named_width, *padded])
-    labels = [at for role, at in roles.columns.items() if role in ("source", "target", "label")]
-    has_text_labels = any(not row[at].isdigit() for row in head.rows[first:] for at in labels if at < len(row))
-    rows = Rows(body, line, head.delimiter, width, options.limits, text=labels if has_text_labels else ())
-    if not len(rows):
-        raise InputError("the table has a header but no rows: it is empty")
-    for column in range(named_width, width):
-        if (filled := rows.texts([column]).ravel() != "").any():
-            raise InputError(f"{rows.place(int(filled.argmax()))}: more fields than the {named_width} expected")
-
-    source = {"edge_list": _edges, "points": _points, "matrix": _matrix}[roles.kind](rows, roles, named_width, options)
-    spaced = head.delimiter == SPACE or (head.delimiter == "\t" and not roles.header)
-    source.format = roles.kind if spaced else "tsv" if head.delimiter == "\t" else "csv"
-    source.warnings += warnings
-    if spaced and source.labels.dtype == object and any(label.startswith("#") for label in source.labels):
-        source.warnings.append("Words that start with # were read as labels. A comment needs a space after the #.")
-    if roles.kind != "matrix":
-        names = roles.header or [f"column {at + 1}" for at in range(width)]
-        source.columns = {role: names[at] for role, at in roles.columns.items()}
-    if declared and source.edges is not None:
-        _check_snap_counts(source, len(source.edges), int(declared[1]), int(declared[2]))
+        given = {"edge_list": "edges", "points": "points"}.get(kind or "", "sets")
+        hint = "" if given == "edges" else "; if two of its columns are the ends of edges, set source= and target="
+        raise InputError(f"{wrong_problem(options.problem.name, options.problem.formats, given)}{hint}")
+    source.warnings[:0] = warnings
     return source
 
 
-def _without_comments(data: bytes) -> bytes:
-    """Blank the comment lines, which start with # or % followed by a space.
-
-    Above the first row of data the space is optional, unless the line looks like a row of a table, whose first label
-    could be a hashtag.
-    """
-    if b"#" not in data and b"%" not in data:
-        return data
-    last_mark = max(data.rfind(b"#"), data.rfind(b"%"))
-    end = data.find(b"\n", last_mark) + 1 or len(data)
-    data = blank_out(data[:end], rb"[#%]+(?=[ \n]|\Z)") + data[end:]
-    for _, offset, text in lines(data):
-        if not re.match(r"[#%]", text) or re.search(r"[,;\t]|\s#", text):
-            return b"\n" * data.count(b"\n", 0, offset) + data[offset:]
-    return b""
-
-
-def _without_attribute_dicts(data: bytes) -> bytes:
-    """Rewrite NetworkX's `u v {'weight': 2}` as `u v 2`. A missing weight is 1, as in NetworkX."""
-    if not re.match(rb"\s*\S+ \S+ \{(?:'.*)?\} *(?:\n|\Z)", data):
-        return data
-    weighted, count = re.subn(rb" \{(?:[^\n]*?, )??'weight': (?:np\.\w+\()?([^,)}\n]*)[^\n]*\}", rb" \1", data)
-    return re.sub(rb" \{[^\n]*\}", b" 1" if count else b"", weighted)
-
-
-def _edges(rows: Rows, roles: ColumnRoles, width: int, options: ReadOptions) -> Source:
-    edges, labels = rows.edges(roles.columns["source"], roles.columns["target"])
-    source = Source(labels, edges)
-    if "weight" in roles.columns:
-        source.weights = rows.numbers([roles.columns["weight"]], options.decimal).ravel()
-    return source
+def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
+    """Return the kind of table that the options and the header describe, if any, and the columns that say so."""
+    names, kind, formats = table.names, options.kind, options.problem.formats
+    if kind in ("matrix", "sets"):
+        return kind, {}
+    has_sets = [bool(columns.candidates(names, role, options, whole=True)) for role in ("set", "element")]
+    if formats.takes_sets and (any(has_sets) or options.sets_in):
+        return "sets", {}
+    ends = {} if kind == "points" else columns.ends(names, options)
+    if ends and (kind or "source" in options.columns or not formats.takes_places):
+        return "edge_list", ends
+    axes = {} if kind == "edge_list" else columns.coordinates(names, options) or _wkt_column(table)
+    if ends and axes:  # `start` and `end` may be a place's opening hours
+        named = any(columns.key(names[at]) != "id" for at in columns.candidates(names, "label", options, whole=True))
+        chose_axes = {"x", "latitude"} & set(options.columns)
+        ends = {} if named or chose_axes or not columns.ends(names, options, whole=True) else ends
+    if ends:
+        return "edge_list", ends
+    # As the first two columns of a graph's table, x and y with no fractions are just the names of the two ends.
+    if axes and (formats.takes_places or axes != {"x": 0, "y": 1} or _has_fractions(table, [0, 1])):
+        return "points", axes
+    return ("sets" if all(has_sets) and not kind else kind), {}
 
 
-def _points(rows: Rows, roles: ColumnRoles, width: int, options: ReadOptions) -> Source:
-    axes = [at for role, at in roles.columns.items() if role != "label"]
-    labels = rows.names(roles.columns["label"]) if "label" in roles.columns else numbered(len(rows), 0)
-    metric = "haversine" if "latitude" in roles.columns else "euclidean"
-    return Source(labels, points=rows.numbers(axes, options.decimal), metric=metric)
+def _wkt_column(table: Table) -> Roles:
+    return next(({"geometry": at} for at, cell in enumerate(table.sample[0]) if WKT_POINT.fullmatch(cell)), {})
 
 
-def _matrix(rows: Rows, roles: ColumnRoles, width: int, options: ReadOptions) -> Source:
-    cities = [at for at in range(width) if at not in roles.columns.values() and at not in roles.unused]
-    size = len(cities)
-    options.limits.check_matrix(size)
-    if len(rows) != size:
-        raise InputError(f"the matrix has {size:,} columns but {len(rows):,} rows: it may be truncated")
-    labels, order = numbered(size, 0), np.arange(size)
-    if roles.header:
-        names = np.array(roles.header, object)[cities]
-        labels = distinct_labels(names, lambda at: f"column {cities[at] + 1} of the header")
-    if "label" in roles.columns:
-        order = _columns_of(rows.names(roles.columns["label"]), labels, rows)
-        labels = rows.names(roles.columns["label"])[np.argsort(order)]
-    matrix = np.empty((size, size))
-    matrix[order] = rows.numbers(cities, options.decimal, indices(np.arange(size) * size + order))
-    return Source(labels, matrix=matrix)
+def _has_fractions(table: Table, which: list[int]) -> bool:
+    """Whether the columns are numeric, and not all whole numbers."""
+    if not all(map(table.is_numeric, which)):
+        return False
+    return any(cell.replace(",", ".").partition(".")[2].strip("0") for at in which for cell in table.sampled(at))
 
 
-def _columns_of(row_labels: Labels, column_labels: Labels, rows: Rows) -> np.ndarray:
-    """Return the matrix column that matches each row's label: exactly if possible, and otherwise after `folded`."""
-    exact = {str(label): at for at, label in enumerate(column_labels)}
-    alike = dict(zip(folded(column_labels), exact.values(), strict=True))
-    order: dict[int, None] = {}
-    for row, (label, key) in enumerate(zip(row_labels.tolist(), folded(row_labels), strict=True)):
-        if (column := exact.get(str(label), alike.get(key))) is None or column in order:
-            raise InputError(f"{rows.place(row)}: the matrix has no column of its own for {quoted(label)}")
-        order[column] = None
-    return np.array(list(order))
-
-
-def _check_snap_counts(source: Source, found: int, nodes: int, edges: int) -> None:
-    """SNAP counts an undirected edge once, even in files that list it twice."""
-    if found < edges:
-        raise InputError(f"the header declares {edges:,} edges, but the file has {found:,}: it may be truncated")
-    if found not in (edges, 2 * edges) or len(source.labels) != nodes:
-        source.warnings.append(
-            f"The header declares {nodes:,} nodes and {edges:,} edges, "
-            f"but the file has {len(source.labels):,} and {found:,}."
+def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[str]]:
+    """Assign roles by column order, in a table whose names say nothing. Return its kind, the roles and warnings."""
+    order = list(range(_numbers_rows(table, options), table.width))
+    header = [columns.key(table.names[at]) for at in order]
+    kind = options.kind or _kind_by_position(table, order, options)
+    if kind == "points":
+        if len(order) not in (2, 3):
+            raise InputError(
+                "no columns are named x and y, or latitude and longitude; "
+                f"set x= and y= among {columns.listed(table.names)}"
+            )
+        roles = dict(zip(("label", "x", "y")[3 - len(order) :], order, strict=True))
+        if options.metric == "haversine":
+            roles["latitude"], roles["longitude"] = roles.pop("x"), roles.pop("y")
+        read_as = "latitude and longitude" if "latitude" in roles else "x and y on a plane"
+        warnings = [f"No column is named as a coordinate, so the last two were read as {read_as}."]
+        if table.header is None and table.sample[0] == ["0", "1"] and _has_fractions(table, order):
+            warnings.append("The first row, 0 and 1, was read as a point. If it is a header, set header=true.")
+        return kind, roles, warnings
+    weighted = len(order) == 3 and _mostly_numbers(table, order[2])
+    if len(order) < 2 or "weight" in header[:2] or not (len(order) == 2 or weighted or _ends_stand_out(table, order)):
+        raise InputError(
+            f"no columns are named source and target among {columns.listed(table.header or table.sample[0])}; "
+            "set source= and target= to their names or numbers, or set format="
         )
+    roles = dict(zip(("source", "target", "weight"), order[: 2 + weighted], strict=False))
+    if "weight" in options.columns:
+        roles.pop("weight", None)
+    named = ", ".join(f"{quoted(table.names[at])} as the {role}" for role, at in roles.items())
+    return "edge_list", roles, [f"The first row was read as a header, with {named}."] if table.header else []
+
+
+def _numbers_rows(table: Table, options: ReadOptions) -> bool:
+    """Whether the first column is an index that pandas, R or a database added."""
+    if table.header is None or table.width < 3 or columns.key(table.header[0]) not in _ROW_NUMBER_NAMES:
+        return False
+    cells, name = table.sampled(0), columns.key(table.header[0])
+    if not all(map(str.isdecimal, cells)) or not table.frame[0].is_unique:
+        return False
+    if name in ("", "unnamed0", "index"):
+        return True
+    # `id,a,b` may also be the id and coordinates of a place, or an edge from `id`.
+    counts = np.array_equal(np.diff([int(cell) for cell in cells]), np.ones(len(cells) - 1)) and len(cells) > 2
+    return counts and (
+        table.width > 3
+        or (
+            not options.problem.formats.takes_places
+            and _share_labels(table, 1, 2)
+            and not columns.has_weight_word(table.names[2])
+        )
+    )
+
+
+def _mostly_numbers(table: Table, column: int) -> bool:
+    """Whether a column is meant to hold numbers, so that a cell that is not one is an error to report."""
+    cells = table.sampled(column)
+    return not any(map(is_date, cells)) and (table.is_numeric(column) or any(map(looks_numeric, cells)))
+
+
+def _share_labels(table: Table, one: int, other: int) -> bool:
+    return bool(set(table.sampled(one)) & set(table.sampled(other)))
+
+
+def _ends_stand_out(table: Table, order: list[int]) -> bool:
+    """Whether, of more than two columns, only the first two can be the ends of edges."""
+    source, target, *rest = order
+    if all(all(map(is_date, table.sampled(at))) for at in rest):
+        return True
+    if not _share_labels(table, source, target) or _has_fractions(table, [source]) or _has_fractions(table, [target]):
+        return False
+    if table.is_numeric(source):  # numbers recur by chance, in a row counter or in a matrix that is not square
+        return not table.frame[source].is_unique and table.width <= 4 and len(table) > table.width
+    return not any(_share_labels(table, end, at) for end in (source, target) for at in rest)
+
+
+def _kind_by_position(table: Table, order: list[int], options: ReadOptions) -> str:
+    if len(order) not in (2, 3) or not all(map(table.is_numeric, order[-2:])):
+        return "edge_list"
+    if not options.problem.formats.takes_places:
+        # Fractions make poor labels. Where a name also leads each row, or none recurs, these are coordinates.
+        fractions = _has_fractions(table, order[-2:-1]) and not _share_labels(table, order[0], order[1])
+        return "points" if fractions and table.frame[order[0]].is_unique and len(table) > 2 else "edge_list"
+    if len(order) == 2 or not table.is_numeric(order[0]) or _has_fractions(table, order[1:2]):
+        if len(order) == 3 and _has_fractions(table, order[:1]):
+            raise InputError("three columns of fractions could be x, y and z; set x=1, y=2 and z=3, or add a header")
+        return "points"
+    if not table.frame[order[0]].is_unique:
+        return "edge_list"
+    if any(cell.startswith("-") for cell in table.sampled(order[1])):
+        return "points"
+    raise InputError(
+        "three numbers in a row could be `id x y` or `from to cost`; set format=points or format=edge_list"
+    )

@@ -12,6 +12,7 @@ from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.problems.limits import Limits
 
 _CHUNK_BYTES = 2**24
+_ENCODINGS = ["utf-8", "windows-1252"]
 
 
 def unpack(data: bytes, limits: Limits) -> bytes:
@@ -40,17 +41,20 @@ def check_unpacked(size: int, limits: Limits) -> None:
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:
     """Convert text to UTF-8 with no byte-order mark and LF line endings. Refuse binary or empty data."""
     if not data.isascii():
-        # UnicodeDammit tries these encodings in order. charset-normalizer ranks them, and misreads some short files.
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+        # After a byte-order mark and these two, UnicodeDammit takes the guess of any detector that is installed.
+        # A detector finds some encoding even for random bytes, so its guess is not accepted.
+        decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+        expected = decoded.original_encoding in (*_ENCODINGS, decoded.detector.sniffed_encoding)
+        if decoded.unicode_markup is None or decoded.contains_replacement_characters or not expected:
             raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
         if not str(decoded.original_encoding).startswith("utf"):
             warnings.append(f"The file is not UTF-8, and was read as {decoded.original_encoding}.")
         data = decoded.unicode_markup.encode()
     if b"\0" in data:
         raise InputError("the file is binary, or UTF-16 without a byte-order mark: save it as UTF-8 text")
-    if b"\r" in data:
-        data = data.translate(None, b"\r") if b"\n" in data else data.replace(b"\r", b"\n")
+    if b"\r" in data and b"\r" in (data := data.replace(b"\r\n", b"\n")):
+        # A lone CR ends a line, except where a column was appended to lines that ended in CR LF.
+        data = (re.sub(rb"\r(?=[\n\t ,;])", b"", data) if b"\n" in data[:-1] else data).replace(b"\r", b"\n")
     if not re.search(rb"\S", data):
         raise InputError("the file is empty")
     return data

@@ -9,7 +9,7 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.rows import SPACE, Rows
+from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.source import Source, numbered
 
 _KEYWORD = re.compile(rb"\n[ \t]*(?!(?i:nan|inf)\b)([A-Za-z]\w*)[ \t]*:?")
@@ -51,16 +51,16 @@ def read_tsplib(data: bytes, options: ReadOptions) -> Source:
     if distance == "EXPLICIT":
         options.limits.check_matrix(size)
         matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), _first_word(entries, "EDGE_WEIGHT_FORMAT"), size)
-        source = Source(numbered(size, 1), matrix=matrix, format="tsplib")
-        if kind == "TSP" and (matrix != matrix.T).any():
+        source = Source(numbered(size, 1), matrix=matrix, directed=kind == "ATSP" or None, format="tsplib")
+        if kind == "TSP" and (matrix != matrix.T).any() and np.triu(matrix, 1).any() and np.tril(matrix, -1).any():
             source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
         return source
     if distance not in _COORDINATE_TYPES:
         known = ", ".join(["EXPLICIT", *_COORDINATE_TYPES])
         raise InputError(f"EDGE_WEIGHT_TYPE {quoted(distance)} is not supported: use one of {known}")
     metric, axes = _COORDINATE_TYPES[distance]
-    points = _points(_entry(entries, "NODE_COORD_SECTION"), size, axes, options)
-    return Source(numbered(size, 1), points=points, metric=metric, format="tsplib")
+    points, first = _points(_entry(entries, "NODE_COORD_SECTION"), size, axes, options)
+    return Source(numbered(size, first), points=points, metric=metric, format="tsplib")
 
 
 def _entries(data: bytes) -> dict[str, _Entry]:
@@ -89,14 +89,15 @@ def _first_word(entries: dict[str, _Entry], name: str, default: str | None = Non
     return b"".join(_entry(entries, name).content.split(maxsplit=1)[:1]).decode().upper()
 
 
-def _points(section: _Entry, size: int, axes: int, options: ReadOptions) -> Reals:
-    rows = Rows(section.content, section.line, SPACE, 1 + axes, options.limits)
+def _points(section: _Entry, size: int, axes: int, options: ReadOptions) -> tuple[Reals, int]:
+    """Return the cities' coordinates, and the first city's number."""
+    rows = TextTable(section.content, section.line, SPACE, 1 + axes, options.limits)
     if len(rows) != size:
         raise InputError(f"DIMENSION is {size:,}, but NODE_COORD_SECTION has {len(rows):,} cities")
-    cities = rows.node_numbers([0], size).ravel()
-    if len(missing := np.flatnonzero(np.bincount(cities, minlength=size) == 0)):
-        raise InputError(f"NODE_COORD_SECTION repeats a city, and has no city {missing[0] + 1}")
-    return rows.numbers(range(1, 1 + axes))[np.argsort(cities)]
+    cities, first = rows.node_numbers([0], size)
+    if len(missing := np.flatnonzero(np.bincount(cities.ravel(), minlength=size) == 0)):
+        raise InputError(f"NODE_COORD_SECTION repeats a city, and has no city {missing[0] + first}")
+    return rows.numbers(range(1, 1 + axes))[np.argsort(cities.ravel())], first
 
 
 def _matrix(section: _Entry, layout: str, size: int) -> Reals:

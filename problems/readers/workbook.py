@@ -11,15 +11,26 @@ from openpyxl import load_workbook
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.tables import read_table
+from greedyq.problems.readers.text_tables import read_table
 from greedyq.problems.readers.text import check_unpacked
 from greedyq.problems.source import Source
+
+# Zip files that are not workbooks, by how the name of a file in them ends.
+_OTHER_ARCHIVES = {
+    "content.xml": "an OpenDocument (ods) file, which is not read: save it as xlsx or CSV",
+    "workbook.bin": "a binary Excel (xlsb) file, which is not read: save it as xlsx or CSV",
+    ".kml": "a KMZ file, which is not read: unzip it, and send the KML file",
+    ".shp": "a zipped shapefile, which is not read: export it as GeoJSON or CSV",
+    ".npy": "a NumPy npz file, which is not read: load it, and pass the array to greedyq.solve",
+    "": "a zip archive, which is not read: unzip it, and send one file",
+}
 
 
 def read_xlsx(data: bytes, options: ReadOptions) -> Source:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), options.limits)
+            _refuse_other_archives(archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions
             sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
             texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, options)).strip(b'\t\n"')}
@@ -40,8 +51,17 @@ def read_xlsx(data: bytes, options: ReadOptions) -> Source:
     ((name, source),) = sources.items()
     source.format, source.columns = "xlsx", {"sheet": name, **source.columns}
     if len(names) > 1:
-        source.warnings.append(f"Only the sheet {quoted(name)} could be read as a graph; set sheet= for another.")
+        others = ", ".join(quoted(other) for other in names if other != name)
+        source.warnings.append(
+            f"Only the sheet {quoted(name)} could be read, and not {others}; set sheet= for another."
+        )
     return source
+
+
+def _refuse_other_archives(members: list[str]) -> None:
+    for ending, what in _OTHER_ARCHIVES.items():
+        if "xl/workbook.xml" not in members and any(member.endswith(ending) for member in members):
+            raise InputError(f"this is {what}")
 
 
 def _as_text(sheet: Any, options: ReadOptions) -> bytes:

@@ -11,6 +11,7 @@ from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, m
 from greedyq.problems.common.cost_caps import capped
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.formats import wrong_problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.set_cover import FORMATS
@@ -42,9 +43,7 @@ class SetCover(Problem[Sets]):
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Sets:
         route.refuse(self.name)
         if source.members is None:
-            raise InputError(
-                f"{self.name} needs sets, as JSON or an OR-Library file, but the input gives {source.kind}"
-            )
+            raise InputError(wrong_problem(self.name, self.formats, source.kind))
         size = len(source.labels)
         costs = np.ones(size) if source.node_weights is None else source.node_weights
         if costs.min() < 0:
@@ -56,6 +55,13 @@ class SetCover(Problem[Sets]):
         if repeats := len(source.members) - sets.edge_count:
             source.warnings.append(f"Elements repeated within a set ({repeats:,}) count once.")
         return sets
+
+    def covered_by(self, instance: Sets, solution: Indices) -> Indices:
+        """Of the chosen sets that contain an element, the first in the input covers it."""
+        sets, elements = instance.members[membership(instance.size, solution)[instance.members[:, 0]]].T
+        first = np.full(instance.element_count, instance.size, np.int32)
+        np.minimum.at(first, elements, sets)
+        return first
 
     def objective(self, instance: Sets, solution: Indices) -> float:
         chosen = membership(instance.size, solution)

@@ -2,4 +2,4 @@
 
 from greedyq.problems.formats import Formats
 
-FORMATS = Formats(takes_places=True, solution_suffixes=(".tour",))
+FORMATS = Formats(takes_places=True, takes_direction=True, solution_suffixes=(".tour",))

@@ -45,6 +45,7 @@ class Cities:
     end: int | None = None  # set only for a path
     closed: bool = True  # True for a round trip, False for a path
     via: Indices | None = None  # [cities, cities] shortest-path predecessors; see `roads.cost_matrix`
+    paths: Indices | None = None  # [steps, 2], with `visit` the paths that `via` points into; see `roads.between_stops`
 
     @property
     def size(self) -> int:

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership
 from greedyq.problems.common.cost_caps import capped_legs
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.formats import wrong_problem
 from greedyq.problems.generators import POINTS
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
@@ -58,23 +59,39 @@ class Tsp(Problem[Cities]):
             raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
         if route.end is not None and route.end == route.start and len(source.labels) > 1:
             raise InputError("`end` is the same city as `start`: leave `end` out for a round trip")
-        metric, table, via = "matrix", source.matrix, None
+        if source.members is not None:
+            raise InputError(wrong_problem(self.name, self.formats, source.kind))
+        closed = route.end is None and route.closed is not False
+        stops = None if route.visit is None else _stops(source, route)
+        start, end = (
+            city if stops is None or city is None else int(np.argmax(stops == city))
+            for city in (route.start, route.end)
+        )
         if source.points is not None:
             _check_points(source, source.points)
-            metric, table = source.metric, source.points
-        elif table is not None:
-            np.fill_diagonal(table, 0)
-        else:
-            table, via = roads.cost_matrix(source, limits)
-        return Cities(
-            metric, reals(table), route.start, route.end, route.end is None and route.closed is not False, via
-        )
+            if stops is None:
+                return Cities(source.metric, reals(source.points), start, end, closed)
+            source.keep_only(stops, indices([]))
+            return Cities(source.metric, reals(source.points[stops]), start, end, closed)
+        ends = Route(start, end, closed)
+        if stops is None:
+            table, via = roads.cost_matrix(source, ends, limits)
+            return Cities("matrix", reals(table), start, end, closed, via)
+        table, via, paths = roads.between_stops(source, stops, ends, limits)
+        return Cities("matrix", reals(table), start, end, closed, via, paths)
 
     def samples(self, rng: Generator) -> list[Cities]:
         return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
 
     def walk(self, instance: Cities, solution: Indices) -> Indices | None:
-        return None if instance.via is None else roads.expand(instance.via, instance.legs(solution))
+        if instance.via is None:
+            return None
+        if instance.paths is None:
+            return roads.expand(instance.via, instance.legs(solution))
+        return roads.follow(instance.via, instance.paths, solution[0], instance.legs(solution))
+
+    def leg_costs(self, instance: Cities, solution: Indices) -> Reals:
+        return instance.costs(instance.legs(solution))
 
     def objective(self, instance: Cities, solution: Indices) -> float:
         if not (visited := membership(instance.size, solution)).all():
@@ -133,6 +150,14 @@ class Tsp(Problem[Cities]):
         detours = rng.lognormal(0, rng.choice([0.05, 0.2, 1.0]), (size, size))
         costs = cities.matrix(indices(np.arange(size))) ** rng.choice([1.0, 1.0, 0.3]) * detours
         return Cities("matrix", costs if family == "one_way" else costs + costs.T)
+
+
+def _stops(source: Source, route: Route) -> Indices:
+    """The nodes to visit, each once, with the start and the end among them."""
+    visit = route.visit or ()
+    if repeats := len(visit) - len(set(visit)):
+        source.warnings.append(f"Stops that `visit` repeats ({repeats:,}) are visited once.")
+    return indices([node for node in dict.fromkeys([*visit, route.start, route.end]) if node is not None])
 
 
 def _check_points(source: Source, points: Reals) -> None:

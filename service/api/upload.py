@@ -46,7 +46,7 @@ def as_request(upload: Upload, limits: Limits) -> RawRequest:
         pairs = pairs + fields
     options: dict[str, str] = {}
     for name, value in pairs:
-        if name in options and name != "solvers":
+        if name in options and name not in ("solvers", "visit"):
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
     if "problem" in options:
@@ -103,9 +103,9 @@ def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[st
     for headers, content in parts:
         disposition = dict(map(parse_options_header, headers.getvalue().splitlines())).get(b"form-data", {})
         name = disposition.get(b"name", b"").decode(errors="replace")
-        # A solution is an option, even when it is sent as a file.
-        if not name.endswith("solution") and (name == "file" or b"filename" in disposition):
+        # A solution or a list of stops is an option, even when it is sent as a file.
+        if not name.endswith(("solution", "visit")) and (name == "file" or b"filename" in disposition):
             files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue()))
         else:
-            fields.append((name, content.getvalue().decode(errors="replace")))
+            fields.append((name, content.getvalue().decode("utf-8-sig", "replace")))
     return files, fields

@@ -2,11 +2,13 @@
 
 import csv
 import io
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.formats import formats_by_problem
-from greedyq.service.schemas.responses import Job
+from greedyq.service.schemas.responses import Best, Job
 from greedyq.solvers.types import csv_cell
 
 _SOLUTION_SUFFIXES = ".tour", ".vc", ".sol", ".csv", ".txt"
@@ -58,11 +60,8 @@ def write(job: Job, solution_file: Path | None, plot_file: Path | None) -> None:
 def _solution_text(job: Job, suffix: str) -> str:
     nodes, size, is_tour = job.solution or [], job.instance.nodes, job.input.costs is not None
     if suffix == ".csv":
-        csv.writer(text := io.StringIO()).writerows(
-            [("stop", "node"), *enumerate(map(csv_cell, nodes), 1)]
-            if is_tour
-            else [("node",), *((csv_cell(node),) for node in nodes)]
-        )
+        rows = _tour_rows(job.best) if is_tour and job.best else [["node"], *([node] for node in nodes)]
+        csv.writer(text := io.StringIO()).writerows(map(csv_cell, row) for row in rows)
         return text.getvalue()
     lines = "".join(f"{node}\n" for node in nodes)
     if suffix == ".txt":
@@ -75,6 +74,18 @@ def _solution_text(job: Job, suffix: str) -> str:
         head = f"NAME : greedyq\nCOMMENT : Length {job.objective}\nTYPE : TOUR\nDIMENSION : {size}\n"
         return f"{head}TOUR_SECTION\n{lines}-1\nEOF\n"
     return f"s vc {size} {len(nodes)}\n{lines}"
+
+
+def _tour_rows(best: Best) -> list[list[Any]]:
+    """A header, and a row for each stop: its own columns, the leg that leaves it, and the total after that leg."""
+    stops, ours = best.stops or [{}] * len(best.solution), ("stop", "node", "leg", "total")
+    own = [f"{name} (input)" if name in ours else name for name in stops[0]]
+    rows = [[number, node, *stops[number - 1].values()] for number, node in enumerate(best.solution, 1)]
+    if best.legs is None:
+        return [[*ours[:2], *own], *rows]
+    for row, leg in zip_longest(rows, best.legs):
+        row += [leg.cost, leg.total] if leg else ["", best.objective]
+    return [[*ours[:2], *own, *ours[2:]], *rows]
 
 
 def _draw(job: Job, path: Path) -> None:

@@ -59,6 +59,14 @@ def solve(
     start: Annotated[str | None, typer.Option(help="TSP only: the first city.")] = None,
     end: Annotated[str | None, typer.Option(help="TSP only: the last city, which makes the tour a path.")] = None,
     open_path: Annotated[bool, typer.Option("--open", help="TSP only: do not return to the first city.")] = False,
+    visit: Annotated[
+        str | None,
+        typer.Option(help="TSP only: the stops to visit, separated by commas, or @FILE with one on each line."),
+    ] = None,
+    directed: Annotated[
+        bool | None,
+        typer.Option("--directed/--undirected", help="Whether each edge runs one way. Default: as the file says."),
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -108,6 +116,7 @@ def solve(
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"deadline": deadline, "stop_at": stop_at, "stop_gap": stop_gap, "keep": keep, "threads": threads}
     options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
+    options |= {"visit": _stops(visit), "directed": directed}
     options |= {"model": model, "draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
     if "initial_solution" in options:
         options["initial_solution"] = options["initial_solution"].split(",")
@@ -139,6 +148,15 @@ def solve(
     if exit_code == _INTERRUPTED and url is None:
         os._exit(exit_code)  # a native solver may still be running, which makes a normal shutdown unsafe
     raise typer.Exit(exit_code)
+
+
+def _stops(visit: str | None) -> str | list[str] | None:
+    if visit is None or not visit.startswith("@"):
+        return visit
+    try:
+        return [line.strip() for line in Path(visit[1:]).read_text("utf-8-sig").splitlines() if line.strip()]
+    except (OSError, UnicodeDecodeError) as error:
+        fail(printable(f"--visit: {error}"))
 
 
 def _expand_globs(patterns: list[str]) -> list[str]:

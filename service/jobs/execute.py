@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from greedyq.models.device import Device, resolve_device
 from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.jobs.records import Outcome, Solution, Spec, unpack_instance
+from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Outcome, Solution, Spec, unpack_instance
 from greedyq.service.schemas.responses import Alternative, number
 from greedyq.solvers import warm
 from greedyq.solvers.base import Callback
@@ -87,7 +89,7 @@ class _Reporter(Callback):
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
         self._channel, self._index, self._last_sent = channel, index, -math.inf
         started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
-        spec, (instance, self._labels, initial, file) = item.spec, unpack_instance(item.packed)
+        spec, (instance, self._labels, initial, file, self._others) = item.spec, unpack_instance(item.packed)
         model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
         threads = min(spec.threads, item.threads)
         options = replace(spec.options, device=_device, initial_solution=initial, threads=threads)
@@ -129,6 +131,8 @@ class _Reporter(Callback):
 
     def _send(self, result: Result, final: bool) -> None:
         outcome, solution = Outcome.model_validate(result, from_attributes=True), self._solution(result)
+        if final and solution and result.solution is not None and result.solver not in SOLVER_OF:
+            self._add_details(solution, result.solution)
         stored = solution.model_dump_json() if solution else ""
         outcome.job_seconds = now() - self.comparison_run.started
         self._channel.send(StepUpdate(self._index, outcome, stored, final))
@@ -144,12 +148,19 @@ class _Reporter(Callback):
             best, others = self._labelled(Scored(result.objective, result.solution)), []
         return Solution(objective=best.objective, nodes=best.solution, walk=best.walk, others=others)
 
+    def _add_details(self, stored: Solution, solution: Indices) -> None:
+        problem, instance = self.comparison_run.problem, self.comparison_run.instance
+        if len(solution) <= MAX_STOPS_WITH_LEGS and (costs := problem.leg_costs(instance, solution)) is not None:
+            stored.leg_costs = costs.tolist()
+        if len(self._others) and (sets := problem.covered_by(instance, solution)) is not None:
+            stored.covered_by = list(zip(self._others.tolist(), self._labels[sets].tolist(), strict=True))
+
     def _labelled(self, scored: Scored) -> Alternative:
         walk = self.comparison_run.problem.walk(self.comparison_run.instance, scored.solution)
         return Alternative.model_construct(
             objective=number(scored.objective),
             solution=self._labels[scored.solution].tolist(),
-            walk=None if walk is None else self._labels[walk].tolist(),
+            walk=None if walk is None else np.concatenate([self._labels, self._others])[walk].tolist(),
         )
 
     def _indices(self, step: str, solution: Solution) -> Indices:

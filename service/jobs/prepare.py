@@ -33,7 +33,7 @@ from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=InstanceOptions)
 
-_LIST_OPTIONS = "solvers", "solution", "initial_solution"  # the options whose values are lists
+_LIST_OPTIONS = "solvers", "solution", "initial_solution", "visit"  # the options whose values are lists
 _MAX_BATCH_GRAPHS = 1000
 # A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
 _MAX_QUICK_PASS_SECONDS = 0.025
@@ -138,19 +138,20 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.policy)
         if options.explain
         else None,
+        stops=views.stops(parsed.source),
     )
     pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.policy.architecture.relative_cost
     spec = Spec(
         reading=reading,
         model=None if parsed.model_file is None else parsed.model.name,
-        has_views=bool(job_views.drawing or job_views.explanation),
+        has_views=bool(job_views.drawing or job_views.explanation or job_views.stops),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
         bulk=pass_seconds > _MAX_QUICK_PASS_SECONDS,
         threads=options.threads or 1,
         **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
-    packed = pack_instance(options.problem, parsed.instance, parsed.source.labels, initial, parsed.model_file)
+    packed = pack_instance(options.problem, parsed.instance, parsed.source, initial, parsed.model_file)
     return Submission(spec, packed, job_views if spec.has_views else None)
 
 
@@ -208,15 +209,26 @@ def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[]
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
-    route = Route(_city(source, "start", options.start), _city(source, "end", options.end), options.closed)
+    start, end = (
+        None if label is None else _cities(source, field, [label])[0]
+        for field, label in (("start", options.start), ("end", options.end))
+    )
+    route = Route(
+        start, end, options.closed, None if options.visit is None else _cities(source, "visit", options.visit)
+    )
     return _Input(problem, source, problem.build_instance(source, route, limits), model, request.model)
 
 
 def _require_unicode(source: Source) -> None:
     """Reject labels with a lone surrogate. Escapes in JSON and GML can produce one, but UTF-8 cannot encode it."""
-    texts = (str(label) for labels in (source.labels, source.elements) if labels.dtype == object for label in labels)
+    texts = (
+        str(label)
+        for labels in (source.labels, source.elements, *source.attributes.values())
+        if labels.dtype == object
+        for label in labels
+    )
     try:
-        "".join([*source.columns.values(), *texts]).encode()
+        "".join([*source.columns.values(), *source.attributes, *texts]).encode()
     except UnicodeEncodeError:
         raise InputError("a label contains a lone surrogate, which is not a Unicode character") from None
 
@@ -234,22 +246,23 @@ def _problem(options: InstanceOptions) -> Problem[Any]:
     return PROBLEMS[options.problem]
 
 
-def _city(source: Source, field: str, label: Label | None) -> int | None:
-    if label is None:
-        return None
-    (node,) = _nodes(source, [label])
-    if node is None:
-        raise InputError(f"{field}: {quoted(label)} is not a node; labels are like {quoted(source.label(0))}")
-    return node
+def _cities(source: Source, field: str, labels: Sequence[Label]) -> tuple[int, ...]:
+    if None in (nodes := _nodes(source, labels)):
+        unknown = labels[nodes.index(None)]
+        raise InputError(f"{field}: {quoted(unknown)} is not a node; labels are like {quoted(source.label(0))}")
+    return tuple(node for node in nodes if node is not None)
 
 
 def _nodes(source: Source, labels: Sequence[Label]) -> list[int | None]:
     """Return the node index of each label, or None for an unknown label.
 
-    A query string cannot tell 7 from "7", so a label with no exact match is matched by its text.
+    A query string cannot tell 7 from "7", so a label with no exact match is matched by its text. Nor does it
+    matter if a whole number is spelled 7.0.
     """
     position: dict[Label, int] = {label: node for node, label in enumerate(source.labels.tolist())}
     if any(label not in position for label in labels):
         by_text = {str(label): node for label, node in position.items()}
-        return [position.get(label, by_text.get(str(label))) for label in labels]
+        return [
+            position.get(label, by_text.get(str(label), by_text.get(str(label).removesuffix(".0")))) for label in labels
+        ]
     return [position[label] for label in labels]

@@ -15,13 +15,14 @@ from safetensors.numpy import load, save
 from greedyq.problems.base import Instance
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Label, Labels
+from greedyq.problems.source import Label, Labels, Source
 from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import Settings, Status, Trace
 
 _INSTANCE_FORMAT = 1
+MAX_STOPS_WITH_LEGS = 20_000  # an object for each leg of a longer tour would make every response slow
 
 
 class Spec(BaseModel):
@@ -87,14 +88,24 @@ class Solution(BaseModel):
     nodes: list[Label]  # the user's labels, or node indices for the auxiliary steps in `SOLVER_OF`
     walk: list[Label] | None = None  # TSP on an incomplete graph: every node that the tour passes through
     others: list[Alternative] = []  # for the step "@alternatives": the answers after this one
+    leg_costs: list[float] | None = None  # TSP: the cost from each stop to the next; None in an interim answer
+    covered_by: list[tuple[Label, Label]] | None = None  # set cover: (element, set); None in an interim answer
+
+
+class Stops(BaseModel):
+    """The user's own columns for the stops of a tour."""
+
+    nodes: list[Label]
+    columns: dict[str, list[Any]]  # by name, a value for each of `nodes`
 
 
 class Views(BaseModel):
-    """The results of the `draw` and `explain` options."""
+    """What a response shows of the input: the results of the `draw` and `explain` options, and the stops' columns."""
 
     format_version: Literal[1] = 1
     drawing: Drawing | None = None
     explanation: Explanation | None = None
+    stops: Stops | None = None
 
 
 class Submission(NamedTuple):
@@ -125,10 +136,11 @@ class Packed(NamedTuple):
     labels: Labels
     initial_solution: Indices | None
     model: bytes | None  # an uploaded model's checkpoint file
+    others: Labels  # as in `Source`; empty if an earlier release packed the instance
 
 
 def pack_instance(
-    problem: str, instance: Any, labels: Labels, initial_solution: Indices | None, model: bytes | None
+    problem: str, instance: Any, source: Source, initial_solution: Indices | None, model: bytes | None
 ) -> bytes:
     """Serialize an instance, with its labels, initial solution and uploaded model, as safetensors.
 
@@ -136,7 +148,9 @@ def pack_instance(
     as JSON into the byte array `header`.
     """
     values = {field.name: getattr(instance, field.name) for field in fields(instance)}
-    values |= {"labels": labels.tolist() if labels.dtype == object else labels, "initial_solution": initial_solution}
+    for name, labels in (("labels", source.labels), ("others", source.others)):
+        values[name] = labels.tolist() if labels.dtype == object else labels
+    values["initial_solution"] = initial_solution
     values["model"] = None if model is None else np.frombuffer(model, np.uint8)
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
@@ -151,6 +165,7 @@ def unpack_instance(data: bytes) -> Packed:
         raise ValueError(f"the instance has format version {header['format_version']}, which this release cannot read")
     values = header["values"] | arrays
     labels, initial_solution, model = map(values.pop, ("labels", "initial_solution", "model"))
+    others = values.pop("others", [])
     instance = PROBLEMS[header["problem"]].instance_type(**values)
-    labels = labels if isinstance(labels, np.ndarray) else np.array(labels, object)
-    return Packed(instance, labels, initial_solution, None if model is None else model.tobytes())
+    labels, others = (one if isinstance(one, np.ndarray) else np.array(one, object) for one in (labels, others))
+    return Packed(instance, labels, initial_solution, None if model is None else model.tobytes(), others)

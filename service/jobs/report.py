@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import accumulate
+from typing import Any
 
-from greedyq.service.jobs.records import Outcome, Solution, Views
+from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
@@ -61,6 +63,9 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
             optimal=verdict.optimal,
             solution=solutions[winner].nodes,
             walk=solutions[winner].walk,
+            legs=_legs(solutions[winner]),
+            stops=_stops(solutions[winner], views.stops) if views and views.stops and state.ended else None,
+            covered_by=solutions[winner].covered_by,
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)
@@ -69,6 +74,22 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
     if spec.keep and state.ended:
         job.alternatives = _alternatives(job.best, solutions.get(ALTERNATIVES))
     return job
+
+
+def _legs(solution: Solution) -> list[responses.Leg] | None:
+    if (costs := solution.leg_costs) is None:
+        return None
+    # The last total is the objective itself, which is summed without rounding.
+    totals, nodes = [*accumulate(costs[:-1]), solution.objective], solution.nodes
+    return [
+        responses.Leg(start=start, end=end, cost=number(cost), total=number(total))
+        for start, end, cost, total in zip(nodes, nodes[1:] + nodes[:1], costs, totals, strict=False)
+    ]
+
+
+def _stops(solution: Solution, stops: Stops) -> list[dict[str, Any]]:
+    row_of = {node: row for row, node in enumerate(stops.nodes)}
+    return [{name: values[row_of[node]] for name, values in stops.columns.items()} for node in solution.nodes]
 
 
 def _alternatives(best: responses.Best | None, chosen: Solution | None) -> list[responses.Alternative]:

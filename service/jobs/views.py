@@ -1,4 +1,4 @@
-"""A job's drawing and explanation, made when its input is read."""
+"""A job's drawing, explanation and columns of its stops, made when its input is read."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from greedyq.problems.base import Instance, Problem
 from greedyq.problems.common.drawing import LIMITS
 from greedyq.problems.environment import PartialSolution
 from greedyq.problems.source import Labels, Source
+from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Stops
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 
@@ -29,6 +30,17 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
         edges=found.edges.tolist(),
         closed=found.trip,
     )
+
+
+def stops(source: Source) -> Stops | None:
+    """The user's own columns for each stop, if there are any and the tour will have `legs`."""
+    if not source.attributes or len(source.labels) > MAX_STOPS_WITH_LEGS:
+        return None
+    columns = {
+        name: list(map(number, values.tolist())) if values.dtype.kind == "f" else values.tolist()
+        for name, values in source.attributes.items()
+    }
+    return Stops(nodes=source.labels.tolist(), columns=columns)
 
 
 def explanation(

@@ -39,9 +39,12 @@ class Graph(_StrictModel):
         description="The distance between `points`. Default: `euclidean`. `haversine` takes `[latitude, longitude]` "
         "in degrees and gives kilometres.",
     )
-    matrix: list[list[float]] | None = Field(
-        None, description="TSP only: `matrix[i][j]` is the cost from city i to city j."
+    matrix: list[list[float]] | list[list[float | None]] | None = Field(
+        None,
+        description="TSP only: `matrix[i][j]` is the cost from city i to city j, or null if there is no direct way. "
+        "One triangle is enough for costs that hold in both directions.",
     )
+    directed: bool | None = Field(None, description="TSP only: true makes each of `edges` run from u to v only.")
     sets: dict[str, list[Label]] | None = Field(
         None, description="Set cover only: maps each set's name to its elements."
     )
@@ -55,6 +58,11 @@ class InstanceOptions(_StrictModel):
     start: Label | None = Field(None, description="TSP only: the first city.")
     end: Label | None = Field(None, description="TSP only: the last city, which makes the tour a path.")
     closed: bool | None = Field(None, description="TSP only: false asks for a path that does not return to its start.")
+    visit: list[Label] | None = Field(
+        None,
+        min_length=1,
+        description="TSP only: the stops to visit. Other nodes are only passed through. Default: every node.",
+    )
     model: str | None = Field(None, description="The name of a model from `/v1/models`. Default: the shipped model.")
 
 
@@ -130,7 +138,9 @@ class FileOptions(_StrictModel):
     )
     source: str | None = Field(None, description="The column with each edge's first node.")
     target: str | None = Field(None, description="The column with each edge's second node.")
-    weight: str | None = Field(None, description="The column or attribute with the edge weights.")
+    weight: str | None = Field(
+        None, description="The column or attribute with the edge weights or the sets' costs, or `none` for no weights."
+    )
     node_weight: str | None = Field(None, description="The attribute with the node weights.")
     label: str | None = Field(None, description="The column or attribute that names the nodes.")
     x: str | None = Field(None, description="The column or attribute with each point's x coordinate.")
@@ -138,3 +148,11 @@ class FileOptions(_StrictModel):
     z: str | None = Field(None, description="The column or attribute with each point's z coordinate.")
     latitude: str | None = Field(None, description="The column or attribute with each point's latitude, in degrees.")
     longitude: str | None = Field(None, description="The column or attribute with each point's longitude, in degrees.")
+    set: str | None = Field(None, description="Set cover only: the column that names the sets.")
+    element: str | None = Field(None, description="Set cover only: the column with the elements.")
+    sets_in: Literal["rows", "columns"] | None = Field(
+        None, description="Set cover only: whether the sets of a table of 0 and 1 are its rows or its columns."
+    )
+    directed: bool | None = Field(
+        None, description="Whether each edge runs one way. Default: true if the file says so, or its two ways differ."
+    )

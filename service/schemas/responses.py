@@ -92,6 +92,15 @@ class SolverResult(_Response):
     solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
 
+class Leg(_Response):
+    """The way from one stop of a tour to the next."""
+
+    start: Label = Field(description="The stop that the leg leaves.")
+    end: Label = Field(description="The stop that it reaches.")
+    cost: Number = Field(description="The leg's cost.")
+    total: Number = Field(description="The cost of the tour up to the end of this leg.")
+
+
 class Best(_Response):
     """A job's best answer."""
 
@@ -104,8 +113,17 @@ class Best(_Response):
         "in visiting order, or the chosen sets."
     )
     walk: list[Label] | None = _omitted_when_null(
-        "For a TSP in which some pairs of cities have no edge: the tour along the given edges, with "
+        "For a TSP with `visit`, or in which some pairs of cities have no edge: the tour along the given edges, with "
         "every node that it passes through."
+    )
+    legs: list[Leg] | None = _omitted_when_null(
+        "For a TSP of up to 20,000 stops: each leg in order, and for a round trip finally the way back."
+    )
+    stops: list[dict[str, Any]] | None = _omitted_when_null(
+        "With `legs`, once the job has ended: each stop's other columns or attributes in the input, if it has any."
+    )
+    covered_by: list[tuple[Label, Label]] | None = _omitted_when_null(
+        "For set cover: each element, and a chosen set that covers it."
     )
 
 

@@ -41,9 +41,14 @@ class LabelMap:
 
     def restore(self, document: Document) -> Document:
         """Put the caller's own labels into a response, in place."""
-        for name, value in document if self._original else ():
+        for name, value in document if self._original or self.elements else ():
             if name == "joined":
                 setattr(document, name, [tuple(map(self._decode, link)) for link in value])
+            elif name in ("start", "end"):
+                setattr(document, name, self._decode(value))
+            elif name == "covered_by" and value:
+                elements = self.elements or self
+                setattr(document, name, [(elements._decode(element), self._decode(owner)) for element, owner in value])
             elif name == "elements" and self.elements:
                 setattr(document, name, list(map(self.elements._decode, value)))
             elif name in _LABEL_LISTS and isinstance(value, list):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     start: Hashable
     end: Hashable
     closed: bool
+    visit: Iterable[Hashable]
     model: str
     explain: bool
     draw: bool
@@ -49,6 +50,10 @@ class Options(TypedDict, total=False):
     z: str
     latitude: str
     longitude: str
+    set: str
+    element: str
+    sets_in: Literal["rows", "columns"]
+    directed: bool
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Request:
         else:
             # An unknown problem is rejected later, by the same check as on a server.
             formats = formats_by_problem().get(str(problem), Formats())
-            name, data = "", graph if isinstance(graph, bytes) else as_file(graph, formats, labels)
+            name, data = "", graph if isinstance(graph, bytes) else as_file(graph, formats, labels, options)
         fields = {"problem": problem}
         for option, value in options.items():
             if option not in Options.__annotations__:
@@ -79,7 +84,8 @@ class Request:
 def _field(option: str, value: Any, labels: LabelMap) -> str:
     if option in ("start", "end"):
         return str(labels.look_up(value))
-    if option == "initial_solution":
+    if option == "initial_solution" or (option == "visit" and not isinstance(value, str)):
         nodes = value.tolist() if hasattr(value, "tolist") else value
+        nodes = sorted(nodes, key=repr) if isinstance(nodes, Set) else nodes  # a set's order can differ between runs
         return json.dumps([labels.look_up(node) for node in nodes], default=str)
     return json.dumps(list(value)) if option == "solvers" and not isinstance(value, str) else str(value)

@@ -25,6 +25,7 @@ def solve(
     start: Hashable | None = None,
     end: Hashable | None = None,
     closed: bool | None = None,
+    visit: Iterable[Hashable] | None = None,
     model: str | None = None,
     explain: bool | None = None,
     draw: bool | None = None,
@@ -43,6 +44,10 @@ def solve(
     z: str | None = None,
     latitude: str | None = None,
     longitude: str | None = None,
+    set: str | None = None,
+    element: str | None = None,
+    sets_in: Literal["rows", "columns"] | None = None,
+    directed: bool | None = None,
     **unknown: Never,
 ) -> Job:
     """Solve a problem in this process with several solvers, and compare their answers.
@@ -52,8 +57,8 @@ def solve(
 
     Args:
         graph: A path, a file's bytes, a NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, a NumPy
-            array, a pandas table, a list of edges, or a dict like the `graph` of a JSON request. Node labels may be
-            anything hashable, and come back as they were given.
+            array, a pandas table, a list of edges or of dicts, a dict of neighbours, points or sets, or a dict like the
+            `graph` of a JSON request. Node labels may be anything hashable, and come back as they were given.
         problem: "vertex_cover", "max_cut", "tsp" or "set_cover".
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
             `learned_search`, OR-Tools and the problem's other baselines.
@@ -75,6 +80,7 @@ def solve(
         start: TSP only. The first city.
         end: TSP only. The last city, which makes the tour a path.
         closed: TSP only. False asks for a path that does not return to its start.
+        visit: TSP only. The stops to visit. Other nodes are only passed through. Default: every node.
         model: The path of a checkpoint from `greedyq train`. Default: the shipped policy.
         explain: True adds `job.explanation`, the policy's construction step by step, for up to 200 nodes.
         draw: True adds `job.drawing`, with a position for each node.
@@ -87,7 +93,7 @@ def solve(
             which is in kilometres.
         source: The column with each edge's first node.
         target: The column with each edge's second node.
-        weight: The column or attribute with the edge weights.
+        weight: The column or attribute with the edge weights or the sets' costs, or "none" for no weights.
         node_weight: The attribute with the node weights.
         label: The column or attribute that names the nodes.
         x: The column or attribute with each point's x coordinate.
@@ -95,6 +101,10 @@ def solve(
         z: The column or attribute with each point's z coordinate, for points in three dimensions.
         latitude: The column or attribute with each place's latitude, in degrees.
         longitude: The column or attribute with each place's longitude, in degrees.
+        set: Set cover only. The column that names the sets.
+        element: Set cover only. The column with the elements.
+        sets_in: Set cover only. Whether the sets of a table of 0 and 1 are its "rows" or its "columns".
+        directed: Whether each edge runs one way. Default: True if the input says so, or if a table's two ways differ.
         **unknown: Any other keyword raises InputError.
 
     Returns:

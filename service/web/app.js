@@ -120,6 +120,9 @@ function csvCell(label) {
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding and garbles the accents.
+const saveCsv = (name, text) => save(name, `\ufeff${text}`);
+
 byId("problems").append(...Object.entries(PROBLEMS).map(([value, { name }], at) =>
   element("label", {}, element("input", { type: "radio", name: "problem", value, checked: at === 0 }), name)));
 byId("problems").onchange = listSolvers;
@@ -157,7 +160,7 @@ byId("key").value = key.get();
 byId("key").oninput = ({ target }) => key.set(target.value);
 byId("key").onchange = window.onhashchange = withErrorDisplay(openLink);
 byId("cancel").onclick = withErrorDisplay(cancel);
-byId("save-solution").onclick = () => save("solution.csv", ["node", ...view.shownSolution().map(csvCell), ""].join("\r\n"));
-byId("save-csv").onclick = withErrorDisplay(async () => save("comparison.csv", await (await call(`v1/jobs/${currentJob.id}/results.csv`)).text()));
+byId("save-solution").onclick = () => saveCsv("solution.csv", view.shownTable().map((row) => `${row.map(csvCell)}\r\n`).join(""));
+byId("save-csv").onclick = withErrorDisplay(async () => saveCsv("comparison.csv", await (await call(`v1/jobs/${currentJob.id}/results.csv`)).text()));
 byId("save-json").onclick = withErrorDisplay(async () => save("job.json", await (await call(`v1/jobs/${currentJob.id}`)).text()));
 withErrorDisplay(openLink)();

@@ -11,7 +11,18 @@ const STATUS = { ok: "finished", optimal: "proved", time_limit: "cut short" };
 
 let graphView, closed, drawnAt = 0, shownJob, solution = [];
 
-export const shownSolution = () => solution;
+// The shown answer as rows under a header. A tour has each stop's own columns and, if it is the best tour, the leg that
+// leaves the stop and the total after that leg.
+export function shownTable() {
+  const { best } = shownJob, ours = ["node", "leg", "total"];
+  const stops = new Map(best.stops?.map((columns, at) => [best.solution[at], columns]));
+  const names = Object.keys(best.stops?.[0] ?? {});
+  const legs = solution.every((node, at) => node === best.solution[at]) ? best.legs : undefined;
+  const rows = solution.map((node, at) => [
+    node, ...names.map((name) => stops.get(node)[name]), ...(legs ? [legs[at]?.cost ?? "", legs[at]?.total ?? best.objective] : []),
+  ]);
+  return [["node", ...names.map((name) => (ours.includes(name) ? `${name} (input)` : name)), ...(legs ? ours.slice(1) : [])], ...rows];
+}
 
 export function begin(job) {
   byId("welcome").hidden = true;

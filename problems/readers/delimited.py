@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 
 from greedyq.problems.errors import InputError
-from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
-from greedyq.problems.readers import numbers
-from greedyq.problems.readers.labels import distinct_labels, index_endpoints
-from greedyq.problems.source import Labels
+from greedyq.problems.readers.table import Table
 
 SPACE = " "  # as a delimiter: any run of spaces and tabs
 _BLOCK_BYTES = 2**17
+_NARROW = 100  # in a table with more columns than this, every cell counts towards the limit on edges
 
 
-def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
-    """Yield the first line number, the last line number and the stripped cells of each non-empty row."""
+def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the stripped cells of each non-empty row."""
     text = (line.decode() for line in io.BytesIO(data))
     if delimiter == SPACE:
         text = (line.replace("\t", " ").strip() + "\n" for line in text)
@@ -30,14 +29,14 @@ def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[in
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
-                yield first_line + before, first_line + reader.line_num - 1, cells
+                yield first_line + before, cells
             before = reader.line_num
     except csv.Error as error:
         raise InputError(f"line {first_line + before}: {error}") from error
 
 
-class Rows:
-    """The data rows of a table of `width` columns. Short rows are padded, and a longer row is an error."""
+class TextTable(Table):
+    """The data rows of delimited text, in `width` columns. Short rows are padded, and a longer row is an error."""
 
     def __init__(
         self, data: bytes, first_line: int, delimiter: str, width: int, limits: Limits, text: Sequence[int] = ()
@@ -45,69 +44,44 @@ class Rows:
         """`text` lists the columns to parse as text. Asking for another column as text later costs a second parse."""
         if len(data) > limits.edges and data.count(b"\n") > limits.edges:
             limits.check(edges=sum(not line.isspace() for line in io.BytesIO(data)))
+        if width > _NARROW:
+            limits.check(edges=width * data.count(b"\n"))
         if delimiter != SPACE:
             data = _without_empty_rows(data, delimiter)
         self._data, self._first_line, self._delimiter, self._width = data, first_line, delimiter, width
-        self._frame = self._read(text)
+        self.likely_decimal = "comma" if delimiter == ";" else "point"
+        super().__init__(self._read(text), None, self._line_of)
 
-    def __len__(self) -> int:
-        return len(self._frame)
-
-    def place(self, row: int) -> str:
-        found = next(islice(split(self._data, self._delimiter, self._first_line), row, None), None)
-        return f"line {found[0]}" if found else f"row {row + 1}"
+    def keep_columns(self, count: int) -> None:
+        self.frame = self.frame.iloc[:, :count]
 
     def texts(self, columns: Sequence[int]) -> np.ndarray:
-        """Return the cells as unconverted text, [rows, columns]."""
-        if any(self._frame[column].dtype != object for column in columns):
-            self._frame = self._read([c for c in self._frame if c in columns or self._frame[c].dtype == object])
-        return self._frame[list(columns)].to_numpy()
+        """Return the cells as the file spells them, [rows, columns]."""
+        numeric = {column for column, dtype in enumerate(self.frame.dtypes) if dtype != "object"}
+        if numeric & set(columns):
+            text = set(range(self._width)) - (numeric - set(columns))
+            self.frame = self._read(list(text)).iloc[:, : self.width]
+        return self.frame[list(columns)].to_numpy()
 
-    def numbers(self, columns: Sequence[int], decimal: str | None = "point", ignored: Indices | None = None) -> Reals:
-        """Return the cells as numbers, [rows, columns]. If `decimal` is None, the decimal mark is inferred.
+    def labels(self, columns: Sequence[int]) -> np.ndarray:
+        integers = all(self.frame[column].dtype.kind == "i" for column in columns)
+        return super().labels(columns) if integers and not _has_padded_integer(self._data) else self.texts(columns)
 
-        The cells at the flat indices `ignored` are read as 0, whatever they hold.
-        """
-        ignored = indices([]) if ignored is None else ignored
-
-        def place(cell: int) -> str:
-            return self.place(cell // len(columns))
-
-        likely = decimal or ("comma" if self._delimiter == ";" else "point")
-        if all(self._frame[column].dtype.kind in ("if" if likely == "point" else "i") for column in columns):
-            values = self._frame[list(columns)].to_numpy(np.float64).flatten()
-            values[ignored] = 0
-            numbers.checked(values, place)
-        else:
-            cells = self.texts(columns).flatten()
-            cells[ignored] = "0"
-            texts = cells.tolist()
-            values = numbers.parse(texts, place, decimal or numbers.decimal_mark(texts, likely, place))
-        return values.reshape(len(self), len(columns))
-
-    def node_numbers(self, columns: Sequence[int], size: int) -> Indices:
-        """Return 0-based node indices, [rows, columns], from cells that number the nodes from 1 to `size`."""
-        all_integers = all(self._frame[column].dtype.kind == "i" for column in columns)
-        values = self._frame[list(columns)].to_numpy() if all_integers else self.numbers(columns)
-        wrong = (values < 1) | (values > size) | (not all_integers and values % 1 != 0)
+    def node_numbers(self, columns: Sequence[int], size: int) -> tuple[Indices, int]:
+        """Return node indices, [rows, columns], and the first node's number: 1, or 0 if the cells run to `size - 1`."""
+        all_integers = all(self.frame[column].dtype.kind == "i" for column in columns)
+        values = self.frame[list(columns)].to_numpy() if all_integers else self.numbers(columns)
+        first = int(not (values.size and values.min() == 0 and values.max() < size))
+        wrong = (values < first) | (values > size) | (not all_integers and values % 1 != 0)
         if wrong.any():
             row = int(wrong.any(axis=1).argmax())
             node = values[row, wrong[row].argmax()]
             raise InputError(f"{self.place(row)}: node {node:.15g} is not among the header's nodes, 1 to {size}")
-        return indices(values - 1)
+        return indices(values - first), first
 
-    def edges(self, source: int, target: int) -> tuple[Indices, Labels]:
-        cells = self._label_cells([source, target])
-        nodes, labels = index_endpoints(cells, lambda cell: self.place(cell // 2))
-        return nodes.reshape(-1, 2), labels
-
-    def names(self, column: int) -> Labels:
-        return distinct_labels(self._label_cells([column]), self.place)
-
-    def _label_cells(self, columns: Sequence[int]) -> np.ndarray:
-        if all(self._frame[column].dtype.kind == "i" for column in columns) and not _has_padded_integer(self._data):
-            return np.column_stack([self._frame[column] for column in columns]).ravel()
-        return self.texts(columns).ravel()
+    def _line_of(self, row: int) -> str:
+        found = next(islice(split(self._data, self._delimiter, self._first_line), row, None), None)
+        return f"line {found[0]}" if found else f"row {row + 1}"
 
     def _read(self, text: Sequence[int]) -> pd.DataFrame:
         try:
@@ -126,12 +100,13 @@ class Rows:
         except OverflowError:
             return self._read(range(self._width))
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            for line, _, cells in split(self._data, self._delimiter, self._first_line):
+            for line, cells in split(self._data, self._delimiter, self._first_line):
                 if len(cells) > self._width:
                     raise InputError(f"line {line}: {len(cells)} fields where {self._width} were expected") from error
             raise InputError("a quotation mark is never closed: the file may be truncated") from error
-        # An inferred object column may mix text and numbers, so parse it again as text.
-        if mixed := [c for c in frame if c not in text and frame[c].dtype == object and len(frame)]:
+        # An inferred column may mix text and numbers. Parse again as text whatever is not plain numbers.
+        odd = {column for column, dtype in enumerate(frame.dtypes) if dtype.kind not in "if"}
+        if len(frame) and (mixed := odd - set(text)):
             return self._read([*text, *mixed])
         return frame
 

@@ -1,0 +1,110 @@
+"""Finds where a table starts among a file's first rows, and whether it starts with a header."""
+
+import re
+from collections import Counter
+
+from greedyq.problems.errors import InputError
+from greedyq.problems.readers import columns
+from greedyq.problems.readers.numbers import is_entry, looks_numeric
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.table import Row
+
+_MAX_TITLE_ROWS = 25
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
+WKT_POINT = re.compile(r"(?i)(?:SRID=\d+;)?POINT ?Z?M? ?\( *(\S+) +([^\s)]+)[^)]*\)")
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell) is not None
+
+
+def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int, bool]:
+    """Return the index of the table's first row, and whether it is a header. The rows have no trailing empty cells.
+
+    `spaced` says that the cells are words, among which a header is rare and a title has several cells.
+    """
+    for first, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header is not False else ()):
+        if names_columns(row, options) and _is_not_data(row, rows[:first], rows[first + 1 :], spaced, options):
+            return first, True
+    usual_width = Counter(map(len, rows[-20:])).most_common(1)[0][0]
+    first = 0
+    while first < min(_MAX_TITLE_ROWS, len(rows) - 1) and _is_title(rows[first:], usual_width, spaced, options):
+        first += 1
+    if options.header is not None:
+        return first, options.header
+    return first, _differs_from_rows_below(rows[first], rows[first + 1 :], spaced, options)
+
+
+def names_columns(row: Row, options: ReadOptions) -> bool:
+    """Whether the row has the names that the user chose, or else usual names that say what the table holds."""
+    cells = {cell.casefold() for cell in row}
+    wanted = {name.strip().casefold() for name in options.columns.values()} - {columns.NO_WEIGHT}
+    if wanted := {name for name in wanted if not re.fullmatch(r"(column )?\d+", name)}:
+        return wanted <= cells and len(row) > 1
+    usual = ReadOptions(options.problem)
+    try:
+        if columns.ends(row, usual) or columns.coordinates(row, usual):
+            return True
+    except InputError:  # it has several names for one role
+        return True
+    found = [bool(columns.candidates(row, role, usual, whole=True)) for role in ("set", "element")]
+    return all(found) or (any(found) and len(row) > 1 and options.problem.formats.takes_sets)
+
+
+def _is_not_data(row: Row, above: list[Row], below: list[Row], spaced: bool, options: ReadOptions) -> bool:
+    """Whether a row of recognised names is really a header, since `u v` or `start end` could also be an edge."""
+    as_wide = [other for other in above if len(other) >= len(row)]
+    if any(looks_numeric(cell) for other in as_wide for cell in other):
+        return False
+    if spaced and below and len(below[0]) != len(row) and not options.problem.formats.takes_sets:
+        return False  # a sentence that happens to have those words
+    if options.header or options.columns:
+        return True
+    if as_wide and (spaced or len(as_wide) > 2 or all(len(cell) == 1 for cell in row)):
+        return False
+    if any(map(looks_numeric, row)) and not options.problem.formats.takes_sets:
+        return len(row) > 3 and not spaced and not any(map(looks_numeric, row[:2]))
+    return not {cell for other in above + below for cell in other[:2]} & set(row[:2]) - {""}
+
+
+def _is_title(rows: list[Row], usual_width: int, spaced: bool, options: ReadOptions) -> bool:
+    row, widths = rows[0], [len(row) for row in rows[:4]]
+    if widths[:3] in ([1, 2, 3], [2, 3, 4]) and all(map(is_entry, row[1:] + rows[1][1:] + rows[2][1:])):
+        return False  # the tip of a triangle
+    if len(row) == 1 or not spaced:
+        return len(row) == 1 < max(usual_width, widths[1])
+    if options.problem.formats.takes_sets or {other[0] for other in rows[1:]} == set(row):
+        return False  # sets differ in size, and a matrix's header may lack its corner
+    return len(row) != usual_width and not any(map(is_entry, row[:2]))
+
+
+def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: ReadOptions) -> bool:
+    """Whether a first row without recognised names is a header. `matrices` decides if a row of numbers holds ids."""
+    if not below:
+        return False
+    # For each cell, the filled cells under it.
+    under = [[other[at] for other in below if at < len(other) and other[at]] for at in range(len(row))]
+    numbers = [str(number) for number in range(len(row))]
+    if len(row) > 2 and row[0] == "" and row[1:] in (numbers[:-1], numbers[1:]):
+        return True  # pandas numbers the columns that have no names
+    if row == numbers and not any(map(looks_numeric, under[0])) and row[1:]:
+        return not {"0", "1"} & {cell for other in below for cell in other[:2]}
+    if any(_is_typed([cell]) for cell in row):
+        return False
+    recurs = bool(set(row) & {cell for other in below for cell in other} - {""})
+    typed = sum(bool(name) and _is_typed(cells) for name, cells in zip(row, under, strict=True))
+    over_entries = len(row) > 2 and all(is_entry(cell) for cells in under[1:] for cell in cells) and any(under[2:])
+    if row[0] == "" or typed > recurs or over_entries:
+        return True
+    if spaced or recurs or len({len(other) for other in [row, *below]}) > 1 or len(row) < 2:
+        return False
+    raise InputError(
+        f"the first row, {columns.listed(row)}, could be a header or data; set header=true or header=false"
+    )
+
+
+def _is_typed(cells: Row) -> bool:
+    """Whether a column's cells are numbers, dates or points, so that a word above them must be its name."""
+    if any(map(looks_numeric, cells)):
+        return all(map(is_entry, cells))
+    return bool(cells) and all(is_date(cell) or WKT_POINT.fullmatch(cell) for cell in cells)

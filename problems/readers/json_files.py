@@ -1,0 +1,160 @@
+"""Tells apart the shapes of a JSON file, which are also the shapes in which Python objects arrive."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from greedyq.problems.errors import InputError
+from greedyq.problems.readers import columns, header, json_values, node_link, routing
+from greedyq.problems.readers.geography import GEOJSON_TYPES, read_geojson
+from greedyq.problems.readers.json_graph import FIELDS, from_sets, read_graph
+from greedyq.problems.readers.json_values import as_list, require_types, row_lengths
+from greedyq.problems.readers.labels import typed_labels
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.table import SAMPLE_ROWS, Table, as_text
+from greedyq.problems.readers.tables import interpret
+from greedyq.problems.source import Source, numbered
+
+
+def read_json(data: bytes, options: ReadOptions) -> Source:
+    if re.match(rb"\s*\{[^\n]*\}[ \t]*\n\s*\{", data):  # JSON Lines
+        data = b"[" + re.sub(rb"\}(?=[ \t]*\n\s*\{)", b"},", data) + b"]"
+    document = json_values.load(data, options.limits)
+    require_types([document], {dict, list}, "an object or a list", lambda _: "the JSON")
+    if isinstance(document, dict) and "problem" in document:
+        raise InputError("this is a whole JSON request: send it without `problem` in the query string")
+    if isinstance(document, dict) and list(document) == ["graph"] and isinstance(document["graph"], dict):
+        document = document["graph"]
+    if not document:
+        raise InputError("the JSON is empty")
+    read = _read_list if isinstance(document, list) else _read_object
+    return routing.read_reply(document, options) or read(document, options)
+
+
+def _holds(value: Any, kind: type) -> bool:
+    """Whether `value` is a list that starts with an item of this type."""
+    return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
+
+
+def _read_list(items: list[Any], options: ReadOptions) -> Source:
+    options.limits.check(edges=len(items))
+    if isinstance(items[0], dict):
+        if items[0].get("type") == "Feature":
+            return read_geojson({"features": items}, options)
+        if isinstance(items[0].get("data"), dict) and {"id", "source"} & set(items[0]["data"]):
+            return node_link.read_cytoscape({"elements": items}, options)
+        require_types(items, {dict}, "an object", lambda at: f"record {at + 1}")
+        return interpret(Table.of_records(list(map(_flattened, items))), options)
+    require_types(items, {list}, "a list", lambda at: f"row {at + 1}")
+    sample = [list(map(as_text, row)) for row in items[:SAMPLE_ROWS]]
+    named = (
+        options.header
+        if options.header is not None
+        else all(sample) and header.find_start(sample, True, options) == (0, True)
+    )
+    if options.problem.formats.takes_sets and not named and not options.columns and not _are_ticks(sample):
+        source = from_sets(dict(enumerate(items)), None, [], options)
+        return replace(source, labels=numbered(len(items), 0))
+    options.limits.check(edges=len(items) * (max(map(len, items)) // 4))
+    return interpret(Table.of_rows(items[1:], sample[0]) if named else Table.of_rows(items, None), options)
+
+
+def _are_ticks(rows: list[list[str]]) -> bool:
+    """Whether the rows are those of a table of 0 and 1, and not lists of elements."""
+    return len(set(map(len, rows))) == 1 and all(cell in ("0", "1", "True", "False") for row in rows for cell in row)
+
+
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """Give each field of an inner object a column of its own, such as `location.lat`."""
+    if dict not in map(type, record.values()):
+        return record
+    flat: dict[str, Any] = {}
+    for name, value in record.items():
+        inner = _flattened(value) if isinstance(value, dict) else None
+        flat |= {name: value} if inner is None else {f"{name}.{field}": part for field, part in inner.items()}
+    return flat
+
+
+def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
+    if (kind := document.get("type")) in GEOJSON_TYPES:
+        return read_geojson(document, options)
+    if kind == "Topology":
+        raise InputError("this is TopoJSON, which is not read: convert it to GeoJSON")
+    if table := _dumped_table(document):
+        return interpret(table, options)
+    parts = document.get("elements")
+    if (isinstance(parts, dict) and "nodes" in parts) or (_holds(parts, dict) and "data" in parts[0]):  # type: ignore[index]
+        return node_link.read_cytoscape(document, options)
+    has_objects = _holds(document.get("nodes"), dict) or _holds(document.get("edges"), dict)
+    if options.format == "node_link" or has_objects or "links" in document or {"nodes", "adjacency"} <= set(document):
+        return node_link.read_node_link(document, options)
+    if len(lists := [name for name, value in document.items() if _holds(value, dict)]) == 1:
+        source = _read_list(document.pop(lists[0]), options)
+        source.warnings += columns.unused_warnings("Field", document, options)
+        return source
+    if set(document) & set(FIELDS) or not all(isinstance(value, list | dict) for value in document.values()):
+        if not _are_columns(document, options) or "edges" in document:
+            return read_graph(document, options)
+    return _read_mapping(document, options)
+
+
+def _dumped_table(document: dict[str, Any]) -> Table | None:
+    """Read a table that the client sent column by column, or that pandas wrote with `orient="split"`."""
+    if set(document) == {"header", "columns"}:
+        cells, names = as_list(document["columns"], "columns"), document["header"]
+        row_lengths(cells, "columns", {len(cells[0]) if _holds(cells, list) else 0}, "a column as long as the first")
+        if names is not None and len(as_list(names, "header")) != len(cells):
+            raise InputError(f"header: {len(names):,} names for {len(cells):,} columns")
+        return Table.of_columns(cells, names and [as_text(name).strip() for name in names])
+    if not {"columns", "data"} <= set(document) <= {"columns", "data", "index"} or not _holds(document["data"], list):
+        return None
+    rows, names = document["data"], list(map(as_text, as_list(document["columns"], "columns")))
+    row_lengths(rows, "data", {len(names)}, "a cell for each column")
+    if len(index := as_list(document.get("index", []), "index")) == len(rows):
+        rows, names = [[label, *row] for label, row in zip(index, rows, strict=True)], ["", *names]
+    return Table.of_rows(rows, names)
+
+
+def _are_columns(document: dict[str, Any], options: ReadOptions) -> bool:
+    """Whether the keys name the columns of a table. Nodes called u and v would also recur among the values."""
+    values = list(document.values())
+    if len({(type(value), len(value)) if isinstance(value, list | dict) else None for value in values}) != 1:
+        return False
+    if not isinstance(values[0], list | dict) or not header.names_columns(list(document), options):
+        return False
+    cells = (cell for value in values[:2] for cell in (value.values() if isinstance(value, dict) else value))
+    inner_keys = values[0] if isinstance(values[0], dict) else ()
+    return not any(isinstance(cell, str) and cell in document for cell in [*cells, *inner_keys])
+
+
+def _read_mapping(document: dict[str, Any], options: ReadOptions) -> Source:
+    """Read an object whose keys are the user's own: names of columns, sets, places or nodes."""
+    formats, names, values = options.problem.formats, list(document), list(document.values())
+    if _are_columns(document, options):
+        if isinstance(values[0], list):
+            return interpret(Table.of_columns(values, names), options)
+        # pandas' default: each column maps the index to its cells.
+        cells = [[column.get(row) for row in values[0]] for column in values]
+        return interpret(Table.of_columns([list(values[0]), *cells], ["", *names]), options)
+    fields = list(values[0]) if all(isinstance(value, dict) for value in values) else []
+    if fields and not set(fields) & set(names) and (formats.takes_sets or columns.coordinates(fields, options)):
+        records = [
+            {"set" if formats.takes_sets else "id": name} | _flattened(value) for name, value in document.items()
+        ]
+        return interpret(Table.of_records(records), options)
+    if formats.takes_sets:
+        return from_sets(document, None, [], options)
+    if options.kind == "edge_list" or not all(
+        isinstance(value, list) and {*map(type, value)} <= {int, float, type(None)} for value in values
+    ):
+        return node_link.read_neighbors(document, options)
+
+    lengths = set(map(len, values))
+    are_nodes = all(str(item) in document and str(item) != name for name, value in document.items() for item in value)
+    if lengths == {len(names)} and (len(names) > 3 or options.kind == "matrix") and formats.takes_places:
+        return interpret(Table.of_rows([[name, *value] for name, value in document.items()], ["", *names]), options)
+    if lengths in ({2}, {3}) and (formats.takes_places or any(isinstance(item, float) for item in values[0])):
+        if are_nodes and not options.kind:
+            raise InputError("the lists could be coordinates or neighbours; set format=points or format=edge_list")
+        return replace(read_graph({"points": values}, options), labels=typed_labels(names))
+    return node_link.read_neighbors(document, options)

@@ -1,0 +1,221 @@
+"""A square table: the costs between cities, or a graph's adjacency matrix."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.formats import wrong_problem
+from greedyq.problems.kernels.arrays import Reals, indices
+from greedyq.problems.readers import columns
+from greedyq.problems.readers.labels import distinct_labels, folded
+from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_entry
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.table import Table
+from greedyq.problems.source import Labels, Source, numbered
+
+
+def read(table: Table, options: ReadOptions, labelled_only: bool) -> Source | None:
+    """Read the table as a matrix, or return None if it is not one.
+
+    A matrix is told by row labels that repeat its column names or, unless `labelled_only`, by being square with one
+    value down its diagonal.
+    """
+    warnings: list[str] = []
+    if table.header is None and options.header is None and _starts_with_ids(table, warnings):
+        table = table.below_first_row()
+    if (label := _label_column(table)) is not None:
+        source = _by_labels(table, label, options)
+    elif labelled_only or not (source := _by_shape(table, options)):  # type: ignore[assignment]
+        return None
+    source.warnings[:0] = warnings
+    weights = source.weights
+    if weights is not None and not options.problem.formats.takes_edge_weights and options.kind is None:
+        size = len(source.labels)
+        if size > 3 and len(weights) >= size * (size - 1) // 2 and len(set(weights.tolist())) > 2:
+            message = wrong_problem(options.problem.name, options.problem.formats, "a matrix")
+            raise InputError(f"{message}; if it is an adjacency matrix, set format=matrix")
+    return source
+
+
+def from_matrix(matrix: Reals, labels: Labels, options: ReadOptions) -> Source:
+    """Keep the costs for a problem on places. Otherwise each entry that is finite and not 0 is an edge."""
+    if options.problem.formats.takes_places:
+        return Source(labels, matrix=matrix)
+    matrix = np.where(np.isfinite(matrix), matrix, 0)
+    ends = np.nonzero(np.triu(matrix) if (matrix == matrix.T).all() else matrix)
+    return Source(labels, indices(np.column_stack(ends)), matrix[ends])
+
+
+def unfolded(rows: Reals) -> Reals | None:
+    """Return the matrix whose one triangle is typed at the left of `rows`, or None if they are not such a triangle.
+
+    `rows` is square, with NaN in its empty cells. A triangle whose rows neither all start nor all end with 0 has no
+    diagonal, so the matrix is one larger.
+    """
+    size, filled = len(rows), ~np.isnan(rows)
+    lower = np.tri(size, dtype=np.bool_)
+    if size < 3 or not ((is_lower := (filled == lower).all()) or (filled == lower[::-1]).all()):
+        return None
+    extra = int(len(set(rows.diagonal() if is_lower else rows[:, 0])) > 1)
+    matrix = np.full((size + extra,) * 2, np.nan)
+    matrix[np.tril_indices(len(matrix), -extra) if is_lower else np.triu_indices(len(matrix), extra)] = rows[filled]
+    return matrix
+
+
+def _entries(table: Table, cities: list[int], options: ReadOptions, order: Iterable[int] | None = None) -> Reals:
+    """Parse the columns `cities`. The diagonal may hold any word. `order` has its column in each row."""
+    options.limits.check_matrix(len(cities))
+    if len(table) != len(cities):
+        raise InputError(f"the matrix has {len(cities):,} columns but {len(table):,} rows: it may be truncated")
+    diagonal = (row[cities[at]] for row, at in zip(table.sample, order or range(len(cities)), strict=False))
+    words = {cell.casefold(): np.nan for cell in diagonal if not is_entry(cell)} | NO_ENTRY
+    if not options.problem.formats.takes_places:
+        words |= {word: value for word, value in TICKS.items() if value or word not in NO_ENTRY}
+    return table.numbers(cities, options.decimal, words)
+
+
+def _matching(names: list[str]) -> list[str]:
+    """Reduce names to what survives R's `read.csv`, which turns `New York` into New.York, and 7 into X7."""
+    return [re.sub(r"^x(?=\d)|[\W_]", "", name) or name for name in folded(names)]
+
+
+def _label_column(table: Table) -> int | None:
+    """Return the column in which most rows, and at least two, repeat a different name from the header."""
+    if table.header is None or table.width < 3 or len(table) > 2 * table.width:
+        return None
+    keys = _matching(table.header)
+    for at in range(table.width):
+        # Costs may equal numeric ids by chance. Ids are in a first column that the square leaves over.
+        if table.is_numeric(at) and (at or table.width <= len(table)):
+            continue
+        cells = set(_matching(table.sampled(at))) - {""}
+        shared = [other for other, key in enumerate(keys) if other != at and key in cells]
+        hold_entries = all(2 * sum(map(is_entry, table.sampled(other))) >= len(table.sample) for other in shared[:5])
+        if len(shared) >= 2 and 2 * len(shared) > len(table.sample) and hold_entries:
+            return at
+    return None
+
+
+def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
+    """Match each row to its column by name: exactly if possible, and otherwise as `_matching` spells them."""
+    row_labels = distinct_labels(table.labels([label]).ravel(), table.place)
+    row_names = list(map(str, row_labels.tolist()))
+    row_keys, keys = _matching(row_names), _matching(table.header or [])
+    known = set(row_keys)
+    # Any other column of numbers is a city whose row is missing.
+    cities = [
+        at
+        for at, name in enumerate(table.names)
+        if at != label and (keys[at] in known or (keys[at] and table.is_numeric(at) and not columns.is_limit(name)))
+    ]
+    exact = {table.names[at]: column for column, at in enumerate(cities)}
+    alike = {keys[at]: column for column, at in enumerate(cities)}
+    order: dict[int, None] = {}
+    for row, (name, key) in enumerate(zip(row_names, row_keys, strict=True)):
+        if (column := exact.get(name, alike.get(key))) is None or column in order:
+            raise InputError(f"{table.place(row)}: the matrix has no column of its own for {quoted(name)}")
+        order[column] = None
+    rank = np.argsort(list(order))
+    entries = _entries(table, cities, options, order)[rank]
+    if (matrix := unfolded(entries)) is not None and len(matrix) == len(entries):
+        entries = matrix
+    source = from_matrix(entries, row_labels[rank], options)
+    unused = [at for at in sorted(set(range(table.width)) - {label, *cities}) if not table.is_empty(at)]
+    source.attributes = {table.names[at]: table.values(at)[rank] for at in unused}
+    source.warnings += columns.unused_warnings("Column", source.attributes, options)
+    source.columns = {"label": table.names[label]} if "label" in options.columns else {}
+    return source
+
+
+def _by_shape(table: Table, options: ReadOptions) -> Source | None:
+    """Read a matrix that has names on one side only, on neither, or on both sides in different words."""
+    has_labels = table.width == len(table) + 1
+    cities, size = list(range(has_labels, table.width)), len(table)
+    if options.kind is None:
+        if (
+            len(cities) != size
+            or size < 3
+            or not all(is_entry(cell) for row in table.sample[:20] for cell in row[has_labels:])
+        ):
+            return _refuse_near_matrix(table, options)
+    elif len(cities) != size and not table.is_numeric(0):
+        cities = cities[1:]
+    entries = _entries(table, cities, options)
+    matrix = None if has_labels or table.header else unfolded(entries)
+    if matrix is not None:
+        return from_matrix(matrix, numbered(len(matrix), 0), options)
+    if options.kind is None and not _looks_like_matrix(entries, has_labels or table.header is not None, options):
+        return None
+    labels = numbered(size, 0)
+    if has_labels:
+        labels = distinct_labels(table.labels([0]).ravel(), table.place)
+    elif table.header:
+        labels = distinct_labels(np.array(table.header, object), lambda at: f"column {at + 1} of the header")
+    source = from_matrix(entries, labels, options)
+    if has_labels and table.header:
+        source.warnings.append("The matrix's columns are not named as its rows are, so they were matched by position.")
+    return source
+
+
+def _refuse_near_matrix(table: Table, options: ReadOptions) -> None:
+    """Say what is wrong with a table that has a zero diagonal, and too many columns to be anything but a matrix."""
+    if table.width > 3 and 1 < len(table) <= table.width and all(row[at] == "0" for at, row in enumerate(table.sample)):
+        _entries(table, list(range(table.width)), options)
+
+
+def _looks_like_matrix(entries: Reals, named: bool, options: ReadOptions) -> bool:
+    """Whether square entries are a matrix. Three bare columns could also be edges or points, which is an error."""
+    diagonal = np.where(np.isfinite(entries.diagonal()), entries.diagonal(), np.inf)
+    symmetric = np.array_equal(entries, entries.T, equal_nan=True)
+    constant, empty = len(set(diagonal)) == 1, np.isin(diagonal, (0, np.inf)).all()
+    if len(entries) > 3:
+        return bool(constant or empty or symmetric)
+    if np.isinf(diagonal).all() or (named and empty and (symmetric or options.problem.formats.takes_places)):
+        return True
+    if (constant and symmetric) or (empty and options.problem.formats.takes_places):
+        raise InputError(
+            "the table is too small to tell what it holds; set format=matrix, format=points or format=edge_list"
+        )
+    return False
+
+
+def _starts_with_ids(table: Table, warnings: list[str]) -> bool:
+    """Whether the first row of a matrix holds its cities' ids, although they are numbers."""
+    rows = table.sample
+    if table.width < 3 or len(table) - table.width not in (0, 1):
+        return False
+    ids = rows[0][len(table) == table.width :]
+    if len(set(ids)) < len(ids) or not all(map(str.isdecimal, ids)):
+        return False
+    values = np.array(ids, float)
+    consecutive = (np.diff(values) == 1).all()
+    if len(table) > table.width:
+        diagonal = {row[at] for at, row in enumerate(rows[1:])}
+        return len(diagonal) == 1 and (
+            len(ids) > 3 or (consecutive and values[0] <= 1 and diagonal <= {"0", *NO_ENTRY})
+        )
+    if not {row[0] for row in rows[1:]} <= set(ids):
+        return False
+    corner, diagonal = rows[0][0], {row[at] for at, row in enumerate(rows) if at}
+    if not is_entry(corner) or (corner not in diagonal and (not corner or (len(ids) > 2 and len(diagonal) == 1))):
+        return True
+    # A symmetric matrix also repeats its first row down its first column. Ids give themselves away by not resembling
+    # the costs: they count up where the costs are of another size, or they alone are symmetric.
+    inner = [
+        (cell, rows[at][row])
+        for row in range(1, len(rows))
+        for at, cell in enumerate(rows[row][: len(rows)])
+        if 0 < at != row
+    ]
+    costs = [float(cell) for cell, _ in inner if re.fullmatch(r"\d+(\.\d+)?", cell)]
+    if len(ids) < 3 or not costs or not (np.diff(values) > 0).all():
+        return False
+    apart = values[0] > 2 * max(costs) or np.median(costs) > 2 * values[-1]
+    one_way = 2 * sum(there != back for there, back in inner) > len(inner)
+    if is_ids := bool(one_way or (apart and (consecutive or not corner))):
+        warnings.append("The first row and column were read as ids. If they are costs, set header=false.")
+    elif consecutive:
+        warnings.append("The first row and column were read as costs. If they are ids, set header=true.")
+    return is_ids

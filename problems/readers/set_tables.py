@@ -1,0 +1,202 @@
+"""A table of sets: a row for each (set, element) pair, a row that lists each set's elements, or 0s and 1s."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.readers import columns
+from greedyq.problems.readers.labels import distinct_labels, index_cells
+from greedyq.problems.readers.numbers import TICKS
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.table import Table
+from greedyq.problems.source import Labels, Source, numbered
+
+_COST_NAMES = "cost", "costs", "weight", "price"
+_BLANK = {"": np.nan}
+
+
+def read_sets(table: Table, options: ReadOptions) -> Source:
+    names, cost = table.names, _cost_column(table, options)
+    filled = [
+        at for at in range(table.width) if at != cost and (names[at] in (table.header or ()) or not table.is_empty(at))
+    ]
+    if not filled:
+        raise InputError("the table has costs, but no sets")
+    # The first column of a table of 0s and 1s may name its rows, whatever the other columns are called.
+    first, rest = filled[0], filled[1:]
+    leads = [role for role in ("set", "element") if first in _candidates(table, role, options)]
+    both = all(columns.candidates(names, role, options, whole=True) for role in ("set", "element"))
+    if rest and not both and (len(rest) > 1 or options.sets_in) and all(_holds_ticks(table, at) for at in rest):
+        labelled = (
+            bool(leads) or not _holds_ticks(table, first) or (table.header is not None and not table.header[first])
+        )
+        return _incidence(table, first if labelled else None, rest if labelled else filled, cost, leads, options)
+
+    owners = [at for at in _candidates(table, "set", options) if at != cost]
+    items = [at for at in _candidates(table, "element", options) if at != cost and at not in owners]
+    others = [at for at in filled if at not in owners + items and (at or not table.header or table.header[0])]
+    if items and not owners:
+        owners = [at for at in columns.candidates(names, "label", options, whole=True)[:1] if at in others]
+        owners = owners or [at for at in others if not table.header or table.header[at]]
+        owners = owners or [at for at in filled if at not in items][:1]
+    elif owners and not items:
+        items = [at for at in others if not table.header or table.header[at]]
+        items = items if len(items) == 1 else []
+    elif not owners and (options.kind or _has_name_before_each_list(table)):
+        owners, items = [first], rest
+    if not owners or not items:
+        raise InputError(
+            f"it is not clear which of {columns.listed(table.header or table.sample[0])} holds the sets and which "
+            "their elements; set set= and element= to the columns' names or numbers"
+        )
+    owner = columns.only(owners, names, "set") or 0
+    if len(items) > 1 and table.header and not all(re.search(r"\d$", names[at]) for at in items):
+        columns.only(items, names, "element")
+    # A list that is not quoted runs on into columns without names.
+    items += [at for at in filled if table.header and at > items[-1] and not table.header[at]]
+    return _memberships(table, owner, items, cost, options)
+
+
+def _candidates(table: Table, role: str, options: ReadOptions) -> list[int]:
+    return columns.candidates(table.names, role, options, True) or columns.candidates(table.names, role, options, False)
+
+
+def _cost_column(table: Table, options: ReadOptions) -> int | None:
+    for role in ("weight", "node_weight"):
+        if role in options.columns:
+            return columns.only(columns.chosen(table.names, role, options), table.names, role)
+    whole = [at for at, name in enumerate(table.names) if columns.key(name) in _COST_NAMES]
+    partly = [at for at, name in enumerate(table.names) if {*_COST_NAMES} & {*columns.words(name)}]
+    return columns.only(whole or [at for at in partly if table.is_numeric(at)], table.names, "weight")
+
+
+def _is_cost_row(row: list[str]) -> bool:
+    return columns.key(row[0]) in _COST_NAMES
+
+
+def _holds_ticks(table: Table, column: int) -> bool:
+    cells = {row[column].casefold() for row in table.sample if not _is_cost_row(row)}
+    return all(cell in TICKS or re.fullmatch(r"[01]([.,]0+(e\+00)?)?", cell) for cell in cells)
+
+
+def _has_name_before_each_list(table: Table) -> bool:
+    """Whether, with no header, each row has a word of its own and then a list, of a length that varies."""
+    firsts, rest = table.sampled(0), {cell for row in table.sample for cell in row[1:]}
+    if table.header or table.is_numeric(0) or len(set(firsts)) < len(firsts) or table.width < 2:
+        return False
+    if table.is_numeric(1) and not all(table.is_numeric(at) for at in range(2, table.width) if not table.is_empty(at)):
+        return False  # the second column may hold costs
+    return "" in rest or all(name.endswith(":") for name in firsts) or any(";" in cell for cell in rest)
+
+
+def _incidence(
+    table: Table, label: int | None, ticks: list[int], cost: int | None, leads: list[str], options: ReadOptions
+) -> Source:
+    values = table.numbers(ticks, options.decimal, TICKS)
+    rows = numbered(len(table), 0) if label is None else distinct_labels(table.labels([label]).ravel(), table.place)
+    heads = numbered(len(ticks), 0)
+    if table.header:
+        heads = distinct_labels(
+            np.array(table.header, object)[ticks], lambda at: f"column {ticks[at] + 1} of the header"
+        )
+    is_cost = np.array([cost is None and _is_cost_row([str(name)]) for name in rows.tolist()])
+    if (wrong := ~np.isin(values, (0, 1)).all(axis=1) & ~is_cost).any():
+        raise InputError(f"{table.place(int(wrong.argmax()))}: a table of sets and elements holds only 0 and 1")
+    in_rows = leads == ["set"] or cost is not None
+    warnings = []
+    if options.sets_in:
+        in_rows = options.sets_in == "rows"
+    elif not (in_rows or leads or is_cost.any()):
+        if table.header or label is not None:
+            raise InputError("the sets could be the rows or the columns; set sets_in=rows or sets_in=columns")
+        warnings.append("Each column was read as a set, and each row as an element. If not, set sets_in=rows.")
+    if (cost is not None and not in_rows) or is_cost.sum() > (not in_rows):
+        raise InputError("the costs must be one column if the sets are rows, and one row if they are columns")
+    costs = values[is_cost][0] if is_cost.any() else None
+    if cost is not None:
+        costs = table.numbers([cost], options.decimal).ravel()
+    if is_cost.any():
+        rows, values = distinct_labels(rows[~is_cost], table.place), values[~is_cost]
+    sets, elements, values = (rows, heads, values) if in_rows else (heads, rows, values.T)
+    source = Source(
+        sets, node_weights=costs, members=indices(np.argwhere(values)), elements=elements, warnings=warnings
+    )
+    _record_columns(source, table, {"set" if in_rows else "element": label}, cost, options)
+    return source
+
+
+def _memberships(table: Table, owner: int, items: list[int], cost: int | None, options: ReadOptions) -> Source:
+    """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
+    set_rows, sets, set_labels = _listed(table, [owner], items[0])
+    element_rows, elements, element_labels = _listed(table, items, owner)
+    options.limits.check(len(set_labels) + len(element_labels), max(len(sets), len(elements)))
+    options.limits.check(edges=int(np.bincount(set_rows, minlength=len(table))[element_rows].sum()))
+    pairs = pd.DataFrame({"row": set_rows, "set": sets}).merge(pd.DataFrame({"row": element_rows, "item": elements}))
+    source = Source(set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels)
+    if cost is not None:
+        source.node_weights = _set_costs(
+            table, table.numbers([cost], options.decimal, _BLANK).ravel(), set_rows, sets, source
+        )
+    _record_columns(source, table, {"set": owner, "element": items[0]}, cost, options)
+    unused = [at for at in range(table.width) if at not in (owner, cost, *items) and not table.is_empty(at)]
+    source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
+    if table.header is None and "set" not in options.columns:
+        source.warnings.append("The first cell of each row was read as a set's name, and the rest as its elements.")
+    return source
+
+
+def _listed(table: Table, which: list[int], other: int) -> tuple[np.ndarray, Indices, Labels]:
+    """Return the row and the index of each label that the columns `which` list, and the labels.
+
+    Cells are split into lists if the column `other` has a different value in each row, or if they are in brackets.
+    """
+    cells = table.labels(which).ravel()
+    rows = np.arange(len(table)).repeat(len(which))
+    if cells.dtype == object:
+        texts = pd.Series(cells, rows, dtype=object).str.strip()
+        if table.header is None and which == [0]:
+            texts = texts.str.removesuffix(":")
+        elif len(which) == 1 and (separator := _separator(table, which[0], other, "\n".join(texts))):
+            texts = texts.str.strip("[]{}()").str.split(separator, regex=True).explode().str.strip(" \t'\"")
+        texts = texts[texts != ""]
+        rows, cells = texts.index.to_numpy(), texts.to_numpy(object)
+    return rows, *index_cells(cells, lambda at: table.place(rows[at]))
+
+
+def _separator(table: Table, column: int, other: int, text: str) -> str | None:
+    """Return the pattern between the items of the lists in a column's `text`, or None if it holds single labels."""
+    if all(re.fullmatch(r"(?s)\[.*\]|\{.*\}|", cell) for cell in table.sampled(column)):
+        return r""",(?=\s*['"])""" if re.search(r"""[\[{]['"]""", text) else ","
+    plural = columns.key(table.names[column]).endswith("s") or "covered" in columns.words(table.names[column])
+    one_row_each = table.frame[other].is_unique
+    if plural and not one_row_each:
+        marks = ";|"
+    else:
+        marks = ";|, " if plural else ";|" if one_row_each else ""
+    return next((r"\s+" if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
+
+
+def _set_costs(table: Table, by_row: Reals, rows: np.ndarray, sets: Indices, source: Source) -> Reals:
+    """Return each set's cost, which one or all of its rows may give."""
+    given, costs = by_row[rows], np.full(len(source.labels), np.nan)
+    np.fmax.at(costs, sets, given)
+    if (differs := given < costs[sets]).any():
+        at = differs.argmax()
+        name = quoted(source.label(sets[at]))
+        raise InputError(
+            f"{table.place(rows[at])}: the set {name} costs {given[at]:g}, but {costs[sets[at]]:g} elsewhere"
+        )
+    if (missing := np.isnan(costs)).any():
+        name = quoted(source.label(int(missing.argmax())))
+        source.warnings.append(f"Sets without a cost ({missing.sum():,}, such as {name}) cost 1.")
+    return np.where(missing, 1, costs)
+
+
+def _record_columns(
+    source: Source, table: Table, roles: dict[str, int | None], cost: int | None, options: ReadOptions
+) -> None:
+    roles["node_weight" if "node_weight" in options.columns else "weight"] = cost
+    source.columns = {role: table.names[at] for role, at in roles.items() if at is not None}
