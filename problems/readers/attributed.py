@@ -20,6 +20,8 @@ from greedyq.problems.source import Source
 Attributes = dict[str, Any]
 Edge = tuple[Hashable, Hashable, Attributes]
 
+_STATES_NO_EDGES = "node_link", "json", "graph6"  # in these formats an empty list of edges cannot be an accident
+
 
 def from_attributes(
     name: str,
@@ -45,6 +47,8 @@ def from_attributes(
         )
     elif axes and not edges and len(nodes) > 1:
         raise InputError(wrong_problem(options.problem.name, formats, "points"))
+    elif not edges and len(nodes) > 1 and name not in _STATES_NO_EDGES:
+        raise InputError(f"the {name} file has {len(nodes):,} nodes, but it gives no edges")
     else:
         _add_edges(source, {node: at for at, node in enumerate(nodes)}, edges, options)
         source.directed = directed

@@ -4,6 +4,7 @@ import re
 from itertools import islice
 
 from greedyq.problems.errors import InputError
+from greedyq.problems.readers.columns import NO_WEIGHT
 from greedyq.problems.readers.counted import read_gset
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.networks import read_adjacency_list
@@ -21,7 +22,8 @@ _MAX_COMMENT_LINES = 1000  # in a METIS file whose rows could also be a table's
 def read_bare(data: bytes, options: ReadOptions) -> Source:
     """A first line of 2 to 4 integers may be a header or a row of data, so the first rows' widths are examined."""
     rows = _words(data, SAMPLE_ROWS)
-    if not rows or options.format or options.columns or options.header is not None or options.sets_in:
+    names_columns = set(options.columns.values()) - {NO_WEIGHT}
+    if not rows or options.format or names_columns or options.header is not None or options.sets_in:
         return read_table(data, options)
     header, widths = rows[0], set(map(len, rows[1:]))
     if options.problem.formats.takes_sets:
@@ -78,6 +80,8 @@ def _lists_neighbors(data: bytes, sample: list[Row]) -> bool:
     """Whether each row is a different node and then its neighbours, every one of which has a row too."""
     if len({row[0] for row in sample}) < len(sample) or re.search(rb"[,;|]", data[:1000]):
         return False
+    if len(sample[0]) == 1 and sample[0][0].isdecimal() and len({len(row) for row in sample[1:]}) == 1:
+        return False  # a count, and then a table
     rows = _words(data, None)
     nodes = {row[0].removesuffix(":") for row in rows}
     if len(nodes) < len(rows) or not all(nodes.issuperset(row[1:]) for row in rows):

@@ -190,6 +190,7 @@ def unused_warnings(noun: str, names: Collection[str], options: ReadOptions, hin
     limits = [name for name in names if is_limit(name)] if options.problem.formats.takes_places else []
     if not (ordered := list(dict.fromkeys([*limits, *names]))):
         return []
-    subject = f"{noun} {listed(ordered)} was" if len(ordered) == 1 else f"{noun}s {listed(ordered)} were"
+    shown = re.sub(r"'column (\d+)'", r"\1", listed(ordered))
+    subject = f"{noun} {shown} was" if len(ordered) == 1 else f"{noun}s {shown} were"
     caution = " The tour honours no demands, capacities or time windows." if limits else ""
     return [f"{subject} not used{hint}.{caution}"]

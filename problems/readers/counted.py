@@ -9,9 +9,10 @@ import numpy as np
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.readers import numbers
-from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.matrices import from_matrix
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.set_tables import SETS_IN_COLUMNS
 from greedyq.problems.readers.text import blank_out, lines
 from greedyq.problems.source import Source, numbered
 
@@ -111,6 +112,8 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
     if banner[3] == "complex" or banner[4] not in ("general", "symmetric"):
         raise InputError(f"line 1: a {quoted(' '.join(banner[3:]))} matrix is not a graph")
     line, words, body = _header(blank_out(data, rb"[ \t]*%"))
+    if options.problem.formats.takes_sets and banner[2::2] == ["coordinate", "general"] and len(words) == 3:
+        return _sparse_sets(body, line, words, options)
     if len(words) != (3 if banner[2] == "coordinate" else 2) or words[0] != words[1]:
         raise InputError(f"line {line}: expected the size of a square matrix, not {quoted(' '.join(words))}")
     if banner[2] == "coordinate":
@@ -128,6 +131,26 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
         matrix, (rows, columns) = np.empty((size, size)), np.triu_indices(size)
         matrix[rows, columns] = matrix[columns, rows] = values
     return replace(from_matrix(matrix, numbered(size, 1), options), format="matrix_market")
+
+
+def _sparse_sets(body: bytes, line: int, words: list[str], options: ReadOptions) -> Source:
+    """Read a sparse matrix of 0 and 1 whose columns are sets, as in the integer program, unless `sets_in` differs."""
+    (rows, count), (columns, _) = _sizes(line, words[::2], options), _sizes(line, words[1:], options)
+    entries = _edges(body, line, max(rows, columns), options, count)
+    cells, values = indices(entries.edges), np.ones(count) if entries.weights is None else entries.weights
+    if entries.warnings or (cells >= (rows, columns)).any() or not np.isin(values, (0, 1)).all():
+        raise InputError(f"a matrix of sets and elements holds only 0 and 1, within its {rows:,} by {columns:,} cells")
+    source = Source(
+        numbered(rows, 1), members=cells[values == 1], elements=numbered(columns, 1), format="matrix_market"
+    )
+    if options.sets_in != "rows":
+        source.labels, source.elements, source.members = (
+            source.elements,
+            source.labels,
+            indices(cells[values == 1, ::-1]),
+        )
+    source.warnings += [SETS_IN_COLUMNS] * (options.sets_in is None)
+    return source
 
 
 def _header(data: bytes) -> tuple[int, list[str], bytes]:

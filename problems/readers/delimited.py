@@ -55,6 +55,9 @@ class TextTable(Table):
     def keep_columns(self, count: int) -> None:
         self.frame = self.frame.iloc[:, :count]
 
+    def cell_counts(self) -> list[int]:
+        return [len(cells) for _, cells in split(self._data, self._delimiter)]
+
     def texts(self, columns: Sequence[int]) -> np.ndarray:
         """Return the cells as the file spells them, [rows, columns]."""
         numeric = {column for column, dtype in enumerate(self.frame.dtypes) if dtype != "object"}

@@ -74,7 +74,7 @@ _FORMAT_PATTERNS = (
     ("gexf", _XML + rb"gexf\b"),
     ("gpx", _XML + rb"gpx\b"),
     ("kml", _XML + rb"kml\b"),
-    ("graphml", rb"\A\s*<(\?xml|!|graphml)"),
+    ("graphml", rb"\A\s*<(\?xml|!|graphml|\w+(\s+xmlns|><))"),
     ("gml", rb"(?m)^[ \t]*graph\s*\["),
     ("pajek", rb"(?im)^[ \t]*\*vertices[ \t]+\d"),
     ("leda", rb"(?m)^LEDA\.GRAPH"),

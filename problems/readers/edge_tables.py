@@ -1,5 +1,7 @@
 """A table with a row for each edge."""
 
+import re
+
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
@@ -7,7 +9,7 @@ from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.labels import index_endpoints
-from greedyq.problems.readers.numbers import NO_ENTRY, TICKS
+from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
@@ -34,7 +36,10 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
 def weight_column(table: Table, taken: set[int], source: Source, options: ReadOptions) -> int | None:
     """Return the column of weights, if any. A tour needs costs, so it also takes a lone numeric column."""
     names = ["" if at in taken or columns.key(name) == "reversecost" else name for at, name in enumerate(table.names)]
-    found = columns.weight(names, options, table.is_numeric)
+    found = columns.weight(names, options, lambda at: _holds_costs(table, at))
+    if found is None and options.problem.formats.takes_places:
+        # Legs of `12 km` or `0:45` must give an error, and not a tour on which each costs 1.
+        found = columns.weight(names, options, lambda at: any(cell[:1].isdigit() for cell in table.sampled(at)))
     if found is not None or "weight" in options.columns:
         return found
     # Where the names say nothing, weights are expected from a table that has no header, and in any table of legs.
@@ -55,7 +60,13 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
 def _may_be_weight(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else table.names[column]
     is_id = not name or _ID_WORDS & set(columns.words(name)) or columns.key(name) == "oneway"
-    return not is_id and table.is_numeric(column)
+    is_timestamp = not table.header and all(re.fullmatch(r"\d{9,13}", cell) for cell in table.sampled(column))
+    return not is_id and not is_timestamp and _holds_costs(table, column)
+
+
+def _holds_costs(table: Table, column: int) -> bool:
+    cells = table.sampled(column)
+    return any(map(looks_numeric, cells)) and all(map(is_entry, cells))
 
 
 def unused_warnings(noun: str, table: Table, roles: Roles, options: ReadOptions) -> list[str]:

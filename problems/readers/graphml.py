@@ -59,7 +59,8 @@ def _attributes(owner: Element, names: dict[str | None, str]) -> Attributes:
             raise InputError(f"the GraphML uses the key {quoted(key)}, but does not declare it")
         if len(data):  # yEd's graphics
             found |= {axis: shape.get(axis) for shape in data.iter("Geometry") for axis in "xy"}
-            found |= {"label": label.text for label in data.iter(f"{owner.tag.title()}Label") if label.text}
+            if label := data.findtext(f".//{owner.tag.title()}Label"):
+                found["label"] = label
         elif data.text:
             found[names[key]] = data.text
     return found

@@ -47,8 +47,15 @@ def names_columns(row: Row, options: ReadOptions) -> bool:
             return True
     except InputError:  # it has several names for one role
         return True
-    found = [bool(columns.candidates(row, role, usual, whole=True)) for role in ("set", "element")]
-    return all(found) or (any(found) and len(row) > 1 and options.problem.formats.takes_sets)
+    return names_sets(row, usual)
+
+
+def names_sets(row: Row, options: ReadOptions) -> bool:
+    """Whether the row names sets and elements. For a problem on sets, one of them is enough, and so is `set_id`."""
+    whole, partly = (
+        [bool(columns.candidates(row, role, options, exact)) for role in ("set", "element")] for exact in (True, False)
+    )
+    return all(whole) or (options.problem.formats.takes_sets and len(row) > 1 and (any(whole) or all(partly)))
 
 
 def _is_not_data(row: Row, above: list[Row], below: list[Row], spaced: bool, options: ReadOptions) -> bool:
@@ -56,7 +63,8 @@ def _is_not_data(row: Row, above: list[Row], below: list[Row], spaced: bool, opt
     as_wide = [other for other in above if len(other) >= len(row)]
     if any(looks_numeric(cell) for other in as_wide for cell in other):
         return False
-    if spaced and below and len(below[0]) != len(row) and not options.problem.formats.takes_sets:
+    has_index = below and len(below[0]) == len(row) + 1 and below[0][0] in ("0", "1") and len(row) < 6
+    if spaced and below and len(below[0]) != len(row) and not has_index and not options.problem.formats.takes_sets:
         return False  # a sentence that happens to have those words
     if options.header or options.columns:
         return True
@@ -64,7 +72,8 @@ def _is_not_data(row: Row, above: list[Row], below: list[Row], spaced: bool, opt
         return False
     if any(map(looks_numeric, row)) and not options.problem.formats.takes_sets:
         return len(row) > 3 and not spaced and not any(map(looks_numeric, row[:2]))
-    return not {cell for other in above + below for cell in other[:2]} & set(row[:2]) - {""}
+    names = {cell for cell in row[:2] if cell and not looks_numeric(cell)}
+    return not names & {cell for other in above + below for cell in other[:2]}
 
 
 def _is_title(rows: list[Row], usual_width: int, spaced: bool, options: ReadOptions) -> bool:
@@ -72,10 +81,11 @@ def _is_title(rows: list[Row], usual_width: int, spaced: bool, options: ReadOpti
     if widths[:3] in ([1, 2, 3], [2, 3, 4]) and all(map(is_entry, row[1:] + rows[1][1:] + rows[2][1:])):
         return False  # the tip of a triangle
     if len(row) == 1 or not spaced:
-        return len(row) == 1 < max(usual_width, widths[1])
+        return len(row) == 1 and (max(usual_width, widths[1]) > 1 or widths[1:] == [1, 2, 3])
     if options.problem.formats.takes_sets or {other[0] for other in rows[1:]} == set(row):
         return False  # sets differ in size, and a matrix's header may lack its corner
-    return len(row) != usual_width and not any(map(is_entry, row[:2]))
+    labels = {cell for other in rows[1:] for cell in other}
+    return len(row) != usual_width and not any(map(is_entry, row[:2])) and 2 * len(labels & set(row)) <= len(row)
 
 
 def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: ReadOptions) -> bool:

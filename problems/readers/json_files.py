@@ -15,9 +15,12 @@ from greedyq.problems.readers.table import SAMPLE_ROWS, Table, as_text
 from greedyq.problems.readers.tables import interpret
 from greedyq.problems.source import Source, numbered
 
+_MAX_RECORD_BYTES = 2**16  # of the first line of JSON Lines
+
 
 def read_json(data: bytes, options: ReadOptions) -> Source:
-    if re.match(rb"\s*\{[^\n]*\}[ \t]*\n\s*\{", data):  # JSON Lines
+    line = re.match(rb"\s*+(\{[^\n]*+)\n\s*+\{", data[:_MAX_RECORD_BYTES])
+    if line and line[1].rstrip().endswith(b"}"):  # JSON Lines
         data = b"[" + re.sub(rb"\}(?=[ \t]*\n\s*\{)", b"},", data) + b"]"
     document = json_values.load(data, options.limits)
     require_types([document], {dict, list}, "an object or a list", lambda _: "the JSON")
@@ -92,9 +95,13 @@ def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
         source = _read_list(document.pop(lists[0]), options)
         source.warnings += columns.unused_warnings("Field", document, options)
         return source
-    if set(document) & set(FIELDS) or not all(isinstance(value, list | dict) for value in document.values()):
-        if not _are_columns(document, options) or "edges" in document:
-            return read_graph(document, options)
+    if set(document) & set(FIELDS) - {"metric", "costs"} or not all(
+        isinstance(value, list | dict) for value in document.values()
+    ):
+        return read_graph(document, options)
+    (first, *others) = document.values()
+    if _holds(first, list) and not others:  # rows under a name of the user's choice
+        return _read_list(first, options)
     return _read_mapping(document, options)
 
 
@@ -118,9 +125,10 @@ def _dumped_table(document: dict[str, Any]) -> Table | None:
 def _are_columns(document: dict[str, Any], options: ReadOptions) -> bool:
     """Whether the keys name the columns of a table. Nodes called u and v would also recur among the values."""
     values = list(document.values())
-    if len({(type(value), len(value)) if isinstance(value, list | dict) else None for value in values}) != 1:
+    if len({(type(value), len(value)) for value in values}) != 1:
         return False
-    if not isinstance(values[0], list | dict) or not header.names_columns(list(document), options):
+    names_columns = header.names_sets if options.problem.formats.takes_sets else header.names_columns
+    if not names_columns(list(document), options):
         return False
     cells = (cell for value in values[:2] for cell in (value.values() if isinstance(value, dict) else value))
     inner_keys = values[0] if isinstance(values[0], dict) else ()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from defusedxml import DefusedXmlException
-from defusedxml import ElementTree as defused
+from defusedxml.ElementTree import iterparse as guarded_iterparse
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
@@ -22,7 +22,7 @@ def elements(text: str, limits: Limits) -> Iterator[tuple[str, Element]]:
     depth = 0
     try:
         # Entities can be declared only before the root. After that, the standard parser is safe and much faster.
-        next(defused.iterparse(io.StringIO(text), ("start",)))
+        next(guarded_iterparse(io.StringIO(text), ("start",)))
         for event, element in iterparse(io.StringIO(text), ("start", "end")):
             if event == "start":
                 limits.check_nesting(depth := depth + 1)

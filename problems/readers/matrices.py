@@ -51,14 +51,15 @@ def from_matrix(matrix: Reals, labels: Labels, options: ReadOptions) -> Source:
 def unfolded(rows: Reals) -> Reals | None:
     """Return the matrix whose one triangle is typed at the left of `rows`, or None if they are not such a triangle.
 
-    `rows` is square, with NaN in its empty cells. A triangle whose rows neither all start nor all end with 0 has no
-    diagonal, so the matrix is one larger.
+    `rows` is square, with NaN in its empty cells. A diagonal is all 0, or all one value above the costs. If the
+    triangle has none, the matrix is one larger.
     """
     size, filled = len(rows), ~np.isnan(rows)
     lower = np.tri(size, dtype=np.bool_)
     if size < 3 or not ((is_lower := (filled == lower).all()) or (filled == lower[::-1]).all()):
         return None
-    extra = int(len(set(rows.diagonal() if is_lower else rows[:, 0])) > 1)
+    edge = rows.diagonal() if is_lower else rows[:, 0]
+    extra = int((edge != 0).any() and not (np.count_nonzero(rows >= edge[0]) == size and (edge == edge[0]).all()))
     matrix = np.full((size + extra,) * 2, np.nan)
     matrix[np.tril_indices(len(matrix), -extra) if is_lower else np.triu_indices(len(matrix), extra)] = rows[filled]
     return matrix
@@ -73,7 +74,23 @@ def _entries(table: Table, cities: list[int], options: ReadOptions, order: Itera
     words = {cell.casefold(): np.nan for cell in diagonal if not is_entry(cell)} | NO_ENTRY
     if not options.problem.formats.takes_places:
         words |= {word: value for word, value in TICKS.items() if value or word not in NO_ENTRY}
-    return table.numbers(cities, options.decimal, words)
+    entries = table.numbers(cities, options.decimal, words)
+    if np.isnan(entries[:-1, -1]).any() or np.isnan(entries[-1, -2:]).all():
+        _refuse_short_row(table, cities[-1] + 1)
+    return entries
+
+
+def _refuse_short_row(table: Table, width: int) -> None:
+    """An empty cell means no way, but a row that ends early is damaged, unless all the rows form a triangle."""
+    counts = np.array(table.cell_counts())
+    if (
+        set(np.diff(counts)) not in ({1}, {-1})
+        and (short := counts + (np.arange(len(counts)) == len(counts) - 1) < width).any()
+    ):
+        row = int(short.argmax())
+        raise InputError(
+            f"{table.place(row)}: the matrix's row has {counts[row]} cells, not {width}: it may be truncated"
+        )
 
 
 def _matching(names: list[str]) -> list[str]:
@@ -89,6 +106,14 @@ def _label_column(table: Table) -> int | None:
     for at in range(table.width):
         # Costs may equal numeric ids by chance. Ids are in a first column that the square leaves over.
         if table.is_numeric(at) and (at or table.width <= len(table)):
+            continue
+        # pandas numbers both the rows and the columns of two or three edges, too.
+        if (
+            table.is_numeric(at)
+            and len(table) <= 3
+            and len({row[n % (table.width - 1) + 1] for n, row in enumerate(table.sample)}) > 1
+            and keys[1] == "0"
+        ):
             continue
         cells = set(_matching(table.sampled(at))) - {""}
         shared = [other for other, key in enumerate(keys) if other != at and key in cells]
@@ -139,7 +164,8 @@ def _by_shape(table: Table, options: ReadOptions) -> Source | None:
             or size < 3
             or not all(is_entry(cell) for row in table.sample[:20] for cell in row[has_labels:])
         ):
-            return _refuse_near_matrix(table, options)
+            _refuse_near_matrix(table, options)
+            return None
     elif len(cities) != size and not table.is_numeric(0):
         cities = cities[1:]
     entries = _entries(table, cities, options)
@@ -183,9 +209,9 @@ def _looks_like_matrix(entries: Reals, named: bool, options: ReadOptions) -> boo
 
 def _starts_with_ids(table: Table, warnings: list[str]) -> bool:
     """Whether the first row of a matrix holds its cities' ids, although they are numbers."""
-    rows = table.sample
     if table.width < 3 or len(table) - table.width not in (0, 1):
         return False
+    rows = [[cell.removesuffix(".0") for cell in row] for row in table.sample]
     ids = rows[0][len(table) == table.width :]
     if len(set(ids)) < len(ids) or not all(map(str.isdecimal, ids)):
         return False

@@ -29,9 +29,12 @@ def read_node_link(document: Attributes, options: ReadOptions) -> Source:
     """If nodes have no `id`, links refer to them by position or name."""
     key = "links" if "links" in document else "edges"
     nodes = [node if isinstance(node, dict) else {"id": node} for node in as_list(document.get("nodes", []), "nodes")]
-    if key not in document and "adjacency" not in document and not options.problem.formats.takes_places:
-        if not columns.coordinates(list(nodes[0]) if nodes else [], options):
-            raise InputError("the JSON has nodes, but no `links`, `edges` or `adjacency`, so it gives no edges")
+    if (
+        key not in document
+        and "adjacency" not in document
+        and not (nodes and columns.coordinates([*nodes[0]], options))
+    ):
+        raise InputError("the JSON has nodes, but no `links`, `edges` or `adjacency`, so it gives no edges")
     links = _objects(document.get(key, []), key)
     if "adjacency" in document:
         links = links + _adjacent(nodes, as_list(document["adjacency"], "adjacency"), document.get("directed") is True)
@@ -47,8 +50,9 @@ def read_node_link(document: Attributes, options: ReadOptions) -> Source:
     if id_key or str in kinds:
         ids = [_node(node.get(id_key or "name")) for node in nodes]
     require_types(ids, {int, str}, "a string or an integer as its id", lambda at: f"nodes[{at}]")
-    for node in nodes if id_key and options.columns.get("label") != id_key else ():
-        del node[id_key]
+    if id_key and options.columns.get("label") != id_key:
+        for node in nodes:
+            del node[id_key]
     if len(by_id := dict(zip(ids, nodes, strict=True))) < len(nodes):
         raise InputError("nodes: two of them have the same id")
     by_position = id_key and kinds == {int} and all(isinstance(name, str) for name in ids)
@@ -103,7 +107,10 @@ def read_neighbors(document: Attributes, options: ReadOptions) -> Source:
     edges: list[Edge] = []
     for node, neighbors in document.items():
         if isinstance(neighbors, list):  # of nodes, or of [node, weight]
-            pairs = [item if isinstance(item, list) and len(item) == 2 else (item, {}) for item in neighbors]
+            weighted = any(isinstance(item, list) and len(item) == 2 and str(item[0]) in document for item in neighbors)
+            pairs = [
+                item if weighted and isinstance(item, list) and len(item) == 2 else (item, {}) for item in neighbors
+            ]
         else:
             pairs = list(neighbors.items())
         require_types([other for other, _ in pairs], {int, str}, "a node", lambda _: quoted(node))  # noqa: B023
@@ -115,6 +122,6 @@ def read_neighbors(document: Attributes, options: ReadOptions) -> Source:
             elif value is not None and value == value and value != float("inf") and (value or str(other) != node):
                 edges.append((node, str(other), {"weight": value}))
     nodes: dict[Any, Attributes] = {node: {} for node in [*document, *(other for _, other, _ in edges)]}
-    if not edges and len(nodes) > 1 and options.problem.formats.takes_places:
-        raise InputError("the JSON gives no edges and no coordinates")
+    if not edges:
+        raise InputError("the JSON gives no edges")
     return from_attributes("json", nodes, edges, None, options)

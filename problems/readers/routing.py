@@ -45,9 +45,9 @@ def read_reply(document: Any, options: ReadOptions) -> Source | None:
     else:
         fields = entries if isinstance(entries, dict) else document
         measures = {
-            measure: rows
+            measure: matrix
             for field, measure in _MATRICES.items()
-            if isinstance(rows := fields.get(field), list) and rows and isinstance(rows[0], list)
+            if isinstance(matrix := fields.get(field), list) and matrix and isinstance(matrix[0], list)
         }
     if not measures:
         return None

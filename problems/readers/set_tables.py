@@ -14,6 +14,8 @@ from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Labels, Source, numbered
 
+SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If not, set sets_in=rows."
+
 _COST_NAMES = "cost", "costs", "weight", "price"
 _BLANK = {"": np.nan}
 
@@ -44,7 +46,7 @@ def read_sets(table: Table, options: ReadOptions) -> Source:
         owners = owners or [at for at in filled if at not in items][:1]
     elif owners and not items:
         items = [at for at in others if not table.header or table.header[at]]
-        items = items if len(items) == 1 else []
+        items = items if len(items) == 1 or all(names[at][-1].isdigit() for at in items) else []
     elif not owners and (options.kind or _has_name_before_each_list(table)):
         owners, items = [first], rest
     if not owners or not items:
@@ -112,7 +114,7 @@ def _incidence(
     elif not (in_rows or leads or is_cost.any()):
         if table.header or label is not None:
             raise InputError("the sets could be the rows or the columns; set sets_in=rows or sets_in=columns")
-        warnings.append("Each column was read as a set, and each row as an element. If not, set sets_in=rows.")
+        warnings.append(SETS_IN_COLUMNS)
     if (cost is not None and not in_rows) or is_cost.sum() > (not in_rows):
         raise InputError("the costs must be one column if the sets are rows, and one row if they are columns")
     costs = values[is_cost][0] if is_cost.any() else None
@@ -143,6 +145,13 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
     _record_columns(source, table, {"set": owner, "element": items[0]}, cost, options)
     unused = [at for at in range(table.width) if at not in (owner, cost, *items) and not table.is_empty(at)]
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
+    if (
+        element_labels.dtype == object
+        and " " in "".join(table.sampled(items[0]))
+        and " " not in "".join(element_labels)
+        and not re.search("[,;|]", "".join(table.sampled(items[0])))
+    ):
+        source.warnings.append("Spaces were read as separating the elements. If they are part of names, use `;`.")
     if table.header is None and "set" not in options.columns:
         source.warnings.append("The first cell of each row was read as a set's name, and the rest as its elements.")
     return source
@@ -151,7 +160,7 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
 def _listed(table: Table, which: list[int], other: int) -> tuple[np.ndarray, Indices, Labels]:
     """Return the row and the index of each label that the columns `which` list, and the labels.
 
-    Cells are split into lists if the column `other` has a different value in each row, or if they are in brackets.
+    `other` is the column on the other side of the pairs.
     """
     cells = table.labels(which).ravel()
     rows = np.arange(len(table)).repeat(len(which))
@@ -167,15 +176,16 @@ def _listed(table: Table, which: list[int], other: int) -> tuple[np.ndarray, Ind
 
 
 def _separator(table: Table, column: int, other: int, text: str) -> str | None:
-    """Return the pattern between the items of the lists in a column's `text`, or None if it holds single labels."""
+    """Return the pattern between the items of the lists in a column's `text`, or None if it holds single labels.
+
+    Lists are in brackets, or under a plural name, or beside a column `other` that differs in each row. Commas and
+    spaces occur in names too, so they need both of the last two signs.
+    """
     if all(re.fullmatch(r"(?s)\[.*\]|\{.*\}|", cell) for cell in table.sampled(column)):
         return r""",(?=\s*['"])""" if re.search(r"""[\[{]['"]""", text) else ","
     plural = columns.key(table.names[column]).endswith("s") or "covered" in columns.words(table.names[column])
     one_row_each = table.frame[other].is_unique
-    if plural and not one_row_each:
-        marks = ";|"
-    else:
-        marks = ";|, " if plural else ";|" if one_row_each else ""
+    marks = ";|, " if plural and one_row_each else ";|" if plural or one_row_each else ""
     return next((r"\s+" if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
 
 

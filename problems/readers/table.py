@@ -44,6 +44,7 @@ class Table:
 
     def __init__(self, frame: pd.DataFrame, header: Row | None, place: Callable[[int], str]) -> None:
         self.frame, self.header, self.place = frame, header, place
+        self._cell_counts: list[int] = []
 
     @staticmethod
     def of_columns(
@@ -56,7 +57,9 @@ class Table:
         """Short rows are padded with empty cells, and a short header with empty names."""
         columns = list(zip_longest(*rows))
         columns += [(None,) * len(rows)] * (len(header or ()) - len(columns))
-        return Table.of_columns(columns, header and header + [""] * (len(columns) - len(header)))
+        table = Table.of_columns(columns, header and header + [""] * (len(columns) - len(header)))
+        table._cell_counts = list(map(len, rows))
+        return table
 
     @staticmethod
     def of_records(
@@ -97,11 +100,15 @@ class Table:
         cells = self.frame[column].to_numpy()
         return cells == "" if cells.dtype == object else np.isnan(cells)
 
+    def cell_counts(self) -> list[int]:
+        """How many cells each row had before it was padded."""
+        return self._cell_counts or [self.width] * len(self)
+
     def below_first_row(self) -> "Table":
         """Return the table that has this one's first row as its header."""
         cells = self.texts(range(self.width))
         table = Table.of_columns(cells[1:].T.tolist(), self.sample[0], lambda row: self.place(row + 1))
-        table.likely_decimal = self.likely_decimal
+        table.likely_decimal, table._cell_counts = self.likely_decimal, self.cell_counts()[1:]
         return table
 
     def texts(self, columns: Sequence[int]) -> np.ndarray:

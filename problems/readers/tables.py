@@ -4,6 +4,8 @@ The user's options come first, then the columns' names. Position counts only whe
 that still fits two readings is refused.
 """
 
+import re
+
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
@@ -11,7 +13,7 @@ from greedyq.problems.formats import wrong_problem
 from greedyq.problems.readers import columns, matrices
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.edge_tables import read_edges
-from greedyq.problems.readers.header import WKT_POINT, is_date
+from greedyq.problems.readers.header import WKT_POINT, is_date, names_sets
 from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.places import read_places
@@ -19,7 +21,9 @@ from greedyq.problems.readers.set_tables import read_sets
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
 
-_ROW_NUMBER_NAMES = "", "unnamed0", "index", "row", "id", "edgeid", "no", "nr"
+_INDEX_NAMES = "", "unnamed0", "index"  # what pandas and R call the column that numbers the rows
+_COUNTER_WORDS = {"id", "row", "edge", "record", "no", "nr"}  # these may name such a column, or a node
+_FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
 
 
 def interpret(table: Table, options: ReadOptions) -> Source:
@@ -54,8 +58,8 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
     names, kind, formats = table.names, options.kind, options.problem.formats
     if kind in ("matrix", "sets"):
         return kind, {}
-    has_sets = [bool(columns.candidates(names, role, options, whole=True)) for role in ("set", "element")]
-    if formats.takes_sets and (any(has_sets) or options.sets_in):
+    has_sets = names_sets(names, options)
+    if formats.takes_sets and (has_sets or options.sets_in):
         return "sets", {}
     ends = {} if kind == "points" else columns.ends(names, options)
     if ends and (kind or "source" in options.columns or not formats.takes_places):
@@ -70,7 +74,7 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
     # As the first two columns of a graph's table, x and y with no fractions are just the names of the two ends.
     if axes and (formats.takes_places or axes != {"x": 0, "y": 1} or _has_fractions(table, [0, 1])):
         return "points", axes
-    return ("sets" if all(has_sets) and not kind else kind), {}
+    return ("sets" if has_sets and not kind else kind), {}
 
 
 def _wkt_column(table: Table) -> Roles:
@@ -78,10 +82,8 @@ def _wkt_column(table: Table) -> Roles:
 
 
 def _has_fractions(table: Table, which: list[int]) -> bool:
-    """Whether the columns are numeric, and not all whole numbers."""
-    if not all(map(table.is_numeric, which)):
-        return False
-    return any(cell.replace(",", ".").partition(".")[2].strip("0") for at in which for cell in table.sampled(at))
+    """Whether any of the columns is numeric, and not all whole numbers."""
+    return any(table.is_numeric(at) and any(map(_FRACTION.fullmatch, table.sampled(at))) for at in which)
 
 
 def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[str]]:
@@ -95,6 +97,8 @@ def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[s
                 "no columns are named x and y, or latitude and longitude; "
                 f"set x= and y= among {columns.listed(table.names)}"
             )
+        if len(order) == 3 and _has_fractions(table, order[:1]):
+            return kind, dict(zip("xyz", order, strict=True)), ["The three columns were read as x, y and z."]
         roles = dict(zip(("label", "x", "y")[3 - len(order) :], order, strict=True))
         if options.metric == "haversine":
             roles["latitude"], roles["longitude"] = roles.pop("x"), roles.pop("y")
@@ -107,7 +111,7 @@ def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[s
     if len(order) < 2 or "weight" in header[:2] or not (len(order) == 2 or weighted or _ends_stand_out(table, order)):
         raise InputError(
             f"no columns are named source and target among {columns.listed(table.header or table.sample[0])}; "
-            "set source= and target= to their names or numbers, or set format="
+            "set source= and target= to their names or numbers, or set format=, for example to matrix or adjlist"
         )
     roles = dict(zip(("source", "target", "weight"), order[: 2 + weighted], strict=False))
     if "weight" in options.columns:
@@ -118,22 +122,19 @@ def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[s
 
 def _numbers_rows(table: Table, options: ReadOptions) -> bool:
     """Whether the first column is an index that pandas, R or a database added."""
-    if table.header is None or table.width < 3 or columns.key(table.header[0]) not in _ROW_NUMBER_NAMES:
+    cells = table.sampled(0)
+    if table.header is None or table.width < 3 or not all(map(str.isdecimal, cells)) or not table.frame[0].is_unique:
         return False
-    cells, name = table.sampled(0), columns.key(table.header[0])
-    if not all(map(str.isdecimal, cells)) or not table.frame[0].is_unique:
-        return False
-    if name in ("", "unnamed0", "index"):
+    if columns.key(table.header[0]) in _INDEX_NAMES:
         return True
-    # `id,a,b` may also be the id and coordinates of a place, or an edge from `id`.
-    counts = np.array_equal(np.diff([int(cell) for cell in cells]), np.ones(len(cells) - 1)) and len(cells) > 2
-    return counts and (
-        table.width > 3
-        or (
-            not options.problem.formats.takes_places
-            and _share_labels(table, 1, 2)
-            and not columns.has_weight_word(table.names[2])
-        )
+    first, second = (set(columns.words(name)) for name in table.header[:2])
+    if not _COUNTER_WORDS & first - second or len(cells) < 3 or (np.diff(list(map(int, cells))) != 1).any():
+        return False
+    # `id,a,b` may also be a place and its coordinates, or an edge from `id` and its weight.
+    return table.width > 3 or (
+        not options.problem.formats.takes_places
+        and _share_labels(table, 1, 2)
+        and not columns.has_weight_word(table.names[2])
     )
 
 
@@ -152,7 +153,7 @@ def _ends_stand_out(table: Table, order: list[int]) -> bool:
     source, target, *rest = order
     if all(all(map(is_date, table.sampled(at))) for at in rest):
         return True
-    if not _share_labels(table, source, target) or _has_fractions(table, [source]) or _has_fractions(table, [target]):
+    if not _share_labels(table, source, target) or _has_fractions(table, [source, target]):
         return False
     if table.is_numeric(source):  # numbers recur by chance, in a row counter or in a matrix that is not square
         return not table.frame[source].is_unique and table.width <= 4 and len(table) > table.width
@@ -166,9 +167,7 @@ def _kind_by_position(table: Table, order: list[int], options: ReadOptions) -> s
         # Fractions make poor labels. Where a name also leads each row, or none recurs, these are coordinates.
         fractions = _has_fractions(table, order[-2:-1]) and not _share_labels(table, order[0], order[1])
         return "points" if fractions and table.frame[order[0]].is_unique and len(table) > 2 else "edge_list"
-    if len(order) == 2 or not table.is_numeric(order[0]) or _has_fractions(table, order[1:2]):
-        if len(order) == 3 and _has_fractions(table, order[:1]):
-            raise InputError("three columns of fractions could be x, y and z; set x=1, y=2 and z=3, or add a header")
+    if len(order) == 2 or not table.is_numeric(order[0]) or _has_fractions(table, order[:2]):
         return "points"
     if not table.frame[order[0]].is_unique:
         return "edge_list"

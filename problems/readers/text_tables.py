@@ -31,7 +31,7 @@ class _Head(NamedTuple):
 
 def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) -> Source:
     declared = _SNAP_COUNTS.search(data, 0, 2000)
-    comments = re.match(rb"(?:\s*[#%] +([^\n]*)\n)*", data[:65536])
+    comments = re.match(rb"(?:\s*[#%] ++([^\n]*+)\n)*", data[:65536])
     data = _without_comments(data)
     data, weight, warnings = _without_attribute_dicts(data, options)
     if weight:
@@ -48,7 +48,7 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
         # The first line counts the places, which settles `id x y`.
         numbered = [int(cell) if cell.isdecimal() else -1 for cell in table.sampled(0)]
         if numbered == list(range(numbered[0], numbered[0] + len(numbered))):
-            options = replace(options, format=options.kind or "points")
+            options = replace(options, format=options.format if options.kind else "points")
     source = interpret(table, options)
     if first and count not in (str(len(table)), str(len(source.labels))):
         warnings.append(f"The text above line {head.first_lines[first]} was read as a title.")
@@ -167,7 +167,7 @@ def _without_attribute_dicts(data: bytes, options: ReadOptions) -> tuple[bytes, 
     if re.match(rb"\s*\([^()\n]*\) \([^()\n]*\)", data):  # tuples as nodes
         data = re.sub(rb"(?m)^(\([^()\n]*\)) (\([^()\n]*\))", rb"\1\t\2", data).replace(b") {", b")\t{")
         data = re.sub(rb"\) (?=[-\d])", b")\t", data)
-    if not (found := re.match(rb"\s*[^\n{]+([ ,;|\t])\{(?:'[^\n]*)?\} *(?:\n|\Z)", data)):
+    if not (found := re.match(rb"\s*+[^\n{]+([ ,;|\t])\{(?:'[^\n]*)?\} *(?:\n|\Z)", data)):
         return data, None, []
     names = [name.decode() for name in dict.fromkeys(re.findall(rb"[{ ]'([^'\n]*)': ", data))]
     numeric = [rb"'" + re.escape(name.encode()) + rb"': (?:np\.\w+\()?" for name in names]

@@ -8,8 +8,8 @@ import numpy as np
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.readers import numbers
-from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.delimited import SPACE, TextTable
+from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Source, numbered
 
 _KEYWORD = re.compile(rb"\n[ \t]*(?!(?i:nan|inf)\b)([A-Za-z]\w*)[ \t]*:?")

@@ -11,8 +11,9 @@ from openpyxl import load_workbook
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.text_tables import read_table
+from greedyq.problems.readers.table import as_text
 from greedyq.problems.readers.text import check_unpacked
+from greedyq.problems.readers.text_tables import read_table
 from greedyq.problems.source import Source
 
 # Zip files that are not workbooks, by how the name of a file in them ends.
@@ -68,8 +69,11 @@ def _as_text(sheet: Any, options: ReadOptions) -> bytes:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the rows short
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    width = 0
     for count, row in enumerate(sheet.values):
-        writer.writerow(int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row)
+        # A sheet omits the empty cells at a row's end, which in text would mean that the row was cut short.
+        width = max(width, len(row))
+        writer.writerow([*map(as_text, row), *[""] * (width - len(row))])
         options.limits.check(edges=count)
         check_unpacked(text.tell(), options.limits)
     return text.getvalue().encode()

@@ -17,8 +17,8 @@ _SEARCH_ENTRIES = 2**21  # searches from several stops run in one call, up to th
 def cost_matrix(source: Source, route: Route, limits: Limits) -> tuple[Reals, Indices | None]:
     """Return the [cities, cities] cost matrix and the predecessor matrix `via`, which is None if no pair is missing.
 
-    `via[a, b]` is the city before b on a shortest path from a. Where a has a direct way to b, the entry is stored as its
-    bitwise complement, so it is negative. Such a way keeps its own cost even if a detour is cheaper.
+    `via[a, b]` is the city before b on a shortest path from a. Where a has a direct way to b, the entry is stored as
+    its bitwise complement, so it is negative. Such a way keeps its own cost even if a detour is cheaper.
     """
     size = len(source.labels)
     if source.matrix is not None:
@@ -132,6 +132,10 @@ def _both_triangles(source: Source, matrix: Reals) -> Reals:
                     f"The matrix's {side} triangle is {'empty' if filler else 'all zeros'}, so each cost holds in both "
                     "directions. If not, set directed=true."
                 )
+    if matrix.min() == -1 and not ((matrix < 0) & (matrix != -1)).any():
+        source.warnings.append("Entries of -1 were read as costs. If they mean no direct way, leave them empty.")
+    if matrix.size - len(matrix) - np.count_nonzero(matrix) > matrix.size / 10:
+        source.warnings.append("Entries of 0 were read as free legs. If they mean no direct way, leave them empty.")
     if source.directed is False and (matrix != matrix.T).any():
         source.warnings.append(
             "Where the two directions differ, the cheaper holds for both, since `directed` is false."

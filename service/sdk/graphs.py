@@ -86,6 +86,8 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
             labels,
             as_table,
         )
+    if is_array and not is_square:
+        return _rows(frame.to_numpy().tolist(), formats, labels, as_table)
     columns = [frame.iloc[:, at] for at in range(len(names))]
     if is_square and not all(isinstance(name, str) for name in names):
         names = [labels.encode(name) for name in names]
@@ -93,7 +95,7 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
         names = [name or "" for name in index.names] + names
         columns = [index.get_level_values(level) for level in range(index.nlevels)] + columns
     cells = [column.astype(object).where(column.notna(), None).tolist() for column in columns]
-    return _table(None if is_array and not is_square else names, cells, formats, labels)
+    return _table(names, cells, formats, labels)
 
 
 def _scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
@@ -129,7 +131,7 @@ def _geometric(data: Any, formats: Formats) -> dict[str, Any]:
 
 
 def _direction(edges: list[Any], formats: Formats) -> dict[str, bool]:
-    """The entries of a matrix or a mapping run one way if some pair has both directions, but they are not symmetric."""
+    """The entries of a matrix run one way if some pair has both directions, but they are not symmetric."""
     if not formats.takes_direction:
         return {}
     costs = {(u, v): weight for u, v, *weight in edges if u != v}
@@ -160,7 +162,7 @@ def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool,
 
 
 def _incidence(matrix: Any, options: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
-    """Convert a sparse matrix of 0 and 1 whose columns are sets, as in the integer program, unless `sets_in` differs."""
+    """Convert a sparse matrix of 0 and 1 whose columns are the sets, unless `sets_in` says otherwise."""
     if not np.isin(matrix.data, (0, 1)).all():
         raise InputError("graph: a matrix of sets and elements holds only 0 and 1")
     by_set = ((matrix if options.get("sets_in") == "rows" else matrix.T) != 0).tocsr()
@@ -177,7 +179,7 @@ def _array(array: np.ndarray, formats: Formats, labels: LabelMap, as_table: bool
     if array.dtype.names:
         return _table(array.dtype.names, (array[name].tolist() for name in array.dtype.names), formats, labels)
     if array.ndim == 2 and (
-        as_table or formats.takes_sets or array.dtype == object and len(array) == array.shape[1] > 3
+        as_table or formats.takes_sets or (array.dtype == object and len(array) == array.shape[1] > 3)
     ):
         return _table(None, array.T.tolist(), formats, labels)
     if array.ndim != 2 or array.shape[1] not in (2, 3, len(array)):
@@ -211,7 +213,11 @@ def _rows(rows: list[Any], formats: Formats, labels: LabelMap, as_table: bool) -
         if formats.takes_sets:
             labels.elements = None if as_table else LabelMap()
             return [_labels(row, labels.elements or labels) for row in rows]
-        if as_table or _is_matrix(rows):
+        if (
+            as_table
+            or _is_matrix(rows)
+            or (formats.takes_places and all(map(_is_place, rows)) and len({row[0] for row in rows}) == len(rows) > 2)
+        ):
             return [[_cell(value, formats, labels) for value in row] for row in rows]
         if all(len(row) == 3 and isinstance(list(row)[2], Mapping) for row in rows):
             return {"links": [_link(u, v, data, labels) for u, v, data in rows]}
@@ -221,6 +227,13 @@ def _rows(rows: list[Any], formats: Formats, labels: LabelMap, as_table: bool) -
 
 def _is_collection(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str | bytes)
+
+
+def _is_place(row: Any) -> bool:
+    """Whether a row is a name and two coordinates, or three coordinates of which the first is no whole number."""
+    if not isinstance(row, list | tuple) or len(row) != 3 or not all(isinstance(value, Number) for value in row[1:]):
+        return False
+    return isinstance(row[0], str) or (isinstance(row[0], float) and not row[0].is_integer())
 
 
 def _is_matrix(rows: list[Any]) -> bool:
@@ -239,7 +252,8 @@ def _mapping(graph: Mapping[Any, Any], formats: Formats, labels: LabelMap) -> An
     values = list(graph.values())
     if not all(map(_is_collection, values)) and all(isinstance(key, tuple) for key in graph):
         edges = _edges([(*edge, weight) for edge, weight in graph.items()], labels)
-        return {"edges": edges, **_direction(edges, formats)}
+        differ = any(graph.get(edge[::-1], weight) != weight for edge, weight in graph.items())
+        return {"edges": edges, "directed": differ and formats.takes_direction}
     holds_objects = any(isinstance(value, list) and value and isinstance(value[0], Mapping) for value in values)
     if _FIELDS & set(graph) and not holds_objects:
         return _fields(graph, labels)

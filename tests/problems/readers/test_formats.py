@@ -97,7 +97,7 @@ def test_node_weights_get_a_warning_in_max_cut():
         (" \n\n", "empty"),
         ("# nothing\n", "empty"),
         ("p edge 3 1\ne 1 4\n", "line 2: node 4"),
-        ("p edge 3 1\n\ne 0 1\n", "line 3: node 0"),
+        ("p edge 3 1\n\ne 0 3\n", "line 3: node 0"),
         ("p edge 3 1\ne 1 2\ne 2 3\n", "declares 1 edges, but the file has 2"),
         ("p edge 3 2\ne 1 2\nx 2 3\n", "line 3"),
         ("3 2\n1 2 1\n2 3 nan\n", "line 3"),
@@ -123,5 +123,6 @@ def test_graphml_defaults_directions_and_node_coordinates():
     cut = Read(text, problem="max_cut")
     assert cut.edges == {("n0", "n9"): 4}
     assert "direction" in cut.warnings
-    assert Read(text, problem="tsp").optimum() == 8
+    assert "no path from 'n9' to 'n0'" in refusal(text, problem="tsp")
+    assert Read(text, problem="tsp", directed="false").optimum() == 8
     assert Read(text, problem="tsp", x="x", y="y").optimum() == 18

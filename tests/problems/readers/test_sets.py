@@ -38,7 +38,7 @@ def test_both_or_library_layouts_read_alike(text, name):
         (OR_LIBRARY.replace("1.5", "-1"), "set 3 has a negative cost"),
         (OR_LIBRARY.replace("1.5", "cheap"), "line 2: 'cheap' is not a number"),
         ("1 1\n1 1 1\n", "fits both"),
-        ("from,to\na,b\n", "JSON or as an OR-Library file"),
+        ("from,to\na,b\n", "the input gives edges"),
         ("p edge 2 1\ne 1 2\n", "set_cover needs sets"),
         ('{"sets": [[1]]}', "graph.sets: expected an object"),
         ('{"sets": {}}', "empty"),
