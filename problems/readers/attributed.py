@@ -1,9 +1,7 @@
 """A graph whose nodes and edges carry named attributes, in whatever format it came."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
-
-import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
@@ -53,7 +51,7 @@ def from_attributes(
         _add_edges(source, {node: at for at, node in enumerate(nodes)}, edges, options)
         source.directed = directed
         if formats.takes_node_weights and (at := columns.find(table.names, "node_weight", options)) is not None:
-            roles["node_weight"], source.node_weights = at, _numbers(table, at, source, options)
+            roles["node_weight"], source.node_weights = at, _numbers(table, at, nodes.values(), source)
 
     source.columns |= {role: table.names[at] for role, at in roles.items()}
     unused = [at for at in range(table.width) if at not in roles.values() and not table.is_empty(at)]
@@ -78,12 +76,16 @@ def _add_edges(source: Source, position: dict[Any, int], edges: list[Edge], opti
     roles: Roles = {}
     if (at := weight_column(table, set(), source, options)) is not None:
         roles["weight"], source.columns["weight"] = at, table.names[at]
-        source.weights = _numbers(table, at, source, options)
+        source.weights = _numbers(table, at, (attributes for _, _, attributes in edges), source)
     source.warnings += unused_warnings("Edge attribute", table, roles, options)
 
 
-def _numbers(table: Table, column: int, source: Source, options: ReadOptions) -> Reals:
+def _numbers(table: Table, column: int, records: Iterable[Attributes], source: Source) -> Reals:
     """Return an attribute as numbers, with 1 where it is missing."""
-    if missing := np.count_nonzero(table.blanks(column)):
-        source.warnings.append(f"Where {quoted(table.names[column])} is missing ({missing:,} times) it was read as 1.")
+    name, blanks = table.names[column], table.blanks(column)
+    for at, record in enumerate(records if blanks.any() else ()):
+        if blanks[at] and name in record:
+            raise InputError(f"{table.place(at)}, {quoted(name)}: {quoted(record[name])} is not a finite number")
+    if blanks.any():
+        source.warnings.append(f"Where {quoted(name)} is missing ({blanks.sum():,} times) it was read as 1.")
     return table.numbers([column], "point", {"": 1.0}).ravel()

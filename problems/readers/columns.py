@@ -61,6 +61,8 @@ _NOT_NODES = {
     *_WORDS["latitude"],
     *_WORDS["longitude"],
 }
+_CODE_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr", "oneway", "rank"}
+_CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
 _MAX_LISTED = 25
 
 
@@ -174,11 +176,17 @@ def weight(names: Sequence[str], options: ReadOptions, usable: Callable[[int], b
     if (found := candidates(names, "weight", options, True)) or "weight" in options.columns:
         return only(_weight_first(found, names), names, "weight")
     marks = _WORDS["weight"] | (_TRAVEL_WORDS if formats.takes_places else set())
-    return only([at for at, name in enumerate(names) if marks & set(words(name)) and usable(at)], names, "weight")
+    found = [at for at, name in enumerate(names) if marks & set(words(name)) and not is_code(name) and usable(at)]
+    return only(found, names, "weight")
 
 
 def has_weight_word(name: str) -> bool:
     return bool(_WORDS["weight"] & set(words(name)))
+
+
+def is_code(name: str) -> bool:
+    """Whether the name is that of an id or a category, which is no amount even if it is a number."""
+    return bool(_CODE_WORDS & set(words(name)))
 
 
 def is_limit(name: str) -> bool:

@@ -169,7 +169,7 @@ def _sizes(line: int, words: list[str], options: ReadOptions) -> tuple[int, int]
 def _edges(body: bytes, line: int, size: int, options: ReadOptions, count: int | None = None, skip: int = 0) -> Source:
     """Read the edges from the lines after header line `line`, ignoring `skip` words of each."""
     weighted = any(len(text.split()) > skip + 2 for _, _, text in islice(lines(body), 1))
-    rows = TextTable(body, line + 1, SPACE, skip + 2 + weighted, options.limits)
+    rows = TextTable(body, line + 1, SPACE, skip + 2 + weighted, options.limits, text=range(skip))
     if count is not None:
         _check_count(count, len(rows), "edges")
     edges, first = rows.node_numbers([skip, skip + 1], size)

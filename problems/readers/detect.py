@@ -14,7 +14,7 @@ from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
-from greedyq.problems.readers.text import as_utf8, unpack
+from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
 from greedyq.problems.readers.workbook import read_xlsx
 from greedyq.problems.source import Source
@@ -108,6 +108,7 @@ _READERS: dict[str, Reader] = {
 }
 
 
+@collector_paused()
 def read_file(data: bytes, options: ReadOptions) -> Source:
     data = unpack(data, options.limits)
     warnings: list[str] = []

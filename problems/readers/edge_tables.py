@@ -14,8 +14,6 @@ from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
 
-_ID_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr"}
-
 
 def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
     """`roles` has the source and the target, and the weight if only its position tells it."""
@@ -37,8 +35,7 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
     """Return the column of weights, if any. A tour needs costs, so it also takes a lone numeric column."""
     names = ["" if at in taken or columns.key(name) == "reversecost" else name for at, name in enumerate(table.names)]
     found = columns.weight(names, options, lambda at: _holds_costs(table, at))
-    if found is None and options.problem.formats.takes_places:
-        # Legs of `12 km` or `0:45` must give an error, and not a tour on which each costs 1.
+    if found is None:  # a column of `12 km` or `0:45` must give an error, and not edges that each weigh 1
         found = columns.weight(names, options, lambda at: any(cell[:1].isdigit() for cell in table.sampled(at)))
     if found is not None or "weight" in options.columns:
         return found
@@ -59,7 +56,7 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
 
 def _may_be_weight(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else table.names[column]
-    is_id = not name or _ID_WORDS & set(columns.words(name)) or columns.key(name) == "oneway"
+    is_id = not name or columns.is_code(name)
     is_timestamp = not table.header and all(re.fullmatch(r"\d{9,13}", cell) for cell in table.sampled(column))
     return not is_id and not is_timestamp and _holds_costs(table, column)
 

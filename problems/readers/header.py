@@ -80,6 +80,8 @@ def _is_title(rows: list[Row], usual_width: int, spaced: bool, options: ReadOpti
     row, widths = rows[0], [len(row) for row in rows[:4]]
     if widths[:3] in ([1, 2, 3], [2, 3, 4]) and all(map(is_entry, row[1:] + rows[1][1:] + rows[2][1:])):
         return False  # the tip of a triangle
+    if 1 < len(row) <= widths[1] / 2 and not spaced and not options.problem.formats.takes_sets:
+        return not any(map(looks_numeric, row + rows[1]))  # the upper line of a header of two lines
     if len(row) == 1 or not spaced:
         return len(row) == 1 and (max(usual_width, widths[1]) > 1 or widths[1:] == [1, 2, 3])
     if options.problem.formats.takes_sets or {other[0] for other in rows[1:]} == set(row):

@@ -1,6 +1,5 @@
 """Parses JSON text, and converts long JSON lists to arrays without a Python loop over their items."""
 
-import gc
 import json
 from collections.abc import Callable
 from itertools import chain
@@ -12,14 +11,14 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
+from greedyq.problems.readers.text import collector_paused
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
+@collector_paused()
 def load(data: bytes, limits: Limits) -> Any:
     _check_structure(data, limits)
-    gc_was_enabled = gc.isenabled()
-    gc.disable()  # the garbage collector would scan millions of new lists repeatedly
     try:
         return json.loads(data, object_pairs_hook=_object_without_repeats)
     except json.JSONDecodeError as error:
@@ -28,9 +27,6 @@ def load(data: bytes, limits: Limits) -> Any:
         raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from error
-    finally:
-        if gc_was_enabled:
-            gc.enable()
 
 
 def _check_structure(data: bytes, limits: Limits) -> None:

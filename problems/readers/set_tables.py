@@ -11,12 +11,13 @@ from greedyq.problems.readers import columns
 from greedyq.problems.readers.labels import distinct_labels, index_cells
 from greedyq.problems.readers.numbers import TICKS
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.table import Table
+from greedyq.problems.readers.table import Row, Table
 from greedyq.problems.source import Labels, Source, numbered
 
 SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If not, set sets_in=rows."
 
 _COST_NAMES = "cost", "costs", "weight", "price"
+_ZERO_OR_ONE = re.compile(r"[01]([.,]0+(e\+00)?)?")
 _BLANK = {"": np.nan}
 
 
@@ -27,15 +28,8 @@ def read_sets(table: Table, options: ReadOptions) -> Source:
     ]
     if not filled:
         raise InputError("the table has costs, but no sets")
-    # The first column of a table of 0s and 1s may name its rows, whatever the other columns are called.
-    first, rest = filled[0], filled[1:]
-    leads = [role for role in ("set", "element") if first in _candidates(table, role, options)]
-    both = all(columns.candidates(names, role, options, whole=True) for role in ("set", "element"))
-    if rest and not both and (len(rest) > 1 or options.sets_in) and all(_holds_ticks(table, at) for at in rest):
-        labelled = (
-            bool(leads) or not _holds_ticks(table, first) or (table.header is not None and not table.header[first])
-        )
-        return _incidence(table, first if labelled else None, rest if labelled else filled, cost, leads, options)
+    if source := _incidence(table, filled, cost, options):
+        return source
 
     owners = [at for at in _candidates(table, "set", options) if at != cost]
     items = [at for at in _candidates(table, "element", options) if at != cost and at not in owners]
@@ -48,7 +42,7 @@ def read_sets(table: Table, options: ReadOptions) -> Source:
         items = [at for at in others if not table.header or table.header[at]]
         items = items if len(items) == 1 or all(names[at][-1].isdigit() for at in items) else []
     elif not owners and (options.kind or _has_name_before_each_list(table)):
-        owners, items = [first], rest
+        owners, items = filled[:1], filled[1:]
     if not owners or not items:
         raise InputError(
             f"it is not clear which of {columns.listed(table.header or table.sample[0])} holds the sets and which "
@@ -75,13 +69,8 @@ def _cost_column(table: Table, options: ReadOptions) -> int | None:
     return columns.only(whole or [at for at in partly if table.is_numeric(at)], table.names, "weight")
 
 
-def _is_cost_row(row: list[str]) -> bool:
-    return columns.key(row[0]) in _COST_NAMES
-
-
-def _holds_ticks(table: Table, column: int) -> bool:
-    cells = {row[column].casefold() for row in table.sample if not _is_cost_row(row)}
-    return all(cell in TICKS or re.fullmatch(r"[01]([.,]0+(e\+00)?)?", cell) for cell in cells)
+def _holds_ticks(rows: list[Row], column: int) -> bool:
+    return all(row[column].casefold() in TICKS or _ZERO_OR_ONE.fullmatch(row[column]) for row in rows)
 
 
 def _has_name_before_each_list(table: Table) -> bool:
@@ -94,9 +83,31 @@ def _has_name_before_each_list(table: Table) -> bool:
     return "" in rest or all(name.endswith(":") for name in firsts) or any(";" in cell for cell in rest)
 
 
-def _incidence(
+def _incidence(table: Table, filled: list[int], cost: int | None, options: ReadOptions) -> Source | None:
+    """Read a table of 0s and 1s, or return None if it is not one. One more column may name its rows."""
+    named = {
+        role: found[0] for role in ("set", "element") if (found := columns.candidates(table.names, role, options, True))
+    }
+    sample = [row for row in table.sample if not any(cell.casefold() in (*_COST_NAMES, "total") for cell in row)]
+    unnamed = [at for at in filled if table.header and not table.header[at]]
+    ticks = [at for at in filled if at not in (*named.values(), *unnamed) and _holds_ticks(sample, at)]
+    others = [at for at in filled if at not in ticks]
+    if len(named) == 2 or len(ticks) < (1 if options.sets_in else 2) or len(others) > len(ticks):
+        return None
+    label = next(iter([*named.values(), *(at for at in others if not table.is_numeric(at)), *others]), None)
+    unused = [at for at in others if at != label]
+    if numeric := [table.names[at] for at in unused if at not in unnamed and table.is_numeric(at)]:
+        raise InputError(f"{quoted(numeric[0])} holds more than 0 and 1; if it holds the costs, set weight= to it")
+    leads = [role for role in ("set", "element") if label in _candidates(table, role, options)]
+    source = _from_ticks(table, label, ticks, cost, leads, options)
+    source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
+    return source
+
+
+def _from_ticks(
     table: Table, label: int | None, ticks: list[int], cost: int | None, leads: list[str], options: ReadOptions
 ) -> Source:
+    """`leads` has the role, set or element, that the name of the column `label` gives to the rows."""
     values = table.numbers(ticks, options.decimal, TICKS)
     rows = numbered(len(table), 0) if label is None else distinct_labels(table.labels([label]).ravel(), table.place)
     heads = numbered(len(ticks), 0)
@@ -104,7 +115,7 @@ def _incidence(
         heads = distinct_labels(
             np.array(table.header, object)[ticks], lambda at: f"column {ticks[at] + 1} of the header"
         )
-    is_cost = np.array([cost is None and _is_cost_row([str(name)]) for name in rows.tolist()])
+    is_cost = np.array([cost is None and str(name).casefold() in _COST_NAMES for name in rows.tolist()])
     if (wrong := ~np.isin(values, (0, 1)).all(axis=1) & ~is_cost).any():
         raise InputError(f"{table.place(int(wrong.argmax()))}: a table of sets and elements holds only 0 and 1")
     in_rows = leads == ["set"] or cost is not None
@@ -152,6 +163,10 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
         and not re.search("[,;|]", "".join(table.sampled(items[0])))
     ):
         source.warnings.append("Spaces were read as separating the elements. If they are part of names, use `;`.")
+    if len(empty := np.setdiff1d(sets, pairs["set"])):
+        source.warnings.append(
+            f"Some sets ({len(empty):,}, such as {quoted(source.label(empty[0]))}) have no elements."
+        )
     if table.header is None and "set" not in options.columns:
         source.warnings.append("The first cell of each row was read as a set's name, and the rest as its elements.")
     return source

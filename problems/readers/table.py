@@ -11,6 +11,7 @@ import pandas as pd
 
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.readers import numbers
+from greedyq.problems.readers.labels import typed_labels
 from greedyq.problems.source import usable
 
 Row = list[str]
@@ -127,7 +128,10 @@ class Table:
     def values(self, column: int) -> np.ndarray:
         """Return a column's cells to pass on to the user. A code such as 0150 stays text."""
         cells = self.frame[column].to_numpy()
-        return cells if cells.dtype.kind == "f" and np.isfinite(cells).all() else self.labels([column]).ravel()
+        if cells.dtype.kind == "f" and np.isfinite(cells).all():
+            return cells
+        cells = self.labels([column]).ravel()
+        return typed_labels(cells.tolist()) if cells.dtype == object else cells
 
     def numbers(
         self, columns: Sequence[int], decimal: str | None = "point", words: dict[str, float] | None = None

@@ -89,7 +89,6 @@ def _has_fractions(table: Table, which: list[int]) -> bool:
 def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[str]]:
     """Assign roles by column order, in a table whose names say nothing. Return its kind, the roles and warnings."""
     order = list(range(_numbers_rows(table, options), table.width))
-    header = [columns.key(table.names[at]) for at in order]
     kind = options.kind or _kind_by_position(table, order, options)
     if kind == "points":
         if len(order) not in (2, 3):
@@ -108,7 +107,11 @@ def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[s
             warnings.append("The first row, 0 and 1, was read as a point. If it is a header, set header=true.")
         return kind, roles, warnings
     weighted = len(order) == 3 and _mostly_numbers(table, order[2])
-    if len(order) < 2 or "weight" in header[:2] or not (len(order) == 2 or weighted or _ends_stand_out(table, order)):
+    if (
+        len(order) < 2
+        or any(columns.has_weight_word(table.names[at]) for at in order[:2])
+        or not (len(order) == 2 or weighted or _ends_stand_out(table, order))
+    ):
         raise InputError(
             f"no columns are named source and target among {columns.listed(table.header or table.sample[0])}; "
             "set source= and target= to their names or numbers, or set format=, for example to matrix or adjlist"

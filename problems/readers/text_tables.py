@@ -108,6 +108,8 @@ def _parse(data: bytes, head: _Head, first: int, names: Row | None, options: Rea
         filled = max(filled, *(len(cells) - (not cells[-1]) for _, cells in split(body, head.delimiter)))
     elif not names and max(lengths) in (len(rows), len(rows) + 1) and all(map(is_entry, rows[0][1:])) and len(rows) > 3:
         filled = max(lengths)
+    elif names and all(filled < len(row) <= head.widths[first - 1] and not is_entry(row[-1]) for row in rows):
+        filled = max(lengths)  # a last column of text whose name is blank
     # Rows may end in empty cells beyond those.
     width = max(
         [filled, *(width for width, length in zip(head.widths[first:], lengths, strict=True) if length <= filled)]

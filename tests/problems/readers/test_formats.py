@@ -1,6 +1,7 @@
 """The graph file formats: detection, dialects, encodings and errors."""
 
 import gzip
+from itertools import combinations
 
 import pytest
 
@@ -60,6 +61,29 @@ def test_declared_isolated_nodes_are_kept(name):
         ("# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n10\t20\n20\t900\n", {(10, 20): 1, (20, 900): 1}),
         ("1\t2\n" + "".join(f"1\t{n}\n" for n in range(3, 300)) + "1 300\n", {(1, n): 1 for n in range(2, 301)}),
         ("0 1\n1 2\n", {(0, 1): 1, (1, 2): 1}),
+        ("7 0\n", {(0, 7): 1}),
+        ("1 2\r3 4\n5 6\r", {(1, 2): 1, (3, 4): 1, (5, 6): 1}),
+        ("1,2\r,5\n2,3\r,6\n", {(1, 2): 5, (2, 3): 6}),
+        ("1,2.0\n2,3.0\n", {(1, 2): 1, (2, 3): 1}),
+        ("1.000e+00 1.200e+01\n", {(1, 12): 1}),
+        ("m n\nu v\nx y\n", {("m", "n"): 1, ("u", "v"): 1, ("x", "y"): 1}),
+        ("a\tb\t2020-01-31\nc\td\t2020-02-01\n", {("a", "b"): 1, ("c", "d"): 1}),
+        ("(0, 0) (0, 1) {'weight': 3}\n", {("(0, 0)", "(0, 1)"): 3}),
+        ("p edge 3 2\ne 0 1\ne 1 2\n", {(0, 1): 1, (1, 2): 1}),
+        ("p edge 3 4\ne 1 2\ne 2 3\n", {(1, 2): 1, (2, 3): 1}),
+        ("p edge 2 1\ne 1 2\ne 2 1\n", {(1, 2): 1}),
+        ("% k4\n4 6\n2 3 4\n1 3 4\n1 2 4\n1 2 3\n", dict.fromkeys(combinations(range(1, 5), 2), 1)),
+        (
+            'graph [ node [ id 1 label "a 1e5" ] node [ id 2 label "b" ] edge [ source 1 target 2 weight 2e-03 ] ]',
+            {("a 1e5", "b"): 0.002},
+        ),
+        (
+            '<graphml><key id="w" attr.name="EdgeWeight" attr.type="String"><default>4</default></key>'
+            '<graph><edge source="a" target="b"/></graph></graphml>',
+            {("a", "b"): 4},
+        ),
+        ("LEDA.GRAPH\nstring\nint\n-2\n2\n|{a}|\n|{b}|\n1\n1 2 0 |{4}|\n", {("a", "b"): 4}),
+        ("*Vertices 3\n*Matrix\n0 1.5 0\n1.5 0 2\n0 2 0\n", {(1, 2): 1.5, (2, 3): 2}),
         ("0 1 {}\n1 2 {}\n", {(0, 1): 1, (1, 2): 1}),
         ("a b {'color': 'red', 'weight': 2}\nb c {}\n", {("a", "b"): 2, ("b", "c"): 1}),
         ("index src dst hits\n0 a.org b.org 9\n", {("a.org", "b.org"): 1}),

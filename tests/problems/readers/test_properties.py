@@ -47,6 +47,12 @@ SEED_FILES = files() | {
     "or_library": b"3 4\n2 3 1.5 4\n2 1 2\n1 3\n3 2\n3 4\n",
     "or_library_rail": b"3 2\n2 2 1 2\n1 2 2 3\n",
     "sets": b'{"sets": {"a": [1, "x"], "b": [1, 2]},\n"costs": {"a": 2.5, "b": 1},\n"nodes": [2]}',
+    "hitting": b"p hs 4 2\n1 2\n2 3 4\n",
+    "sets, long": b"set,element,cost\na,1,2\na,2,2\nb,2,1\n",
+    "sets, ticks": b"element,p,q\na,1,0\nb,1,1\ncost,3,4\n",
+    "triangle": b"0\n3 0\n5 4 0\n1 2 inf 0\n",
+    "pajek": b'*Vertices 3\n1 "a" 0 1\n*Arcs\n1 2 3\n*Edges\n2 3\n3 1\n',
+    "osrm": b'{"code": "Ok",\n"durations": [[0, 1],\n[2, 0]],\n"sources": [{"name": "a"}, {"name": "b"}]}',
     "weighed": b"p edge 2 1\nn 1 5\nn 2 3\ne 1 2\n",
 }
 
@@ -78,7 +84,7 @@ def mutate(data, rng):
 @pytest.mark.parametrize("name", SEED_FILES)
 def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
     rng, limits = np.random.default_rng(0), RequestLimits(input=Limits(nodes=1000))
-    problems = ["set_cover"] * 12 * name.startswith(("or_library", "sets")) + list(PROBLEMS)
+    problems = ["set_cover"] * 12 * name.startswith(("or_library", "sets", "hitting")) + list(PROBLEMS)
     for _ in range(120):
         data, problem = mutate(SEED_FILES[name], rng), str(rng.choice(problems))
         print(problem, data)

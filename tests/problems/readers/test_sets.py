@@ -1,4 +1,4 @@
-"""Set cover's inputs: JSON and the two OR-Library layouts."""
+"""Set cover's inputs: JSON, the two OR-Library layouts and PACE's hitting sets. `test_round_trips` has tables."""
 
 import gzip
 
@@ -59,6 +59,17 @@ def test_bad_input_names_its_cause(body, cause):
 @pytest.mark.parametrize("problem", [name for name in PROBLEMS if not PROBLEMS[name].formats.takes_sets])
 def test_other_problems_refuse_sets(problem):
     assert "the input gives sets" in refusal({"problem": problem, "graph": SET_SYSTEM})
+
+
+def test_a_hitting_sets_vertices_are_the_sets():
+    read = Read("c a\np hs 4 2\n1 2 \nc b\n\n2 3\n", problem="set_cover")
+    assert read.sets == {1: ([1], 1), 2: ([1, 2], 1), 3: ([2], 1), 4: ([], 1)}
+
+
+def test_a_sparse_matrix_has_a_column_for_each_set():
+    text = "%%MatrixMarket matrix coordinate pattern general\n2 3 3\n1 1\n2 2\n1 3\n"
+    assert Read(text, problem="set_cover").sets == {1: ([1], 1), 2: ([2], 1), 3: ([1], 1)}
+    assert Read(text, problem="set_cover", sets_in="rows").sets == {1: ([1, 3], 1), 2: ([2], 1)}
 
 
 def test_repeated_elements_and_missing_costs_get_warnings():

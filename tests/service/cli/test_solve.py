@@ -66,6 +66,19 @@ def test_tours_and_tables_are_written_and_no_answer_is_lost(folder):
     assert (folder / "n.vc.csv").read_text() == "node\n'=hub $x^\n"
 
 
+def test_a_tours_csv_has_each_stops_own_columns_its_leg_and_the_total(folder):
+    (folder / "p.csv").write_text("name,x,y,total\nÅs,0,0,=1\nb,-3,0,\nc,0,4,x\nd,9,9,y\n", encoding="utf-8")
+    (folder / "stops.txt").write_text("Ås\nb\nc\n", encoding="utf-8-sig")
+    ends = "--start", "b", "--end", "c"
+    assert solve("p.csv", "--problem", "tsp", *QUICK, *ends, "--visit", "@stops.txt", "--out", "t.csv").exit_code == 0
+    assert (folder / "t.csv").read_text(encoding="utf-8").splitlines() == [
+        "stop,node,x,y,total (input),leg,total",
+        "1,b,-3,0,,3,3",
+        "2,Ås,0,0,'=1,4,7",
+        "3,c,0,4,x,,7",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [

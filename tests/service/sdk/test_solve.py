@@ -141,6 +141,15 @@ def test_python_sets_keep_their_own_names():
     )
     assert (job.solution, job.objective) == ([1, "1"], 4)
     assert job.drawing.elements == [(0, 0), (0, 1), 7, 8]
+    assert job.best.covered_by == [((0, 0), 1), ((0, 1), 1), (7, "1"), (8, "1")]
+
+
+def test_a_tour_of_some_stops_has_its_legs_and_their_own_attributes(solve):
+    roads = nx.path_graph("abcd")
+    nx.set_node_attributes(roads, {"d": "mill"}, "name")
+    best = solve(roads, "tsp", visit=["d", "b"], **QUICK).best
+    assert [tuple(dict(leg).values()) for leg in best.legs] == [("d", "b", 2, 2), ("b", "d", 2, 4)]
+    assert (best.walk, best.stops) == (list("dcbcd"), [{"name": "mill"}, {"name": ""}])
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,19 @@ def test_labels_stay_text_and_the_downloads_the_link_and_the_command_work(page, 
     assert linked.drawn("node.in") == [hub]
 
 
+def test_a_tours_download_has_its_legs_and_opens_in_excel(page, folder):
+    page["#problems input[value=tsp]"].click()
+    page.fill("#text", "name,x,y,note\nÅs,0,0,a\nBø,3,4,b\n")
+    page["#solve"].click()
+    page.shows("#status", "done")
+    page["#job details summary"].click()
+    expected = "\ufeffnode,x,y,note,leg,total\r\nÅs,0,0,a,5,5\r\nBø,3,4,b,5,10\r\n".encode()
+    (folder / "solution.csv").unlink(missing_ok=True)
+    page["#save-solution"].click()
+    eventually(lambda: (folder / "solution.csv").exists() and (folder / "solution.csv").read_bytes() == expected, 20)
+    (folder / "solution.csv").unlink()
+
+
 def test_a_search_shows_live_and_can_be_cancelled_on_a_phone(page):
     phone = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": True}
     page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
