@@ -5,10 +5,12 @@ python benchmarks/reading.py
 
 import io
 import json
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -64,13 +66,33 @@ def _inputs(count: int) -> dict[str, tuple[bytes, Callable[[bytes], object]]]:
 
 
 def _seconds(function: Callable[[], object], with_gc: bool = True) -> float:
-    return min(timeit.repeat(function, "import gc; gc.enable()" if with_gc else "", repeat=3, number=1))
+    return min(
+        timeit.repeat(function, "import gc; gc.enable()" if with_gc else "", time.process_time, repeat=3, number=1)
+    )
 
 
 def _reader_seconds(data: bytes) -> float:
     problem = "tsp" if data.startswith(b"DIMENSION") else "max_cut"
     upload = Upload(data, "", [] if data.startswith(b"{") else [("problem", problem)])
     return _seconds(partial(parsers.submission, upload, RequestLimits()))
+
+
+def _road_seconds(side: int = 317, stops: int = 40) -> dict[str, float]:
+    """Time a tour of some stops on a square grid of streets whose two directions differ in length."""
+    rng, streets = (
+        np.random.default_rng(2026),
+        nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side, create_using=nx.DiGraph)),
+    )
+    nx.set_edge_attributes(
+        streets, dict(zip(streets.edges, rng.integers(20, 200, streets.size()).tolist(), strict=True)), "length"
+    )
+    query = [("problem", "tsp"), ("visit", ",".join(map(str, rng.choice(len(streets), stops, replace=False))))]
+    nx.write_graphml(streets, graphml := io.BytesIO())
+    files = {"CSV": nx.to_pandas_edgelist(streets).to_csv(index=False).encode(), "GraphML": graphml.getvalue()}
+    return {
+        name: _seconds(partial(parsers.submission, Upload(data, "", query), RequestLimits()))
+        for name, data in files.items()
+    }
 
 
 def main() -> None:
@@ -81,6 +103,8 @@ def main() -> None:
         tenth = _reader_seconds(small_inputs[name][0])
         ratios = f"{ours / bare:.1f}x | {ours / _seconds(partial(parse, data), with_gc=False):.1f}x"
         print(f"| {name} | {ours:.2f} | {bare:.2f} | {ratios} | {ours / tenth:.0f}x |")
+    for name, seconds in _road_seconds().items():
+        print(f"Forty stops among 100,489 junctions, from {name}: {seconds:.1f} s")
 
 
 if __name__ == "__main__":

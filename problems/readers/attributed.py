@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.formats import wrong_problem
 from greedyq.problems.kernels.arrays import Reals, indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
@@ -36,15 +35,13 @@ def from_attributes(
     table = Table.of_records(list(nodes.values()), lambda at: f"node {quoted(source.label(at))}")
     roles = {"label": table.names.index(source.columns["label"])} if "label" in source.columns else {}
 
-    axes = columns.coordinates(table.names, options) if not edges or {"x", "latitude"} & set(options.columns) else {}
-    if axes and formats.takes_places:
+    wants_points = formats.takes_places and (not edges or {"x", "latitude"} & set(options.columns))
+    if wants_points and (axes := columns.coordinates(table.names, options)):
         set_points(source, table, axes, options)
         roles |= axes
         source.warnings += [f"The edges ({len(edges):,}) were not used: the costs come from the coordinates."] * bool(
             edges
         )
-    elif axes and not edges and len(nodes) > 1:
-        raise InputError(wrong_problem(options.problem.name, formats, "points"))
     elif not edges and len(nodes) > 1 and name not in _STATES_NO_EDGES:
         raise InputError(f"the {name} file has {len(nodes):,} nodes, but it gives no edges")
     else:

@@ -33,7 +33,7 @@ _NAMES = {
 # The words that give a role as part of a longer name, as in stop_lat. A whole name comes first.
 _WORDS = {
     "weight": {"weight", "weights", "cost", "costs", "distance", "length", "dist"},
-    "label": {"name", "label", "title", "id", "code"},
+    "label": {"name", "label", "title", "id"},
     "latitude": {"latitude", "lat", "latitud", "breitengrad"},
     "longitude": {"longitude", "lon", "lng", "long", "longitud", "längengrad"},
     "x": {"x", "easting"},

@@ -24,7 +24,9 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
     `spaced` says that the cells are words, among which a header is rare and a title has several cells.
     """
     for first, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header is not False else ()):
-        if names_columns(row, options) and _is_not_data(row, rows[:first], rows[first + 1 :], spaced, options):
+        above, below = rows[:first], rows[first + 1 :]
+        over_numbers = not below or any(looks_numeric(cell) for other in below[:3] for cell in other)
+        if names_columns(row, options, over_numbers) and _is_not_data(row, above, below, spaced, options):
             return first, True
     usual_width = Counter(map(len, rows[-20:])).most_common(1)[0][0]
     first = 0
@@ -35,15 +37,18 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
     return first, _differs_from_rows_below(rows[first], rows[first + 1 :], spaced, options)
 
 
-def names_columns(row: Row, options: ReadOptions) -> bool:
-    """Whether the row has the names that the user chose, or else usual names that say what the table holds."""
+def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> bool:
+    """Whether the row has the names that the user chose, or else usual names that say what the table holds.
+
+    Names of coordinates count only `over_numbers`, since x and y may also be two nodes.
+    """
     cells = {cell.casefold() for cell in row}
     wanted = {name.strip().casefold() for name in options.columns.values()} - {columns.NO_WEIGHT}
     if wanted := {name for name in wanted if not re.fullmatch(r"(column )?\d+", name)}:
         return wanted <= cells and len(row) > 1
     usual = ReadOptions(options.problem)
     try:
-        if columns.ends(row, usual) or columns.coordinates(row, usual):
+        if columns.ends(row, usual) or (over_numbers and columns.coordinates(row, usual)):
             return True
     except InputError:  # it has several names for one role
         return True

@@ -56,6 +56,11 @@ def _read_list(items: list[Any], options: ReadOptions) -> Source:
         else all(sample) and header.find_start(sample, True, options) == (0, True)
     )
     if options.problem.formats.takes_sets and not named and not options.columns and not _are_ticks(sample):
+        if all(len(row) == 2 for row in items):
+            raise InputError(
+                "each pair could be a set and an element, or a set of two elements; "
+                'set set=1 and element=2, or give the sets names, as in {"a": [1, 2]}'
+            )
         source = from_sets(dict(enumerate(items)), None, [], options)
         return replace(source, labels=numbered(len(items), 0))
     options.limits.check(edges=len(items) * (max(map(len, items)) // 4))
@@ -64,7 +69,9 @@ def _read_list(items: list[Any], options: ReadOptions) -> Source:
 
 def _are_ticks(rows: list[list[str]]) -> bool:
     """Whether the rows are those of a table of 0 and 1, and not lists of elements."""
-    return len(set(map(len, rows))) == 1 and all(cell in ("0", "1", "True", "False") for row in rows for cell in row)
+    return len(set(map(len, rows))) == 1 and all(
+        cell in ("0", "1", "0.0", "1.0", "True", "False") for row in rows for cell in row
+    )
 
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:

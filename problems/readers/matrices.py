@@ -25,9 +25,10 @@ def read(table: Table, options: ReadOptions, labelled_only: bool) -> Source | No
     warnings: list[str] = []
     if table.header is None and options.header is None and _starts_with_ids(table, warnings):
         table = table.below_first_row()
-    if (label := _label_column(table)) is not None:
-        source = _by_labels(table, label, options)
-    elif labelled_only or not (source := _by_shape(table, options)):  # type: ignore[assignment]
+    label = _label_column(table)
+    if label is None and labelled_only:
+        return None
+    if (source := _by_shape(table, options) if label is None else _by_labels(table, label, options)) is None:
         return None
     source.warnings[:0] = warnings
     weights = source.weights
@@ -83,10 +84,8 @@ def _entries(table: Table, cities: list[int], options: ReadOptions, order: Itera
 def _refuse_short_row(table: Table, width: int) -> None:
     """An empty cell means no way, but a row that ends early is damaged, unless all the rows form a triangle."""
     counts = np.array(table.cell_counts())
-    if (
-        set(np.diff(counts)) not in ({1}, {-1})
-        and (short := counts + (np.arange(len(counts)) == len(counts) - 1) < width).any()
-    ):
+    short = np.append(counts[:-1] < width, counts[-1] < width - 1)  # the last row's last cell is on the diagonal
+    if short.any() and set(np.diff(counts)) not in ({1}, {-1}):
         row = int(short.argmax())
         raise InputError(
             f"{table.place(row)}: the matrix's row has {counts[row]} cells, not {width}: it may be truncated"
@@ -103,17 +102,16 @@ def _label_column(table: Table) -> int | None:
     if table.header is None or table.width < 3 or len(table) > 2 * table.width:
         return None
     keys = _matching(table.header)
+    # pandas also numbers both the rows and the columns of two or three edges, whose diagonal holds anything.
+    if (
+        keys[1] == "0"
+        and len(table) < table.width <= 4
+        and len({row[at + 1] for at, row in enumerate(table.sample)}) > 1
+    ):
+        return None
     for at in range(table.width):
         # Costs may equal numeric ids by chance. Ids are in a first column that the square leaves over.
         if table.is_numeric(at) and (at or table.width <= len(table)):
-            continue
-        # pandas numbers both the rows and the columns of two or three edges, too.
-        if (
-            table.is_numeric(at)
-            and len(table) <= 3
-            and len({row[n % (table.width - 1) + 1] for n, row in enumerate(table.sample)}) > 1
-            and keys[1] == "0"
-        ):
             continue
         cells = set(_matching(table.sampled(at))) - {""}
         shared = [other for other, key in enumerate(keys) if other != at and key in cells]
@@ -159,22 +157,19 @@ def _by_shape(table: Table, options: ReadOptions) -> Source | None:
     has_labels = table.width == len(table) + 1
     cities, size = list(range(has_labels, table.width)), len(table)
     if options.kind is None:
-        if (
-            len(cities) != size
-            or size < 3
-            or not all(is_entry(cell) for row in table.sample[:20] for cell in row[has_labels:])
-        ):
+        cells = (cell for row in table.sample[:20] for cell in row[has_labels:])
+        if len(cities) != size or size < 3 or not all(map(is_entry, cells)):
             _refuse_near_matrix(table, options)
             return None
     elif len(cities) != size and not table.is_numeric(0):
         cities = cities[1:]
     entries = _entries(table, cities, options)
-    matrix = None if has_labels or table.header else unfolded(entries)
-    if matrix is not None:
-        return from_matrix(matrix, numbered(len(matrix), 0), options)
-    if options.kind is None and not _looks_like_matrix(entries, has_labels or table.header is not None, options):
+    named, matrix = has_labels or table.header is not None, unfolded(entries)
+    if matrix is not None and (len(matrix) == size or not named):
+        entries = matrix
+    elif options.kind is None and not _looks_like_matrix(entries, named, options):
         return None
-    labels = numbered(size, 0)
+    labels = numbered(len(entries), 0)
     if has_labels:
         labels = distinct_labels(table.labels([0]).ravel(), table.place)
     elif table.header:

@@ -49,7 +49,7 @@ def read_gml(data: bytes, options: ReadOptions) -> Source:
     # Without a decimal point it reads 5e-05 as the number 5 and then an attribute `e`.
     text = re.sub(r'"[^"]*"|(?<=\s)([-+]?\d+)(?=[eE][-+]?\d)', lambda found: found[0] + ".0" * bool(found[1]), text)
     graph = _parse("GML", lambda: nx.parse_gml(text, label=None))
-    graph.graph.clear()
+    graph.graph.clear()  # GML has no defaults, whatever the graph's own attributes are called
     return _from_graph("gml", graph, options, "label")
 
 

@@ -29,11 +29,8 @@ def read_node_link(document: Attributes, options: ReadOptions) -> Source:
     """If nodes have no `id`, links refer to them by position or name."""
     key = "links" if "links" in document else "edges"
     nodes = [node if isinstance(node, dict) else {"id": node} for node in as_list(document.get("nodes", []), "nodes")]
-    if (
-        key not in document
-        and "adjacency" not in document
-        and not (nodes and columns.coordinates([*nodes[0]], options))
-    ):
+    are_places = options.problem.formats.takes_places and nodes and columns.coordinates([*nodes[0]], options)
+    if key not in document and "adjacency" not in document and not are_places:
         raise InputError("the JSON has nodes, but no `links`, `edges` or `adjacency`, so it gives no edges")
     links = _objects(document.get(key, []), key)
     if "adjacency" in document:

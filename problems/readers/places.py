@@ -70,7 +70,12 @@ def _label_column(table: Table, taken: set[int], options: ReadOptions) -> int | 
     )
     partly.sort(key=lambda at: "name" not in columns.words(table.names[at]))
     rest = [at for at in range(table.width) if at not in taken and not columns.is_limit(table.names[at])]
-    text = [at for at in rest if not table.is_numeric(at) and not any(map(is_date, table.sampled(at)))]
+    text = [
+        at
+        for at in rest
+        if not table.is_numeric(at)
+        and not any(is_date(cell) or WKT_POINT.fullmatch(cell) for cell in table.sampled(at))
+    ]
     index = [0] if table.header and not table.header[0] and 0 in rest else []
     for at in whole if "label" in options.columns else [*whole, *partly, *text, *index]:
         if table.frame[at].is_unique and not table.blanks(at).any():

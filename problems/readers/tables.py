@@ -65,16 +65,26 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
     if ends and (kind or "source" in options.columns or not formats.takes_places):
         return "edge_list", ends
     axes = {} if kind == "edge_list" else columns.coordinates(names, options) or _wkt_column(table)
-    if ends and axes:  # `start` and `end` may be a place's opening hours
-        named = any(columns.key(names[at]) != "id" for at in columns.candidates(names, "label", options, whole=True))
-        chose_axes = {"x", "latitude"} & set(options.columns)
-        ends = {} if named or chose_axes or not columns.ends(names, options, whole=True) else ends
-    if ends:
+    if ends and not (axes and _describe_places(table, ends, options)):
         return "edge_list", ends
     # As the first two columns of a graph's table, x and y with no fractions are just the names of the two ends.
-    if axes and (formats.takes_places or axes != {"x": 0, "y": 1} or _has_fractions(table, [0, 1])):
+    are_ends = axes == {"x": 0, "y": 1} and not _has_fractions(table, [0, 1])
+    if axes and (formats.takes_places or not are_ends):
         return "points", axes
     return ("sets" if has_sets and not kind else kind), {}
+
+
+def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
+    """Whether columns that are named like the ends of edges belong to places, as opening hours do, beside coordinates."""
+    if {"x", "latitude"} & set(options.columns) or not columns.ends(table.names, options, whole=True):
+        return True
+    has_weights = any(map(columns.has_weight_word, table.names))
+    if columns.key(table.names[ends["source"]]) not in ("start", "from") or has_weights:
+        return False
+    labels = columns.candidates(table.names, "label", options, True) + columns.candidates(
+        table.names, "label", options, False
+    )
+    return bool(labels) or not _share_labels(table, *ends.values())
 
 
 def _wkt_column(table: Table) -> Roles:

@@ -106,7 +106,12 @@ def _parse(data: bytes, head: _Head, first: int, names: Row | None, options: Rea
     # The rows of sets differ in length, and those of a triangle grow. A matrix's first row may end in blanks.
     if options.problem.formats.takes_sets or (not names and lengths == list(range(filled, filled + len(rows)))):
         filled = max(filled, *(len(cells) - (not cells[-1]) for _, cells in split(body, head.delimiter)))
-    elif not names and max(lengths) in (len(rows), len(rows) + 1) and all(map(is_entry, rows[0][1:])) and len(rows) > 3:
+    elif (
+        not names
+        and min(max(lengths), SAMPLE_ROWS) - len(rows) in (0, 1)
+        and all(map(is_entry, rows[0][1:]))
+        and len(rows) > 3
+    ):
         filled = max(lengths)
     elif names and all(filled < len(row) <= head.widths[first - 1] and not is_entry(row[-1]) for row in rows):
         filled = max(lengths)  # a last column of text whose name is blank

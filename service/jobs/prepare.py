@@ -138,7 +138,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.policy)
         if options.explain
         else None,
-        stops=views.stops(parsed.source),
+        stops=views.stops(parsed.source) if parsed.problem.formats.takes_places else None,
     )
     pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.policy.architecture.relative_cost
     spec = Spec(

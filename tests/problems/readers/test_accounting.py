@@ -98,6 +98,7 @@ def test_an_input_that_cannot_be_right_says_why(problem, text, cause):
         ("vertex_cover", "0 1 1\n1 0 0\n1 0 0\n", {"format": "matrix"}, 1),
         ("max_cut", "1 2 3 7\n2 3 1 8\n1 3 1 9\n3 4 1 9\n1 4 1 9\n", {"weight": "3"}, 6),
         ("set_cover", ",a,b,c\np,1,1,1\nq,0,1,0\n", {"sets_in": "rows"}, 1),
+        ("set_cover", '[["p", 1], ["p", 2], ["q", 2]]', {"set": "1", "element": "2"}, 1),
         ("set_cover", "p,a\np,b\nq,b\nq,c\n", {"set": "1", "element": "2"}, 2),
     ],
 )

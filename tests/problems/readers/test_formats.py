@@ -61,6 +61,7 @@ def test_declared_isolated_nodes_are_kept(name):
         ("# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n10\t20\n20\t900\n", {(10, 20): 1, (20, 900): 1}),
         ("1\t2\n" + "".join(f"1\t{n}\n" for n in range(3, 300)) + "1 300\n", {(1, n): 1 for n in range(2, 301)}),
         ("0 1\n1 2\n", {(0, 1): 1, (1, 2): 1}),
+        ("x y\na b\n", {("x", "y"): 1, ("a", "b"): 1}),
         ("7 0\n", {(0, 7): 1}),
         ("1 2\r3 4\n5 6\r", {(1, 2): 1, (3, 4): 1, (5, 6): 1}),
         ("1,2\r,5\n2,3\r,6\n", {(1, 2): 5, (2, 3): 6}),
