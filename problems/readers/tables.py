@@ -75,7 +75,7 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
 
 
 def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
-    """Whether columns that are named like the ends of edges belong to places, as opening hours do, beside coordinates."""
+    """Whether columns that are named like the ends of edges describe places instead, as opening hours do."""
     if {"x", "latitude"} & set(options.columns) or not columns.ends(table.names, options, whole=True):
         return True
     has_weights = any(map(columns.has_weight_word, table.names))

@@ -41,7 +41,7 @@ def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[s
     if hasattr(graph, "tocoo"):
         return _sparse(graph, formats, labels, options)
     if hasattr(graph, "__array__"):
-        graph = graph.astype(float).filled(np.nan) if isinstance(graph, np.ma.MaskedArray) else graph
+        graph = np.ma.filled(graph.astype(float), np.nan) if isinstance(graph, np.ma.MaskedArray) else graph
         return _array(np.asarray(_plain(graph) if hasattr(graph, "detach") else graph), formats, labels, as_table)
     if isinstance(graph, Mapping) and not isinstance(graph, Set):  # NetworkX's view of the edges is both
         return from_mapping(graph, formats, labels)
