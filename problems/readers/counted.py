@@ -13,7 +13,7 @@ from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.matrices import from_matrix
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.set_tables import SETS_IN_COLUMNS
-from greedyq.problems.readers.text import blank_out, lines
+from greedyq.problems.readers.text import blank_out, lines, without_comments
 from greedyq.problems.source import Source, numbered
 
 
@@ -22,7 +22,7 @@ def read_dimacs(data: bytes, options: ReadOptions) -> Source:
 
     PACE files leave out the `e`.
     """
-    line, words, body = _header(blank_out(data, rb"[ \t]*[cC#%]"))
+    line, words, body = _header(without_comments(data, b"cC#%"))
     if len(words) != 4 or words[0].lower() != "p":
         raise InputError(f"line {line}: expected a header like `p edge 5 7`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words[2:], options)
@@ -97,7 +97,7 @@ def _hitting_set(body: bytes, size: int, count: int, options: ReadOptions) -> So
 
 def read_gset(data: bytes, options: ReadOptions) -> Source:
     """Read a header `nodes edges`, then edge lines `u v [weight]`."""
-    line, words, body = _header(blank_out(data, rb"[ \t]*[#%]"))
+    line, words, body = _header(without_comments(data, b"#%"))
     if len(words) != 2:
         raise InputError(f"line {line}: a Gset header is `nodes edges`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words, options)
@@ -111,7 +111,7 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
         raise InputError("line 1: expected a banner like `%%MatrixMarket matrix coordinate real symmetric`")
     if banner[3] == "complex" or banner[4] not in ("general", "symmetric"):
         raise InputError(f"line 1: a {quoted(' '.join(banner[3:]))} matrix is not a graph")
-    line, words, body = _header(blank_out(data, rb"[ \t]*%"))
+    line, words, body = _header(without_comments(data, b"%"))
     if options.problem.formats.takes_sets and banner[2::2] == ["coordinate", "general"] and len(words) == 3:
         return _sparse_sets(body, line, words, options)
     if len(words) != (3 if banner[2] == "coordinate" else 2) or words[0] != words[1]:

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -50,7 +51,7 @@ class TextTable(Table):
             data = _without_empty_rows(data, delimiter)
         self._data, self._first_line, self._delimiter, self._width = data, first_line, delimiter, width
         self.likely_decimal = "comma" if delimiter == ";" else "point"
-        super().__init__(self._read(text), None, self._line_of)
+        super().__init__(self._read(text), None, partial(_line_of, data, delimiter, first_line))
 
     def keep_columns(self, count: int) -> None:
         self.frame = self.frame.iloc[:, :count]
@@ -82,10 +83,6 @@ class TextTable(Table):
             raise InputError(f"{self.place(row)}: node {node:.15g} is not among the header's nodes, 1 to {size}")
         return indices(values - first), first
 
-    def _line_of(self, row: int) -> str:
-        found = next(islice(split(self._data, self._delimiter, self._first_line), row, None), None)
-        return f"line {found[0]}" if found else f"row {row + 1}"
-
     def _read(self, text: Sequence[int]) -> pd.DataFrame:
         try:
             with warnings.catch_warnings():
@@ -114,11 +111,18 @@ class TextTable(Table):
         return frame
 
 
+def _line_of(data: bytes, delimiter: str, first_line: int, row: int) -> str:
+    found = next(islice(split(data, delimiter, first_line), row, None), None)
+    return f"line {found[0]}" if found else f"row {row + 1}"
+
+
 def _blocks(data: bytes) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Yield aligned arrays of the previous, current and next byte, in blocks small enough for the CPU cache."""
-    codes = np.frombuffer(b"".join((b"\n", data, b"\n")), np.uint8)
     for start in range(0, len(data), _BLOCK_BYTES):
-        block = codes[start : start + _BLOCK_BYTES + 2]
+        end = start + _BLOCK_BYTES
+        block = np.frombuffer(
+            (data[start - 1 : start] or b"\n") + data[start:end] + (data[end : end + 1] or b"\n"), np.uint8
+        )
         yield block[:-2], block[1:-1], block[2:]
 
 

@@ -10,6 +10,7 @@ from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Row
 
 _MAX_TITLE_ROWS = 25
+_MAX_COMPARED = 30  # columns in which a first row is compared with the rows below it
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
 WKT_POINT = re.compile(r"(?i)(?:SRID=\d+;)?POINT ?Z?M? ?\( *(\S+) +([^\s)]+)[^)]*\)")
 
@@ -26,7 +27,7 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
     for first, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header is not False else ()):
         above, below = rows[:first], rows[first + 1 :]
         over_numbers = not below or any(looks_numeric(cell) for other in below[:3] for cell in other)
-        if names_columns(row, options, over_numbers) and _is_not_data(row, above, below, spaced, options):
+        if _is_not_data(row, above, below, spaced, options) and names_columns(row, options, over_numbers):
             return first, True
     usual_width = Counter(map(len, rows[-20:])).most_common(1)[0][0]
     first = 0
@@ -64,7 +65,7 @@ def names_sets(row: Row, options: ReadOptions) -> bool:
 
 
 def _is_not_data(row: Row, above: list[Row], below: list[Row], spaced: bool, options: ReadOptions) -> bool:
-    """Whether a row of recognised names is really a header, since `u v` or `start end` could also be an edge."""
+    """Whether a row could be a header if its names are recognised, since `u v` or `start end` could also be an edge."""
     as_wide = [other for other in above if len(other) >= len(row)]
     if any(looks_numeric(cell) for other in as_wide for cell in other):
         return False
@@ -99,8 +100,8 @@ def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: 
     """Whether a first row without recognised names is a header. `matrices` decides if a row of numbers holds ids."""
     if not below:
         return False
-    # For each cell, the filled cells under it.
-    under = [[other[at] for other in below if at < len(other) and other[at]] for at in range(len(row))]
+    # For each of the first cells, the filled cells under it.
+    under = [[other[at] for other in below if at < len(other) and other[at]] for at in range(len(row[:_MAX_COMPARED]))]
     numbers = [str(number) for number in range(len(row))]
     if len(row) > 2 and row[0] == "" and row[1:] in (numbers[:-1], numbers[1:]):
         return True  # pandas numbers the columns that have no names
@@ -109,7 +110,7 @@ def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: 
     if any(_is_typed([cell]) for cell in row):
         return False
     recurs = bool(set(row) & {cell for other in below for cell in other} - {""})
-    typed = sum(bool(name) and _is_typed(cells) for name, cells in zip(row, under, strict=True))
+    typed = sum(bool(name) and _is_typed(cells) for name, cells in zip(row, under, strict=False))
     over_entries = len(row) > 2 and all(is_entry(cell) for cells in under[1:] for cell in cells) and any(under[2:])
     if row[0] == "" or typed > recurs or over_entries:
         return True

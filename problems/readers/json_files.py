@@ -90,7 +90,7 @@ def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
         return read_geojson(document, options)
     if kind == "Topology":
         raise InputError("this is TopoJSON, which is not read: convert it to GeoJSON")
-    if table := _dumped_table(document):
+    if (table := _dumped_table(document)) is not None:
         return interpret(table, options)
     parts = document.get("elements")
     if (isinstance(parts, dict) and "nodes" in parts) or (_holds(parts, dict) and "data" in parts[0]):  # type: ignore[index]

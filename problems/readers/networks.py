@@ -20,7 +20,7 @@ from greedyq.problems.readers import numbers
 from greedyq.problems.readers.attributed import Edge, from_attributes
 from greedyq.problems.readers.markup import elements, xml_text
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.text import blank_out
+from greedyq.problems.readers.text import without_comments
 from greedyq.problems.source import Source
 
 
@@ -72,7 +72,7 @@ def read_gexf(data: bytes, options: ReadOptions) -> Source:
 
 def read_pajek(data: bytes, options: ReadOptions) -> Source:
     """NetworkX gets one section of edges at a time, since it reads all that follows the first as part of it."""
-    _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)([^\n]*)", blank_out(data, rb"[ \t]*%").decode())
+    _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)([^\n]*)", without_comments(data, b"%").decode())
     nodes: dict[Any, dict[str, Any]] = {}
     sections: dict[bool, list[Edge]] = {True: [], False: []}  # by whether they run one way
     for title, rest, body in zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True):
@@ -144,7 +144,7 @@ def read_graph6(data: bytes, options: ReadOptions) -> Source:
 def read_adjacency_list(data: bytes, options: ReadOptions) -> Source:
     """Read lines of a node and its neighbours, or NetworkX's form with a line for each neighbour and its attributes."""
     options.limits.check(edges=data.count(b" ") + data.count(b"\t"))
-    text = re.sub(r"(?m)^(\S+):(?=\s|\Z)", r"\1", blank_out(data, rb"[ \t]*#").decode())
+    text = re.sub(r"(?m)^(\S+):(?=\s|\Z)", r"\1", without_comments(data, b"#").decode())
     rows = [" ".join(row.split()) for row in text.split("\n") if row.strip()]
     if re.search(r"(?m)^\S+ \{", text):
         rows = [re.sub(r"np\.\w+\(([^()]*)\)", r"\1", row) for row in rows]

@@ -1,5 +1,6 @@
 """Graphs in JSON: the node-link form of NetworkX and D3, NetworkX's adjacency forms, and Cytoscape's elements."""
 
+from collections import Counter
 from typing import Any
 
 from greedyq.problems.errors import InputError, quoted
@@ -118,6 +119,13 @@ def read_neighbors(document: Attributes, options: ReadOptions) -> Source:
                 edges.append((node, str(other), value))
             elif value is not None and value == value and value != float("inf") and (value or str(other) != node):
                 edges.append((node, str(other), {"weight": value}))
+    if all(isinstance(neighbors, dict) and neighbors.keys() == document.keys() for neighbors in document.values()):
+        # This is a whole matrix, in which 0 means no edge unless the entries are the costs of a tour.
+        edges = [edge for edge in edges if edge[2].get("weight") != 0 or options.problem.formats.takes_places]
+    elif len({edge[:2] for edge in edges}) < len(edges):
+        # An undirected multigraph lists each of its parallel edges at both ends, and they must not count twice.
+        there, back = (Counter((edge[end], edge[1 - end], repr(edge[2])) for edge in edges) for end in (0, 1))
+        edges = [edge for edge in edges if str(edge[0]) <= str(edge[1])] if there == back else edges
     nodes: dict[Any, Attributes] = {node: {} for node in [*document, *(other for _, other, _ in edges)]}
     if not edges:
         raise InputError("the JSON gives no edges")

@@ -18,6 +18,7 @@ SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If
 
 _COST_NAMES = "cost", "costs", "weight", "price"
 _ZERO_OR_ONE = re.compile(r"[01]([.,]0+(e\+00)?)?")
+_SPACES = r"\s+"
 _BLANK = {"": np.nan}
 
 
@@ -41,7 +42,7 @@ def read_sets(table: Table, options: ReadOptions) -> Source:
     elif owners and not items:
         items = [at for at in others if not table.header or table.header[at]]
         items = items if len(items) == 1 or all(names[at][-1].isdigit() for at in items) else []
-    elif not owners and (options.kind or _has_name_before_each_list(table)):
+    elif not owners and (options.kind == "sets" or _has_name_before_each_list(table)):
         owners, items = filled[:1], filled[1:]
     if not owners or not items:
         raise InputError(
@@ -143,12 +144,15 @@ def _from_ticks(
 
 def _memberships(table: Table, owner: int, items: list[int], cost: int | None, options: ReadOptions) -> Source:
     """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
-    set_rows, sets, set_labels = _listed(table, [owner], items[0])
-    element_rows, elements, element_labels = _listed(table, items, owner)
+    warnings: list[str] = []
+    set_rows, sets, set_labels = _listed(table, [owner], items[0], warnings)
+    element_rows, elements, element_labels = _listed(table, items, owner, warnings)
     options.limits.check(len(set_labels) + len(element_labels), max(len(sets), len(elements)))
     options.limits.check(edges=int(np.bincount(set_rows, minlength=len(table))[element_rows].sum()))
     pairs = pd.DataFrame({"row": set_rows, "set": sets}).merge(pd.DataFrame({"row": element_rows, "item": elements}))
-    source = Source(set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels)
+    source = Source(
+        set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels, warnings=warnings
+    )
     if cost is not None:
         source.node_weights = _set_costs(
             table, table.numbers([cost], options.decimal, _BLANK).ravel(), set_rows, sets, source
@@ -156,13 +160,6 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
     _record_columns(source, table, {"set": owner, "element": items[0]}, cost, options)
     unused = [at for at in range(table.width) if at not in (owner, cost, *items) and not table.is_empty(at)]
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
-    if (
-        element_labels.dtype == object
-        and " " in "".join(table.sampled(items[0]))
-        and " " not in "".join(element_labels)
-        and not re.search("[,;|]", "".join(table.sampled(items[0])))
-    ):
-        source.warnings.append("Spaces were read as separating the elements. If they are part of names, use `;`.")
     if len(empty := np.setdiff1d(sets, pairs["set"])):
         source.warnings.append(
             f"Some sets ({len(empty):,}, such as {quoted(source.label(empty[0]))}) have no elements."
@@ -172,7 +169,7 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
     return source
 
 
-def _listed(table: Table, which: list[int], other: int) -> tuple[np.ndarray, Indices, Labels]:
+def _listed(table: Table, which: list[int], other: int, warnings: list[str]) -> tuple[np.ndarray, Indices, Labels]:
     """Return the row and the index of each label that the columns `which` list, and the labels.
 
     `other` is the column on the other side of the pairs.
@@ -185,6 +182,11 @@ def _listed(table: Table, which: list[int], other: int) -> tuple[np.ndarray, Ind
             texts = texts.str.removesuffix(":")
         elif len(which) == 1 and (separator := _separator(table, which[0], other, "\n".join(texts))):
             texts = texts.str.strip("[]{}()").str.split(separator, regex=True).explode().str.strip(" \t'\"")
+            if separator == _SPACES and not texts.str.fullmatch(r"\d*").all():
+                name = quoted(table.names[which[0]])
+                warnings.append(
+                    f"Spaces were read as separating the items in {name}. If they are part of names, use `;`."
+                )
         texts = texts[texts != ""]
         rows, cells = texts.index.to_numpy(), texts.to_numpy(object)
     return rows, *index_cells(cells, lambda at: table.place(rows[at]))
@@ -194,14 +196,15 @@ def _separator(table: Table, column: int, other: int, text: str) -> str | None:
     """Return the pattern between the items of the lists in a column's `text`, or None if it holds single labels.
 
     Lists are in brackets, or under a plural name, or beside a column `other` that differs in each row. Commas and
-    spaces occur in names too, so they need both of the last two signs.
+    spaces occur in names too, so a plural name is not enough for commas, and spaces between words need both signs.
     """
     if all(re.fullmatch(r"(?s)\[.*\]|\{.*\}|", cell) for cell in table.sampled(column)):
         return r""",(?=\s*['"])""" if re.search(r"""[\[{]['"]""", text) else ","
     plural = columns.key(table.names[column]).endswith("s") or "covered" in columns.words(table.names[column])
     one_row_each = table.frame[other].is_unique
-    marks = ";|, " if plural and one_row_each else ";|" if plural or one_row_each else ""
-    return next((r"\s+" if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
+    spaced = one_row_each and (plural or re.fullmatch(r"[\d\s]*", text) is not None)
+    marks = ";|" * (plural or one_row_each) + "," * one_row_each + " " * spaced
+    return next((_SPACES if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
 
 
 def _set_costs(table: Table, by_row: Reals, rows: np.ndarray, sets: Indices, source: Source) -> Reals:

@@ -34,7 +34,7 @@ def interpret(table: Table, options: ReadOptions) -> Source:
         if not columns.chosen(table.names, role, options) and (role, name) != ("weight", columns.NO_WEIGHT):
             raise InputError(f"{role}={quoted(name)}: there is no such column among {columns.listed(table.names)}")
     kind, roles = _by_names(table, options)
-    if options.problem.formats.takes_sets and kind in (None, "sets"):
+    if options.problem.formats.takes_sets and kind in (None, "sets", "matrix"):
         return read_sets(table, options)
     if options.kind in (None, "matrix") and (source := matrices.read(table, options, labelled_only=bool(roles))):
         return source
@@ -67,8 +67,9 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
     axes = {} if kind == "edge_list" else columns.coordinates(names, options) or _wkt_column(table)
     if ends and not (axes and _describe_places(table, ends, options)):
         return "edge_list", ends
-    # As the first two columns of a graph's table, x and y with no fractions are just the names of the two ends.
-    are_ends = axes == {"x": 0, "y": 1} and not _has_fractions(table, [0, 1])
+    # First in a graph's table, and over words or beside weights, x and y are just the names of the two ends.
+    has_weights = bool(columns.candidates(names, "weight", options, whole=True))
+    are_ends = axes == {"x": 0, "y": 1} and (has_weights or not table.is_numeric(0))
     if axes and (formats.takes_places or not are_ends):
         return "points", axes
     return ("sets" if has_sets and not kind else kind), {}
@@ -81,10 +82,8 @@ def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
     has_weights = any(map(columns.has_weight_word, table.names))
     if columns.key(table.names[ends["source"]]) not in ("start", "from") or has_weights:
         return False
-    labels = columns.candidates(table.names, "label", options, True) + columns.candidates(
-        table.names, "label", options, False
-    )
-    return bool(labels) or not _share_labels(table, *ends.values())
+    has_labels = any(columns.candidates(table.names, "label", options, whole) for whole in (True, False))
+    return has_labels or not _share_labels(table, *ends.values())
 
 
 def _wkt_column(table: Table) -> Roles:

@@ -86,3 +86,14 @@ def lines(data: bytes) -> Iterator[tuple[int, int, str]]:
 def blank_out(data: bytes, start: bytes) -> bytes:
     """Empty the lines that begin with the regular expression `start`. The other lines keep their numbers."""
     return re.sub(rb"\n" + start + rb"[^\n]*", b"\n", b"\n" + data)[1:]
+
+
+def without_comments(data: bytes, marks: bytes) -> bytes:
+    """Empty the lines that begin with one of the bytes `marks`.
+
+    Comments are mostly at the top, so nothing after the last mark is searched.
+    """
+    if (last := max(map(data.rfind, marks))) < 0:
+        return data
+    end = data.find(b"\n", last) + 1 or len(data)
+    return b"".join((blank_out(data[:end], rb"[ \t]*[" + marks + b"]"), memoryview(data)[end:]))

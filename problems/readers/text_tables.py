@@ -103,22 +103,17 @@ def _parse(data: bytes, head: _Head, first: int, names: Row | None, options: Rea
     line = head.first_lines[first]
     body = b"".join(data.split(b"\n", line - 1)[line - 1 :])
     filled, lengths = len(names or rows[0]), list(map(len, rows))
+    is_square = len(rows) > 3 and min(max(lengths), SAMPLE_ROWS) - len(rows) in (0, 1)
     # The rows of sets differ in length, and those of a triangle grow. A matrix's first row may end in blanks.
     if options.problem.formats.takes_sets or (not names and lengths == list(range(filled, filled + len(rows)))):
         filled = max(filled, *(len(cells) - (not cells[-1]) for _, cells in split(body, head.delimiter)))
-    elif (
-        not names
-        and min(max(lengths), SAMPLE_ROWS) - len(rows) in (0, 1)
-        and all(map(is_entry, rows[0][1:]))
-        and len(rows) > 3
-    ):
+    elif not names and is_square and all(map(is_entry, rows[0][1:])):
         filled = max(lengths)
     elif names and all(filled < len(row) <= head.widths[first - 1] and not is_entry(row[-1]) for row in rows):
         filled = max(lengths)  # a last column of text whose name is blank
     # Rows may end in empty cells beyond those.
-    width = max(
-        [filled, *(width for width, length in zip(head.widths[first:], lengths, strict=True) if length <= filled)]
-    )
+    padded = (width for width, length in zip(head.widths[first:], lengths, strict=True) if length <= filled)
+    width = max([filled, *padded])
     text = {at for row in rows[:20] for at, cell in enumerate(row[:width]) if not looks_numeric(cell)}
     table = TextTable(body, line, head.delimiter, width, options.limits, list(text))
     for column in range(filled, width):
@@ -174,7 +169,7 @@ def _without_attribute_dicts(data: bytes, options: ReadOptions) -> tuple[bytes, 
     if re.match(rb"\s*\([^()\n]*\) \([^()\n]*\)", data):  # tuples as nodes
         data = re.sub(rb"(?m)^(\([^()\n]*\)) (\([^()\n]*\))", rb"\1\t\2", data).replace(b") {", b")\t{")
         data = re.sub(rb"\) (?=[-\d])", b")\t", data)
-    if not (found := re.match(rb"\s*+[^\n{]+([ ,;|\t])\{(?:'[^\n]*)?\} *(?:\n|\Z)", data)):
+    if not (found := re.match(rb"\s*+[^\n{]+([ ,;|\t])\{(?:'[^'\n]*': [^\n]*)?\} *(?:\n|\Z)", data)):
         return data, None, []
     names = [name.decode() for name in dict.fromkeys(re.findall(rb"[{ ]'([^'\n]*)': ", data))]
     numeric = [rb"'" + re.escape(name.encode()) + rb"': (?:np\.\w+\()?" for name in names]

@@ -117,7 +117,7 @@ def _pair_that_differs(source: Source) -> str | None:
 
 def _both_triangles(source: Source, matrix: Reals) -> Reals:
     """Return the matrix with a zero diagonal and infinity for no way. An empty or zero triangle mirrors the other."""
-    matrix[np.isnan(matrix)] = np.inf
+    np.fmin(matrix, np.inf, out=matrix)  # replaces NaN
     np.fill_diagonal(matrix, 0)
     if source.directed or len(matrix) < 2:
         return matrix
@@ -134,7 +134,7 @@ def _both_triangles(source: Source, matrix: Reals) -> Reals:
                 )
     if matrix.min() == -1 and not ((matrix < 0) & (matrix != -1)).any():
         source.warnings.append("Entries of -1 were read as costs. If they mean no direct way, leave them empty.")
-    if matrix.size - len(matrix) - np.count_nonzero(matrix) > matrix.size / 10:
+    if np.count_nonzero(matrix == 0) - len(matrix) > matrix.size / 10:
         source.warnings.append("Entries of 0 were read as free legs. If they mean no direct way, leave them empty.")
     if source.directed is False and (matrix != matrix.T).any():
         source.warnings.append(

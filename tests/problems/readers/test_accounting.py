@@ -61,6 +61,7 @@ def test_what_is_not_used_is_named(problem, text, named):
     [
         ("vertex_cover", PLACES, "gives points, as for tsp"),
         ("max_cut", PLACES.partition("\n")[2], "gives points, as for tsp"),
+        ("max_cut", "x,y\n0,0\n8,1\n", "gives points, as for tsp"),
         ("set_cover", PLACES, "gives points, as for tsp"),
         ("max_cut", json.dumps(POINT), "gives points, as for tsp"),
         ("max_cut", '{"code": "Ok", "durations": [[0, 1], [1, 0]]}', "gives a matrix, as for tsp"),

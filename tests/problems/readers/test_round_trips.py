@@ -41,7 +41,11 @@ def test_a_graph_reads_back_from_every_form(seed):
     graph = random_graph(np.random.default_rng(seed), nx.Graph, named=seed % 2)
     expected = {tuple(sorted((u, v))): weight for u, v, weight in graph.edges(data="weight")}
     adjacency = nx.to_pandas_adjacency(graph)
-    written = forms.of_graph(graph) | {"adjacency": (adjacency.to_csv(), {}), "adjacency frame": (adjacency, {})}
+    written = forms.of_graph(graph) | {
+        "adjacency": (adjacency.to_csv(), {}),
+        "adjacency frame": (adjacency, {}),
+        "adjacency JSON": (adjacency.to_json(), {}),
+    }
     assert differing(written, "max_cut", lambda read: read.edges, expected) == {}
 
 

@@ -66,6 +66,20 @@ def test_a_hitting_sets_vertices_are_the_sets():
     assert read.sets == {1: ([1], 1), 2: ([1, 2], 1), 3: ([2], 1), 4: ([], 1)}
 
 
+@pytest.mark.parametrize(
+    ("text", "sets"),
+    [
+        ('set,element\np,"a,b"\nq,b\n', {"p": ["a", "b"], "q": ["b"]}),
+        ("set,element\np,1 2\nq,2\n", {"p": [1, 2], "q": [2]}),
+        ("set,element\np q,New York\nr,Bonn\n", {"p q": ["New York"], "r": ["Bonn"]}),
+        ('set,element\np,"Doe, J."\np,Bonn\n', {"p": ["Bonn", "Doe, J."]}),
+        ("element,sets\na,p;q\nb,q\n", {"p": ["a"], "q": ["a", "b"]}),
+    ],
+)
+def test_a_cell_is_a_list_only_where_the_table_shows_it(text, sets):
+    assert Read(text, problem="set_cover").sets == {name: (elements, 1) for name, elements in sets.items()}
+
+
 def test_a_sparse_matrix_has_a_column_for_each_set():
     text = "%%MatrixMarket matrix coordinate pattern general\n2 3 3\n1 1\n2 2\n1 3\n"
     assert Read(text, problem="set_cover").sets == {1: ([1], 1), 2: ([2], 1), 3: ([1], 1)}
