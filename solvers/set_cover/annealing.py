@@ -82,7 +82,7 @@ def _flip(graph: Adjacency, state: _State, node: np.uint32) -> int:
             first, stop = np.uint32(offsets[element]), np.uint32(offsets[element + np.uint32(1)])
             for element_arc in range(first, stop):
                 change[np.uint32(neighbors[element_arc])] += penalty
-            steps += 6 + np.int64(stop - first)
+            steps += 6 + int(np.int64(stop - first))
         owner = np.uint32(state.owner[element])
         state.owner[element] = owner ^ node
         # Without a branch: unless exactly one other set covers the element, this updates `node`, which is reset below.
@@ -114,7 +114,7 @@ def _load(graph: Adjacency, state: _State, start: Flags) -> None:
 @kernel
 def _sweep(graph: Adjacency, state: _State, temperature: float, rng_state: RngState, steps: int) -> int:
     """Offer each set in turn a flip, for about `steps` elementary steps. Returns the number taken."""
-    random, node, sets, taken = rng_state[0], np.int64(state.cursor[0]), len(state.chosen), 0
+    random, node, sets, taken = rng_state[0], int(state.cursor[0]), len(state.chosen), 0
     while taken < steps:
         random = next_state(random)
         if state.change[np.uint32(node)] < temperature * state.scale[np.uint32(node)] * (exponential(random) - _SHIFT):
