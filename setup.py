@@ -2,7 +2,7 @@
 
 from setuptools import find_packages, setup
 
-FOLDERS = "checkpoints", "models", "problems", "service", "solvers"
+FOLDERS = "checkpoints", "models", "prediction", "problems", "service", "solvers"
 
 found = find_packages(include=[pattern for folder in FOLDERS for pattern in (folder, f"{folder}.*")])
 setup(

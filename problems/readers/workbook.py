@@ -10,6 +10,7 @@ from typing import Any
 from openpyxl import load_workbook
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.limits import Limits
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import as_text
 from greedyq.problems.readers.text import check_unpacked
@@ -27,21 +28,26 @@ _OTHER_ARCHIVES = {
 }
 
 
-def read_xlsx(data: bytes, options: ReadOptions) -> Source:
+def sheets_as_text(data: bytes, limits: Limits) -> dict[str, bytes]:
+    """Return each sheet that is not empty as tab-separated text, by its name."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()), options.limits)
+            check_unpacked(sum(member.file_size for member in archive.infolist()), limits)
             _refuse_other_archives(archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions
             sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-            texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, options)).strip(b'\t\n"')}
+            texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, limits)).strip(b'\t\n"')}
     except InputError:
         raise
     except Exception as error:  # openpyxl raises many exception types on damaged files
         raise InputError(f"the file is not a readable xlsx workbook: {quoted(str(error))}") from error
     if not texts:
         raise InputError("the workbook is empty")
+    return texts
 
+
+def read_xlsx(data: bytes, options: ReadOptions) -> Source:
+    texts = sheets_as_text(data, options.limits)
     names = [name for name in texts if options.sheet is None or name.casefold() == options.sheet.casefold()]
     sources = {}
     for name in names:
@@ -65,7 +71,7 @@ def _refuse_other_archives(members: list[str]) -> None:
             raise InputError(f"this is {what}")
 
 
-def _as_text(sheet: Any, options: ReadOptions) -> bytes:
+def _as_text(sheet: Any, limits: Limits) -> bytes:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the rows short
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
@@ -74,6 +80,6 @@ def _as_text(sheet: Any, options: ReadOptions) -> bytes:
         # A sheet omits the empty cells at a row's end, which in text would mean that the row was cut short.
         width = max(width, len(row))
         writer.writerow([*map(as_text, row), *[""] * (width - len(row))])
-        options.limits.check(edges=count)
-        check_unpacked(text.tell(), options.limits)
+        limits.check(edges=count)
+        check_unpacked(text.tell(), limits)
     return text.getvalue().encode()

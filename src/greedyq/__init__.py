@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from greedyq._compat import OldPathImporter
 
 if TYPE_CHECKING:
+    from greedyq.prediction.library import fit
+    from greedyq.prediction.library import load_model
     from greedyq.problems.errors import InputError
     from greedyq.service.schemas.responses import Batch
     from greedyq.service.schemas.responses import Job
@@ -21,9 +23,22 @@ if TYPE_CHECKING:
     from greedyq.service.sdk.solve import solve
 
 __version__ = "0.1.0"
-__all__ = ["Batch", "BatchHandle", "Client", "InputError", "Job", "JobHandle", "Progress", "ServiceError", "solve"]
+__all__ = [
+    "Batch",
+    "BatchHandle",
+    "Client",
+    "InputError",
+    "Job",
+    "JobHandle",
+    "Progress",
+    "ServiceError",
+    "fit",
+    "load_model",
+    "solve",
+]
 
 _HOMES = {
+    "prediction.library": ("fit", "load_model"),
     "problems.errors": ("InputError",),
     "service.schemas.responses": ("Batch", "Job", "Progress"),
     "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),

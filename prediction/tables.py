@@ -1,0 +1,201 @@
+"""Reads a table whose columns are found by name, from a file or a Python object, into the readers' typed table."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import json_values
+from greedyq.problems.readers.columns import key, listed
+from greedyq.problems.readers.delimited import SPACE, TextTable, split
+from greedyq.problems.readers.labels import index_cells
+from greedyq.problems.readers.table import Table, as_text
+from greedyq.problems.readers.text import as_utf8, blank_out, unpack
+from greedyq.problems.readers.workbook import sheets_as_text
+
+Roles = Mapping[str, Sequence[str]]  # for each role, the names that its column may have, best first
+
+_DELIMITERS = "\t", ";", ",", "|", SPACE
+_MAX_TITLE_ROWS = 25
+_LIMITS = Limits()
+
+
+class Rows:
+    """A table, with the column that was found for each role. Errors name the line or the row."""
+
+    def __init__(self, table: Table, roles: Roles, optional: Collection[str], objects: dict[int, list[Any]]) -> None:
+        self.table, self._objects = table, objects
+        self.columns = _find_columns(table.names, roles)
+        for role, names in roles.items():
+            if role not in self.columns and role not in optional:
+                wanted = " or ".join(map(quoted, names[:3]))
+                raise InputError(f"the table has no column named {wanted}; its columns are {listed(table.names)}")
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.columns
+
+    def place(self, row: int) -> str:
+        """Where the user finds a row, such as "line 7". It is slow, so call it only to word an error."""
+        return self.table.place(row)
+
+    def name(self, role: str) -> str:
+        return self.table.names[self.columns[role]]
+
+    def is_numeric(self, role: str) -> bool:
+        return self.table.is_numeric(self.columns[role])
+
+    def numbers(self, role: str) -> Reals:
+        """The cells as finite numbers, with either decimal mark."""
+        return self.table.numbers([self.columns[role]], None).ravel()
+
+    def texts(self, role: str) -> list[str]:
+        """The cells as text without outer spaces. A missing cell is empty."""
+        return [cell.strip() for cell in self.table.texts([self.columns[role]]).ravel()]
+
+    def labels(self, role: str) -> np.ndarray:
+        """The cells as int64 if all are plain integers, and otherwise as text. A missing cell is an error."""
+        codes, distinct = index_cells(self.table.labels([self.columns[role]]).ravel(), self.place)
+        return distinct[codes]
+
+    def objects(self, role: str) -> list[Any]:
+        """The cells as the caller gave them, such as graphs or lists. A file's cells are text."""
+        return self._objects.get(self.columns[role]) or self.texts(role)
+
+
+def read_rows(data: Any, roles: Roles, optional: Collection[str] = (), limits: Limits = _LIMITS) -> Rows:
+    """Read a path, a file's bytes, a DataFrame, a list of dicts or a dict of columns.
+
+    A file is delimited text, JSON records or xlsx, perhaps gzipped. Names match in any letter case, with or without
+    spaces and underscores. Every role that is not `optional` must have a column.
+    """
+    if isinstance(data, str | PathLike):
+        data = read_file(Path(data))
+    if isinstance(data, bytes):
+        data = _parse_file(unpack(data, limits), roles, limits)
+    if isinstance(data, Table):
+        return Rows(data, roles, optional, {})
+    names, columns = _columns(data)
+    objects = {at: column for at, column in enumerate(columns) if isinstance(column, list)}
+    cells = {at: _as_cells(column) if at in objects else column for at, column in enumerate(columns)}
+    return Rows(Table(pd.DataFrame(cells, copy=False), names, lambda row: f"row {row + 1}"), roles, optional, objects)
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{quoted(str(path))} is not a readable file ({error.strerror})") from error
+
+
+def _find_columns(header: Sequence[str], roles: Roles) -> dict[str, int]:
+    """Give each role the first of its names that a column has, spelled exactly or else loosely."""
+    keys, found = list(map(key, header)), dict[str, int]()
+    for role, names in roles.items():
+        for name in names:
+            free, wanted = [at for at in range(len(header)) if at not in found.values()], key(name) or name
+            matches = [at for at in free if header[at] == name] or [at for at in free if keys[at] == wanted]
+            if len(matches) > 1:
+                one, other = (quoted(header[at]) for at in matches[:2])
+                raise InputError(f"both {one} and {other} could be the column {quoted(name)}: rename one")
+            if matches:
+                found[role] = matches[0]
+                break
+    return found
+
+
+def _parse_file(data: bytes, roles: Roles, limits: Limits) -> Any:
+    """Return a `Table`, or the document in a JSON file."""
+    if data.startswith(b"PK\x03\x04"):
+        tables = {name: _parse_text(text, roles, limits) for name, text in sheets_as_text(data, limits).items()}
+        fitting = {name: len(_find_columns(table.names, roles)) for name, table in tables.items()}
+        best = [name for name, count in fitting.items() if count == max(fitting.values())]
+        if len(best) > 1 and fitting[best[0]]:
+            raise InputError(f"the sheets {listed(best)} each have such a table: keep one")
+        return tables[best[0]]
+    data = as_utf8(data, [])
+    if re.match(rb'\s*(\[\s*[]{]|\{\s*")', data):
+        return json_values.load(data, limits)
+    return _parse_text(blank_out(data, rb"#(?= )"), roles, limits)
+
+
+def _parse_text(data: bytes, roles: Roles, limits: Limits) -> Table:
+    """The header is the row, and the delimiter the one, that names most roles. Any rows above it are a title."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        try:
+            head = list(islice(split(data, delimiter), _MAX_TITLE_ROWS + 1))
+        except InputError:
+            continue
+        for at, (line, cells) in enumerate(head[:_MAX_TITLE_ROWS]):
+            body_line, first_row = head[at + 1] if at + 1 < len(head) else (0, cells)
+            named = len(_find_columns(list({key(cell): cell for cell in cells}.values()), roles))
+            rank = named, named and len(cells) == len(first_row), delimiter != SPACE, -line, len(cells)
+            candidates.append((rank, delimiter, cells, body_line))
+    if not candidates:
+        raise InputError("the file's first lines are not rows of a table")
+    _, delimiter, names, line = max(candidates, key=lambda candidate: candidate[0])
+    if not line:
+        raise InputError("the table has a header but no rows: it is empty")
+    table = TextTable(data.split(b"\n", line - 1)[-1], line, delimiter, len(names), limits)
+    table.header = names
+    return table
+
+
+def _columns(data: Any) -> tuple[list[str], list[Any]]:
+    """Return the names, and each column as an array of numbers or else a list."""
+    if not isinstance(data, pd.DataFrame):
+        data = data.to_frame() if isinstance(data, pd.Series) else _as_frame(data)
+    if any(name is not None and name not in data.columns for name in data.index.names):
+        data = data.reset_index(allow_duplicates=True)
+    columns = []
+    for _, column in data.items():
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "if":
+            columns.append(column.to_numpy(np.int64 if column.dtype.kind == "i" else np.float64))
+        else:
+            columns.append(column.tolist())
+    return [str(name).strip() for name in data.columns], columns
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        data = {name: [row.get(name) for row in data] for name in dict.fromkeys(name for row in data for name in row)}
+    elif hasattr(data, "columns") and hasattr(data, "to_dict"):  # such as a Polars table
+        data = data.to_dict()
+    if not isinstance(data, Mapping):
+        raise InputError(f"a {type(data).__name__} is not a table: give a path, a DataFrame, or a list of dicts")
+    if not all(hasattr(column, "__len__") and not isinstance(column, str) for column in data.values()):
+        return _as_frame([data])  # a single row
+    if len({len(column) for column in data.values()}) > 1:
+        raise InputError("the table's columns differ in length")
+    return pd.DataFrame({name: _as_series(column) for name, column in data.items()})
+
+
+def _as_series(column: Any) -> pd.Series:
+    cells = column.tolist() if hasattr(column, "tolist") and np.asarray(column).dtype.kind != "M" else list(column)
+    if all(type(cell) in (int, float) for cell in cells):
+        return pd.Series(cells)
+    return pd.Series(np.fromiter(cells, object, len(cells)), dtype=object)  # pandas would unpack a list of graphs
+
+
+def _as_cells(column: list[Any]) -> pd.Series:
+    def text(cell: Any) -> str:
+        if cell is pd.NA or cell is pd.NaT:
+            return ""
+        return (
+            str(cell)
+            if isinstance(cell, list | dict)
+            else as_text(cell.item() if isinstance(cell, np.number) else cell)
+        )
+
+    return pd.Series([cell if type(cell) is str else text(cell) for cell in column], dtype=object)
