@@ -28,7 +28,7 @@ lint: $(VENV)/.lint
 	PYTHONPATH=src $(BIN)/lint-imports
 	$(BIN)/hadolint docker/Dockerfile
 
-# Installs Redis and Chromium if that needs no password. Tests that need a missing program are skipped and listed.
+# Installs Redis, Chromium and nginx if that needs no password. Tests that need a missing program are skipped and listed.
 APT = { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
 	&& $$as_root apt-get update -qq && $$as_root apt-get install -qq -y --no-install-recommends $(1); }
 programs:
@@ -37,6 +37,8 @@ programs:
 	|| echo "Could not install redis-server: the tests that need it will be skipped, and listed at the end."
 	@command -v chromedriver >/dev/null || $(call APT,chromium chromium-driver) \
 	|| echo "Could not install Chromium: the page's tests will be skipped, and listed at the end."
+	@command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || $(call APT,nginx-light) \
+	|| echo "Could not install nginx: the tests behind a proxy will be skipped, and listed at the end."
 
 # Deletes numba's cache of compiled kernels.
 clean:

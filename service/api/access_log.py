@@ -27,7 +27,10 @@ class AccessLog:
         try:
             await self._app(scope, receive, send_and_record_status)
         finally:
-            if scope["type"] == "http" and scope["path"] not in _UNLOGGED_PATHS:
+            if (
+                scope["type"] == "http"
+                and scope["path"].removeprefix(scope.get("root_path", "")) not in _UNLOGGED_PATHS
+            ):
                 route = getattr(scope.get("route"), "path", "(no route)")
                 fields = {"method": scope["method"], "route": route, "status": status}
                 fields |= {"seconds": round(time.perf_counter() - started, 4), "job_id": scope["state"].get("job_id")}

@@ -23,6 +23,7 @@ from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.service.api.access_log import AccessLog
 from greedyq.service.api.dependencies import Services
 from greedyq.service.api.parser_pool import ParserPool
+from greedyq.service.api.proxy import behind_proxy
 from greedyq.service.api.routes import about, batches, jobs, models
 from greedyq.service.api.routes.page import add_page
 from greedyq.service.runtime.settings import ServerSettings
@@ -40,6 +41,8 @@ from greedyq.solvers.types import QUEUES
 logger = logging.getLogger("greedyq.service.app")  # a public name: operators filter logs by it
 
 _SHUTDOWN_WAIT_SECONDS = 2  # long polls and event streams are ended this long after shutdown begins
+# Load balancers commonly reuse an idle connection for 60 s, and answer 502 if the server closes it first.
+_KEEP_ALIVE_SECONDS = 75
 _EXPECTED_ERRORS = (
     InputError,
     QueueFullError,
@@ -60,10 +63,11 @@ class _Server(uvicorn.Server):
 def run(settings: ServerSettings, host: str, port: int) -> None:
     """Serve the API until SIGINT or SIGTERM. Exits with code 3 if the server cannot start."""
     config = uvicorn.Config(
-        _create_app(settings),
+        behind_proxy(_create_app(settings), settings.proxy),
         host,
         port,
         timeout_graceful_shutdown=_SHUTDOWN_WAIT_SECONDS + 3,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         log_config=None,
         access_log=False,
     )

@@ -48,6 +48,10 @@ class Services:
                 raise
         return await self.parser_pool.run(function, replace(upload, model=model))
 
+    def capped(self, wait: float, spent: float = 0.0) -> float:
+        """Shorten a wait, so that a request that has already taken `spent` seconds ends by `--max-wait-seconds`."""
+        return min(wait, self.settings.proxy.max_wait_seconds - spent)
+
     async def cancel(self, job: JobState) -> JobState | None:
         """Ask the job's worker to stop, and end the job here if the worker does not do so in time.
 
@@ -72,20 +76,25 @@ async def owner_of(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     header: Annotated[str | None, Depends(APIKeyHeader(name="X-API-Key", auto_error=False))],
 ) -> str:
-    """Check the caller's API key and return its digest. On a server without keys, every caller is the owner ''."""
+    """Check the caller's API key and return its owner. On a server without keys, every caller is the owner ''."""
     if not (known := request.state.services.settings.api_keys):
         return ""
     sent = (bearer.credentials if bearer else header or "").encode()
     if not any([hmac.compare_digest(sent, key.encode()) for key in known]):  # noqa: C419  (no early exit: constant time)
         detail = "the API key is not known" if sent else "send an API key, as `Authorization: Bearer KEY`"
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-    return hashlib.sha256(sent).hexdigest()[:32]
+    return known[sent.decode()]
 
 
 AppServices = Annotated[Services, Depends(_services)]
 Owner = Annotated[str, Depends(owner_of)]
 Wait = Annotated[
-    float, Query(ge=0, le=86_400, description="The longest time to wait for the job or batch to end, in seconds.")
+    float,
+    Query(
+        ge=0,
+        le=86_400,
+        description="The longest time to wait for the job or batch to end, in seconds. The server may shorten it.",
+    ),
 ]
 IdempotencyKey = Annotated[
     str | None,
@@ -108,13 +117,22 @@ async def upload_of(request: Request, route_parameter: str | None = None, max_by
     too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not max_bytes)}")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
+    gzipped = _is_gzipped(request)
     chunks, size = [], 0
     async for chunk in request.stream():
         if (size := size + len(chunk)) > limit:
             raise too_large
         chunks.append(chunk)
     query = [(name, value) for name, value in request.query_params.multi_items() if name != route_parameter]
-    return Upload(b"".join(chunks), request.headers.get("content-type", ""), query)
+    return Upload(b"".join(chunks), request.headers.get("content-type", ""), query, gzipped=gzipped)
+
+
+def _is_gzipped(request: Request) -> bool:
+    """Refuse any other compression. Values that name none, such as the charset that some clients send, are ignored."""
+    codings = {coding.strip() for coding in request.headers.get("content-encoding", "").lower().split(",")}
+    if other := codings & {"br", "compress", "deflate", "zstd"}:
+        raise HTTPException(415, f"Content-Encoding: {min(other)} is not read; use gzip", {"Accept-Encoding": "gzip"})
+    return bool(codings & {"gzip", "x-gzip"})
 
 
 async def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:

@@ -1,11 +1,14 @@
 """What the parser pool runs in its child processes: one function for each kind of request body."""
 
+from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api.upload import Upload, as_request, only_file
 from greedyq.service.jobs import checkpoints, prepare
 from greedyq.service.jobs.records import Submission
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Evaluation, ModelCard
+
+MAX_MODEL_BYTES = 2 * 2**20
 
 
 def warm_up() -> None:
@@ -27,5 +30,5 @@ def evaluation(upload: Upload, limits: RequestLimits) -> Evaluation:
 
 def model(upload: Upload, _: RequestLimits) -> tuple[ModelCard, bytes]:
     """Validate an uploaded checkpoint, and return its card and its bytes."""
-    data = only_file(upload)
+    data = only_file(upload, Limits(unpacked_bytes=MAX_MODEL_BYTES))
     return checkpoints.card_of(data), data

@@ -21,6 +21,11 @@ class Upload:
     content_type: str
     query: list[tuple[str, str]]
     model: bytes | None = None  # the checkpoint file, if the request names an uploaded model
+    gzipped: bool = False  # whether the request has `Content-Encoding: gzip`
+
+    def content(self, limits: Limits) -> bytes:
+        """The body without its content encoding. Decompressing takes time, so call this in the parser pool."""
+        return unpack(self.body, limits) if self.gzipped else self.body
 
     @property
     def boundary(self) -> bytes | None:
@@ -40,12 +45,10 @@ class Upload:
 
 def as_request(upload: Upload, limits: Limits) -> RawRequest:
     """Treat the body as a file if `problem` is in the query string or the form, and otherwise as a JSON request."""
-    files, pairs = [File("", upload.body)], upload.query
-    if upload.boundary is not None:
-        files, fields = _split_form(upload.body, upload.boundary)
-        pairs = pairs + fields
+    body = upload.content(limits)
+    files, fields = ([File("", body)], []) if upload.boundary is None else _split_form(body, upload.boundary)
     options: dict[str, str] = {}
-    for name, value in pairs:
+    for name, value in upload.query + fields:
         if name in options and name not in ("solvers", "visit"):
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
@@ -55,14 +58,13 @@ def as_request(upload: Upload, limits: Limits) -> RawRequest:
         raise InputError(
             "problem: a file upload needs it in the query string; a JSON request has all its options in the body"
         )
-    return JsonRequest(_as_json(upload.body, limits), upload.model)
+    return JsonRequest(_as_json(body, limits), upload.model)
 
 
-def only_file(upload: Upload) -> bytes:
+def only_file(upload: Upload, limits: Limits) -> bytes:
     """Return the body, or the form's single file, for a route that takes no other options."""
-    files, fields = (
-        ([File("", upload.body)], []) if upload.boundary is None else _split_form(upload.body, upload.boundary)
-    )
+    body = upload.content(limits)
+    files, fields = ([File("", body)], []) if upload.boundary is None else _split_form(body, upload.boundary)
     if unknown := upload.query + fields:
         raise InputError(f"{quoted(unknown[0][0])}: unknown field")
     if len(files) != 1:

@@ -45,18 +45,19 @@ def push(
     ] = None,
     url: _Url = _DEFAULT_URL,
     api_key: _Key = None,
+    shared: Annotated[bool, typer.Option("--shared", help="Let every API key list and use the model.")] = False,
 ) -> None:
     """Upload a checkpoint, and print the name to use with `greedyq solve --model`."""
     with _connected(url, api_key) as client:
-        typer.echo(client.push_model(file, name).name)
+        typer.echo(client.push_model(file, name, shared).name)
 
 
 @app.command("list")
 def list_models(url: _Url = _DEFAULT_URL, api_key: _Key = None) -> None:
-    """Print each model's name, problem and hash."""
+    """Print each model's name, problem and hash, and whether it is shared."""
     with _connected(url, api_key) as client:
         for card in client.models():
-            typer.echo(printable(f"{card.name:28} {card.problem:14} {card.sha256[:12]}"))
+            typer.echo(printable(f"{card.name:28} {card.problem:14} {card.sha256[:12]}{' shared' * card.shared}"))
 
 
 @app.command()

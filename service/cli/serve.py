@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import ipaddress
 import logging
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,8 @@ import typer
 from greedyq.models.device import Device
 from greedyq.problems.limits import Limits
 from greedyq.service.cli.common import fail
-from greedyq.service.runtime.settings import RequestLimits, ServerSettings, WorkerSettings
+from greedyq.service.runtime.api_keys import key_owners
+from greedyq.service.runtime.settings import ProxySettings, RequestLimits, ServerSettings, WorkerSettings
 from greedyq.solvers.cores import usable_cores
 
 logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
@@ -106,13 +108,38 @@ def serve(
     max_read_seconds: Annotated[
         float, _setting("MAX_READ_SECONDS", "The longest time to spend parsing one request, in seconds.", min=0)
     ] = RequestLimits.read_seconds,
+    key_rotations: Annotated[
+        str,
+        _setting(
+            "KEY_ROTATIONS",
+            "Comma-separated pairs NEW:OLD. The API key NEW has the jobs and models of the key OLD.",
+            show_default=False,
+        ),
+    ] = "",
+    root_path: Annotated[
+        str, _setting("ROOT_PATH", "The path prefix under which a proxy serves this server.", show_default=False)
+    ] = "",
+    max_wait_seconds: Annotated[
+        float,
+        _setting("MAX_WAIT_SECONDS", "Shorten any longer `wait` to this. Keep it below a proxy's timeout.", min=1),
+    ] = ProxySettings.max_wait_seconds,
+    cors_origins: Annotated[
+        str,
+        _setting(
+            "CORS_ORIGINS",
+            "Comma-separated origins whose pages may call the API, or * for any. Default: none.",
+            show_default=False,
+        ),
+    ] = "",
 ) -> None:
     """Run the HTTP API and the web page, with local workers."""
     if redis_url is None and workers == 0:
         fail("--workers 0 needs --redis-url: no other worker can reach the embedded Redis")
-    keys = tuple(key.strip() for key in api_keys.split(",") if key.strip())
-    if api_keys and not (keys and all(key.isascii() and key.isprintable() for key in keys)):
-        fail("--api-keys needs one or more keys of printable ASCII, separated by commas")
+    try:
+        keys = key_owners(api_keys, key_rotations)
+    except ValueError as error:
+        fail(str(error))
+    proxy = _proxy_settings(root_path, max_wait_seconds, cors_origins)
     _prepare(redis_url, device)
     if not keys and not _is_loopback(host):
         logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
@@ -133,7 +160,7 @@ def serve(
         except (StartupError, OSError) as error:
             fail(str(error))
         local = WorkerSettings(device, batch_size, grace_seconds, _share_of_cores(threads, workers))
-        run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds), host, port)
+        run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds, proxy), host, port)
 
 
 def worker(
@@ -184,6 +211,17 @@ def worker(
                 asyncio.get_running_loop().add_signal_handler(number, drain)
 
     asyncio.run(run())
+
+
+def _proxy_settings(root_path: str, max_wait_seconds: float, cors_origins: str) -> ProxySettings:
+    prefix = f"/{root_path.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w.~-]+)*", prefix, re.ASCII):
+        fail(f"--root-path needs a path such as /greedyq, not {root_path!r}")
+    origins = tuple(origin.strip().rstrip("/").lower() for origin in cors_origins.split(",") if origin.strip())
+    for origin in origins:
+        if not re.fullmatch(r"\*|[a-z-]+://[^/*\s]+", origin):
+            fail(f"--cors-origins needs origins such as https://app.example.com, or *, not {origin!r}")
+    return ProxySettings(prefix, max_wait_seconds, origins)
 
 
 def _share_of_cores(threads: int | None, workers: int) -> int:

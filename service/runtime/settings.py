@@ -23,11 +23,19 @@ class WorkerSettings:
 
 
 @dataclass(frozen=True)
+class ProxySettings:
+    root_path: str = ""  # the path prefix in clients' URLs, with a slash at its start and none at its end
+    max_wait_seconds: float = 86_400.0  # a longer `wait` is shortened to this
+    cors_origins: tuple[str, ...] = ()  # the origins whose pages may call the API
+
+
+@dataclass(frozen=True)
 class ServerSettings:
     redis_url: str
     workers: int = 1  # workers in the server's process, each serving both queues
     worker: WorkerSettings = field(default_factory=WorkerSettings)
     limits: RequestLimits = field(default_factory=RequestLimits)
-    api_keys: tuple[str, ...] = ()
+    api_keys: dict[str, str] = field(default_factory=dict, repr=False)  # each key, and its owner
     max_queued: int = 10_000  # the limit on unfinished jobs for each API key
     keep_seconds: int = 7 * 24 * 3600  # how long a job is kept after it ends
+    proxy: ProxySettings = field(default_factory=ProxySettings)

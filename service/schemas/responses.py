@@ -310,6 +310,7 @@ class ModelCard(_Response):
     )
     training_seconds: float = Field(description="The training time in seconds.")
     validation: dict[str, Any] = Field(description="The model's results on the validation instances.")
+    shared: bool = Field(False, description="Whether the API key that uploaded the model lets every other key use it.")
 
 
 class Models(_Response):

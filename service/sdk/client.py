@@ -110,16 +110,17 @@ class Client:
                 return
             query = {"cursor": page.next}
 
-    def push_model(self, path: str | os.PathLike[str], name: str | None = None) -> ModelCard:
+    def push_model(self, path: str | os.PathLike[str], name: str | None = None, shared: bool = False) -> ModelCard:
         """Upload a checkpoint from `greedyq train`, and return its card. Pass the card's `name` as the `model` option.
 
-        The default name is the model's problem and the first 12 digits of its hash.
+        The default name is the model's problem and the first 12 digits of its hash. With `shared`, every API key can
+        list and use the model, but only this one can delete it.
         """
-        query = {} if name is None else {"name": name}
+        query = ({} if name is None else {"name": name}) | ({"shared": "true"} if shared else {})
         return ModelCard.model_validate(self._call("POST", "/v1/models", params=query, content=Path(path).read_bytes()))
 
     def models(self) -> list[ModelCard]:
-        """Return the cards of the shipped models, and then of those that this API key uploaded."""
+        """Return the cards of the shipped models, then of this API key's, and then of those that others share."""
         return Models.model_validate(self._call("GET", "/v1/models")).models
 
     def delete_model(self, name: str) -> None:
@@ -176,7 +177,9 @@ class Client:
         while True:
             left = _POLL_SECONDS if deadline is None else max(0.0, deadline - time.monotonic())
             document = self._call("GET", path, params={"wait": min(left, _POLL_SECONDS)})
-            if document["status"] not in ("queued", "running") or (deadline is not None and left <= _POLL_SECONDS):
+            if document["status"] not in ("queued", "running") or (
+                deadline is not None and time.monotonic() >= deadline
+            ):
                 return document
 
 

@@ -8,6 +8,7 @@ CHANGES = "greedyq:changes"  # pub/sub channel: the id of a job that changed, af
 PENDING = "greedyq:pending"  # sorted set: the ids of all unfinished jobs, scored by creation time
 EXPIRING = "greedyq:expiring"  # sorted set: "<owner>:<id>" of each job that has ended, scored by expiry time
 COUNTERS = "greedyq:counters"  # hash: the counters behind the metrics, whose fields `counters.py` lists
+SHARED_MODELS = "greedyq:shared-models"  # hash: from the name of each model that all keys may use to its owner
 OPEN = ":open"  # appended to a batch's key, for the sorted set of the ids of its unfinished jobs
 VIEWS = "@views"  # the field of a job's solutions hash that holds its `Views`
 

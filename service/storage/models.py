@@ -1,4 +1,8 @@
-"""Uploaded models. Each owner has two hashes by model name: one of cards, and one of checkpoint files."""
+"""Uploaded models. Each owner has two hashes by model name: one of cards, and one of checkpoint files.
+
+A shared model stays in its owner's hashes, and one more hash says who that is. An owner's own model hides a shared one
+of the same name.
+"""
 
 from typing import Literal
 
@@ -22,6 +26,21 @@ redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
 redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
 return 'stored'
 """
+# These two scripts take the same arguments.
+# KEYS: 1 the owner's cards, 2 the owner's checkpoint files, 3 the shared models. ARGV: 1 the model's name, 2 the owner.
+# Shares a model, unless it was just deleted. Returns 0 if another owner shares a model of that name, and otherwise 1.
+_SHARE = """
+local sharer = redis.call('HGET', KEYS[3], ARGV[1])
+if sharer and sharer ~= ARGV[2] then return 0 end
+if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then redis.call('HSET', KEYS[3], ARGV[1], ARGV[2]) end
+return 1
+"""
+# Deletes a model. Returns 1 if it existed, and otherwise 0.
+_DELETE = """
+if redis.call('HGET', KEYS[3], ARGV[1]) == ARGV[2] then redis.call('HDEL', KEYS[3], ARGV[1]) end
+redis.call('HDEL', KEYS[2], ARGV[1])
+return redis.call('HDEL', KEYS[1], ARGV[1])
+"""
 
 
 class ModelStore:
@@ -29,28 +48,51 @@ class ModelStore:
         self._redis = store.redis
 
     async def cards(self, owner: str) -> list[ModelCard]:
-        """Return the cards of the owner's models, sorted by name."""
+        """Return the cards of the owner's models, and then of those that others share. Each part is sorted by name."""
         async with self._redis() as redis:
-            stored = await redis.hgetall(keys.cards(owner))
-        return [StoredModel.model_validate_json(stored[name]).card for name in sorted(stored)]
+            own, sharers = await redis.hgetall(keys.cards(owner)), await redis.hgetall(keys.SHARED_MODELS)
+            found = [(own[name], sharers.get(name) == owner.encode()) for name in sorted(own)]
+            for name in sorted(sharers.keys() - own.keys()):
+                found.append((await redis.hget(keys.cards(sharers[name].decode()), name), True))
+        return [
+            StoredModel.model_validate_json(stored).card.model_copy(update={"shared": shared})
+            for stored, shared in found
+            if stored is not None
+        ]
 
     async def file(self, owner: str, name: str) -> bytes | None:
+        """Return the file of the owner's model of that name, or else of the shared one."""
+        field = name.encode(errors="replace")
         async with self._redis() as redis:
-            return await redis.hget(keys.checkpoints(owner), name.encode(errors="replace"))
+            data = await redis.hget(keys.checkpoints(owner), field)
+            if data is None and (sharer := await redis.hget(keys.SHARED_MODELS, field)) is not None:
+                return await redis.hget(keys.checkpoints(sharer.decode()), field)
+        return data
 
     async def push(self, owner: str, card: ModelCard, data: bytes) -> Literal["stored", "unchanged", "taken", "full"]:
         """Store a model under its card's name. A name in use gives `unchanged` for the same file, or else `taken`."""
-        record = StoredModel(card=card).model_dump_json()
+        record = StoredModel(card=card).model_dump_json(exclude={"card": {"shared"}})
         async with self._redis() as redis:
             answer = await redis.eval(_PUSH, 2, keys.cards(owner), keys.checkpoints(owner), card.name, record, data)
         if answer == b"taken" and await self.file(owner, card.name) == data:
             return "unchanged"
         return answer.decode()
 
+    async def sharer(self, name: str) -> str | None:
+        """Return the owner who shares a model of that name, if any."""
+        async with self._redis() as redis:
+            owner = await redis.hget(keys.SHARED_MODELS, name)
+        return None if owner is None else owner.decode()
+
+    async def share(self, owner: str, name: str) -> bool:
+        """Let every owner use a stored model. Returns False if another owner shares one of that name."""
+        return await self._run(_SHARE, owner, name)
+
     async def delete(self, owner: str, name: str) -> bool:
         """Delete a model, and return whether it existed."""
+        return await self._run(_DELETE, owner, name)
+
+    async def _run(self, script: str, owner: str, name: str) -> bool:
+        hashes = keys.cards(owner), keys.checkpoints(owner), keys.SHARED_MODELS
         async with self._redis() as redis:
-            writes = redis.pipeline()
-            writes.hdel(keys.cards(owner), name)
-            writes.hdel(keys.checkpoints(owner), name)
-            return bool((await writes.execute())[0])
+            return bool(await redis.eval(script, len(hashes), *hashes, name, owner))

@@ -41,12 +41,14 @@ async def metrics(services: AppServices) -> Response:
     return Response(Snapshot(counters, depths, workers).render(), media_type=CONTENT_TYPE_LATEST)
 
 
+@probes.head("/healthz", include_in_schema=False)
 @probes.get("/healthz")
 async def alive() -> responses.Health:
     """Liveness probe. Returns 200 while the API process is running. Needs no API key."""
     return responses.Health()
 
 
+@probes.head("/readyz", include_in_schema=False)
 @probes.get("/readyz", responses=errors(503))
 async def ready(services: AppServices) -> responses.Health:
     """Readiness probe. Returns 200 if Redis responds and each queue has a worker, or else 503. Needs no API key."""

@@ -83,7 +83,7 @@ async def submit_batch(
 async def get_batch(batch: OwnBatch, services: AppServices, wait: Wait = 0) -> responses.Batch:
     """Get a batch: a short entry for each job, and each solver's statistics over the jobs that have ended."""
     clock = asyncio.get_running_loop().time
-    deadline = clock() + wait
+    deadline = clock() + services.capped(wait)
     for job in batch.jobs:
         await services.waiters.wait(job, deadline - clock())
     return _batch_response(

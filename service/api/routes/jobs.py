@@ -1,6 +1,7 @@
 """Routes that submit, fetch, cancel and delete jobs."""
 
 import contextlib
+import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -100,8 +101,9 @@ async def solve(
     Send a JSON request, or a file with `problem` in the query string. Returns 200 if the job ends within `wait`
     seconds, and otherwise 202 with the job's current state.
     """
+    began = time.monotonic()
     submitted = await _submit(request, response, owner, idempotency_key, "wait")
-    job = await services.waiters.wait(submitted, wait)
+    job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began))
     response.status_code = 200 if job and job.ended else 202
     return await _accepted(services, job, submitted, response)
 
@@ -139,7 +141,7 @@ async def list_jobs(
 @router.get("/v1/jobs/{id}", responses=errors(404))
 async def get_job(job: OwnJob, services: AppServices, wait: Wait = 0) -> responses.Job:
     """Get a job with its results so far, after waiting up to `wait` seconds for it to end."""
-    return await _job_response(services, await services.waiters.wait(job, wait))
+    return await _job_response(services, await services.waiters.wait(job, services.capped(wait)))
 
 
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
@@ -192,4 +194,4 @@ async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
                 elif job.interims != sent_interims and (latest := await progress(services.store, job)):
                     sent_interims, event = job.interims, f"event: progress\ndata: {latest.model_dump_json()}\n\n"
             yield event
-            await wait_for_event(changed)
+            await wait_for_event(changed, services.settings.proxy.max_wait_seconds)

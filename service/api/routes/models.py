@@ -1,5 +1,6 @@
 """Routes that list, upload and delete models. An uploaded model belongs to the API key that uploaded it."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Annotated
 
@@ -17,8 +18,6 @@ from greedyq.service.storage.models import MAX_MODELS
 
 router = APIRouter(tags=["models"], responses=errors(401, 422, 503))
 
-_MAX_MODEL_BYTES = 2 * 2**20
-
 Name = Annotated[
     str | None,
     Query(
@@ -26,6 +25,7 @@ Name = Annotated[
         description="The name to store the model under. Default: its problem and the first 12 digits of its hash.",
     ),
 ]
+Shared = Annotated[bool, Query(description="Let every API key list and use the model. Only this one can delete it.")]
 
 
 @cache
@@ -36,7 +36,7 @@ def _shipped() -> list[responses.ModelCard]:
 
 @router.get("/v1/models")
 async def list_models(services: AppServices, owner: Owner) -> responses.Models:
-    """List the shipped models and then the caller's own. Each card says how the model was trained and validated."""
+    """List the shipped models, the caller's own, and those that others share. A card says how a model was trained."""
     return responses.Models(models=_shipped() + await services.models.cards(owner))
 
 
@@ -50,21 +50,30 @@ async def list_models(services: AppServices, owner: Owner) -> responses.Models:
     openapi_extra=FILE_BODY,
 )
 async def push_model(
-    request: Request, response: Response, services: AppServices, owner: Owner, name: Name = None
+    request: Request, response: Response, services: AppServices, owner: Owner, name: Name = None, shared: Shared = False
 ) -> responses.ModelCard:
     """Upload a checkpoint from `greedyq train`, of up to 2 MiB. Requests can then select it with `model`.
 
-    A stored model never changes: a different file under the same name returns 409.
+    A stored model never changes: a different file under the same name returns 409. To share a model that is
+    already stored, upload it again with `shared`.
     """
     if name in PROBLEMS:
         raise InputError(f"name: {name} is reserved for the shipped model")
-    card, data = await services.parser_pool.run(parsers.model, await upload_of(request, "name", _MAX_MODEL_BYTES))
+    upload = await upload_of(request, "name", parsers.MAX_MODEL_BYTES)
+    upload = replace(upload, query=[pair for pair in upload.query if pair[0] != "shared"])
+    card, data = await services.parser_pool.run(parsers.model, upload)
     card.name = name or card.name
+    name_is_shared = HTTPException(409, f"another API key shares a model named {card.name}: choose another name")
+    if (sharer := await services.models.sharer(card.name)) not in (None, owner) and shared:
+        raise name_is_shared
     outcome = await services.models.push(owner, card, data)
     if outcome == "taken":
         raise HTTPException(409, f"another model is named {card.name}: delete it, or choose another name")
     if outcome == "full":
         raise HTTPException(409, f"an API key can hold {MAX_MODELS} models: delete one first")
+    if shared and not await services.models.share(owner, card.name):
+        raise name_is_shared
+    card.shared = shared or sharer == owner
     response.status_code = 201 if outcome == "stored" else 200
     return card
 
@@ -73,4 +82,4 @@ async def push_model(
 async def delete_model(name: str, services: AppServices, owner: Owner) -> None:
     """Delete an uploaded model. Jobs already submitted with it have their own copy, and are not affected."""
     if not await services.models.delete(owner, name):
-        raise HTTPException(404, "there is no such uploaded model")
+        raise HTTPException(404, "this API key has no such uploaded model")
