@@ -1,6 +1,6 @@
 """A parsed input, before `Problem.build_instance` validates it for a particular problem."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ class Source:
     directed: bool | None = None  # whether edges run one way; None if the input does not say
     attributes: dict[str, NDArray[Any]] = field(default_factory=dict)  # by name, the user's own column of each node
     junctions: Labels = field(default_factory=lambda: numbered(0, 0))  # the nodes that `keep_only` set aside
+    whole: "Source | None" = None  # this source as it was before `keep_only`
+    kept: Indices | None = None  # after `keep_only`, the index in `whole` of each node and then of each junction
 
     @property
     def kind(self) -> str:
@@ -47,6 +49,7 @@ class Source:
 
     def keep_only(self, nodes: Indices, junctions: Indices) -> None:
         """Reduce the labels and attributes to those of `nodes`, once an instance has been built on them alone."""
+        self.whole, self.kept = replace(self), np.concatenate([nodes, junctions])
         self.labels, self.junctions = self.labels[nodes], self.labels[junctions]
         self.attributes = {name: values[nodes] for name, values in self.attributes.items()}
 

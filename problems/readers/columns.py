@@ -184,6 +184,11 @@ def has_weight_word(name: str) -> bool:
     return bool(_WORDS["weight"] & set(words(name)))
 
 
+def is_travel(name: str) -> bool:
+    """Whether the name is that of a leg's length, time or cost."""
+    return bool((_TRAVEL_WORDS | {"cost", "distance", "dist", "length"}) & set(words(name)))
+
+
 def is_code(name: str) -> bool:
     """Whether the name is that of an id or a category, which is no amount even if it is a number."""
     return bool(_CODE_WORDS & set(words(name)))

@@ -26,6 +26,7 @@ _XML = (
     rb"(?s)\A\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>\s*)*+<(?:\w+:)?"  # up to the root's name
 )
 _AS_CSV = "export it as CSV"
+_THE_TABLE = "send the table itself, as CSV or xlsx"
 
 # Formats that are recognised but not read: the pattern of their first bytes, their name, and what to do instead.
 _BINARY = (
@@ -43,8 +44,11 @@ _BINARY = (
     (rb"\xfd7zXZ", "an xz file", "unpack it, or use gzip"),
     (rb"\x28\xb5\x2f\xfd", "a Zstandard file", "unpack it, or use gzip"),
     (rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]", "a 7z, RAR or tar archive", "unpack it, and send one file"),
-    (rb"%PDF-", "a PDF file", "send the table itself, as CSV or xlsx"),
-    (rb"\x89PNG|\xff\xd8\xff", "a PNG or JPEG image", "send the table itself, as CSV or xlsx"),
+    (rb"%PDF-", "a PDF file", _THE_TABLE),
+    (rb"\x89PNG|\xff\xd8\xff", "a PNG or JPEG image", _THE_TABLE),
+    (rb"(?s)GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0", "a GIF, WebP, TIFF or BMP image", _THE_TABLE),
+    (rb"(?s)\0\0\0.ftyp(hei[cx]|mif1|avif)", "a HEIC or AVIF image", _THE_TABLE),
+    (rb"(?s)\0\0\0.ftyp|RIFF....(WAVE|AVI )|OggS\0|ID3[\2-\4]|\x1aE\xdf\xa3", "a video or sound file", _THE_TABLE),
 )
 _TEXT = (
     (rb"(?im)^[ \t]*p[ \t]+w?cnf[ \t]+\d", "a DIMACS CNF formula", "it is for a SAT solver"),
@@ -64,6 +68,8 @@ _TEXT = (
     (rb"(?i)\A\s*dl[\s,]+n\s*=", "a UCINET DL file", "export it as Pajek or CSV"),
     (rb"\A\s*nodedef>", "a GDF file", "export it as GEXF or GraphML"),
     (rb"\A\s*(>>digraph6<<|&[?-~]+\s*\Z)", "a digraph6 file", "export its edges as CSV"),
+    (_XML + rb"svg\b", "an SVG image", _THE_TABLE),
+    (rb"\A\{\\rtf\d", "a rich text (RTF) document", "save it as plain text"),
     (_XML + rb"osm\b", "an OpenStreetMap XML file", "save its roads as GraphML with OSMnx"),
     (rb"(?i)\A\s*<(!doctype html|html\b|table\b)", "an HTML page", "send the data itself, such as a CSV file"),
 )

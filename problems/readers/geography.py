@@ -85,6 +85,8 @@ def _from_places(
     if not options.problem.formats.takes_places:
         raise InputError(f"this is {title}: {wrong_problem(options.problem.name, options.problem.formats, 'points')}")
     table = Table.of_records(places, lambda at: f"point {at + 1}")
+    if options.seen:
+        options.seen.tables.append(table)
     order = axes if "x" in axes else axes[::-1]
     source = read_places(table, {axis: table.names.index(axis) for axis in order}, options)
     source.warnings += [f"Only points are stops, so these were not used: {others}."] * bool(others)

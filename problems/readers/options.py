@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from greedyq.problems.base import Problem
 from greedyq.problems.limits import Limits
+from greedyq.problems.readers.table import Table
 
 Format = Literal[
     "tsplib",
@@ -40,6 +41,14 @@ TABLE_KINDS = "edge_list", "points", "matrix", "sets"  # the formats that say wh
 ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", "set", "element")
 
 
+@dataclass
+class Seen:
+    """What the readers met on their way, which a preview shows even if they then refuse the file."""
+
+    tables: list[Table] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     problem: Problem[Any]
@@ -52,6 +61,7 @@ class ReadOptions:
     metric: str | None = None
     directed: bool | None = None
     sets_in: Literal["rows", "columns"] | None = None  # where the sets are in a table of 0 and 1
+    seen: Seen | None = None  # if given, the readers fill it in
 
     @property
     def kind(self) -> str | None:

@@ -30,6 +30,8 @@ def interpret(table: Table, options: ReadOptions) -> Source:
     if not len(table) or not table.width:
         raise InputError("the table has no rows: it is empty")
     options.limits.check(edges=len(table))
+    if options.seen:
+        options.seen.tables.append(table)
     for role, name in options.columns.items():
         if not columns.chosen(table.names, role, options) and (role, name) != ("weight", columns.NO_WEIGHT):
             raise InputError(f"{role}={quoted(name)}: there is no such column among {columns.listed(table.names)}")
@@ -51,6 +53,11 @@ def interpret(table: Table, options: ReadOptions) -> Source:
         raise InputError(f"{wrong_problem(options.problem.name, options.problem.formats, given)}{hint}")
     source.warnings[:0] = warnings
     return source
+
+
+def kind_by_names(table: Table, options: ReadOptions) -> str | None:
+    """What the options and the header say that a table holds, as one of `TABLE_KINDS`, or None if they do not say."""
+    return _by_names(table, options)[0]
 
 
 def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:

@@ -21,6 +21,8 @@ from greedyq.problems.source import Source
 _OTHER_ARCHIVES = {
     "content.xml": "an OpenDocument (ods) file, which is not read: save it as xlsx or CSV",
     "workbook.bin": "a binary Excel (xlsb) file, which is not read: save it as xlsx or CSV",
+    "word/document.xml": "a Word document, which is not read: copy its table into a spreadsheet, and send that",
+    "ppt/presentation.xml": "a PowerPoint file, which is not read: copy its table into a spreadsheet, and send that",
     ".kml": "a KMZ file, which is not read: unzip it, and send the KML file",
     ".shp": "a zipped shapefile, which is not read: export it as GeoJSON or CSV",
     ".npy": "a NumPy npz file, which is not read: load it, and pass the array to greedyq.solve",
@@ -48,6 +50,8 @@ def sheets_as_text(data: bytes, limits: Limits) -> dict[str, bytes]:
 
 def read_xlsx(data: bytes, options: ReadOptions) -> Source:
     texts = sheets_as_text(data, options.limits)
+    if options.seen:
+        options.seen.sheets += texts
     names = [name for name in texts if options.sheet is None or name.casefold() == options.sheet.casefold()]
     sources = {}
     for name in names:

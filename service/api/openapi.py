@@ -37,6 +37,15 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"content": content} for status in statuses}
 
 
+def file_with(options: type[BaseModel]) -> dict[str, Any]:
+    """Describe a body that is a file, with these options in the query string."""
+    parameters = [
+        {"name": name, "in": "query", "description": option["description"], "schema": option["anyOf"][0]}
+        for name, option in options.model_json_schema()["properties"].items()
+    ]
+    return {"parameters": parameters, **FILE_BODY}
+
+
 def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
     """Describe a body that is either a JSON request, or a file with its options in the query string.
 

@@ -2,10 +2,13 @@
 
 from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.api.upload import Upload, as_request, only_file
+from greedyq.service.api.upload import Upload, as_file_request, as_request, only_file
 from greedyq.service.jobs import checkpoints, prepare
+from greedyq.service.jobs.preview import preview as preview_of
 from greedyq.service.jobs.records import Submission
+from greedyq.service.jobs.remember import with_request
 from greedyq.service.runtime.settings import RequestLimits
+from greedyq.service.schemas.preview import Preview
 from greedyq.service.schemas.responses import Evaluation, ModelCard
 
 MAX_MODEL_BYTES = 2 * 2**20
@@ -18,6 +21,15 @@ def warm_up() -> None:
 
 def submission(upload: Upload, limits: RequestLimits) -> Submission:
     return prepare.submission(as_request(upload, limits.input), limits)
+
+
+def remembered_submission(upload: Upload, limits: RequestLimits) -> Submission:
+    request = as_request(upload, limits.input)
+    return with_request(prepare.submission(request, limits), request)
+
+
+def preview(upload: Upload, limits: RequestLimits) -> Preview:
+    return preview_of(as_file_request(upload, limits.input), limits.input)
 
 
 def batch(upload: Upload, limits: RequestLimits) -> list[Submission]:

@@ -1,5 +1,8 @@
 """Builds a job's response, fetching from the store only the solutions that it shows."""
 
+import time
+
+from greedyq.service.jobs.activity import activity
 from greedyq.service.jobs.report import job_document, progress_document, shown_steps
 from greedyq.service.jobs.state import QUEUE_OF, JobState
 from greedyq.service.schemas import responses
@@ -15,7 +18,7 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> resp
         solutions[step] = solution
     job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
     if state.lane is not None:
-        job.progress = await progress(store, state)
+        job.progress, job.activity = await progress(store, state), activity(state, time.time())
         if not await store.queues.worker_count(state.lane):
             effect = "unless its current worker is still finishing it, the job waits" if state.held else "the job waits"
             job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]

@@ -45,6 +45,17 @@ class Upload:
 
 def as_request(upload: Upload, limits: Limits) -> RawRequest:
     """Treat the body as a file if `problem` is in the query string or the form, and otherwise as a JSON request."""
+    request = as_file_request(upload, limits)
+    if "problem" in request.options:
+        return request
+    if upload.boundary is not None or request.options:
+        raise InputError(
+            "problem: a file upload needs it in the query string; a JSON request has all its options in the body"
+        )
+    return JsonRequest(_as_json(request.files[0].data, limits), upload.model)
+
+
+def as_file_request(upload: Upload, limits: Limits) -> FileRequest:
     body = upload.content(limits)
     files, fields = ([File("", body)], []) if upload.boundary is None else _split_form(body, upload.boundary)
     options: dict[str, str] = {}
@@ -52,13 +63,7 @@ def as_request(upload: Upload, limits: Limits) -> RawRequest:
         if name in options and name not in ("solvers", "visit"):
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
-    if "problem" in options:
-        return FileRequest(files, options, upload.model)
-    if upload.boundary is not None or options:
-        raise InputError(
-            "problem: a file upload needs it in the query string; a JSON request has all its options in the body"
-        )
-    return JsonRequest(_as_json(body, limits), upload.model)
+    return FileRequest(files, options, upload.model)
 
 
 def only_file(upload: Upload, limits: Limits) -> bytes:

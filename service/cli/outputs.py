@@ -95,13 +95,16 @@ def _draw(job: Job, path: Path) -> None:
 
     if (drawing := job.drawing) is None:
         raise InputError("--plot: the instance is too large to draw")
-    position = {node: index for index, node in enumerate(drawing.nodes)}
+    position = {
+        node: index for index, node in enumerate(drawing.nodes + drawing.elements * (drawing.closed is not None))
+    }
     points, solution = np.array(drawing.points), [position[node] for node in job.solution or ()]
     chosen, edges = np.isin(np.arange(len(points)), solution), np.array(drawing.edges, int).reshape(-1, 2)
     figure, area = Figure(figsize=(8, 8), layout="constrained"), min(60, 6000 / len(points))
     axes = figure.subplots(subplot_kw={"aspect": "equal", "title": f"{job.problem}: {job.objective:g}"})
     if drawing.closed is not None:
-        axes.plot(*points[solution + solution[:1] * drawing.closed].T, color="#0072B2", linewidth=1)
+        walk = [position[node] for node in job.best.walk or ()] if job.best and drawing.edges else []
+        axes.plot(*points[walk or solution + solution[:1] * drawing.closed].T, color="#0072B2", linewidth=1)
         chosen = np.arange(len(points)) == solution[0]
     axes.add_collection(LineCollection(list(points[edges]), colors="#B0B7C0", linewidths=0.7, zorder=1))
     rest, marked, name = points[~chosen], points[chosen], "solution" if drawing.closed is None else "start"

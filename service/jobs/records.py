@@ -16,6 +16,7 @@ from greedyq.problems.base import Instance
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
+from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
@@ -100,12 +101,13 @@ class Stops(BaseModel):
 
 
 class Views(BaseModel):
-    """What a response shows of the input: the results of the `draw` and `explain` options, and the stops' columns."""
+    """What a response shows of the input: the results of `draw`, `explain` and `remember`, and the stops' columns."""
 
     format_version: Literal[1] = 1
     drawing: Drawing | None = None
     explanation: Explanation | None = None
     stops: Stops | None = None
+    request: SentRequest | None = None
 
 
 class Submission(NamedTuple):

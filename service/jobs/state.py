@@ -10,6 +10,7 @@ The fields of the hash are stored names:
     lost                how often a worker claimed the job and found another worker's name still there
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
     interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution
+    step_started        the Unix time at which a worker last claimed the job or stored a final outcome
     cancelled           present once a client has asked to stop the job
     status, reason      how the job ended; the hash does not change after they are set
 """
@@ -41,6 +42,7 @@ class JobState:
     ending: JobStatus | None = None  # the final status
     reason: str | None = None  # why the job failed
     solutions: dict[bytes, bytes] = field(default_factory=dict)  # JSON by step, if `Store.reread` prefetched them
+    step_started: float = 0.0  # Unix time; 0 if an earlier release's worker holds the job
 
     @classmethod
     def read(cls, job_id: str, stored: dict[bytes, bytes]) -> "JobState":
@@ -63,6 +65,7 @@ class JobState:
             "cancelled" in values,
             cast(JobStatus | None, values.get("status")),
             values.get("reason") or None,
+            step_started=float(values.get("step_started", 0)),
         )
 
     def with_outcome(self, outcome: Outcome, final: bool) -> "JobState":

@@ -10,6 +10,7 @@ from greedyq.problems.common.drawing import LIMITS
 from greedyq.problems.environment import PartialSolution
 from greedyq.problems.source import Labels, Source
 from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Stops
+from greedyq.service.jobs.road_map import road_map
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 
@@ -22,10 +23,13 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
     if (found := problem.layout(instance)) is None:
         warnings.append(f"The instance is too large to draw: the limit is {LIMITS}.")
         return None
+    others = source.elements
+    if problem.walk(instance, problem.fallback(instance)) is not None and (roads := road_map(problem, source)):
+        found, others = found._replace(points=roads.points, edges=roads.edges), roads.junctions
     points = (found.points - found.points.min(axis=0)) / (np.ptp(found.points, axis=0).max() or 1.0)
     return responses.Drawing(
         nodes=source.labels.tolist(),
-        elements=source.elements.tolist(),
+        elements=others.tolist(),
         points=points.round(5).tolist(),
         edges=found.edges.tolist(),
         closed=found.trip,

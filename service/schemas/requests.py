@@ -156,3 +156,7 @@ class FileOptions(_StrictModel):
     directed: bool | None = Field(
         None, description="Whether each edge runs one way. Default: true if the file says so, or its two ways differ."
     )
+
+
+class PreviewOptions(FileOptions):
+    problem: ProblemName | None = Field(None, description="The problem to read it for. Default: the one that fits.")

@@ -147,11 +147,28 @@ class Progress(_Response):
     solution: list[Label] = Field(description="The solver's best solution so far, as labels.")
 
 
+class Activity(_Response):
+    """What an unfinished job is doing."""
+
+    step: Literal["queue", "solver", "start", "probe", "bound", "alternatives"] = Field(
+        description="`queue`: it waits for a worker. `solver`: `solver` is running. `start`: the first part of "
+        "`solver` is. `probe`: a short run of `solver` tries for an early proof. `bound`: a bound is being proved. "
+        "`alternatives`: the answers for `keep` are being chosen."
+    )
+    solver: str | None = Field(description="The solver that the step belongs to, if any.")
+    step_seconds: float = Field(description="How long the step has run.")
+    seconds_used: float = Field(description="How long the job has run, without time spent in a queue.")
+    seconds_left: float = Field(
+        description="An estimate: the time that the searches and libraries may still use, within any `deadline`."
+    )
+    waiting: list[str] = Field(description="The solvers that are still to run, in their order.")
+
+
 class Drawing(_Response):
     """A layout of the instance in the plane."""
 
     nodes: list[Label] = Field(description="The labels of the nodes.")
-    elements: list[Label] = Field([], description="Set cover only: the labels of the elements.")
+    elements: list[Label] = Field([], description="The labels of the elements of sets, or of a road map's junctions.")
     points: list[tuple[float, float]] = Field(
         description="A position for each of `nodes` and then each of `elements`, in the unit square with y pointing up."
     )
@@ -223,6 +240,7 @@ class Job(Reading, _JobHead):
     progress: Progress | None = _omitted_when_null(
         "The best answer so far of a running solver. Present only while there is one."
     )
+    activity: Activity | None = _omitted_when_null("The current step and the times. Present only until the job ends.")
     drawing: Drawing | None = _omitted_when_null("Positions for drawing the instance. Present only with `draw`.")
     explanation: Explanation | None = _omitted_when_null("The construction step by step. Present only with `explain`.")
 

@@ -19,19 +19,20 @@ if redis.call('EXISTS', KEYS[1]) == 0 or redis.call('HEXISTS', KEYS[1], 'status'
 """
 
 # Makes a worker the job's holder. If another worker still held it, that one counts as lost. Returns the `lost` count.
-# ARGV: 2 the worker's name, 3 the field "holder:<lane>".
+# ARGV: 2 the worker's name, 3 the field "holder:<lane>", 4 the Unix time.
 _CLAIM = f"""{_IF_OPEN}
 local holder = redis.call('HGET', KEYS[1], ARGV[3])
-redis.call('HSET', KEYS[1], ARGV[3], ARGV[2])
+redis.call('HSET', KEYS[1], ARGV[3], ARGV[2], 'step_started', ARGV[4])
 return redis.call('HINCRBY', KEYS[1], 'lost', (holder and holder ~= ARGV[2]) and 1 or 0)
 """
 
 # Stores an outcome with its solution and returns 1, or returns 0 if the step already has a final outcome.
 # KEYS: 2 the job's solutions.
-# ARGV: 2 the step, 3 the prefix "outcome:" or "interim:", 4 the `Outcome`, 5 the `Solution` or ''.
+# ARGV: 2 the step, 3 the prefix "outcome:" or "interim:", 4 the `Outcome`, 5 the `Solution` or '', 6 the Unix time.
 _RECORD = f"""{_IF_OPEN}
 if redis.call('HEXISTS', KEYS[1], 'outcome:' .. ARGV[2]) == 1 then return 0 end
 redis.call('HSET', KEYS[1], ARGV[3] .. ARGV[2], ARGV[4])
+if ARGV[3] == 'outcome:' then redis.call('HSET', KEYS[1], 'step_started', ARGV[6]) end
 if ARGV[5] ~= '' then redis.call('HSET', KEYS[2], ARGV[2], ARGV[5]) end
 return 1
 """
@@ -77,12 +78,12 @@ return redis.call('PUBLISH', '{keys.CHANGES}', '!' .. ARGV[1])
 
 
 def claim(job_id: str, lane: Lane, holder: str) -> ScriptCall:
-    return _call(_CLAIM, job_id, [], holder, f"holder:{lane}")
+    return _call(_CLAIM, job_id, [], holder, f"holder:{lane}", time.time())
 
 
 def record(job_id: str, outcome: Outcome, solution: str, final: bool) -> ScriptCall:
     values = outcome.solver, "outcome:" if final else "interim:", outcome.model_dump_json(), solution
-    return _call(_RECORD, job_id, [keys.solutions(job_id)], *values)
+    return _call(_RECORD, job_id, [keys.solutions(job_id)], *values, time.time())
 
 
 def announce(job_id: str) -> ScriptCall:

@@ -1,4 +1,4 @@
-"""Routes that create no job: evaluation, the list of solvers, metrics and health probes."""
+"""Routes that create no job: evaluation, preview, the list of solvers, metrics and health probes."""
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -6,9 +6,10 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import AppServices, Owner, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
-from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, media, request_or_file
+from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, file_with, media, request_or_file
 from greedyq.service.schemas import responses
-from greedyq.service.schemas.requests import EvaluateOptions
+from greedyq.service.schemas.preview import Preview
+from greedyq.service.schemas.requests import EvaluateOptions, PreviewOptions
 from greedyq.service.storage.counters import read_counters
 from greedyq.solvers.registry import SOLVERS
 
@@ -24,6 +25,12 @@ probes = APIRouter(tags=["service"])
 async def evaluate(request: Request, services: AppServices, owner: Owner) -> responses.Evaluation:
     """Report how an input is read, without solving it. If a `solution` is given, check and score it."""
     return await services.read(parsers.evaluation, await upload_of(request), owner)
+
+
+@router.post("/v1/preview", responses=errors(413, 422), openapi_extra=file_with(PreviewOptions))
+async def preview(request: Request, services: AppServices, owner: Owner) -> Preview:
+    """Show a file's first rows, each column's role, and the problem that fits. A file that is refused is a 200 too."""
+    return await services.read(parsers.preview, await upload_of(request), owner)
 
 
 @router.get("/v1/solvers")

@@ -24,6 +24,7 @@ from greedyq.service.api.report import progress, report
 from greedyq.service.jobs.report import brief, job_document
 from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
+from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.requests import SolveOptions
 from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
 from greedyq.service.storage.notifications import wait_for_event
@@ -50,13 +51,15 @@ OwnJob = Annotated[JobState, Depends(_own_job)]
 
 
 async def _submit(
-    request: Request, response: Response, owner: str, key: str | None, route_parameter: str | None = None
+    request: Request, response: Response, owner: str, key: str | None, route_parameter: str, remember: bool = False
 ) -> JobState:
     """Create the request's job, or return the job that an earlier request with its idempotency key created."""
     services, upload = request.state.services, await upload_of(request, route_parameter)
     idempotency, jobs = await idempotency_record(key, "job", upload), []
     if (job_id := await services.admission.earlier(owner, idempotency)) is None:
-        submission = await services.read(parsers.submission, upload, owner)
+        submission = await services.read(
+            parsers.remembered_submission if remember else parsers.submission, upload, owner
+        )
         job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
     request.state.job_id, response.headers["Location"] = job_id, f"/v1/jobs/{job_id}"
     return jobs[0] if jobs else await _own_job(job_id, request, services, owner)
@@ -110,13 +113,20 @@ async def solve(
 
 @router.post("/v1/jobs", status_code=202, responses=errors(404, 413, 429), openapi_extra=_SUBMISSION)
 async def submit(
-    request: Request, response: Response, services: AppServices, owner: Owner, idempotency_key: IdempotencyKey = None
+    request: Request,
+    response: Response,
+    services: AppServices,
+    owner: Owner,
+    idempotency_key: IdempotencyKey = None,
+    remember: Annotated[
+        bool, Query(description="Only for a file upload. Keeps the request for `/v1/jobs/{id}/request`.")
+    ] = False,
 ) -> responses.Job:
     """Submit a job and return at once. Poll the URL in the `Location` header for its results.
 
     Send a JSON request, or a file with `problem` in the query string.
     """
-    job = await _submit(request, response, owner, idempotency_key)
+    job = await _submit(request, response, owner, idempotency_key, "remember", remember)
     return await _accepted(services, job, job, response)
 
 
@@ -144,6 +154,14 @@ async def get_job(job: OwnJob, services: AppServices, wait: Wait = 0) -> respons
     return await _job_response(services, await services.waiters.wait(job, services.capped(wait)))
 
 
+@router.get("/v1/jobs/{id}/request", responses=errors(404))
+async def job_request(job: OwnJob, services: AppServices) -> SentRequest:
+    """Get the options and the file of a job that was submitted with `remember`."""
+    if (views := await services.store.views(job.id)) is None or views.request is None:
+        raise HTTPException(404, "the job was not submitted with `remember`")
+    return views.request
+
+
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
 async def cancel_job(job: OwnJob, services: AppServices) -> responses.Job:
     """Stop a job. It keeps each solver's best answer so far."""
@@ -168,25 +186,24 @@ async def job_as_csv(job: OwnJob) -> Response:
 async def job_events(job: OwnJob, services: AppServices) -> StreamingResponse:
     """Follow a job through server-sent events.
 
-    A `job` event carries the job whenever its status or results change, and a `progress` event carries a running
-    solver's improved answer. The last event, `end`, carries the finished job.
+    A `job` event carries the job whenever its status, step or results change, and a `progress` event carries a
+    running solver's improved answer. The last event, `end`, carries the finished job.
     """
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingResponse(_events(services, job.id), media_type="text/event-stream", headers=headers)
 
 
 async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
-    sent_results, sent_interims = None, None
+    sent_steps, sent_interims = None, None
     with services.waiters.watching(job_id, every_change=True) as changed:
         while not services.waiters.released:
             event = ": waiting\n\n"  # an SSE comment, which keeps the connection alive
             with contextlib.suppress(*OUTAGE_ERRORS):
                 if (job := await services.store.job(job_id)) is None:
                     return
-                if (job.status, job.comparison.results) != sent_results and (
-                    document := await report(services.store, job, job.ended)
-                ):
-                    sent_results = job.status, job.comparison.results
+                steps = job.status, job.held, len(job.outcomes)
+                if steps != sent_steps and (document := await report(services.store, job, job.ended)):
+                    sent_steps = steps
                     event = f"event: {'end' if job.ended else 'job'}\ndata: {document.model_dump_json()}\n\n"
                     if job.ended:
                         yield event

@@ -1,5 +1,6 @@
 """The routes that solve and evaluate, against a real `greedyq serve`."""
 
+import base64
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
@@ -155,3 +156,14 @@ def test_a_set_cover_request_is_solved_checked_and_proven(api):
     assert (checked["feasible"], checked["reason"]) == (False, "the element 'x' is not covered")
     uncoverable = request | {"graph": SET_SYSTEM | {"nodes": [1, "lost"]}}
     assert_problem(api.post("/v1/solve", json=uncoverable), 422, "no set covers the element 'lost'")
+
+
+def test_a_remembered_request_comes_back_as_it_was_sent(api):
+    data, options = "from,to\nÅs,b\n".encode("cp1252"), {"problem": "max_cut", "solvers": "greedy"}
+    job = api.post("/v1/jobs?remember=true", files={"file": ("calls.csv", data)}, data=options).json()
+    sent = api.get(f"/v1/jobs/{job['id']}/request").json()
+    assert (sent["options"], sent["file_name"], base64.b64decode(sent["file"])) == (options, "calls.csv", data)
+    large = api.post("/v1/jobs", params=options | {"remember": True}, content=data + b"\n" * 2**20).json()
+    assert api.get(f"/v1/jobs/{large['id']}/request").json()["file"] is None
+    assert_problem(api.get(f"/v1/jobs/{api.post('/v1/jobs', json=PATH).json()['id']}/request"), 404, "remember")
+    assert_problem(api.post("/v1/jobs?remember=true", json=PATH), 422, "file upload")

@@ -1,0 +1,142 @@
+"""Shows how a file is read, and which problem fits it, without building an instance."""
+
+import contextlib
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from greedyq.problems.base import Problem
+from greedyq.problems.errors import InputError, TooLargeError, quoted
+from greedyq.problems.formats import wrong_problem
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import columns
+from greedyq.problems.readers.detect import read_file
+from greedyq.problems.readers.options import ROLES, ReadOptions, Seen
+from greedyq.problems.readers.table import Table
+from greedyq.problems.readers.tables import kind_by_names
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.source import Source
+from greedyq.service.jobs.inputs import FileRequest
+from greedyq.service.schemas.preview import Column, Contents, Preview, TablePreview
+from greedyq.service.schemas.requests import FileOptions, PreviewOptions
+from greedyq.service.schemas.validation import validated
+
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_CHARACTERS, _MAX_LABELS = 5, 40, 80, 2000
+
+# The first problem that takes each kind of input. A suggestion is one of these.
+_ON_PLACES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_places)
+_ON_SETS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_sets)
+_ON_EDGES = next(problem for problem in PROBLEMS.values() if not problem.formats.takes_edge_weights)
+_ON_WEIGHTS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_edge_weights)
+
+
+class _Attempt(NamedTuple):
+    """A file as it was read for one problem. It has either a `source` or a `reason`."""
+
+    options: ReadOptions
+    source: Source | None
+    reason: str | None
+    table: Table | None
+    sheets: list[str]
+
+
+def preview(request: FileRequest, limits: Limits) -> Preview:
+    if len(request.files) != 1:
+        raise InputError(f"a multipart request needs exactly one file, not {len(request.files)}")
+    given = validated(PreviewOptions, request.options, strict=False)
+    if given.problem is not None and given.problem not in PROBLEMS:
+        raise InputError(f"problem: {quoted(given.problem)} is not one of {', '.join(PROBLEMS)}")
+    attempt = cache(partial(_attempt, request.files[0].data, given, limits))
+    asked = PROBLEMS.get(given.problem or "")
+    suggested = asked if asked and attempt(asked).source else _suggested(attempt)
+    shown = attempt(asked or suggested or _ON_PLACES)
+    return Preview(
+        problem=shown.options.problem.name,
+        suggested=suggested.name if suggested else None,
+        contents=_contents(shown.source) if shown.source else None,
+        reason=shown.reason,
+        table=None if shown.table is None else _corner(shown.table, shown.source),
+        sheets=shown.sheets,
+    )
+
+
+def _attempt(data: bytes, given: FileOptions, limits: Limits, problem: Problem[Any]) -> _Attempt:
+    values, seen = given.model_dump(exclude_none=True, exclude={"problem"}), Seen()
+    roles = {role: values.pop(role) for role in ROLES if role in values}
+    options = ReadOptions(problem, limits, columns=roles, seen=seen, **values)
+    try:
+        source = read_file(data, options)
+        _require_kind(source, problem)
+    except TooLargeError:
+        raise
+    except InputError as error:
+        return _Attempt(options, None, str(error), seen.tables[0] if len(seen.tables) == 1 else None, seen.sheets)
+    # Several sheets of a workbook may have been tried.
+    used = {name for role, name in source.columns.items() if role != "sheet"}
+    table = next((table for table in seen.tables if len(seen.tables) == 1 or (used and used <= {*table.names})), None)
+    return _Attempt(options, source, None, table, seen.sheets)
+
+
+def _require_kind(source: Source, problem: Problem[Any]) -> None:
+    """Some formats say what they hold, and are read whatever the problem. Only its instance would refuse them."""
+    formats = problem.formats
+    takes = {"sets": formats.takes_sets, "edges": not formats.takes_sets}.get(source.kind, formats.takes_places)
+    if not takes:
+        raise InputError(wrong_problem(problem.name, formats, source.kind))
+
+
+def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | None:
+    """Go by the columns' names, even if a cell is wrong. Otherwise choose among the problems that can read the file."""
+    tour, named = attempt(_ON_PLACES), None
+    with contextlib.suppress(InputError):
+        named = None if tour.table is None else kind_by_names(tour.table, tour.options)
+    if named == "points" or (tour.source and _describes_travel(tour.source)):
+        return _ON_PLACES
+    if named == "sets":
+        return _ON_SETS
+    if attempt(_ON_EDGES).source:
+        weighted = attempt(_ON_WEIGHTS).source
+        return _ON_WEIGHTS if weighted and weighted.weights is not None else _ON_EDGES
+    readable = (problem for problem in (_ON_PLACES, _ON_SETS, _ON_WEIGHTS) if attempt(problem).source)
+    return next(readable, _ON_EDGES if named == "edge_list" else None)
+
+
+def _describes_travel(source: Source) -> bool:
+    """Whether a file that might also be read as a graph holds named places, distances or roads."""
+    if source.points is not None:
+        return source.labels.dtype == object
+    if source.matrix is not None:
+        return len(np.unique(source.matrix[0])) > 2
+    return columns.is_travel(source.columns.get("weight", ""))
+
+
+def _contents(source: Source) -> Contents:
+    return Contents(
+        format=source.format,
+        kind=source.kind.removeprefix("a "),  # type: ignore[arg-type]
+        columns={role: _text(name) for role, name in source.columns.items()},
+        nodes=len(source.labels),
+        edges=None if source.edges is None else len(source.edges),
+        elements=None if source.members is None else len(source.elements),
+        directed=source.directed,
+        labels=list(map(_text, source.labels[:_MAX_LABELS].tolist())),
+        warnings=source.warnings,
+    )
+
+
+def _corner(table: Table, source: Source | None) -> TablePreview:
+    names = table.names[:_MAX_COLUMNS]
+    roles = {name: role for role, name in source.columns.items() if role != "sheet"} if source else {}
+    return TablePreview(
+        columns=[Column(name=_text(name), role=roles.pop(name, None)) for name in names],
+        rows=[[_text(cell[:_MAX_CELL_CHARACTERS]) for cell in row[: len(names)]] for row in table.sample[:_MAX_ROWS]],
+        row_count=len(table),
+        column_count=table.width,
+    )
+
+
+def _text(value: object) -> str:
+    """Escapes in JSON can produce a lone surrogate, which a response cannot hold."""
+    return str(value).encode(errors="replace").decode()
