@@ -5,7 +5,7 @@ strings, so that listing the solvers imports none of them.
 """
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import Searches, policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import NOTHING_LEARNED, policy_and_searches, prior_greedy
 
 NAME = "set_cover"
 TOOLKIT = Toolkit(
@@ -14,13 +14,8 @@ TOOLKIT = Toolkit(
     rules=(("greedy", "set_cover.classics:greedy_steps"),),
     policy_start=False,
 )
-_SEARCHES = Searches(
-    "set_cover.search:learned_search",
-    "`greedy`, then reductions and local search until the limit or a proof. For set cover no part of it is learned.",
-    "The same search as `learned_search`.",
-)
 SOLVERS = (
-    *policy_and_searches(NAME, _SEARCHES),
+    *policy_and_searches(NAME, NOTHING_LEARNED),
     Solver(
         NAME, "greedy", "common.greedy:solve", "Takes the set that costs least for each element that it newly covers."
     ),

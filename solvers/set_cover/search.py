@@ -1,7 +1,6 @@
 """The search for set cover: it reduces the instance, and chooses a method by the shape of what is left."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,10 +9,9 @@ from greedyq.problems.base import membership
 from greedyq.problems.kernels.arrays import Flags, Indices
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.solvers.base import Answer, Search, SolverContext
+from greedyq.solvers.base import Search
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import fixed_point
-from greedyq.solvers.common.local_search import from_greedy, search_from
 from greedyq.solvers.common.replicas.threads import side_by_side
 from greedyq.solvers.set_cover.cores import CoreSearch, suits_cores
 from greedyq.solvers.set_cover.reductions import reduced
@@ -23,15 +21,6 @@ from greedyq.solvers.set_cover.walker import Walker
 
 _REDUCTION_SHARE = 0.15  # of the budget, at most
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
-
-
-def learned_search(context: SolverContext[Sets]) -> Answer:
-    """The same search as `greedy_search`. If an earlier step has an answer for it, it continues from that."""
-    earlier = context.start
-    if earlier is None or earlier.solution is None:
-        return from_greedy(context)
-    answer = search_from(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
-    return replace(answer, device=earlier.device, model=earlier.model)
 
 
 class SetCoverSearch(Search[Sets]):

@@ -13,11 +13,11 @@ from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.solvers.base import Options, SolverContext
 from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.local_search import from_earlier
 from greedyq.solvers.results import Result
 from greedyq.solvers.set_cover.annealing import anneal
 from greedyq.solvers.set_cover.cores import CoreSearch
 from greedyq.solvers.set_cover.crossover import crossover
-from greedyq.solvers.set_cover.search import learned_search
 from greedyq.solvers.set_cover.subproblem import Incumbent, Subproblem
 from greedyq.solvers.set_cover.turns import take_turns
 from support.problems import optimum, score
@@ -138,7 +138,7 @@ def test_no_budget_gives_a_worse_answer_than_greedy_or_than_the_users_own(sets, 
 def test_learned_search_continues_from_an_earlier_step():
     sets = many_sets(1)
     good = run_search(SETS, sets)
-    earlier = Result("@start", "ok", 0.0, good.objective, good.solution, model="shipped")
-    answer = learned_search(SolverContext(SETS, sets, Options(600, work_limit=1), start=earlier))
-    assert (answer.settings["start"], answer.model) == ("learned", "shipped")
+    earlier = Result("@start", "ok", 0.0, good.objective, good.solution)
+    answer = from_earlier(SolverContext(SETS, sets, Options(600, work_limit=1), start=earlier))
+    assert answer.settings["start"] == "learned"
     assert SETS.objective(sets, answer.solution) == good.objective
