@@ -1,30 +1,36 @@
-"""Starts a server and a Redis on loopback, and measures latency, throughput and memory. It needs the `test` extra.
+"""Measures a server's start-up, memory, latency and throughput, as ratios to another release. Needs the `test` extra.
 
-python benchmarks/load.py
+mkdir ../released && git archive 8d37491 | tar -x -C ../released
+pip install pydocket==0.36.1    # that release's task queue
+PYTHONPATH=../released/src python -m greedyq.solvers.warm    # compiles its kernels
+python benchmarks/load.py ../released
 """
 
+import argparse
 import asyncio
+import contextlib
 import json
 import sys
 import tempfile
 import time
-from collections import Counter
-from datetime import timedelta
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import networkx as nx
 import psutil
-from docket import Docket, Worker
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support.servers import RedisServer, Server
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))
+from support.servers import RedisServer, Server  # noqa: E402
 
-_CLIENTS = 500  # concurrent connections
-_JOBS = 10_000  # in total, over all rounds
-_ROUNDS = 5  # throughput and memory are printed after each
-_SAMPLES = 300  # requests timed for the median latency
+_CLIENTS = 50  # concurrent connections
+_JOBS = 500  # for each kind of request
+_SAMPLES = 50  # requests timed for the median latency
+_STARTS = 3  # the quickest counts
+_REQUESTS = {"`learned`": ["learned"], "`learned` and `greedy`": ["learned", "greedy"], "the default solvers": None}
+
+Figures = dict[str, float]
 
 
 class _Connection:
@@ -34,80 +40,109 @@ class _Connection:
         self._reader, self._writer = await asyncio.open_connection("127.0.0.1", port)
         return self
 
-    async def solve(self, body: bytes) -> tuple[int, dict[str, Any]]:
+    async def solve(self, body: bytes) -> dict[str, Any]:
         self._writer.write(
             b"POST /v1/solve HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
         )
         head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
         length = int(head.split(b"content-length:")[1].split()[0])
-        return int(head.split()[1]), json.loads(await self._reader.readexactly(length))
+        job = json.loads(await self._reader.readexactly(length))
+        assert job["status"] == "done", job
+        return job
 
 
-def _request(nodes: int) -> bytes:
+def _request(nodes: int, solvers: list[str] | None) -> bytes:
     graph = {"edges": list(nx.barabasi_albert_graph(nodes, 4, seed=0).edges)}
-    return json.dumps({"problem": "vertex_cover", "graph": graph, "solvers": ["learned"]}).encode()
+    return json.dumps({"problem": "vertex_cover", "graph": graph, **({"solvers": solvers} if solvers else {})}).encode()
 
 
-async def _echo(value: int) -> int:
-    return value
+async def _overhead_seconds(port: int) -> float:
+    """The median latency of a lone request, minus its solve time."""
+    connection, body, overheads = await _Connection().open(port), _request(100, ["learned"]), []
+    for _ in range(_SAMPLES):
+        began = time.perf_counter()
+        job = await connection.solve(body)
+        overheads.append(time.perf_counter() - began - job["results"][0]["seconds"])
+        await asyncio.sleep(0.02)
+    return median(overheads)
 
 
-async def latency(port: int, url: str) -> None:
-    """Time a request's overhead, alternating with the round trip of an empty pydocket task run in this process."""
-    connection, body, ours, bare = await _Connection().open(port), _request(100), [], []
-    async with (
-        Docket("bare", url) as docket,
-        Worker(docket, concurrency=1, redelivery_timeout=timedelta(seconds=10)) as worker,
-    ):
-        docket.register(_echo)
-        serving = asyncio.create_task(worker.run_forever())
-        for _ in range(_SAMPLES):
-            began = time.perf_counter()
-            _, job = await connection.solve(body)
-            ours.append(time.perf_counter() - began - job["results"][0]["seconds"])
-            await asyncio.sleep(0.02)
-            began = time.perf_counter()
-            await (await docket.add(_echo)(1)).get_result()
-            bare.append(time.perf_counter() - began)
-            await asyncio.sleep(0.02)
-        serving.cancel()
-    overhead_ms, round_trip_ms = 1000 * median(ours), 1000 * median(bare)
-    print(
-        f"over the solve time: {overhead_ms:.1f} ms; a bare pydocket round trip: {round_trip_ms:.1f} ms; "
-        f"ratio {overhead_ms / round_trip_ms:.1f}"
-    )
-
-
-async def throughput(port: int, pid: int) -> None:
-    body, outcomes = _request(20), Counter[tuple[int, str]]()
-
+async def _solve_many(port: int, body: bytes, jobs: int, clients: int) -> None:
     async def client() -> None:
         connection = await _Connection().open(port)
-        for _ in range(_JOBS // _ROUNDS // _CLIENTS):
-            status, job = await connection.solve(body)
-            outcomes[status, job["status"]] += 1
+        for _ in range(jobs // clients):
+            await connection.solve(body)
 
-    for _ in range(_ROUNDS):
-        began = time.perf_counter()
-        async with asyncio.timeout(300):
-            await asyncio.gather(*(client() for _ in range(_CLIENTS)))
-        rate, server = _JOBS / _ROUNDS / (time.perf_counter() - began), psutil.Process(pid)
-        memory = sum(process.memory_info().rss for process in (server, *server.children())) / 2**20
-        print(
-            f"{dict(outcomes)}: {rate:.0f} jobs a second; the server and its children hold {memory:.0f} MB", flush=True
-        )
+    await asyncio.gather(*(client() for _ in range(clients)))
+
+
+def _processes(server: Server) -> list[psutil.Process]:
+    return [psutil.Process(server.process.pid), *server.children()]
+
+
+def _cpu_seconds(server: Server) -> float:
+    """Of the server and all its descendants, including those that have ended."""
+    total = 0.0
+    for process in _processes(server):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def _memory(server: Server, when: str) -> Figures:
+    """RSS counts a shared page in every process that has it, and PSS counts it once."""
+    infos = [process.memory_full_info() for process in _processes(server)]
+    return {
+        f"Memory {when}, {kind.upper()}, MB": sum(getattr(info, kind) for info in infos) / 2**20
+        for kind in ("rss", "pss")
+    }
+
+
+def _under_load(server: Server, redis: RedisServer, jobs: int, clients: int) -> Figures:
+    port = server.client.base_url.port
+    figures = {
+        "Latency of a 100-node `learned` job, less its solve time, ms": 1000 * asyncio.run(_overhead_seconds(port))
+    }
+    for name, solvers in _REQUESTS.items():
+        commands, cpu_seconds = redis.client.info()["total_commands_processed"], _cpu_seconds(server)
+        began, done = time.perf_counter(), jobs // clients * clients
+        asyncio.run(_solve_many(port, _request(20, solvers), jobs, clients))
+        figures[f"Tiny jobs a second, {name}"] = done / (time.perf_counter() - began)
+        figures[f"CPU time for each, {name}, ms"] = 1000 * (_cpu_seconds(server) - cpu_seconds) / done
+        figures[f"Redis commands for each, {name}"] = (
+            redis.client.info()["total_commands_processed"] - commands
+        ) / done
+    return figures | _memory(server, "right after those jobs")
+
+
+def measure(checkout: Path, device: str, starts: int, jobs: int, clients: int) -> Figures:
+    runs = []
+    for start in range(starts):
+        with tempfile.TemporaryDirectory() as name, RedisServer(Path(name)) as redis:
+            began, flags = time.perf_counter(), ("--redis-url", redis.url, "--device", device)
+            with Server(Path(name), *flags, env={"PYTHONPATH": str(checkout.resolve() / "src")}) as server:
+                server.ready()
+                runs.append((time.perf_counter() - began, _cpu_seconds(server)))
+                if start == starts - 1:
+                    time.sleep(1)
+                    figures = _memory(server, "at idle") | (_under_load(server, redis, jobs, clients) if jobs else {})
+    seconds, cpu_seconds = map(min, zip(*runs, strict=True))
+    return {"Start until ready, s": seconds, "Start until ready, CPU s": cpu_seconds} | figures
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as name,
-        RedisServer(Path(name)) as redis,
-        Server(Path(name), "--redis-url", redis.url, "--device", "cpu") as server,
-    ):
-        port = server.ready().base_url.port
-        asyncio.run(latency(port, redis.url))
-        if "--latency" not in sys.argv:
-            asyncio.run(throughput(port, server.process.pid))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("released", type=Path, nargs="?", help="a checkout of the release to compare with")
+    parser.add_argument("--device", default="auto")
+    for name, default in (("starts", _STARTS), ("jobs", _JOBS), ("clients", _CLIENTS)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    settings = vars(parser.parse_args())
+    released = settings.pop("released")
+    before = measure(released, **settings) if released else {}
+    print("| Measure | Released | Now | Ratio |\n| --- | --- | --- | --- |")
+    for name, value in measure(ROOT, **settings).items():
+        earlier, ratio = (f"{before[name]:.1f}", f"{value / before[name]:.2f}") if before else ("", "")
+        print(f"| {name} | {earlier} | {value:.1f} | {ratio} |")
 
 
 if __name__ == "__main__":

@@ -31,6 +31,18 @@ def resolve_device(device: Device) -> Literal["cpu", "cuda"]:
     return "cpu"
 
 
+def gpu_responds() -> bool:
+    """Whether this process can still run a kernel on the GPU. After most CUDA errors it never can again."""
+    import torch
+
+    try:
+        return torch.ones(2, device="cuda").sum().item() == 2
+    except torch.OutOfMemoryError:
+        return True  # the one error that leaves the process usable
+    except RuntimeError:
+        return False
+
+
 if __name__ == "__main__":
     try:
         resolve_device("cuda")

@@ -29,4 +29,10 @@ def solvers_for(problem: str) -> dict[str, Solver]:
     return {solver.name: solver for solver in SOLVERS if solver.problem == problem}
 
 
+@cache
+def listed_solvers(problem: str) -> dict[str, Solver]:
+    """Also those that are not installed here. A stored job may name one, if it came through another machine."""
+    return {solver.name: solver for solver in _LISTED if solver.problem == problem} | solvers_for(problem)
+
+
 forward_old_names(__name__)  # Keeps released names importable.

@@ -3,6 +3,7 @@
 Running this module as a program warms up both queues.
 """
 
+import sys
 from collections.abc import Iterable
 from typing import Any, get_args
 
@@ -29,14 +30,20 @@ _LIBRARY_TIME_LIMIT = 0.03  # seconds; a third-party solver may run until its li
 _SKIPPED_ON_BASELINES = "learned", "learned_search", "dwave"
 
 
-def warm_up(queue: Queue, device: Device) -> None:
-    """Warm up one queue's steps for every problem. Raises RuntimeError if a step fails."""
+def warm_up(queue: Queue, device: Device) -> list[str]:
+    """Warm up one queue's steps for every problem. A step that fails does not stop the others. Returns the failures."""
+    failures = []
     for problem in PROBLEMS.values():
         known = solvers_for(problem.name)
         names = ["learned"] if queue == "policy" else [name for name in known if name not in _SKIPPED_ON_BASELINES]
         if queue == "policy" and _searches_on_gpu(problem, device):
             names.append("learned_search")  # between its runs on the GPU, it uses the CPU's kernels
-        warm_up_problem(problem, [*names, BOUND], device)
+        for step in (*names, BOUND):
+            try:
+                warm_up_problem(problem, [step], device)
+            except RuntimeError as error:
+                failures.append(str(error))
+    return failures
 
 
 def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
@@ -74,5 +81,4 @@ def _warm_up_forms(problem: Problem[Any]) -> None:
 
 
 if __name__ == "__main__":
-    for name in QUEUES:
-        warm_up(name, "cpu")
+    sys.exit("\n".join(failure for name in QUEUES for failure in warm_up(name, "cpu")) or None)

@@ -21,6 +21,7 @@ from starlette.requests import ClientDisconnect
 from greedyq import __version__
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.service.api.access_log import AccessLog
+from greedyq.service.api.bodies import Bodies
 from greedyq.service.api.dependencies import Services
 from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.proxy import behind_proxy
@@ -31,7 +32,7 @@ from greedyq.service.schemas.responses import ProblemDocument
 from greedyq.service.schemas.validation import describe_errors
 from greedyq.service.storage.admission import Admission, QueueFullError, ReusedKeyError
 from greedyq.service.storage.cleanup import clean_up
-from greedyq.service.storage.connection import StorageError
+from greedyq.service.storage.connection import StorageError, StorageFullError
 from greedyq.service.storage.models import ModelStore
 from greedyq.service.storage.notifications import Waiters
 from greedyq.service.storage.store import Store
@@ -86,7 +87,9 @@ def _create_app(settings: ServerSettings) -> FastAPI:
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Services]]:
         parser_pool = ParserPool(settings.limits)
-        async with Store.open(settings.redis_url) as store, parser_pool.running():
+        async with Store.open(settings.redis_url) as store:
+            if not settings.workers:  # with workers, the fork server may be compiling, and jobs are taken meanwhile
+                await parser_pool.warm_up()
             waiters = Waiters(store)
             workers = [work(store, queue, settings.worker) for queue in QUEUES * settings.workers]
             tasks = [asyncio.create_task(job) for job in (waiters.listen(), clean_up(store), *workers)]
@@ -94,12 +97,10 @@ def _create_app(settings: ServerSettings) -> FastAPI:
                 task.add_done_callback(_stop_on_failure)
             gc.freeze()  # garbage collections then skip the long-lived objects that the imports created
             try:
-                yield {
-                    "services": Services(
-                        settings, store, ModelStore(store), Admission(store, settings), waiters, parser_pool
-                    )
-                }
+                stores = store, ModelStore(store), Admission(store, settings)
+                yield {"services": Services(settings, *stores, waiters, parser_pool, Bodies(settings.limits))}
             finally:
+                parser_pool.stop()
                 for task in tasks:
                     task.cancel()
                 if (await asyncio.wait(tasks, timeout=1))[1]:
@@ -139,7 +140,9 @@ async def _handle_error(_: Request, error: Exception) -> Response:
         case HTTPException():
             return _error_response(error.status_code, error.detail, error.headers)
         case ClientDisconnect():
-            return _error_response(400, "the connection closed before the body was complete")
+            return _error_response(400, "the connection closed before the request was read")
+        case StorageFullError():
+            return _error_response(429, "Redis is above its maxmemory: delete jobs or models", {"Retry-After": "2"})
         case StorageError():
             logger.warning("Redis failed: %s", error)
             return _error_response(503, "Redis cannot be reached, or is refusing writes", {"Retry-After": "2"})

@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Header, HTTPException, Query, Request, Response
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
-from greedyq.problems.errors import TooLargeError
+from greedyq.service.api.bodies import Bodies
 from greedyq.service.api.parser_pool import ParserPool
 from greedyq.service.api.upload import Upload
 from greedyq.service.jobs.checkpoints import MissingModelError
@@ -34,19 +34,24 @@ class Services:
     admission: Admission
     waiters: Waiters
     parser_pool: ParserPool
+    bodies: Bodies
 
-    async def read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
-        """Parse an upload with `function`, in the parser pool.
+    async def read(self, request: Request, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
+        """Parse the request's upload with `function`, in the parser pool, unless the client leaves first.
 
         Only parsing reveals which model a request names. If it names an uploaded model, this fetches that model's file
         and parses the request again.
         """
+        # Once the body has arrived, `request.receive` returns only when the client has left.
+        owner = request.state.owner
         try:
-            return await self.parser_pool.run(function, upload)
+            parsed = await self.parser_pool.run(function, upload, owner, request.receive)
         except MissingModelError as missing:
             if (model := await self.models.file(owner, missing.args[0])) is None:
                 raise
-        return await self.parser_pool.run(function, replace(upload, model=model))
+            parsed = await self.parser_pool.run(function, replace(upload, model=model), owner, request.receive)
+        self.bodies.release()
+        return parsed
 
     def capped(self, wait: float, spent: float = 0.0) -> float:
         """Shorten a wait, so that a request that has already taken `spent` seconds ends by `--max-wait-seconds`."""
@@ -57,7 +62,7 @@ class Services:
 
         Returns the job's latest state, or None if the job has been deleted or has expired.
         """
-        await self.store.ask_to_stop(job.id)
+        await self.store.ask_to_stop(job)
         latest = await self.store.job(job.id)
         if latest and latest.held:
             latest = await self.waiters.wait(latest, _STOP_SECONDS)
@@ -77,13 +82,15 @@ async def owner_of(
     header: Annotated[str | None, Depends(APIKeyHeader(name="X-API-Key", auto_error=False))],
 ) -> str:
     """Check the caller's API key and return its owner. On a server without keys, every caller is the owner ''."""
+    request.state.owner = ""
     if not (known := request.state.services.settings.api_keys):
         return ""
     sent = (bearer.credentials if bearer else header or "").encode()
     if not any([hmac.compare_digest(sent, key.encode()) for key in known]):  # noqa: C419  (no early exit: constant time)
         detail = "the API key is not known" if sent else "send an API key, as `Authorization: Bearer KEY`"
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-    return known[sent.decode()]
+    request.state.owner = known[sent.decode()]
+    return request.state.owner
 
 
 AppServices = Annotated[Services, Depends(_services)]
@@ -113,18 +120,10 @@ async def upload_of(request: Request, route_parameter: str | None = None, max_by
     `route_parameter` names a query parameter that the route handles itself, which is left out of the result.
     `max_bytes` replaces the server's `--max-body-bytes`.
     """
-    limit = max_bytes or request.state.services.settings.limits.body_bytes
-    too_large = TooLargeError(f"the body is over the limit of {limit:,} bytes{' (--max-body-bytes)' * (not max_bytes)}")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
     gzipped = _is_gzipped(request)
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        if (size := size + len(chunk)) > limit:
-            raise too_large
-        chunks.append(chunk)
+    body = await request.state.services.bodies.receive(request, request.state.owner, max_bytes)
     query = [(name, value) for name, value in request.query_params.multi_items() if name != route_parameter]
-    return Upload(b"".join(chunks), request.headers.get("content-type", ""), query, gzipped=gzipped)
+    return Upload(body, request.headers.get("content-type", ""), query, gzipped=gzipped)
 
 
 def _is_gzipped(request: Request) -> bool:

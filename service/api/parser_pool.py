@@ -2,59 +2,133 @@
 
 import asyncio
 import contextlib
-import os
-from collections.abc import AsyncIterator, Callable
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import TypeVar
+
+from starlette.requests import ClientDisconnect
 
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.service.api import parsers
+from greedyq.service.api.bodies import SMALL_BYTES
 from greedyq.service.api.upload import Upload
 from greedyq.service.runtime.child import Child, ChildDiedError
 from greedyq.service.runtime.settings import RequestLimits
+from greedyq.solvers.cores import usable_cores
 
 T = TypeVar("T")
 
-_MAX_QUICK_BYTES = 2**18  # a larger body counts as slow to parse
+_QUICK_SECONDS = 0.5  # a read that takes longer is slow, whatever its size
+_FORK_PATIENCE_SECONDS = 5  # the fork server takes longer only while it compiles, and requests do not wait for that
 
 
-def _looks_slow(upload: Upload) -> bool:
-    """Whether the body is large, is compressed (gzip or zip), or may ask for a drawing or an explanation."""
-    if len(upload.body) > _MAX_QUICK_BYTES or upload.body.startswith((b"\x1f\x8b", b"PK")):
-        return True
-    return any(option in dict(upload.query) or f'"{option}"'.encode() in upload.body for option in ("draw", "explain"))
+class _NotQuickError(Exception):
+    """A read has used up its time in a quick slot, and no slow slot is free."""
+
+
+class _Slots:
+    """Limits how many reads run at once. One owner may take all but one slot, and waiting owners take turns."""
+
+    def __init__(self, count: int) -> None:
+        self._all = asyncio.Semaphore(count)
+        self._of_owner: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, count - 1))
+
+    def has_room(self, owner: str) -> bool:
+        return not (self._of_owner[owner].locked() or self._all.locked())
+
+    @contextlib.asynccontextmanager
+    async def taken(self, owner: str) -> AsyncIterator[None]:
+        async with self._of_owner[owner], self._all:
+            yield
 
 
 class ParserPool:
-    """Two to four child processes. Slow requests may use all but one, so that small ones never wait behind them."""
+    """Quick reads and slow reads have separate slots, so that a quick one never waits for a slow one to end.
+
+    A small body starts as quick. If it turns out slow it moves to a slow slot, or if none is free, it is stopped and
+    starts again once there is one.
+    """
 
     def __init__(self, limits: RequestLimits) -> None:
-        self._limits = limits
-        self._children = [Child(parsers.warm_up) for _ in range(min(max(os.cpu_count() or 1, 2), 4))]
-        self._idle: asyncio.Queue[Child] = asyncio.Queue()
-        self._slow_slots = asyncio.Semaphore(len(self._children) - 1)
+        count = min(max(usable_cores(), 2), 4)
+        self._limits, self._quick, self._slow = limits, _Slots(count + 1), _Slots(count)
+        # The child that was used last is used next, so that the others stay idle and end.
+        self._idle = [Child(parsers.warm_up, _FORK_PATIENCE_SECONDS) for _ in range(2 * count + 1)]
+        self._children = list(self._idle)
+
+    async def warm_up(self) -> None:
+        await self._idle[-1].start()
+
+    def stop(self) -> None:
+        for child in self._children:
+            child.stop()
+
+    async def run(
+        self,
+        function: Callable[[Upload, RequestLimits], T],
+        upload: Upload,
+        owner: str,
+        client_left: Callable[[], Awaitable[object]],
+    ) -> T:
+        """Parse an upload with `function`. A slow read is stopped as soon as `client_left` returns."""
+        reading = asyncio.create_task(self._read(function, upload, owner))
+        leaving = asyncio.create_task(_after(_QUICK_SECONDS, client_left))
+        try:
+            await asyncio.wait([reading, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not reading.done():
+                raise ClientDisconnect
+            return reading.result()
+        finally:
+            reading.cancel()
+            leaving.cancel()
+
+    async def _read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
+        try:
+            if len(upload.body) <= SMALL_BYTES:
+                with contextlib.suppress(_NotQuickError):
+                    return await self._read_as_quick(function, upload, owner)
+            async with self._slow.taken(owner), self._child() as child:
+                return await self._call(child, function, upload)
+        except ChildDiedError as error:
+            raise TooLargeError(f"the input could not be read: {error}") from error
+
+    async def _read_as_quick(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
+        async with contextlib.AsyncExitStack() as stack:
+            quick_slot = await stack.enter_async_context(contextlib.AsyncExitStack())
+            await quick_slot.enter_async_context(self._quick.taken(owner))
+            child = await stack.enter_async_context(self._child())
+            call = asyncio.create_task(self._call(child, function, upload))
+            try:
+                if not (await asyncio.wait([call], timeout=_QUICK_SECONDS))[0]:
+                    if not self._slow.has_room(owner):
+                        raise _NotQuickError
+                    await stack.enter_async_context(self._slow.taken(owner))
+                    await quick_slot.aclose()
+                return await call
+            finally:
+                if call.cancel():
+                    await asyncio.wait([call])
 
     @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def _child(self) -> AsyncIterator[Child]:
+        child = self._idle.pop()
         try:
-            await asyncio.gather(*(child.start() for child in self._children))
-            for child in self._children:
-                self._idle.put_nowait(child)
-            yield
+            await child.start()
+            yield child
         finally:
-            await asyncio.gather(*(child.stop() for child in self._children))
+            self._idle.append(child)
 
-    async def run(self, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
-        async with self._slow_slots if function is parsers.batch or _looks_slow(upload) else contextlib.nullcontext():
-            child = await self._idle.get()
-            try:
-                await child.start()
-                return await asyncio.wait_for(child.call(function, upload, self._limits), self._limits.read_seconds)
-            except TimeoutError:
-                seconds = self._limits.read_seconds
-                raise InputError(
-                    f"the time to read the input is over the limit of {seconds:g} s (--max-read-seconds)"
-                ) from None
-            except ChildDiedError as error:
-                raise TooLargeError(f"the input could not be read: {error}") from error
-            finally:
-                self._idle.put_nowait(child)
+    async def _call(self, child: Child, function: Callable[[Upload, RequestLimits], T], upload: Upload) -> T:
+        try:
+            async with asyncio.timeout(seconds := self._limits.read_seconds):
+                return await child.call(function, upload, self._limits)
+        except TimeoutError:
+            raise InputError(
+                f"the time to read the input is over the limit of {seconds:g} s (--max-read-seconds)"
+            ) from None
+
+
+async def _after(seconds: float, action: Callable[[], Awaitable[object]]) -> None:
+    await asyncio.sleep(seconds)
+    await action()

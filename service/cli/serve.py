@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,6 +20,7 @@ from greedyq.service.cli.common import fail
 from greedyq.service.runtime.api_keys import key_owners
 from greedyq.service.runtime.settings import ProxySettings, RequestLimits, ServerSettings, WorkerSettings
 from greedyq.solvers.cores import usable_cores
+from greedyq.solvers.types import QUEUES, Queue
 
 logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
 
@@ -108,6 +110,13 @@ def serve(
     max_read_seconds: Annotated[
         float, _setting("MAX_READ_SECONDS", "The longest time to spend parsing one request, in seconds.", min=0)
     ] = RequestLimits.read_seconds,
+    max_stall_seconds: Annotated[
+        float, _setting("MAX_STALL_SECONDS", "The longest pause in an upload, in seconds.", min=0)
+    ] = RequestLimits.stall_seconds,
+    max_upload_bytes: Annotated[
+        int,
+        _setting("MAX_UPLOAD_BYTES", "The most bytes of all the uploads in progress. One API key may use half.", min=1),
+    ] = RequestLimits.upload_bytes,
     key_rotations: Annotated[
         str,
         _setting(
@@ -140,7 +149,7 @@ def serve(
     except ValueError as error:
         fail(str(error))
     proxy = _proxy_settings(root_path, max_wait_seconds, cors_origins)
-    _prepare(redis_url, device)
+    _prepare(redis_url, device, QUEUES if workers else (), parses=True)
     if not keys and not _is_loopback(host):
         logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
 
@@ -151,7 +160,7 @@ def serve(
     from greedyq.service.storage.embedded import embedded_redis
 
     sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
-    limits = RequestLimits(max_body_bytes, max_read_seconds, max_time_limit, sizes)
+    limits = RequestLimits(max_body_bytes, max_upload_bytes, max_stall_seconds, max_read_seconds, max_time_limit, sizes)
     # uvicorn re-raises SIGTERM after it stops. Exit through an exception, so that the embedded Redis is shut down.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with contextlib.ExitStack() as stack:
@@ -185,13 +194,12 @@ def worker(
     ] = None,
 ) -> None:
     """Run one worker, which takes jobs from Redis and solves them."""
-    _prepare(redis_url, device)
+    queues = [name for name in QUEUES if queue in (None, name)]
+    _prepare(redis_url, device, queues, parses=False)
 
     from greedyq.service.storage.store import Store
     from greedyq.service.worker.main import touch_while_ready, work
-    from greedyq.solvers.types import QUEUES
 
-    queues = [name for name in QUEUES if queue in (None, name)]
     settings = WorkerSettings(device, batch_size, grace_seconds, _share_of_cores(threads, workers=1))
 
     async def run() -> None:
@@ -236,10 +244,16 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
-def _prepare(redis_url: str | None, device: Device) -> None:
-    """Set up logging, and exit now if the GPU or Redis that was asked for cannot be used."""
-    from greedyq.service.runtime import logs
-    from greedyq.service.storage.connection import StartupError, require_reachable
+def _prepare(redis_url: str | None, device: Device, queues: Sequence[Queue], parses: bool) -> None:
+    """Set up logging and child processes, and exit now if the GPU or Redis that was asked for cannot be used."""
+    from greedyq.service.runtime import forkserver, logs
+
+    # This comes first, so that the fork server warms up while this process imports the rest.
+    warm_ups = [("greedyq.service.jobs.execute:warm_up", queue, "cpu") for queue in queues]
+    forkserver.start(*[("greedyq.service.api.parsers:warm_up",)] * parses, *warm_ups)
+
+    from greedyq.service.storage.connection import StartupError
+    from greedyq.service.storage.permissions import require_usable
 
     logs.configure()
     if device == "cuda":  # checked in a subprocess, so that this process never imports torch
@@ -248,6 +262,6 @@ def _prepare(redis_url: str | None, device: Device) -> None:
             fail(probe.stderr.strip())
     if redis_url is not None:
         try:
-            require_reachable(redis_url)
+            require_usable(redis_url)
         except StartupError as error:
             fail(str(error))

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from greedyq.models.device import Device, resolve_device
+from greedyq.models.device import Device, gpu_responds, resolve_device
 from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
@@ -65,22 +65,39 @@ def warm_up(queue: Queue, device: Device) -> Device:
     """Load the kernels that the queue's steps need, and return the device that this process will use."""
     global _device
     _device = resolve_device(device) if queue == "policy" else "cpu"
-    warm.warm_up(queue, _device)
+    _load_kernels(queue, _device)
     return _device
 
 
-def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> None:
-    """Run the same steps for every work item, and send each result as it comes. An item stops when its flag is set."""
+@cache  # a forked process inherits the cache, with the kernels
+def _load_kernels(queue: Queue, device: Device) -> None:
+    """A solver that cannot be loaded is logged, and then fails in each job that asks for it. A GPU must work."""
+    if (failures := warm.warm_up(queue, device)) and device == "cuda":
+        raise RuntimeError(failures[0])
+
+
+def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> bool:
+    """Run the same steps for every work item, and send each result as it comes. An item stops when its flag is set.
+
+    After a CUDA error a process cannot use the GPU again. This then returns False at once, and the steps that have no
+    result must run in a new process. Those include a step that failed in a batch, since another item may be at fault.
+    """
     reporters = [_Reporter(channel, index, item) for index, item in enumerate(items)]
     for step in steps:
         active = [reporter for reporter in reporters if not reporter.stopped()]
-        for reporter, result in zip(active, run_together([one.comparison_run for one in active], step), strict=True):
-            reporter.ended(result)
+        results = run_together([one.comparison_run for one in active], step)
+        broken = _device == "cuda" and (any(result.status == "failed" for result in results) or not gpu_responds())
+        for reporter, result in zip(active, results, strict=True):
+            if not (broken and result.status == "failed" and len(items) > 1):
+                reporter.ended(result)
+        if broken:
+            return False
     # A job that has met its target ends here, instead of waiting on another queue only to skip its other steps.
     for reporter in reporters:
         comparison_run = reporter.comparison_run
         for step in comparison_run.pending if comparison_run.stop_reason and not reporter.stopped() else ():
             reporter.ended(run_step(comparison_run, step))
+    return True
 
 
 class _Reporter(Callback):

@@ -1,13 +1,13 @@
 """A job's state, as read from its hash in Redis, and where the job goes next.
 
-A *queue* (`policy` or `baselines`) is what a worker serves. A *lane* is one of the three pydocket queues in Redis
+A *queue* (`policy` or `baselines`) is what a worker serves. A *lane* is one of the three queues in Redis
 behind them. The `policy` queue has two lanes, so that large instances and batches never delay a quick job.
 
 The fields of the hash are stored names:
 
     spec                the job's `Spec`
     holder:<lane>       the name of the worker that is running the job on that lane
-    lost                how often a worker claimed the job and found another worker's name still there
+    lost                how often a worker claimed the job and found that its last holder had not let go of it
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
     interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution
     step_started        the Unix time at which a worker last claimed the job or stored a final outcome
@@ -28,6 +28,7 @@ from greedyq.solvers.types import Queue
 
 Lane = Literal["policy", "policy-bulk", "baselines"]
 QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
+_MAX_LOST_WORKERS = 3  # a job fails once it has lost this many workers, since it may be what kills them
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ class JobState:
     @property
     def status(self) -> JobStatus:
         return self.ending or ("running" if self.held or self.outcomes else "queued")
+
+    @property
+    def lost_reason(self) -> str | None:
+        """Why the job must fail instead of running again, or None if it may run."""
+        return f"its worker was lost {self.lost} times" if self.lost >= _MAX_LOST_WORKERS else None
 
     @cached_property
     def _plan(self) -> dict[str, Queue]:

@@ -1,33 +1,33 @@
-"""A long-lived child process that runs functions for its parent, can be killed mid-call, and dies with the parent.
+"""A child process that runs functions for its parent, can be killed mid-call, and dies with the parent.
 
 Heavy work runs here because it holds the GIL, which would stall the parent's event loop and let its job leases expire.
-Calls and replies are pickled over private pipes.
+Calls and replies are pickled over a private socket.
 """
 
 import asyncio
 import contextlib
 import ctypes
 import logging
-import mmap
+import multiprocessing
 import os
 import pickle
-import signal
-import sys
-import tempfile
+import socket
 import threading
-import time
 from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from greedyq.problems.errors import InputError
-from greedyq.service.runtime import logs
+from greedyq.service.runtime import forkserver
 
 T = TypeVar("T")
 
 FLAG_BYTES = 1024  # bytes of shared memory: one stop flag for each job of the largest `--batch-size`
-_PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
 _LENGTH_BYTES = 8  # the size of the length prefix on each message from the child
+_IDLE_SECONDS = 15  # an unused process then ends, which returns its memory
+_EXIT_POLL_SECONDS = 0.005
 
 
 class ChildDiedError(RuntimeError):
@@ -35,10 +35,10 @@ class ChildDiedError(RuntimeError):
 
 
 class Channel:
-    """A running call's link to the parent. It sends updates over a pipe, and reads stop flags from shared memory."""
+    """A running call's link to the parent. It sends updates over a socket, and reads stop flags from shared memory."""
 
-    def __init__(self, replies: BinaryIO, flags: mmap.mmap) -> None:
-        self._replies, self.flags = replies, flags
+    def __init__(self, link: socket.socket, flags: Any) -> None:
+        self._replies, self.flags = link.makefile("wb"), flags
 
     def send(self, value: object, kind: str = "update") -> None:
         message = pickle.dumps((kind, value), protocol=5)
@@ -46,29 +46,41 @@ class Channel:
         self._replies.flush()
 
 
-class Child:
-    """The parent's handle on a child process. Each new process first runs `warm_up(*arguments)`."""
+class _Running(NamedTuple):
+    process: BaseProcess
+    replies: asyncio.StreamReader
+    calls: asyncio.StreamWriter
 
-    def __init__(self, warm_up: Callable[..., object], *arguments: object) -> None:
-        self._warm_up = warm_up, arguments
-        self._process: asyncio.subprocess.Process | None = None
-        self._shared = tempfile.TemporaryFile()  # noqa: SIM115
-        self._shared.truncate(FLAG_BYTES)
-        self.flags = mmap.mmap(self._shared.fileno(), FLAG_BYTES)
+
+class Child:
+    """The parent's handle on a child process, which is started when it is needed.
+
+    Each new process first runs `warm_up`, which must be quick if the fork server has run it already. `patience` is as
+    in `forkserver.new_process`.
+    """
+
+    def __init__(self, warm_up: Callable[[], object], patience: float | None = None) -> None:
+        self.warm_up, self._patience = warm_up, patience
+        self.stays = not forkserver.CAN_FORK  # whether to keep an idle process, because a new one would take long
+        self.flags: Any = RawArray(ctypes.c_ubyte, FLAG_BYTES)
+        self._running: _Running | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     async def start(self) -> Any:
         """Start a process and return its warm-up's result. If one is already running, return None."""
-        if self._process is not None and self._process.returncode is None:
+        if self._running is not None and not self._running.replies.at_eof():
             return None
-        self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, str(os.getpid()), str(self._shared.fileno())),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            pass_fds=[self._shared.fileno()],
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-            limit=2**24,
-        )
-        return await self._exchange(*self._warm_up, None)
+        self.stop()
+        ours, theirs = socket.socketpair()
+        with theirs:
+            replies, calls = await asyncio.open_connection(sock=ours, limit=2**24)
+            try:
+                process = await forkserver.new_process(_serve, theirs, self.flags, patience=self._patience)
+            except BaseException:
+                calls.transport.abort()  # if the process still starts, it finds the socket closed and ends
+                raise
+        self._running = _Running(process, replies, calls)
+        return await self._exchange(self.warm_up, (), None)
 
     async def call(
         self, function: Callable[..., T], *arguments: object, on_update: Callable[[Any], None] | None = None
@@ -82,63 +94,67 @@ class Child:
         await self.start()
         return await self._exchange(function, arguments, on_update)
 
-    async def stop(self) -> None:
-        process, self._process = self._process, None
-        if process is not None:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate()
+    def stop(self) -> None:
+        self._cancel_idle_timer()
+        running, self._running = self._running, None
+        if running is not None:
+            if not running.replies.at_eof():
+                running.process.kill()
+            running.calls.transport.abort()
 
     async def _exchange(
         self, function: Callable[..., T], arguments: tuple[object, ...], on_update: Callable[[Any], None] | None
     ) -> T:
-        process = self._process
-        assert process is not None and process.stdin is not None and process.stdout is not None  # noqa: PT018
+        assert self._running is not None
+        process, replies, calls = self._running
+        self._cancel_idle_timer()
         try:
-            process.stdin.write(pickle.dumps((function, arguments, on_update is not None), protocol=5))
-            await process.stdin.drain()
+            calls.write(pickle.dumps((function, arguments, on_update is not None), protocol=5))
+            await calls.drain()
             while True:
-                length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
-                kind, value = pickle.loads(await process.stdout.readexactly(length))
+                length = int.from_bytes(await replies.readexactly(_LENGTH_BYTES))
+                kind, value = pickle.loads(await replies.readexactly(length))
                 if kind != "update" or on_update is None:
                     break
                 on_update(value)
         except (asyncio.IncompleteReadError, ConnectionError) as error:
-            raise ChildDiedError(
-                f"the child process exited with code {await process.wait()}, perhaps out of memory"
-            ) from error
+            self.stop()
+            while (code := process.exitcode) is None:
+                await asyncio.sleep(_EXIT_POLL_SECONDS)
+            raise ChildDiedError(f"the child process exited with code {code}, perhaps out of memory") from error
         except BaseException:
-            await self.stop()
+            self.stop()
             raise
+        self._idle_timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._end_idleness)
         if kind == "error":
             raise value
         return value
 
+    def _end_idleness(self) -> None:
+        if not self.stays:
+            self.stop()
 
-def die_with_parent(signal_number: signal.Signals) -> None:
-    """On Linux, have the kernel signal this process when the thread that started it ends."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))
+    def _cancel_idle_timer(self) -> None:
+        if self._idle_timer is not None:
+            self._idle_timer.cancel()
 
 
-def _exit_when_orphaned(parent: int) -> None:
+def _exit_when_orphaned() -> None:
     """Exit once the parent is gone. This covers systems other than Linux, and a parent that died before `prctl`."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
-def _serve(parent: int, shared: int) -> None:
-    die_with_parent(signal.SIGKILL)
-    threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
+def _serve(link: socket.socket, flags: Any) -> None:
+    forkserver.become_child()
+    threading.Thread(target=_exit_when_orphaned, daemon=True).start()
     with contextlib.suppress(OSError):  # make the OOM killer choose this process instead of its parent
         Path("/proc/self/oom_score_adj").write_text("1000")
-    logs.configure()
-    channel = Channel(os.fdopen(os.dup(1), "wb"), mmap.mmap(shared, FLAG_BYTES))
-    os.dup2(2, 1)  # redirect stdout to stderr, so that a library's output cannot corrupt the replies
-    with contextlib.suppress(EOFError):
+    channel, calls = Channel(link, flags), link.makefile("rb")
+    with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            _run_call(channel, *pickle.load(sys.stdin.buffer))
+            _run_call(channel, *pickle.load(calls))
 
 
 def _run_call(
@@ -149,9 +165,5 @@ def _run_call(
     except InputError as error:
         channel.send(error, "error")
     except Exception as error:
-        logging.getLogger("greedyq.child").exception("%s failed", function.__name__)
+        logging.getLogger("greedyq.child").exception("a call in a child process failed")
         channel.send(RuntimeError(f"{type(error).__name__}: {error}"), "error")
-
-
-if __name__ == "__main__":
-    _serve(*map(int, sys.argv[1:]))

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import httpx
 
 from greedyq.problems.errors import InputError
-from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, ModelCard, Models, Progress
+from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.request import Options, Request
 
@@ -100,15 +100,18 @@ class Client:
         """
         return JobHandle(self, id, LabelMap())
 
-    def jobs(self) -> Iterator[JobBrief]:
-        """Iterate over the jobs of this API key, newest first and without their solutions."""
-        query: dict[str, str] = {}
+    def jobs(self, status: JobStatus | None = None, problem: str | None = None) -> Iterator[JobBrief]:
+        """Iterate over the jobs of this API key, newest first and without their solutions.
+
+        `status` and `problem` leave out the jobs that have another.
+        """
+        query = {name: value for name, value in (("status", status), ("problem", problem)) if value is not None}
         while True:
             page = JobPage.model_validate(self._call("GET", "/v1/jobs", params=query))
             yield from page.jobs
             if page.next is None:
                 return
-            query = {"cursor": page.next}
+            query["cursor"] = page.next
 
     def push_model(self, path: str | os.PathLike[str], name: str | None = None, shared: bool = False) -> ModelCard:
         """Upload a checkpoint from `greedyq train`, and return its card. Pass the card's `name` as the `model` option.

@@ -1,5 +1,6 @@
 """A job in this process, read and run by the same code as on a server."""
 
+import contextlib
 import queue
 import secrets
 import threading
@@ -106,4 +107,5 @@ class LocalJob:
 @cache
 def _warm(problem: str, step: str) -> None:
     """Load a step's kernels once, in advance, so that loading does not count against its time limit."""
-    warm_up_problem(PROBLEMS[problem], [step], "cpu")
+    with contextlib.suppress(RuntimeError):  # the step then fails in the job, and the others run
+        warm_up_problem(PROBLEMS[problem], [step], "cpu")

@@ -1,1 +1,1 @@
-"""Every Redis key, command and script, and the queues. No other folder imports redis or pydocket."""
+"""Every Redis key, command and script, and the queues. No other folder imports redis."""

@@ -1,6 +1,5 @@
 """Admits a request's jobs: all or none of them, only once for an idempotency key, and only if the queue has room."""
 
-import contextlib
 import math
 import secrets
 import time
@@ -11,34 +10,46 @@ from greedyq.service.jobs.records import BatchSpec, Submission
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import ServerSettings
 from greedyq.service.storage import keys
-from greedyq.service.storage.connection import OUTAGE_ERRORS
+from greedyq.service.storage.lua import ARG, INSTANCE, JOB, QUEUEING, SOLUTIONS
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
-_UNADMITTED_SECONDS = 3600  # an instance is written before its job, and expires if the job is never admitted
+_UNADMITTED_SECONDS = 3600  # a large instance is written before its job, and expires if the job is never admitted
 _FOREVER_SECONDS = 10**9  # about 32 years: replaces that expiry once the job is admitted
 _MAX_MEMORY_FRACTION = 0.8  # new jobs may fill this fraction of Redis's `maxmemory`
 _MEMORY_CHECK_SECONDS = 1.0  # how long a reading of Redis's memory use is reused
 _JOB_BYTES = 10_000  # reserved for a job's outcomes, on top of twice its packed size for its input and solutions
 
-# Stores a request's jobs atomically. Returns 'admitted', 'full', or the idempotency record of an earlier request.
+# Stores a chunk of an instance before its job is admitted. ARGV: the job's id, the chunk's number, and the chunk.
+_WRITE_CHUNK = f"""
+local id = ARGV[1]
+redis.call('HSET', {INSTANCE}, ARGV[2], ARGV[3])
+return redis.call('EXPIRE', {INSTANCE}, {_UNADMITTED_SECONDS})
+"""
+
+# Stores and queues a request's jobs. Returns 'admitted', 'full', or the idempotency record of an earlier request.
 # KEYS: 1 the owner's pending jobs, 2 the owner's listed jobs, 3 the idempotency record, 4 the batch.
-#       Then three for each job: its hash, its instance and its solutions.
-# ARGV: 1 the limit on the owner's pending jobs, 2 the idempotency record or '', 3 the `BatchSpec` or ''.
-#       Then four for each job: its id, its creation time, its `Spec`, and its `Views` or ''.
-_ADMIT = f"""
-local earlier = ARGV[2] ~= '' and redis.call('GET', KEYS[3])
+# ARGV: the owner, the limit on the owner's pending jobs, the idempotency record or '', the `BatchSpec` or '', and the
+# number of jobs. Then for each job its id, its lane, its creation time, its `Spec`, its `Views` or '', and its packed
+# instance, or '' if that is stored already.
+_ADMIT = f"""{ARG}{QUEUEING}
+local owner, limit, record, batch, count = arg(), tonumber(arg()), arg(), arg(), tonumber(arg())
+local earlier = record ~= '' and redis.call('GET', KEYS[3])
 if earlier then return earlier end
-local count = (#KEYS - 4) / 3
-if redis.call('ZCARD', KEYS[1]) + count > tonumber(ARGV[1]) then return 'full' end
-if ARGV[2] ~= '' then redis.call('SET', KEYS[3], ARGV[2]) end
-if ARGV[3] ~= '' then redis.call('SET', KEYS[4], ARGV[3]) end
-for job = 1, count do
-  local id, created = ARGV[4 * job], ARGV[4 * job + 1]
-  redis.call('HSET', KEYS[3 * job + 2], 'spec', ARGV[4 * job + 2])
-  if ARGV[4 * job + 3] ~= '' then redis.call('HSET', KEYS[3 * job + 4], '{keys.VIEWS}', ARGV[4 * job + 3]) end
-  redis.call('EXPIRE', KEYS[3 * job + 3], {_FOREVER_SECONDS})
-  if ARGV[3] ~= '' then redis.call('ZADD', KEYS[4] .. '{keys.OPEN}', 0, id) end
+if redis.call('ZCARD', KEYS[1]) + count > limit then return 'full' end
+if record ~= '' then redis.call('SET', KEYS[3], record) end
+if batch ~= '' then redis.call('SET', KEYS[4], batch) end
+for _ = 1, count do
+  local id, lane, created, spec, views, packed = arg(), arg(), arg(), arg(), arg(), arg()
+  redis.call('HSET', {JOB}, 'spec', spec)
+  if views ~= '' then redis.call('HSET', {SOLUTIONS}, '{keys.VIEWS}', views) end
+  if packed ~= '' then
+    redis.call('HSET', {INSTANCE}, '0', packed)
+  else
+    redis.call('EXPIRE', {INSTANCE}, {_FOREVER_SECONDS})
+  end
+  if batch ~= '' then redis.call('ZADD', KEYS[4] .. '{keys.OPEN}', 0, id) end
   for _, index in ipairs({{KEYS[1], KEYS[2], '{keys.PENDING}'}}) do redis.call('ZADD', index, created, id) end
+  enqueue(lane, owner, id, created)
 end
 return 'admitted'
 """
@@ -80,7 +91,8 @@ class Admission:
 
         For a repeated request it returns the earlier id and an empty list.
         """
-        await self._reserve(sum(2 * len(submission.packed) + _JOB_BYTES for submission in submissions))
+        size = sum(len(submission.packed) for submission in submissions)
+        await self._reserve(2 * size + _JOB_BYTES * len(submissions))
         ids = [secrets.token_hex(16) for _ in submissions]
         created_id = secrets.token_hex(16) if as_batch else ids[0]
         idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
@@ -91,26 +103,16 @@ class Admission:
             for job_id, (spec, _, _) in zip(ids, submissions, strict=True)
         ]
         script_keys = [keys.pending(owner), keys.listed(owner), idempotency_key, keys.batch(created_id)]
-        script_args = [str(self._settings.max_queued), f"1 {idempotency.request} {created_id}" if idempotency else ""]
-        script_args.append(BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else "")
+        record = f"1 {idempotency.request} {created_id}" if idempotency else ""
+        batch = BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else ""
+        script_args: list[str | bytes] = [owner, str(self._settings.max_queued), record, batch, str(len(jobs))]
+        for job, (_, packed, views) in zip(jobs, submissions, strict=True):
+            script_args += [job.id, str(job.lane), repr(job.spec.created), job.spec.model_dump_json()]
+            script_args += [views.model_dump_json() if views else "", packed if size < CHUNK_BYTES else ""]
+        if size >= CHUNK_BYTES:
+            await self._write_instances(ids, submissions)
         async with self._store.redis() as redis:
-            writes, buffered = redis.pipeline(), 0
-            for job, (_, packed, views) in zip(jobs, submissions, strict=True):
-                script_keys += [keys.job(job.id), keys.instance(job.id), keys.solutions(job.id)]
-                script_args += [
-                    job.id,
-                    repr(job.spec.created),
-                    job.spec.model_dump_json(),
-                    views.model_dump_json() if views else "",
-                ]
-                for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
-                    writes.hset(keys.instance(job.id), str(chunk), piece := packed[start : start + CHUNK_BYTES])
-                    writes.expire(keys.instance(job.id), _UNADMITTED_SECONDS)
-                    if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
-                        await writes.execute()
-                        writes, buffered = redis.pipeline(), 0
-            writes.eval(_ADMIT, len(script_keys), *script_keys, *script_args)
-            answer = (await writes.execute())[-1].decode()
+            answer = (await redis.eval(_ADMIT, len(script_keys), *script_keys, *script_args)).decode()
             if answer != "admitted":
                 await redis.delete(*map(keys.instance, ids))
         if answer == "full":
@@ -120,15 +122,23 @@ class Admission:
         if answer != "admitted":
             assert idempotency is not None
             return _earlier_id(answer, idempotency), []
-        with contextlib.suppress(*OUTAGE_ERRORS):  # the jobs are stored, so `clean_up` will queue them later
-            for job in jobs:
-                await self._store.enqueue(job)
         return created_id, jobs
+
+    async def _write_instances(self, ids: Sequence[str], submissions: Sequence[Submission]) -> None:
+        async with self._store.redis() as redis:
+            writes, buffered = redis.pipeline(), 0
+            for job_id, (_, packed, _) in zip(ids, submissions, strict=True):
+                for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
+                    writes.eval(_WRITE_CHUNK, 0, job_id, str(chunk), piece := packed[start : start + CHUNK_BYTES])
+                    if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
+                        await writes.execute()
+                        writes, buffered = redis.pipeline(), 0
+            await writes.execute()
 
     async def _reserve(self, size: int) -> None:
         """Reserve `size` bytes of Redis's memory, or raise QueueFullError.
 
-        At its `maxmemory`, Redis rejects the workers' writes too, and then no job could end and free memory.
+        The rest of its `maxmemory` is kept for the answers of the jobs that it already has.
         """
         if time.monotonic() > self._memory_checked_at + _MEMORY_CHECK_SECONDS:
             async with self._store.redis() as redis:

@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import time
 
-from greedyq.service.storage import keys
+from greedyq.service.jobs.state import JobState
+from greedyq.service.storage import keys, scripts
 from greedyq.service.storage.connection import OUTAGE_ERRORS
+from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import Store
 
 _PERIOD_SECONDS = 5
@@ -14,29 +16,37 @@ _MAX_UNLISTED = 2000  # expired jobs to remove from the listings in one round
 
 
 async def clean_up(store: Store) -> None:
-    """Requeue stranded jobs and unlist expired ones, every 5 seconds. Runs until cancelled."""
+    """Repair stranded jobs and unlist expired ones, every 5 seconds. Runs until cancelled."""
     offset = 0
+    with contextlib.suppress(*OUTAGE_ERRORS):  # after an upgrade every job is stranded, so begin with all of them
+        while offset := await _repair_page(store, offset):
+            pass
     while True:
         await asyncio.sleep(_PERIOD_SECONDS)
         with contextlib.suppress(*OUTAGE_ERRORS):
-            offset = await _requeue(store, offset)
+            offset = await _repair_page(store, offset)
             await _unlist_expired(store)
 
 
-async def _requeue(store: Store, offset: int) -> int:
-    """Queue one page of the pending jobs again, and return the offset of the next page.
+async def _repair_page(store: Store, offset: int) -> int:
+    """Repair one page of the pending jobs, newest first, and return the offset of the next page, or 0 after the last.
 
-    A job is stored before it is queued, so a crash can leave it on no lane. Queueing a job twice is harmless. A job
-    that was asked to stop, and that no worker holds, is ended instead.
+    Workers end the oldest jobs first, so in this order that does not shift the pages.
     """
     async with store.redis() as redis:
-        found = await redis.zrange(keys.PENDING, offset, offset + _MAX_CHECKED - 1)
-    for job in await store.jobs([job_id.decode() for job_id in found]):
-        if job.cancelled and not job.held:
-            await store.cancel(job)
-        elif time.time() - job.spec.created > _PERIOD_SECONDS:
-            await store.enqueue(job)
+        found = await redis.zrange(keys.PENDING, -offset - _MAX_CHECKED, -offset - 1)
+    jobs = await store.jobs([job_id.decode() for job_id in found])
+    await store.write([repair for job in jobs if (repair := _repair(job))])
     return offset + _MAX_CHECKED if len(found) == _MAX_CHECKED else 0
+
+
+def _repair(job: JobState) -> ScriptCall | None:
+    """End a job that no worker will, or queue it if it is on no lane, as are those that release 8d37491 queued."""
+    if job.lost_reason:
+        return scripts.close(job, "failed", job.lost_reason)
+    if job.cancelled and not job.held:
+        return scripts.close(job, "cancelled")
+    return scripts.queue(job) if job.lane else None
 
 
 async def _unlist_expired(store: Store) -> None:

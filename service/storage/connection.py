@@ -1,23 +1,108 @@
-"""Redis's errors under our own names, so that the rest of the service need not import redis, and a start-up check."""
+"""The connection to Redis, and Redis's errors under our own names, so that other folders need not import redis."""
 
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from typing import Any
 from urllib.parse import urlsplit
 
-import redis
+import redis.asyncio
 
 StorageError = redis.RedisError
+StorageFullError = redis.OutOfMemoryError  # Redis is above its `maxmemory`
 OUTAGE_ERRORS = (StorageError, OSError)  # what a call may raise while Redis is down
+
+_MAX_CALLS = 50  # at one time; further calls wait
+_TICK_SECONDS = 0.5
+# Redis counts as frozen once a PING has had no answer for 3 s. Ticks are counted instead of seconds, so that a pause of
+# this process's own event loop is not blamed on Redis.
+_FROZEN_TICKS = 6
+_SOCKET_SECONDS = 60  # ends a call whose own connection is dead while Redis answers on others
 
 
 class StartupError(RuntimeError):
     """The service cannot start. The message says what to change."""
 
 
-def require_reachable(url: str) -> None:
-    """Raise StartupError unless Redis answers at the URL. `memory://` needs no server."""
-    if urlsplit(url).scheme == "memory":
-        return
-    try:
-        with redis.Redis.from_url(url, socket_connect_timeout=5) as client:
-            client.ping()
-    except (StorageError, ValueError) as error:
-        raise StartupError(f"--redis-url cannot be used: {error}") from error
+class _Redis(redis.asyncio.Redis):
+    def pipeline(self, transaction: bool = False, shard_hint: str | None = None) -> Any:
+        """Above its `maxmemory`, Redis refuses every transaction, even one that only reads or deletes."""
+        return super().pipeline(transaction, shard_hint)
+
+
+def in_memory(url: str) -> bool:
+    """Whether the URL is `memory://`, which stands for a replacement for Redis inside this process."""
+    return urlsplit(url).scheme == "memory"
+
+
+class Connection:
+    """A pool of connections. A call may take as long as its data needs, but fails soon if Redis stops answering."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._slots = client, asyncio.Semaphore(_MAX_CALLS)
+        self._calls: set[asyncio.Timeout] = set()
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(cls, url: str) -> AsyncIterator["Connection"]:
+        if in_memory(url):
+            from burner_redis import BurnerRedis
+
+            yield cls(BurnerRedis())
+            return
+        # `_slots` limits the connections, because the client's own limit raises an error instead of waiting.
+        client = _Redis.from_url(url, socket_timeout=_SOCKET_SECONDS, max_connections=2**31)
+        async with contextlib.aclosing(client):
+            watchdog = asyncio.create_task((connection := cls(client))._end_calls_while_frozen())
+            try:
+                yield connection
+            finally:
+                watchdog.cancel()
+
+    @contextlib.asynccontextmanager
+    async def redis(self) -> AsyncIterator[Any]:
+        """Yield the client. Its pipelines are not transactions, so what must be atomic is a script."""
+        self._calls.add(call := asyncio.timeout(None))
+        try:
+            async with call, self._slots:
+                yield self._client
+        except TimeoutError as error:
+            raise redis.TimeoutError("Redis does not answer") from error
+        finally:
+            self._calls.discard(call)
+
+    async def subscribe(self, channel: str, on_message: Callable[[str | None], None]) -> None:
+        """Pass on a channel's messages until cancelled, and subscribe again after an outage.
+
+        `on_message` gets None whenever a subscription begins, since messages may have been missed before it.
+        """
+        while True:
+            with contextlib.suppress(*OUTAGE_ERRORS):
+                async with contextlib.aclosing(self._client.pubsub()) as subscription:
+                    await subscription.subscribe(channel)
+                    while True:
+                        if message := await subscription.get_message(timeout=5.0):
+                            on_message(message["data"].decode() if message["type"] == "message" else None)
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def _end_calls_while_frozen(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            if self._calls and await self._is_frozen():
+                for call in self._calls:
+                    if call.when() is None:
+                        call.reschedule(0)
+
+    async def _is_frozen(self) -> bool:
+        ping = asyncio.create_task(self._ping())
+        try:
+            for _ in range(_FROZEN_TICKS):
+                if (await asyncio.wait([ping], timeout=_TICK_SECONDS))[0]:
+                    return False
+            return True
+        finally:
+            ping.cancel()
+
+    async def _ping(self) -> None:
+        with contextlib.suppress(*OUTAGE_ERRORS):  # the calls themselves report such an error at once
+            await self._client.ping()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import redis
 
-from greedyq.service.runtime.child import die_with_parent
+from greedyq.service.runtime.forkserver import die_with_parent
 from greedyq.service.storage.connection import StartupError
 
 logger = logging.getLogger("greedyq.service.embedded")  # a public name: operators filter logs by it
@@ -27,7 +27,7 @@ _DURABLE = {"appendonly": "yes", "appendfsync": "always"}  # a job is on disk be
 def embedded_redis(data_dir: Path) -> Iterator[str]:
     """Start a private Redis that keeps its data in `data_dir`, and yield its URL.
 
-    If neither redis-server nor valkey-server is installed, yield `memory://`, pydocket's in-memory backend.
+    If neither redis-server nor valkey-server is installed, yield `memory://`, which keeps everything in this process.
     """
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if program is None:

@@ -9,6 +9,7 @@ PENDING = "greedyq:pending"  # sorted set: the ids of all unfinished jobs, score
 EXPIRING = "greedyq:expiring"  # sorted set: "<owner>:<id>" of each job that has ended, scored by expiry time
 COUNTERS = "greedyq:counters"  # hash: the counters behind the metrics, whose fields `counters.py` lists
 SHARED_MODELS = "greedyq:shared-models"  # hash: from the name of each model that all keys may use to its owner
+CLAIMS = "greedyq:claims"  # hash: for each lane, how many jobs have been claimed from it
 OPEN = ":open"  # appended to a batch's key, for the sorted set of the ids of its unfinished jobs
 VIEWS = "@views"  # the field of a job's solutions hash that holds its `Views`
 
@@ -59,3 +60,33 @@ def cards(owner: str) -> str:
 def checkpoints(owner: str) -> str:
     """A hash from the name of each of the owner's uploaded models to its checkpoint file."""
     return f"greedyq:checkpoints:{owner}"
+
+
+def waiting(lane: str, owner: str) -> str:
+    """A sorted set of the ids of the owner's jobs that wait on the lane, scored by creation time."""
+    return f"greedyq:{lane}:waiting:{owner}"
+
+
+def served(lane: str) -> str:
+    """A hash from each owner to the number of the last claim, on the lane, of one of that owner's jobs."""
+    return f"greedyq:{lane}:served"
+
+
+def turns(lane: str) -> str:
+    """A sorted set of the owners who may have jobs waiting on the lane, scored as in `served`. The lowest is next."""
+    return f"greedyq:{lane}:turns"
+
+
+def leases(lane: str) -> str:
+    """A sorted set of the ids of the jobs that the lane's workers hold, scored by the time at which the lease ends."""
+    return f"greedyq:{lane}:leases"
+
+
+def heartbeats(lane: str) -> str:
+    """A sorted set of the names of the lane's workers, scored by the time of their last heartbeat."""
+    return f"greedyq:{lane}:heartbeats"
+
+
+def queued(lane: str) -> str:
+    """A pub/sub channel that wakes the lane's idle workers."""
+    return f"greedyq:{lane}:queued"

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from greedyq.service.jobs.state import JobState
@@ -10,7 +10,7 @@ from greedyq.service.storage import keys
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.store import Store
 
-_FIRST_CHECK_SECONDS = 0.1  # check early, in case the job ended just before the wait began
+_REMEMBERED_CHANGES = 1000  # far more than can arrive between the admission of a job and the wait for it
 _RECHECK_SECONDS = 10.0  # check at least this often, in case a pub/sub message was lost
 
 
@@ -18,6 +18,7 @@ class Waiters:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._events: dict[str, set[asyncio.Event]] = defaultdict(set)
+        self._recent: deque[str] = deque(maxlen=_REMEMBERED_CHANGES)
         self.released = False
 
     def release(self) -> None:
@@ -28,22 +29,14 @@ class Waiters:
 
     async def listen(self) -> None:
         """Relay job changes from Redis to the waiters, and resubscribe after an outage. Runs until cancelled."""
-        while True:
-            with contextlib.suppress(*OUTAGE_ERRORS):
-                await self._relay()
-            await asyncio.sleep(0.5)
+        await self._store.subscribe(keys.CHANGES, self._relay)
 
-    async def _relay(self) -> None:
-        async with self._store.redis() as redis, contextlib.aclosing(redis.pubsub()) as subscription:
-            await subscription.subscribe(keys.CHANGES)
-            while True:
-                message = await subscription.get_message(timeout=5.0)
-                if message is None:
-                    continue
-                # A subscription confirmation means that changes may have been missed, so it wakes every waiter.
-                topics = [message["data"].decode()] if message["type"] == "message" else list(self._events)
-                for event in (event for topic in topics for event in self._events.get(topic, ())):
-                    event.set()
+    def _relay(self, message: str | None) -> None:
+        if message is not None:
+            self._recent.append(message)
+        for topic in self._events if message is None else [message]:
+            for event in self._events.get(topic, ()):
+                event.set()
 
     @contextlib.contextmanager
     def watching(self, job_id: str, every_change: bool = False) -> Iterator[asyncio.Event]:
@@ -59,17 +52,19 @@ class Waiters:
                 if not self._events[topic]:
                     del self._events[topic]
 
-    async def wait(self, job: JobState, seconds: float) -> JobState | None:
+    async def wait(self, job: JobState, seconds: float, is_new: bool = False) -> JobState | None:
         """Wait up to `seconds` for the job to end, and return its latest state, or None if it no longer exists.
 
-        An outage of Redis does not end the wait.
+        An outage of Redis does not end the wait. `is_new` says that the job was admitted just now, which saves reading
+        it before it has ended.
         """
         clock, latest = asyncio.get_running_loop().time, job
         deadline = clock() + seconds
         if job.ended or seconds <= 0:
             return job
         with self.watching(job.id) as event:
-            await wait_for_event(event, min(seconds, _FIRST_CHECK_SECONDS))
+            if is_new and not self.released and f"!{job.id}" not in self._recent:
+                await wait_for_event(event, seconds)
             while True:
                 with contextlib.suppress(*OUTAGE_ERRORS):
                     if (found := await self._store.reread(job)) is None:

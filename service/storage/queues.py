@@ -1,88 +1,157 @@
-"""The pydocket queues that carry job ids to workers: one for each lane of `jobs/state.py`."""
+"""The lanes on which jobs wait for workers, who take turns between the owners and hold each job under a lease.
 
-import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextvars import ContextVar
-from datetime import timedelta
-from typing import Any
+An unfinished job is always in one place on one lane: among its owner's waiting jobs, or among the leases. A script
+moves it, in the same step as it stores or changes the job. `keys.py` describes the keys.
+"""
 
-from docket import Docket, Worker
+import time
+from collections.abc import Callable, Collection
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
-from greedyq.service.jobs.state import QUEUE_OF, Lane
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
+from greedyq.service.storage import keys
+from greedyq.service.storage.connection import Connection
+from greedyq.service.storage.lua import (
+    ARG,
+    EVEN_IF_FULL,
+    HEARTBEATS,
+    INSTANCE,
+    JOB,
+    LEASES,
+    NOW,
+    SERVED,
+    TURNS,
+    WAITING,
+)
 from greedyq.solvers.types import Queue
 
-JobRunner = Callable[[str], Awaitable[None]]  # takes a job's id
+HEARTBEAT_SECONDS = 1
+_GONE_SECONDS = 5  # a worker without a heartbeat for this long counts as gone
+_LEASE_SECONDS = 10  # a job goes to another worker if its lease is not renewed within this time
 
-_MAX_CONNECTIONS = 50  # beyond this, the Redis client's pool would raise an error instead of making the call wait
-_HEARTBEAT = timedelta(seconds=1)  # a worker that misses five heartbeats counts as gone
-_LEASE = timedelta(seconds=10)  # a job goes to another worker if its lease is not renewed within this time
+# Gives a worker a job. Returns its id, its hash and the first chunk of its instance, or nothing if there is no job.
+# ARGV: the lane, the worker's name and its Unix time. To ask for one particular waiting job, also its owner and id.
+# A job whose lease has run out goes first. Otherwise it is the oldest job of the owner who was served longest ago.
+_CLAIM = f"""{EVEN_IF_FULL}{NOW}
+local lane, worker, time, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 
-# Each worker sets its own runner, since several workers may share a process and a docket.
-_job_runner: ContextVar[JobRunner] = ContextVar("job_runner")
+local function hold(id)
+  if redis.call('HEXISTS', {JOB}, 'spec') == 0 or redis.call('HEXISTS', {JOB}, 'status') == 1 then
+    redis.call('ZREM', {LEASES}, id)
+    return nil
+  end
+  redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id)
+  if redis.call('HSET', {JOB}, 'holder:' .. lane, worker) == 0 then redis.call('HINCRBY', {JOB}, 'lost', 1) end
+  redis.call('HSET', {JOB}, 'step_started', time)
+  return {{id, redis.call('HGETALL', {JOB}), redis.call('HGET', {INSTANCE}, '0') or ''}}
+end
+
+local function take(owner, id)
+  if redis.call('ZREM', {WAITING}, id) == 0 then return nil end
+  local turn = redis.call('HINCRBY', '{keys.CLAIMS}', lane, 1)
+  redis.call('HSET', {SERVED}, owner, turn)
+  redis.call('ZADD', {TURNS}, turn, owner)
+  return hold(id)
+end
+
+if asked_id then return take(asked_owner, asked_id) end
+local claimed = nil
+while not claimed do
+  local abandoned = redis.call('ZRANGEBYSCORE', {LEASES}, '-inf', now - 1, 'LIMIT', 0, 1)[1]
+  if abandoned then
+    claimed = hold(abandoned)
+  else
+    local owner = redis.call('ZRANGE', {TURNS}, 0, 0)[1]
+    if not owner then return nil end
+    local oldest = redis.call('ZRANGE', {WAITING}, 0, 1)
+    claimed = oldest[1] and take(owner, oldest[1])
+    if not oldest[2] then redis.call('ZREM', {TURNS}, owner) end
+  end
+end
+return claimed
+"""
+
+# Renews a worker's leases, and records whether it takes new jobs.
+# ARGV: the lane, the worker's name, '1' if it takes new jobs or else '', and then the ids of the jobs that it holds.
+_HEARTBEAT = f"""{EVEN_IF_FULL}{NOW}{ARG}
+local lane, worker = arg(), arg()
+if arg() == '' then
+  redis.call('ZREM', {HEARTBEATS}, worker)
+else
+  redis.call('ZADD', {HEARTBEATS}, now, worker)
+end
+redis.call('ZREMRANGEBYSCORE', {HEARTBEATS}, '-inf', now - {_GONE_SECONDS})
+for id in arg do
+  if redis.call('ZSCORE', {LEASES}, id) then redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id) end
+end
+"""
+
+# Returns the names of a lane's live workers. ARGV: the lane.
+_WORKERS = f"""{NOW}
+local lane = ARGV[1]
+return redis.call('ZRANGEBYSCORE', {HEARTBEATS}, now - {_GONE_SECONDS} + 1, '+inf')
+"""
+
+# Returns the number of jobs that wait or run on a lane. ARGV: the lane.
+_DEPTH = f"""
+local lane = ARGV[1]
+local depth = redis.call('ZCARD', {LEASES})
+for _, owner in ipairs(redis.call('ZRANGE', {TURNS}, 0, -1)) do depth = depth + redis.call('ZCARD', {WAITING}) end
+return depth
+"""
 
 
-async def solve(job_id: str) -> None:
-    """The only pydocket task. Queued tasks are stored under this function's name, so it cannot be renamed."""
-    await _job_runner.get()(job_id)
+class Claim(NamedTuple):
+    """A job that a worker now holds."""
+
+    job: JobState
+    first_chunk: bytes  # of its packed instance; `Store.instance` fetches the rest
 
 
 class Queues:
-    """The three lanes, and the Redis connection pool that the rest of this folder borrows through `redis`."""
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self.redis = connection, connection.redis
 
-    def __init__(self, dockets: dict[Lane, Docket]) -> None:
-        self._dockets = dockets
-        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
+    async def claim(self, lane: Lane, worker: str, job: JobState | None = None) -> Claim | None:
+        """Lease the job whose turn it is, or with `job` that one. Returns None if there is no such job waiting."""
+        asked = (job.spec.owner, job.id) if job else ()
+        async with self.redis() as redis:
+            claimed = await redis.eval(_CLAIM, 0, lane, worker, str(time.time()), *asked)
+        if not claimed:
+            return None
+        job_id, fields, first_chunk = claimed
+        return Claim(JobState.read(job_id.decode(), dict(zip(fields[::2], fields[1::2], strict=True))), first_chunk)
 
-    @classmethod
-    @contextlib.asynccontextmanager
-    async def open(cls, url: str) -> AsyncIterator["Queues"]:
-        async with contextlib.AsyncExitStack() as stack:
-            dockets = {
-                lane: Docket(f"greedyq:{lane}", url, heartbeat_interval=_HEARTBEAT, execution_ttl=timedelta(0))
-                for lane in QUEUE_OF
-            }
-            for docket in dockets.values():
-                docket.register(solve)
-                await stack.enter_async_context(docket)
-            yield cls(dockets)
+    async def upcoming(self, lane: Lane, count: int) -> list[str]:
+        """The ids of the next `count` waiting jobs, in the order of their turns."""
+        async with self.redis() as redis:
+            reads = redis.pipeline()
+            for owner in await redis.zrange(keys.turns(lane), 0, count - 1):
+                reads.zrange(keys.waiting(lane, owner.decode()), 0, count - 1)
+            by_owner = await reads.execute()
+        return [job_id.decode() for job_id in chain(*zip_longest(*by_owner)) if job_id][:count]
 
-    @contextlib.asynccontextmanager
-    async def redis(self) -> AsyncIterator[Any]:
-        async with self._connections, self._dockets["policy"].redis() as redis:
-            yield redis
+    async def heartbeat(self, lane: Lane, worker: str, held: Collection[str], takes_jobs: bool) -> None:
+        async with self.redis() as redis:
+            await redis.eval(_HEARTBEAT, 0, lane, worker, "1" * takes_jobs, *held)
 
-    async def add(self, lane: Lane, job_id: str) -> None:
-        """Queue a job. This is safe to repeat, because a lane holds a job's id at most once."""
-        async with self._connections:
-            await self._dockets[lane].add(solve, key=job_id)(job_id)
+    async def listen(self, lane: Lane, wake: Callable[[], None]) -> None:
+        """Call `wake` whenever a job may have arrived on a lane that was empty. Runs until cancelled."""
+        await self._connection.subscribe(keys.queued(lane), lambda _: wake())
 
-    async def remove(self, lane: Lane, job_id: str) -> None:
-        async with self._connections:
-            await self._dockets[lane].cancel(job_id)
-
-    async def serve(self, lane: Lane, worker_name: str, concurrency: int, run_job: JobRunner) -> None:
-        """Call `run_job` for each id on the lane, up to `concurrency` at a time. Runs until cancelled."""
-        _job_runner.set(run_job)
-        async with Worker(
-            self._dockets[lane],
-            name=worker_name,
-            concurrency=concurrency,
-            redelivery_timeout=_LEASE,
-            reconnection_delay=timedelta(seconds=1),
-            schedule_automatic_tasks=False,
-        ) as worker:
-            await worker.run_forever()
+    async def depth(self, lane: Lane) -> int:
+        """How many jobs are waiting or running on the lane."""
+        async with self.redis() as redis:
+            return await redis.eval(_DEPTH, 0, lane)
 
     async def depths(self) -> dict[Lane, int]:
-        """How many jobs are waiting or running on each lane."""
-        async with self.redis() as redis:
-            return {lane: await redis.xlen(docket.stream_key) for lane, docket in self._dockets.items()}
+        return {lane: await self.depth(lane) for lane in QUEUE_OF}
 
     async def worker_names(self, lane: Lane) -> list[str]:
-        """The workers on the lane whose heartbeats are current."""
-        async with self._connections:
-            return [worker.name for worker in await self._dockets[lane].workers()]
+        """The workers that take jobs from the lane, and whose heartbeats are current."""
+        async with self.redis() as redis:
+            return [name.decode() for name in await redis.eval(_WORKERS, 0, lane)]
 
     async def worker_count(self, lane: Lane) -> int:
         return len(await self.worker_names(lane))

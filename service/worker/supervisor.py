@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,8 +13,10 @@ from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.child import Child
 from greedyq.service.storage import scripts
 from greedyq.service.storage.connection import OUTAGE_ERRORS
-from greedyq.service.storage.scripts import ScriptCall
+from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
+
+logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
 _POLL_SECONDS = 0.1  # between writes of new results; a job that ends sooner is stored in one write
 _STOP_SECONDS = 1.8  # how long a solver gets to stop after a cancellation, before its process is killed
@@ -30,20 +33,21 @@ class Supervisor:
     def __init__(self, store: Store, child: Child, jobs: Sequence[JobState], steps: Sequence[str]) -> None:
         self._store, self._child, self.jobs, self._steps = store, child, list(jobs), steps
         self._clock = asyncio.get_running_loop().time
-        # Keyed by (work item, step, final), so that a newer interim answer replaces an unsaved older one.
-        self._updates: dict[tuple[int, str, bool], ScriptCall] = {}
+        # For each job, keyed by (step, final), so that a newer interim answer replaces an unsaved older one.
+        self._records: list[dict[tuple[str, bool], Record]] = [{} for _ in jobs]
         self._announced = False
         self._ended_steps, self._last_step_end, self._all_cancelled_at = 0, self._clock(), math.inf
 
     @property
-    def unsaved(self) -> list[ScriptCall]:
-        return list(self._updates.values())
+    def unsaved(self) -> list[list[Record]]:
+        """For each job, the records that are not in Redis yet."""
+        return [list(records.values()) for records in self._records]
 
-    async def run(self, items: Sequence[execute.WorkItem], grace_seconds: float) -> bool:
-        """Run the steps. Returns False if the child raised, died or hung.
+    async def run(self, items: Sequence[execute.WorkItem], grace_seconds: float) -> None:
+        """Run the steps, until all have ended or the child fails.
 
-        In that case a single job's current step is marked as failed. In a batch no step is marked, because the job at
-        fault is not known.
+        If it raises, dies or hangs, a single job's current step is marked as failed. In a batch no step is marked,
+        because the job at fault is not known.
         """
         self._child.flags[: len(items)] = bytes(len(items))
         call = asyncio.create_task(self._child.call(execute.run, items, self._steps, on_update=self._on_update))
@@ -51,23 +55,20 @@ class Supervisor:
             time_limit = max(job.spec.time_limit for job in self.jobs)
             failure = await self._monitor(call, _TIME_LIMIT_FACTOR * time_limit + grace_seconds)
         finally:
-            call.cancel()
-            await asyncio.wait([call])
+            if call.cancel():
+                await asyncio.wait([call])
         if failure and len(items) == 1 and self._ended_steps < len(self._steps):
             outcome = Outcome(solver=self._steps[self._ended_steps], status="failed", reason=failure)
             self._on_update(execute.StepUpdate(0, outcome, "", True))
-        return failure is None
 
     def _on_update(self, update: execute.StepUpdate) -> None:
         job, step = self.jobs[update.item], update.outcome.solver
-        self._updates[update.item, step, update.final] = scripts.record(
-            job.id, update.outcome, update.solution, update.final
-        )
+        self._records[update.item][step, update.final] = Record(update.outcome, update.solution, update.final)
         self.jobs[update.item] = job.with_outcome(update.outcome, update.final)
         if update.final:
             self._ended_steps, self._last_step_end = self._ended_steps + 1, self._clock()
 
-    async def _monitor(self, call: asyncio.Task[None], step_timeout: float) -> str | None:
+    async def _monitor(self, call: asyncio.Task[bool], step_timeout: float) -> str | None:
         """Save results and forward cancellations until the call ends. Returns the reason if it failed, or else None.
 
         It gives up on the call if no step ends for `step_timeout` seconds, or `_STOP_SECONDS` after every job was
@@ -79,15 +80,26 @@ class Supervisor:
             if self._clock() > self._last_step_end + step_timeout:
                 return "it ran far past its time limit, and was stopped"
             with contextlib.suppress(*OUTAGE_ERRORS):
-                saving = self._updates.copy()
-                if saving or not self._announced:
-                    await self._store.write([*saving.values(), *(scripts.announce(job.id) for job in self.jobs)])
-                self._announced = True
-                self._updates = {
-                    key: script_call for key, script_call in self._updates.items() if saving.get(key) is not script_call
-                }
+                await self._save()
                 await self._forward_cancellations()
-        return str(error) if (error := call.exception()) else None
+        if error := call.exception():
+            return str(error) or type(error).__name__
+        if not call.result():
+            logger.error("the GPU failed, so the worker restarts its child process")
+            self._child.stop()
+        return None
+
+    async def _save(self) -> None:
+        saving = [records.copy() for records in self._records]
+        changed = [
+            (job, records) for job, records in zip(self.jobs, saving, strict=True) if records or not self._announced
+        ]
+        await self._store.write([scripts.save(job, records.values()) for job, records in changed])
+        self._announced = True
+        self._records = [
+            {key: record for key, record in records.items() if saved.get(key) is not record}
+            for records, saved in zip(self._records, saving, strict=True)
+        ]
 
     async def _forward_cancellations(self) -> None:
         wanted = await self._store.wanted([job.id for job in self.jobs])

@@ -7,7 +7,7 @@ that function, or to a solver's `kind`, also changes the jobs that are already s
 from collections.abc import Sequence
 
 from greedyq.solvers.base import Options
-from greedyq.solvers.registry import TOOLKITS, solvers_for
+from greedyq.solvers.registry import TOOLKITS, listed_solvers
 from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START, Queue
 
 
@@ -18,7 +18,7 @@ def plan_steps(problem: str, solvers: Sequence[str], options: Options) -> dict[s
     probe come before the main solver, so that an easy instance ends at once with a proof. The full bound comes after
     it, unless `stop_gap` needs that bound to stop it.
     """
-    known, prove = solvers_for(problem), options.prove
+    known, prove = listed_solvers(problem), options.prove
     policy, rules = ([name for name in solvers if known[name].kind == kind] for kind in ("policy", "rule"))
     anytime = anytime_solvers(problem, solvers)
     bound, last = [BOUND] * prove, [ALTERNATIVES] * (options.keep > 1)
@@ -45,6 +45,6 @@ def anytime_solvers(problem: str, solvers: Sequence[str]) -> list[str]:
 
     The first is the comparison's *main solver*, which is expected to give the best answer.
     """
-    known = solvers_for(problem)
+    known = listed_solvers(problem)
     names = [name for kind in ("search", "library") for name in solvers if known[name].kind == kind]
     return sorted(names, key=lambda name: name != "learned_search")

@@ -15,7 +15,7 @@ from greedyq.solvers.base import Answer, Callback, Options, SkippedError, Solver
 from greedyq.solvers.comparison import alternatives, bound
 from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
 from greedyq.solvers.comparison.time_limits import TimeLimits
-from greedyq.solvers.registry import TOOLKITS, solvers_for
+from greedyq.solvers.registry import TOOLKITS, listed_solvers
 from greedyq.solvers.results import Comparison, Result, Scored, checked_bound, downsampled
 from greedyq.solvers.types import (
     ALTERNATIVES,
@@ -174,7 +174,7 @@ def _run(run: ComparisonRun, step: str) -> Result:
     if step == START:
         solve = load("common.learned:solve" if _runs_policy(run, step) else "common.replicas.learned:on_gpu")
     else:
-        solve = solvers_for(run.problem.name)[SOLVER_OF.get(step, step)].load()
+        solve = listed_solvers(run.problem.name)[SOLVER_OF.get(step, step)].load()
     context = _context(run, step)
     return _scored(context, solve(context))
 

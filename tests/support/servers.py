@@ -64,6 +64,10 @@ class Running:
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def forked(self):
+        """The processes that read requests or run solvers at this moment."""
+        return [child for child in self.children() if child.ppid() != self.process.pid]
+
 
 class RedisServer(Running):
     def __init__(self, folder, port=None, append_only=True):

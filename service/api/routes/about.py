@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from greedyq.service.api import parsers
-from greedyq.service.api.dependencies import AppServices, Owner, owner_of, upload_of
+from greedyq.service.api.dependencies import AppServices, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
 from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, file_with, media, request_or_file
 from greedyq.service.schemas import responses
@@ -22,15 +22,15 @@ probes = APIRouter(tags=["service"])
     responses=errors(413, 422),
     openapi_extra=request_or_file(EvaluateOptions, EVALUATE_EXAMPLES),
 )
-async def evaluate(request: Request, services: AppServices, owner: Owner) -> responses.Evaluation:
+async def evaluate(request: Request, services: AppServices) -> responses.Evaluation:
     """Report how an input is read, without solving it. If a `solution` is given, check and score it."""
-    return await services.read(parsers.evaluation, await upload_of(request), owner)
+    return await services.read(request, parsers.evaluation, await upload_of(request))
 
 
 @router.post("/v1/preview", responses=errors(413, 422), openapi_extra=file_with(PreviewOptions))
-async def preview(request: Request, services: AppServices, owner: Owner) -> Preview:
+async def preview(request: Request, services: AppServices) -> Preview:
     """Show a file's first rows, each column's role, and the problem that fits. A file that is refused is a 200 too."""
-    return await services.read(parsers.preview, await upload_of(request), owner)
+    return await services.read(request, parsers.preview, await upload_of(request))
 
 
 @router.get("/v1/solvers")

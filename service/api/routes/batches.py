@@ -71,7 +71,7 @@ async def submit_batch(
     idempotency = await idempotency_record(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
     if (batch_id := await services.admission.earlier(owner, idempotency)) is None:
-        submissions = await services.read(parsers.batch, upload, owner)
+        submissions = await services.read(request, parsers.batch, upload)
         if len(submissions) > (max_queued := services.settings.max_queued):
             raise TooLargeError(f"the batch is over the limit of {max_queued:,} unfinished jobs (--max-queued)")
         batch_id, jobs = await services.admission.admit(owner, submissions, idempotency, as_batch=True)

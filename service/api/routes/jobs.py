@@ -8,6 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import (
     AppServices,
@@ -26,6 +28,7 @@ from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.requests import SolveOptions
+from greedyq.service.storage import listing
 from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
 from greedyq.service.storage.notifications import wait_for_event
 from greedyq.solvers.comparison.standings import as_csv
@@ -52,17 +55,16 @@ OwnJob = Annotated[JobState, Depends(_own_job)]
 
 async def _submit(
     request: Request, response: Response, owner: str, key: str | None, route_parameter: str, remember: bool = False
-) -> JobState:
-    """Create the request's job, or return the job that an earlier request with its idempotency key created."""
+) -> tuple[JobState, bool]:
+    """Return the request's job, and whether it is new, or was made by an earlier request with its idempotency key."""
     services, upload = request.state.services, await upload_of(request, route_parameter)
     idempotency, jobs = await idempotency_record(key, "job", upload), []
     if (job_id := await services.admission.earlier(owner, idempotency)) is None:
-        submission = await services.read(
-            parsers.remembered_submission if remember else parsers.submission, upload, owner
-        )
+        parse = parsers.remembered_submission if remember else parsers.submission
+        submission = await services.read(request, parse, upload)
         job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
     request.state.job_id, response.headers["Location"] = job_id, f"/v1/jobs/{job_id}"
-    return jobs[0] if jobs else await _own_job(job_id, request, services, owner)
+    return (jobs[0], True) if jobs else (await _own_job(job_id, request, services, owner), False)
 
 
 async def _job_response(services: Services, job: JobState | None) -> responses.Job:
@@ -105,8 +107,8 @@ async def solve(
     seconds, and otherwise 202 with the job's current state.
     """
     began = time.monotonic()
-    submitted = await _submit(request, response, owner, idempotency_key, "wait")
-    job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began))
+    submitted, is_new = await _submit(request, response, owner, idempotency_key, "wait")
+    job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began), is_new)
     response.status_code = 200 if job and job.ended else 202
     return await _accepted(services, job, submitted, response)
 
@@ -126,7 +128,7 @@ async def submit(
 
     Send a JSON request, or a file with `problem` in the query string.
     """
-    job = await _submit(request, response, owner, idempotency_key, "remember", remember)
+    job, _ = await _submit(request, response, owner, idempotency_key, "remember", remember)
     return await _accepted(services, job, job, response)
 
 
@@ -142,9 +144,17 @@ async def list_jobs(
             description="The `next` value of the previous page. Omit it for the first page.",
         ),
     ] = None,
+    status: Annotated[responses.JobStatus | None, Query(description="List only the jobs with this status.")] = None,
+    problem: Annotated[str | None, Query(description="List only the jobs of this problem.")] = None,
 ) -> responses.JobPage:
-    """List the jobs of the caller's API key, newest first."""
-    jobs, next_cursor = await services.store.page(owner, limit, float(cursor) if cursor else None)
+    """List the jobs of the caller's API key, newest first.
+
+    With a filter, a page may have fewer than `limit` jobs, or none, and still have a `next`.
+    """
+    if problem is not None and problem not in PROBLEMS:
+        raise InputError(f"problem: {quoted(problem)} is not one of {', '.join(PROBLEMS)}")
+    wanted, before = listing.Filter(status, problem), float(cursor) if cursor else None
+    jobs, next_cursor = await listing.page(services.store, owner, wanted, limit, before)
     return responses.JobPage(jobs=list(map(brief, jobs)), next=None if next_cursor is None else f"{next_cursor:.6f}")
 
 

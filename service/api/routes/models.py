@@ -61,7 +61,7 @@ async def push_model(
         raise InputError(f"name: {name} is reserved for the shipped model")
     upload = await upload_of(request, "name", parsers.MAX_MODEL_BYTES)
     upload = replace(upload, query=[pair for pair in upload.query if pair[0] != "shared"])
-    card, data = await services.parser_pool.run(parsers.model, upload)
+    card, data = await services.read(request, parsers.model, upload)
     card.name = name or card.name
     name_is_shared = HTTPException(409, f"another API key shares a model named {card.name}: choose another name")
     if (sharer := await services.models.sharer(card.name)) not in (None, owner) and shared:

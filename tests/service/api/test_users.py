@@ -258,7 +258,7 @@ def test_results_expire_a_stop_releases_waiters_and_an_open_address_draws_a_warn
         eventually(lambda: server.client.get(first).status_code == 404, 20)
         assert server.client.get(batch.headers["location"]).json()["counts"] == {"queued": 1}
         server.client.delete(second)
-        assert redis_server.client.xlen("greedyq:policy-bulk:stream") == 0
+        assert not redis_server.client.keys("greedyq:*:waiting:*")
         ours = "batch", "job", "solutions", "instance", "once", "listed", "pending", "expiring"
         eventually(lambda: not any(redis_server.client.keys(f"greedyq:{kind}*") for kind in ours), 30)
         assert "without API keys" not in server.log.read_text()

@@ -95,11 +95,9 @@ def test_every_accepted_job_survives_a_killed_redis(api, redis_server, tmp_path)
     with RedisServer(tmp_path, redis_server.port) as restarted, worker(tmp_path, url, *BASELINES):
         assert ended(api, left)["status"] == "done"
 
-        # As if the API had died between storing a job and queueing it.
+        # A job that is on no lane, as are those that an older release queues.
         busy, stranded = start_search(api), api.post("/v1/jobs", json=quick).json()["id"]
-        stream = "greedyq:baselines:stream"
-        assert restarted.client.xdel(stream, restarted.client.xrevrange(stream, count=1)[0][0])
-        restarted.client.delete(*restarted.client.keys(f"greedyq:baselines:*{stranded}"))
+        assert restarted.client.zrem("greedyq:baselines:waiting:", stranded)
         api.delete(busy)
         assert ended(api, f"/v1/jobs/{stranded}")["status"] == "done"
 
@@ -109,12 +107,12 @@ def test_a_solver_that_dies_hangs_or_runs_out_of_memory_fails_alone(api, redis_s
     with worker(tmp_path, redis_server.url, *BASELINES, "--grace-seconds", 4) as running:
         for fault, cause in ((signal.SIGKILL, "code -9"), (signal.SIGSTOP, "far past its time limit")):
             job = start_search(api, solvers=["greedy", "greedy_search", "lin_kernighan"], time_limit=2)
-            running.children()[0].send_signal(fault)
+            running.forked()[0].send_signal(fault)
             results = (done := ended(api, job))["results"]
             assert (done["status"], [result["status"] for result in results]) == ("done", ["ok", "failed", "ok"])
             assert cause in results[1]["reason"]
 
-        (child,) = running.children()
+        (child,) = running.forked()
         _, hard_limit = resource.prlimit(child.pid, resource.RLIMIT_AS)
         resource.prlimit(child.pid, resource.RLIMIT_AS, (child.memory_info().vms + 2**28, hard_limit))
         large = {"graph": {"points": [[n % 97, n * n % 1009] for n in range(9000)]}, "time_limit": 7}

@@ -17,7 +17,7 @@ from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.problems.common.spins import cut_system
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.worker.main import may_search_on_gpu
+from greedyq.service.worker.batching import may_search_on_gpu
 from greedyq.solvers import warm
 from greedyq.solvers.base import Options
 from greedyq.solvers.common.replicas import gpu, learned

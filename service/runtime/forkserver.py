@@ -1,0 +1,81 @@
+"""Starts child processes. On Linux they are forked from multiprocessing's fork server, which warms up once for all.
+
+A new child is then ready within milliseconds, and shares the fork server's memory. Other systems cannot fork safely
+once numerical libraries are loaded, so there each child starts afresh and warms up by itself.
+"""
+
+import asyncio
+import contextlib
+import ctypes
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from multiprocessing.process import BaseProcess
+
+from greedyq.service.runtime import logs
+
+CAN_FORK = sys.platform == "linux"
+WARM_UPS_VARIABLE = "GREEDYQ_PRELOAD"  # carries the warm-ups to the fork server, which takes no arguments
+_PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
+
+
+def start(*warm_ups: tuple[str, ...]) -> None:
+    """Start the fork server, without waiting for it. A warm-up is a function's `module:name`, and its arguments."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # so that a file in the working directory cannot replace a module
+    if CAN_FORK:
+        os.environ[WARM_UPS_VARIABLE] = json.dumps(warm_ups)
+        # A new process first imports what the `greedyq` script imports.
+        multiprocessing.set_forkserver_preload(["greedyq.service.cli", f"{__package__}.preload"])
+        _ensure_running()
+
+
+async def new_process(target: Callable[..., None], *arguments: object, patience: float | None = None) -> BaseProcess:
+    """Run `target(*arguments)` in a new process. If no fork comes within `patience` seconds, start it afresh."""
+    if CAN_FORK:
+        with contextlib.suppress(OSError, EOFError):  # the time is up, or the fork server has just died
+            process = multiprocessing.get_context("forkserver").Process(target=target, args=arguments, daemon=True)
+            return await asyncio.wait_for(_fork(process), patience)
+    fresh = multiprocessing.get_context("spawn").Process(target=target, args=arguments, daemon=True)
+    fresh.start()
+    return fresh
+
+
+async def _fork(process: BaseProcess) -> BaseProcess:
+    """`Process.start` blocks while the fork server warms up. A daemon thread waits, so that an exit need not."""
+    started: Future[BaseProcess] = Future()
+
+    def fork() -> None:
+        try:
+            process.start()
+            started.set_result(process)
+        except Exception as error:
+            started.set_exception(error)
+
+    _ensure_running()  # in this thread, because the fork server dies with the thread that starts it
+    started.set_running_or_notify_cancel()
+    threading.Thread(target=fork, daemon=True).start()
+    return await asyncio.wrap_future(started)
+
+
+def _ensure_running() -> None:
+    from multiprocessing.forkserver import ensure_running
+
+    ensure_running()
+
+
+def become_child() -> None:
+    """Make this process die with its parent, log as the parent does, and leave Ctrl-C for the parent to handle."""
+    die_with_parent(signal.SIGKILL)
+    os.setsid()
+    logs.configure()
+
+
+def die_with_parent(signal_number: signal.Signals) -> None:
+    """On Linux, have the kernel signal this process when the thread that started it ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))
