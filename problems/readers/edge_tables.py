@@ -57,8 +57,12 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
 def _may_be_weight(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else table.names[column]
     is_id = not name or columns.is_code(name)
-    is_timestamp = not table.header and all(re.fullmatch(r"\d{9,13}", cell) for cell in table.sampled(column))
-    return not is_id and not is_timestamp and _holds_costs(table, column)
+    return not is_id and not (table.header is None and holds_timestamps(table, column)) and _holds_costs(table, column)
+
+
+def holds_timestamps(table: Table, column: int) -> bool:
+    """Whether the cells could be Unix times, in seconds or milliseconds."""
+    return all(re.fullmatch(r"\d{9,13}", cell) for cell in table.sampled(column))
 
 
 def _holds_costs(table: Table, column: int) -> bool:

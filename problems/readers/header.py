@@ -25,7 +25,7 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
     `spaced` says that the cells are words, among which a header is rare and a title has several cells.
     """
     for first, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header is not False else ()):
-        above, below = rows[:first], rows[first + 1 :]
+        above, below = rows[:first], [other for other in rows[first + 1 :] if other != row]
         over_numbers = not below or any(looks_numeric(cell) for other in below[:3] for cell in other)
         if _is_not_data(row, above, below, spaced, options) and names_columns(row, options, over_numbers):
             return first, True
@@ -41,7 +41,7 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
 def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> bool:
     """Whether the row has the names that the user chose, or else usual names that say what the table holds.
 
-    Names of coordinates count only `over_numbers`, since x and y may also be two nodes.
+    The names x and y count only `over_numbers`, since they may also be two nodes.
     """
     cells = {cell.casefold() for cell in row}
     wanted = {name.strip().casefold() for name in options.columns.values()} - {columns.NO_WEIGHT}
@@ -49,11 +49,17 @@ def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> 
         return wanted <= cells and len(row) > 1
     usual = ReadOptions(options.problem)
     try:
-        if columns.ends(row, usual) or (over_numbers and columns.coordinates(row, usual)):
+        if columns.ends(row, usual) or _names_coordinates(row, usual, over_numbers):
             return True
     except InputError:  # it has several names for one role
         return True
     return names_sets(row, usual)
+
+
+def _names_coordinates(row: Row, options: ReadOptions, over_numbers: bool) -> bool:
+    if over_numbers:
+        return bool(columns.coordinates(row, options))
+    return all(columns.candidates(row, role, options, whole=True) for role in ("latitude", "longitude"))
 
 
 def names_sets(row: Row, options: ReadOptions) -> bool:

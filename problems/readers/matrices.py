@@ -116,7 +116,8 @@ def _label_column(table: Table) -> int | None:
         cells = set(_matching(table.sampled(at))) - {""}
         shared = [other for other, key in enumerate(keys) if other != at and key in cells]
         hold_entries = all(2 * sum(map(is_entry, table.sampled(other))) >= len(table.sample) for other in shared[:5])
-        if len(shared) >= 2 and 2 * len(shared) > len(table.sample) and hold_entries:
+        all_match = len(shared) == len(table) == table.width - 1 > 2  # then a cell such as `2 km` must be an error
+        if all_match or (len(shared) >= 2 and 2 * len(shared) > len(table.sample) and hold_entries):
             return at
     return None
 

@@ -1,5 +1,7 @@
 """A table with a row for each place."""
 
+import re
+
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
@@ -11,6 +13,12 @@ from greedyq.problems.readers.labels import distinct_labels
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source, numbered
+
+_HEMISPHERES = {"latitude": "NS", "longitude": "EW"}
+_PART = r"(\d+(?:[.,]\d+)?) *"
+_ANGLE = re.compile(
+    rf"(-?){_PART}(?:[°º] *(?:{_PART}['\u2032\u2019] *(?:{_PART}(?:[\"\u2033\u201d]|'') *)?)?)?([NSEW]?)"
+)
 
 
 def read_places(table: Table, roles: Roles, options: ReadOptions) -> Source:
@@ -38,7 +46,10 @@ def set_points(source: Source, table: Table, axes: Roles, options: ReadOptions) 
         if options.metric is None and (np.abs(points) <= (180, 90)).all():
             source.warnings.append("The points were read as x and y. If they are in degrees, set metric=haversine.")
     else:
-        points = table.numbers(list(axes.values()), options.decimal)
+        if "latitude" in axes and not all(map(table.is_numeric, axes.values())):
+            points = np.column_stack([_degrees(table, at, role, options) for role, at in axes.items()])
+        else:
+            points = table.numbers(list(axes.values()), options.decimal)
         source.attributes |= {table.names[at]: values for at, values in zip(axes.values(), points.T, strict=True)}
     source.metric = "haversine" if "latitude" in axes else "euclidean"
     if options.metric == "haversine" and "latitude" not in axes and points.shape[1] == 2:
@@ -48,6 +59,17 @@ def set_points(source: Source, table: Table, axes: Roles, options: ReadOptions) 
             points = points[:, ::-1]
             source.warnings.append("For metric=haversine, x was read as the longitude and y as the latitude.")
     source.points = points
+
+
+def _degrees(table: Table, column: int, role: str, options: ReadOptions) -> Reals:
+    """Parse angles such as `8.6 W` and `50°6'30"N`. A column with any other cell is read as plain numbers."""
+    found = [_ANGLE.fullmatch(cell.strip()) for cell in table.texts([column]).ravel()]
+    angles = [one.groups("0") for one in found if one and one[5] in _HEMISPHERES[role] and not (one[1] and one[5])]
+    if len(angles) < len(found):
+        return table.numbers([column], options.decimal).ravel()
+    parts = np.array([[part.replace(",", ".") for part in angle[1:4]] for angle in angles], float)
+    signs = [-1 if minus or side in ("S", "W") else 1 for minus, *_, side in angles]
+    return signs * (parts @ [1, 1 / 60, 1 / 3600])
 
 
 def _wkt_points(table: Table, column: int) -> Reals:

@@ -12,13 +12,14 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.readers import columns, matrices
 from greedyq.problems.readers.columns import Roles
-from greedyq.problems.readers.edge_tables import read_edges
+from greedyq.problems.readers.edge_tables import holds_timestamps, read_edges
 from greedyq.problems.readers.header import WKT_POINT, is_date, names_sets
 from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.places import read_places
 from greedyq.problems.readers.set_tables import read_sets
 from greedyq.problems.readers.table import Table
+from greedyq.problems.readers.totals import without_totals
 from greedyq.problems.source import Source
 
 _INDEX_NAMES = "", "unnamed0", "index"  # what pandas and R call the column that numbers the rows
@@ -35,6 +36,13 @@ def interpret(table: Table, options: ReadOptions) -> Source:
     for role, name in options.columns.items():
         if not columns.chosen(table.names, role, options) and (role, name) != ("weight", columns.NO_WEIGHT):
             raise InputError(f"{role}={quoted(name)}: there is no such column among {columns.listed(table.names)}")
+    table, warnings = without_totals(table, options.decimal)
+    source = _read(table, options)
+    source.warnings[:0] = warnings
+    return source
+
+
+def _read(table: Table, options: ReadOptions) -> Source:
     kind, roles = _by_names(table, options)
     if options.problem.formats.takes_sets and kind in (None, "sets", "matrix"):
         return read_sets(table, options)
@@ -136,7 +144,10 @@ def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[s
     if "weight" in options.columns:
         roles.pop("weight", None)
     named = ", ".join(f"{quoted(table.names[at])} as the {role}" for role, at in roles.items())
-    return "edge_list", roles, [f"The first row was read as a header, with {named}."] if table.header else []
+    warnings = [f"The first row was read as a header, with {named}."] if table.header else []
+    if "weight" in roles and options.problem.formats.takes_edge_weights and holds_timestamps(table, roles["weight"]):
+        warnings.append(f"The weights look like timestamps. If they are, set weight={columns.NO_WEIGHT}.")
+    return "edge_list", roles, warnings
 
 
 def _numbers_rows(table: Table, options: ReadOptions) -> bool:

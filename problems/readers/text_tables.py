@@ -32,7 +32,7 @@ class _Head(NamedTuple):
 def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) -> Source:
     declared = _SNAP_COUNTS.search(data, 0, 2000)
     comments = re.match(rb"(?:\s*[#%] ++([^\n]*+)\n)*", data[:65536])
-    data = _without_comments(data)
+    data = _without_decoration(_without_comments(data))
     data, weight, warnings = _without_attribute_dicts(data, options)
     if weight:
         options = replace(options, columns={role: name for role, name in options.columns.items() if role != "weight"})
@@ -41,13 +41,17 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
     names = _with_corner(head.rows[first], head.rows[first + 1 :], head.delimiter) if has_header else None
     if names is None and comments and comments[1]:
         names = _commented_header(comments[1], head.rows[first], head.delimiter, options)
+    if has_header and (single := _without_repeated_header(data, head.first_lines[first])) is not data:
+        data, head = single, _best_head(single, head.delimiter, options)
+        warnings.append("Rows that repeat the header were left out.")
     table = _parse(data, head, first + has_header, names, options)
 
     count = head.rows[0][0] if first == 1 and len(head.rows[0]) == 1 else ""
     if count == str(len(table)) and table.width == 3 and options.problem.formats.takes_places and not names:
         # The first line counts the places, which settles `id x y`.
         numbered = [int(cell) if cell.isdecimal() else -1 for cell in table.sampled(0)]
-        if numbered == list(range(numbered[0], numbered[0] + len(numbered))):
+        is_matrix = [row[at] for at, row in enumerate(table.sample[:3])] == ["0"] * len(table.sample)
+        if numbered == list(range(numbered[0], numbered[0] + len(numbered))) and not is_matrix:
             options = replace(options, format=options.format if options.kind else "points")
     source = interpret(table, options)
     if first and count not in (str(len(table)), str(len(source.labels))):
@@ -158,6 +162,23 @@ def _without_comments(data: bytes) -> bytes:
         if not re.match(r"[#%]", text) or re.search(r"[,;\t]|\s#", text):
             return b"\n" * data.count(b"\n", 0, offset) + data[offset:]
     return b""
+
+
+def _without_decoration(data: bytes) -> bytes:
+    """Remove the rule under a Markdown table's header, and the brackets of rows that are printed tuples."""
+    if re.match(rb"\s*\|", data):
+        return re.sub(rb"(?m)^ *\|(?: *:?-{3,}:? *\|)+ *$|^ *\||\| *$", b"", data)
+    if re.fullmatch(rb"(?:\s*+\([^()\n]*+\),? *+(?:\n|\Z))++\s*", data):
+        return re.sub(rb"\(|\),?", b"", re.sub(rb"(?<=[( ,])'([^'\"\n]*)'(?= *[,)])", rb'"\1"', data))
+    return data
+
+
+def _without_repeated_header(data: bytes, line: int) -> bytes:
+    """Blank the copies of the header that joining files leaves. Returns `data` itself if there are none."""
+    head = re.match(rb"(?:[^\n]*\n){%d}([^\n]*)" % (line - 1), data)
+    if head is None or data.find(copy := b"\n" + head[1] + b"\n", head.end()) < 0:
+        return data
+    return head[0] + data[head.end() :].replace(copy, b"\n\n")
 
 
 def _without_attribute_dicts(data: bytes, options: ReadOptions) -> tuple[bytes, str | None, list[str]]:
