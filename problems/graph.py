@@ -77,6 +77,11 @@ class Graph:
         return Adjacency(*adjacency_of(self.size, self.edges))
 
 
+def by_degree(adjacency: Adjacency) -> Indices:
+    """Return the nodes in order of rising degree."""
+    return indices(np.argsort(np.diff(adjacency.offsets), kind="stable"))
+
+
 def extent(adjacency: Adjacency, keep: Flags) -> tuple[int, int]:
     """Count the edges and the connected components of the subgraph induced by the mask `keep`."""
     nodes, rest = induce(adjacency, keep)

@@ -31,7 +31,8 @@ def heap_of(keys: Reals) -> Heap:
         first_leaf *= 8
     # Between the levels lie slots that nothing reads or writes, so they take no memory.
     heap, start, count = Heap(np.empty(first_leaf + len(keys) + 8), np.uint64(first_leaf)), first_leaf, len(keys)
-    heap.keys[start : start + count] = keys
+    for node in range(count):
+        heap.keys[start + node] = keys[node]
     while start > 1:
         heap.keys[start + count : start + count + 7] = ABSENT
         start, count = start // 8, (count + 7) // 8

@@ -172,9 +172,14 @@ def _place_in_index_order(adjacency: Adjacency, weights: Reals, side: Indices, f
 def _largest_field_rule(adjacency: Adjacency, weights: Reals, side: Indices, field: Reals, deadline: float) -> None:
     """Repeatedly place the node of largest absolute field on the side given by the field's sign. O(edges log nodes)."""
     offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
-    queue, free = heap_of(np.where(side == 0, -np.abs(field), ABSENT)), side == 0
-    all_equal = len(weights) == 0 or weights.min() == weights.max()  # which spares a cache miss for each arc
-    for step in range(free.sum()):
+    keys, free, count = np.empty(len(side)), np.empty(len(side), np.bool_), 0
+    for node in range(len(side)):
+        free[node] = side[node] == 0
+        keys[node], count = -abs(field[node]) if free[node] else ABSENT, count + free[node]
+    queue, all_equal = heap_of(keys), True  # equal weights spare a cache miss for each arc
+    for edge in range(len(weights)):
+        all_equal &= weights[edge] == weights[0]
+    for step in range(count):
         if step % _STEPS_PER_CLOCK == 0 and now() >= deadline:
             return
         node = pop(queue)

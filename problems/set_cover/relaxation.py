@@ -26,7 +26,8 @@ def fair_prices(graph: Adjacency, cost: Reals) -> Reals:
     for node in range(sets):
         for arc in range(offsets[node], offsets[node + 1]):
             fair[neighbors[arc]] = min(fair[neighbors[arc]], cost[node] / (offsets[node + 1] - offsets[node]))
-    fair[:sets] = _set_sums(graph, fair, sets)
+    for node, total in enumerate(_set_sums(graph, fair, sets)):
+        fair[node] = total
     return fair
 
 

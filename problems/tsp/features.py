@@ -72,7 +72,10 @@ def local_scale(edges: Indices, costs: Reals, virtual: Flags) -> Reals:
             scale[node] += costs[cheapest[node, count]]
             count += 1
         scale[node] /= max(count, 1)
-    return np.where(scale > 1e-12, scale, max(scale.mean(), 1e-6))
+    typical = max(scale.mean(), 1e-6)
+    for node in range(len(scale)):
+        scale[node] = scale[node] if scale[node] > 1e-12 else typical
+    return scale
 
 
 @kernel
@@ -133,7 +136,11 @@ def fill_merged_path_features(joins: Indices, mate: Indices, gap: Reals, unit: F
     which would close a subtour. Feature 10 measures that edge's usage, and is 0 if the edge is not an action. `joins`
     must be sorted by first node.
     """
-    starts = np.searchsorted(joins[:, 0], np.arange(len(mate) + 1))
+    starts = np.zeros(len(mate) + 1, np.int32)
+    for action in range(len(joins)):
+        starts[joins[action, 0] + 1] += 1
+    for node in range(len(mate)):
+        starts[node + 1] += starts[node]
     for action in range(len(joins)):
         one, other = mate[joins[action, 0]], mate[joins[action, 1]]
         features[action, 9], features[action, 10] = 2.0 * _squash(0.5 * gap[action] / unit[action]), 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Indices, Reals, wide
 from greedyq.problems.kernels.jit import kernel
 
 FORCED = -1e30  # the cost of an edge that every 1-tree must contain
@@ -43,7 +43,9 @@ def relax(
     take thousands of steps.
     """
     size = len(penalty)
-    special_edges = int(np.searchsorted(edges[:, 0], 1))
+    special_edges = wide(0)
+    while special_edges < len(edges) and edges[special_edges, 0] == 0:
+        special_edges += 1
     usage, weights = np.zeros(len(edges)), np.empty(len(edges))
     excess, momentum = np.zeros(size), np.zeros(size)
     tree = minimum_one_tree(size, edges, costs, special_edges)
@@ -52,10 +54,10 @@ def relax(
     value = total_tree_weight = 0.0
     for step in range(steps):
         step_size = first_step * (last_step / first_step) ** (step / steps)
+        cluster_step[size:] = 0.0
         for node in range(size):
-            momentum[node] = 0.7 * excess[node] + 0.3 * momentum[node]
+            cluster_step[node] = momentum[node] = 0.7 * excess[node] + 0.3 * momentum[node]
         # Sum the momentum up the hierarchy, then add each cluster's step to everything below it.
-        cluster_step[:size], cluster_step[size:] = momentum, 0.0
         for cluster in range(len(parent_cluster) - 1):
             cluster_step[parent_cluster[cluster]] += cluster_step[cluster]
         cluster_step[-1] = 0.0
@@ -84,6 +86,16 @@ def relax(
 
 
 @kernel
+def _lightest_first(edge_ids: Indices, weights: Reals) -> Indices:
+    keys, ordered = np.empty(len(edge_ids)), edge_ids.copy()
+    for place, edge in enumerate(edge_ids):
+        keys[place] = weights[edge]
+    for rank, place in enumerate(np.argsort(keys)):
+        ordered[rank] = edge_ids[place]
+    return ordered
+
+
+@kernel
 def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[Indices, Reals]:
     """Build the single-linkage hierarchy of a spanning tree. Return each cluster's parent and moat width.
 
@@ -94,7 +106,7 @@ def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[I
     root = 2 * size - 1
     parent_cluster, top = np.full(root + 1, root, np.int32), np.arange(root)
     height, moat, formed = np.zeros(root), np.zeros(root), size
-    for edge in tree[np.argsort(costs[tree])]:
+    for edge in _lightest_first(tree, costs):
         one, other = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
         while top[one] != one:
             top[one] = top[top[one]]
@@ -186,7 +198,7 @@ def alpha_nearness(size: int, edges: Indices, weights: Reals, special_edges: int
     """
     parent, members, joined_at = np.arange(size), np.ones(size, np.int32), np.full(size, np.inf)
     spanning = tree[min(2, special_edges) :]
-    for edge in spanning[np.argsort(weights[spanning])]:
+    for edge in _lightest_first(spanning, weights):
         small, large = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
         while parent[small] != small:
             small = parent[small]

@@ -7,7 +7,7 @@ import numpy as np
 from greedyq.problems.common.belief_propagation import MessageCache
 from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.graph import Adjacency, Graph, extent, induce
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.heap import ABSENT, heap_of, pop, update
 from greedyq.problems.kernels.jit import kernel
@@ -123,14 +123,16 @@ def _leave_out_in_index_order(adjacency: Adjacency, taken: Flags, degree: Indice
 def _minimum_degree_rule(adjacency: Adjacency, weight: Reals, taken: Flags, degree: Indices, deadline: float) -> None:
     """Repeatedly leave out the node with the lowest ratio of its neighbours' weight to its own. O(edges log nodes)."""
     offsets, neighbors = adjacency.offsets.view(np.uint32), adjacency.neighbors.view(np.uint32)
-    neighbor_cost, undecided = np.zeros(len(weight)), degree > 0
-    for node in np.flatnonzero(undecided):
-        for arc in range(offsets[node], offsets[node + 1]):
-            neighbor_cost[node] += weight[neighbors[arc]] * undecided[neighbors[arc]]
-    queue = heap_of(np.where(undecided, neighbor_cost / weight, ABSENT))
-    left, step = undecided.sum(), 0
+    neighbor_cost, ratio, undecided, left = np.zeros(len(weight)), np.empty(len(weight)), degree > 0, 0
+    for node in range(len(weight)):
+        ratio[node] = ABSENT
+        if undecided[node]:
+            for arc in range(offsets[node], offsets[node + 1]):
+                neighbor_cost[node] += weight[neighbors[arc]] * undecided[neighbors[arc]]
+            ratio[node], left = neighbor_cost[node] / weight[node], left + 1
+    queue, step = heap_of(ratio), 0
     while left and (step % _STEPS_PER_CLOCK or now() < deadline):
-        node = np.int64(pop(queue))
+        node = wide(pop(queue))
         undecided[node], left, step = False, left - 1, step + 1
         for arc in range(offsets[node], offsets[node + 1]):
             other = neighbors[arc]
@@ -143,7 +145,8 @@ def _minimum_degree_rule(adjacency: Adjacency, weight: Reals, taken: Flags, degr
                 if undecided[second]:
                     neighbor_cost[second] -= weight[other]
                     update(queue, second, neighbor_cost[second] / weight[second])
-    degree[:] = 0
-    for node in np.flatnonzero(undecided):
-        for arc in range(offsets[node], offsets[node + 1]):
-            degree[node] += undecided[neighbors[arc]]
+    for node in range(len(weight)):
+        degree[node] = 0
+        if undecided[node]:
+            for arc in range(offsets[node], offsets[node + 1]):
+                degree[node] += undecided[neighbors[arc]]

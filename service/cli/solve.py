@@ -4,6 +4,7 @@ import glob
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,8 @@ from greedyq.service.cli.common import PROBLEM_HELP, fail
 from greedyq.service.schemas.formatting import figure, printable
 
 if TYPE_CHECKING:
+    from rich.status import Status
+
     from greedyq.service.schemas.responses import Job
 
 _NO_ANSWER, _BAD_INPUT, _NO_SERVER, _INTERRUPTED = 1, 2, 3, 130
@@ -122,7 +125,7 @@ def solve(
         options["initial_solution"] = options["initial_solution"].split(",")
     try:
         targets = outputs.plan(inputs, problem, out, plot)
-        submit = Client(url, api_key, _RETRY_SECONDS).submit if url else _submit_locally
+        submit = Client(url, api_key, _RETRY_SECONDS).submit if url else None
     except InputError as error:
         fail(str(error))
 
@@ -171,24 +174,34 @@ def _expand_globs(patterns: list[str]) -> list[str]:
     return names or fail("those patterns match only folders")
 
 
-def _submit_locally(graph: Any, problem: str, **options: Any) -> Any:
+def _submit_locally(status: "Status", graph: Any, problem: str, **options: Any) -> Any:
     from greedyq.service.sdk.local import LocalJob
     from greedyq.service.sdk.request import Request
 
-    return LocalJob(Request.of(graph, problem, options))
+    def show_compiling(ready: int, total: int) -> None:
+        text = f"compiling the solvers for {problem}, which only the first run does"
+        status.update(f"{text}: {ready} of {total} ready")
+        if not status.console.is_terminal and text not in announced:  # a log shows no status, so it gets one line
+            announced.add(text)
+            typer.echo(f"greedyq: {text}", err=True)
+
+    announced: set[str] = set()
+    return LocalJob(Request.of(graph, problem, options), show_compiling)
 
 
-def _follow(name: str, submit: Callable[..., Any], problem: str, options: dict[str, Any]) -> tuple["Job", bool]:
-    """Submit one input and show its progress. Returns the finished job, and whether Ctrl-C cancelled it."""
+def _follow(name: str, submit: Callable[..., Any] | None, problem: str, options: dict[str, Any]) -> tuple["Job", bool]:
+    """Submit one input, or solve it here without `submit`, and show its progress.
+
+    Returns the finished job, and whether Ctrl-C cancelled it.
+    """
     from rich.console import Console
     from rich.text import Text
 
     from greedyq.service.schemas.responses import Progress
 
     graph = sys.stdin.buffer.read() if name == "-" else Path(name)
-    with Console(stderr=True).status(Text("reading")) as status:
-        running = submit(graph, problem, **options)
-        status.update(Text("starting; the first run after an install compiles the solvers, for a minute or so"))
+    with Console(stderr=True).status(Text("starting")) as status:
+        running = (submit or partial(_submit_locally, status))(graph, problem, **options)
         try:
             for update in running.stream():
                 if isinstance(update, Progress):

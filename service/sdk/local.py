@@ -1,16 +1,13 @@
 """A job in this process, read and run by the same code as on a server."""
 
-import contextlib
 import queue
 import secrets
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs import execute, prepare
 from greedyq.service.jobs.checkpoints import SHIPPED_NAMES
 from greedyq.service.jobs.inputs import File, FileRequest
@@ -21,8 +18,8 @@ from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
 from greedyq.solvers.cores import usable_cores
+from greedyq.solvers.precompile import OnCompile, precompile
 from greedyq.solvers.types import BOUND, QUEUES
-from greedyq.solvers.warm import warm_up_problem
 
 _LIMITS = RequestLimits(time_limit=1e9)  # a local caller may ask for practically any time limit
 _STOP_SECONDS = 2.0  # how long a cancellation waits for each further update from the solvers
@@ -35,7 +32,7 @@ class LocalJob:
     `execute.Channel`, through `flags` and `send`.
     """
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, on_compile: OnCompile | None = None) -> None:
         path = request.fields.get("model")
         model = None if path is None or path in SHIPPED_NAMES else Path(path).read_bytes()
         # With a work limit the default stays at one thread, so that the answer does not depend on the machine.
@@ -46,7 +43,7 @@ class LocalJob:
         self._solutions: dict[str, Solution] = {}
         self._updates: queue.SimpleQueue[execute.StepUpdate | BaseException | None] = queue.SimpleQueue()
         self.flags = bytearray(1)
-        threading.Thread(target=self._run, args=(submission.packed,), daemon=True).start()
+        threading.Thread(target=self._run, args=(submission.packed, on_compile), daemon=True).start()
 
     def send(self, update: Any) -> None:
         self._updates.put(update)
@@ -73,11 +70,10 @@ class LocalJob:
             pass  # a library that cannot be interrupted runs on until its own time limit
         return self._ended()
 
-    def _run(self, packed: bytes) -> None:
+    def _run(self, packed: bytes, on_compile: OnCompile | None) -> None:
         spec = self._state.spec
         try:
-            for step in (*spec.solvers, BOUND):
-                _warm(spec.reading.problem, step)
+            precompile(spec.reading.problem, (*spec.solvers, BOUND), on_compile)  # outside any time limit
             steps = [step for name in QUEUES for step in self._state.steps_left(name)]
             execute.run(self, [execute.WorkItem(spec, packed, {}, {}, usable_cores())], steps)
             self._updates.put(None)
@@ -102,10 +98,3 @@ class LocalJob:
     def _job(self) -> Job:
         views = self._views.model_copy(deep=True) if self._views and self._state.ended else None
         return self._labels.restore(job_document(self._state, self._solutions, views))
-
-
-@cache
-def _warm(problem: str, step: str) -> None:
-    """Load a step's kernels once, in advance, so that loading does not count against its time limit."""
-    with contextlib.suppress(RuntimeError):  # the step then fails in the job, and the others run
-        warm_up_problem(PROBLEMS[problem], [step], "cpu")

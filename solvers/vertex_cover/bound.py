@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.problems.graph import Adjacency, Graph, adjacency_of, reverse_arcs
+from greedyq.problems.graph import Adjacency, Graph, adjacency_of, by_degree, reverse_arcs
 from greedyq.problems.kernels.arrays import Indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
@@ -37,13 +37,13 @@ def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:
     without_cliques = flows(0, core.weight, "reductions and the LP")
     yield next(without_cliques)
     residual = core.weight.copy()
-    if packed := _pack_cliques(adjacency, residual, budget.deadline):
+    if packed := _pack_cliques(adjacency, by_degree(adjacency), residual, budget.deadline):
         yield from flows(packed, residual, "reductions, cliques and the LP")
     yield from without_cliques
 
 
 @kernel
-def _pack_cliques(adjacency: Adjacency, residual: IntWeights, deadline: float) -> int:
+def _pack_cliques(adjacency: Adjacency, order: Indices, residual: IntWeights, deadline: float) -> int:
     """Pack cliques of three or more nodes greedily into the `residual` node weights, and return the bound they give.
 
     A cover contains all but at most one node of a clique. So subtracting w from each of k members adds (k - 1) * w to
@@ -51,8 +51,7 @@ def _pack_cliques(adjacency: Adjacency, residual: IntWeights, deadline: float) -
     """
     offsets, neighbors, _ = adjacency
     adjacent_members, members, packed = np.zeros(len(residual), np.int32), np.empty(len(residual), np.int32), 0
-    by_degree = np.argsort(offsets[1:] - offsets[:-1])
-    for node in by_degree:
+    for node in order:
         while residual[node] and now() < deadline:
             count, newest = 0, wide(node)
             while newest >= 0:

@@ -92,9 +92,16 @@ def _crossover(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Fl
     differs = cover != other
     nodes = np.flatnonzero(differs)
     offsets, neighbors, edge_ids = adjacency_of(len(nodes), _edges_among(adjacency, differs))
-    part, covered, weights = Adjacency(offsets, neighbors, edge_ids), cover[nodes], weight[nodes]
+    part = Adjacency(offsets, neighbors, edge_ids)
     reverse, flow = reverse_arcs(part), np.zeros(len(neighbors), np.int64)
-    supply, demand, dropped = weights * covered, weights * ~covered, covered
+    supply, demand, dropped = (
+        np.zeros(len(nodes), np.int64),
+        np.zeros(len(nodes), np.int64),
+        np.empty(len(nodes), np.bool_),
+    )
+    for row, node in enumerate(nodes):
+        dropped[row] = cover[node]
+        (supply if cover[node] else demand)[row] = weight[node]
     for _ in range(_MAX_PHASES):
         pushed, reached = augment(part, reverse, supply, demand, flow, np.inf)
         if not pushed:
@@ -104,7 +111,11 @@ def _crossover(adjacency: Adjacency, weight: IntWeights, cover: Flags, other: Fl
     for node in np.flatnonzero(dropped):
         for arc in range(offsets[node], offsets[node + 1]):
             changed[neighbors[arc]] = True
-    if weights[changed].sum() >= 2 * weights[dropped].sum():
+    growth = 0
+    for row, node in enumerate(nodes):
+        growth += weight[node] * (changed[row] - 2 * dropped[row])
+    if growth >= 0:
         return False
-    cover[nodes] = covered ^ changed
+    for row, node in enumerate(nodes):
+        cover[node] ^= changed[row]
     return True

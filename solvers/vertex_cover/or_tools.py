@@ -3,7 +3,7 @@
 import numpy as np
 
 from greedyq.problems.base import membership
-from greedyq.problems.graph import Adjacency, Graph
+from greedyq.problems.graph import Adjacency, Graph, by_degree
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.base import Answer, SolverContext
@@ -20,7 +20,7 @@ def solve(context: SolverContext[Graph]) -> Answer:
     hint = membership(graph.size, context.better(greedy.solve(context).solution))
     model = cp_sat.new_model(graph.size)
     cp_sat.add_clauses(model, graph.edges[graph.edges[:, 0] == graph.edges[:, 1], :1].tolist())
-    members, ends = _edge_clique_cover(graph.adjacency, graph.edge_count)
+    members, ends = _edge_clique_cover(graph.adjacency, by_degree(graph.adjacency), graph.edge_count)
     left_out, constraints = (~members).tolist(), model.proto.constraints
     for first, stop in zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True):
         constraints.add().at_most_one.literals.extend(left_out[first:stop])
@@ -28,20 +28,19 @@ def solve(context: SolverContext[Graph]) -> Answer:
 
 
 @kernel
-def _edge_clique_cover(adjacency: Adjacency, edge_count: int) -> tuple[Indices, Indices]:
+def _edge_clique_cover(adjacency: Adjacency, order: Indices, edge_count: int) -> tuple[Indices, Indices]:
     """Cover the edges with maximal cliques, each grown greedily from an edge that is not yet in a clique.
 
     Returns the cliques' members concatenated, and the offsets that delimit the cliques. A clique grows from the edge's
-    end of lower degree.
+    end that comes first in `order`.
     """
     offsets, neighbors, edge_ids = adjacency
     size = len(offsets) - 1
-    degree = offsets[1:] - offsets[:-1]
     covered = np.zeros(edge_count, np.bool_)
     adjacent_members, inside = np.zeros(size, np.int32), np.zeros(size, np.bool_)
     members, ends = [np.int32(0) for _ in range(0)], [0]
-    for node in np.argsort(degree):
-        count = degree[node]
+    for node in order:
+        count = offsets[node + 1] - offsets[node]
         for start in range(count):
             if covered[edge_ids[offsets[node] + start]]:
                 continue
@@ -59,6 +58,7 @@ def _edge_clique_cover(adjacency: Adjacency, edge_count: int) -> tuple[Indices, 
                     covered[edge_ids[onward]] |= inside[neighbors[onward]]
             for member in members[ends[-1] :]:
                 inside[member] = False
-                adjacent_members[neighbors[offsets[member] : offsets[member + 1]]] = 0
+                for arc in range(offsets[member], offsets[member + 1]):
+                    adjacent_members[neighbors[arc]] = 0
             ends.append(len(members))
     return np.array(members, np.int32), np.array(ends, np.int32)

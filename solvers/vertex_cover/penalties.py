@@ -97,9 +97,12 @@ def search(walk: Walk, rng_state: RngState, steps: int) -> Flags:
             node = _update_keys(keys, walk.rows, added, dropped, _NOISE, randint(rng_state, _NOISE_OFFSETS), scratch)
             steps -= 1
         if count > best_count:
-            best[:count], best_count = members[:count], count
+            best_count = count
+            for place in range(count):
+                best[place] = members[place]
         _penalize(walk, members[:count])
         node = added
     cover = np.ones(size, np.bool_)
-    cover[best[:best_count]] = False
+    for place in range(best_count):
+        cover[best[place]] = False
     return cover

@@ -226,10 +226,12 @@ def _surviving_edges(adjacency: Adjacency, state: _State, merged_into: Indices) 
     """Return the edges that remain after this round's folds, without duplicates, and remove the merged nodes."""
     (offsets, neighbors, _), alive = adjacency, state.alive
     next_member, seen_from = np.full(len(alive), -1, np.int32), np.full(len(alive), -1, np.int32)
+    target = np.empty(len(alive), np.int32)
     for node in range(len(alive)):
+        target[node] = merged_into[node] if alive[node] else -1
         if alive[node] and merged_into[node] != node:
             next_member[node], next_member[merged_into[node]] = next_member[merged_into[node]], node
-    edges, count, target = np.empty((len(neighbors) // 2, 2), np.int32), 0, np.where(alive, merged_into, np.int32(-1))
+    edges, count = np.empty((len(neighbors) // 2, 2), np.int32), 0
     for node in range(len(alive)):
         member = node if alive[node] and merged_into[node] == node else -1
         while member >= 0:
@@ -251,7 +253,8 @@ def _renumber(edges: Indices, size: int) -> Indices:
     for end in ends:
         number[end] = 1
     nodes = np.flatnonzero(number).astype(np.int32)
-    number[nodes] = np.arange(len(nodes))
+    for row, node in enumerate(nodes):
+        number[node] = row
     for at in range(len(ends)):
         ends[at] = number[ends[at]]
     return nodes
