@@ -11,7 +11,7 @@ import numpy as np
 
 from greedyq.problems.base import Problem
 from greedyq.problems.graph import Graph
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
@@ -48,7 +48,7 @@ def _instances(problem: Problem[Any]) -> Iterator[Any]:
 
 def main() -> None:
     print("| Problem | Solver | Worst share of the allowance | Nodes | Limit, s |")
-    for problem in PROBLEMS.values():
+    for problem in TRAINED.values():
         names = [
             name for name, solver in solvers_for(problem.name).items() if solver.function != "common.prior_greedy:solve"
         ]

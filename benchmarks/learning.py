@@ -5,7 +5,7 @@ python benchmarks/learning.py
 
 import numpy as np
 
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
@@ -13,7 +13,7 @@ from greedyq.solvers.registry import solvers_for
 
 def main() -> None:
     print("| Problem | Nodes | Instances | Gain over `greedy` | Gain over the uncorrected rule |")
-    for problem in PROBLEMS.values():
+    for problem in TRAINED.values():
         (prior,) = (
             name for name, solver in solvers_for(problem.name).items() if solver.function == "common.prior_greedy:solve"
         )

@@ -23,7 +23,7 @@ from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.graph import Graph
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.cities import Cities
@@ -47,7 +47,7 @@ def ratios() -> None:
 
     torch.set_num_threads(1)
     print("| Problem | Nodes | Plain, ms | Fast, ms | Speed-up | Objective, fast / plain |")
-    for problem in PROBLEMS.values():
+    for problem in TRAINED.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
         variants = (
             (TorchScorer(model.architecture, model.weights, "cpu"), PickRule(0.0)),
@@ -72,7 +72,7 @@ def _random_graph(rng: np.random.Generator, edges: int) -> Graph:
 
 def _scale_row(name: str) -> str:
     warm_up("policy", "cpu")
-    problem, rng, seconds = PROBLEMS[name], np.random.default_rng(2026), []
+    problem, rng, seconds = TRAINED[name], np.random.default_rng(2026), []
     for edges in (100_000, 1_000_000):
         instance: Instance = _random_graph(rng, edges)
         if problem.formats.takes_places:
@@ -92,14 +92,14 @@ def scale() -> None:
     """
     print("| Problem | A tenth, s | Full size, s | Ratio | Peak memory, MB |")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for row in pool.map(_scale_row, PROBLEMS):
+        for row in pool.map(_scale_row, TRAINED):
             print(row)
 
 
 def forms() -> None:
     """Time one pass of the vertex cover network in each form of structure2vec, on random graphs of mean degree 8."""
     warm_up("policy", "cpu")
-    problem, model, rng = PROBLEMS["vertex_cover"], shipped("vertex_cover"), np.random.default_rng(2026)
+    problem, model, rng = TRAINED["vertex_cover"], shipped("vertex_cover"), np.random.default_rng(2026)
     print("| Edges | A pass by mean field, ms | By belief propagation, ms |")
     for edges in (10_000, 100_000, 1_000_000):
         state, cells = problem.environment(_random_graph(rng, edges)).observe(), []

@@ -17,7 +17,7 @@ from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.environment import Observation
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 _NODES = 300
 _BATCH_SIZES = 1, 8, 64
@@ -52,7 +52,7 @@ def main() -> None:
     torch.set_num_threads(1)
     devices = ["cpu", *["cuda"] * torch.cuda.is_available()]
     print(f"| Problem | Scorer | {' | '.join(f'Batches of {batch}' for batch in _BATCH_SIZES)} |")
-    for problem in PROBLEMS.values():
+    for problem in TRAINED.values():
         model, rng = shipped(problem.name), np.random.default_rng(2026)
         instances = [problem.classic(rng, _NODES) for _ in range(max(_BATCH_SIZES))]
         compiled = CompiledScorer(model.weights, model.architecture.form)

@@ -11,7 +11,7 @@ from greedyq.models.architecture import Architecture, Weights
 from greedyq.models.decoding import PickRule
 from greedyq.models.files import CheckpointError, parse_arrays, read_bytes
 from greedyq.problems.base import Instance
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 # The user is warned when a trait exceeds its maximum in training by more than this factor.
 _DEFAULT_WARNING_FACTOR = 5
@@ -31,7 +31,7 @@ class Checkpoint:
 
     @property
     def architecture(self) -> Architecture:
-        observation_specs, config = PROBLEMS[self.card["problem"]].environment.observation_specs, self.card["config"]
+        observation_specs, config = TRAINED[self.card["problem"]].environment.observation_specs, self.card["config"]
         observation_spec = observation_specs[int(self.card["feature_version"]) - 1]
         return Architecture(observation_spec, config["width"], config["rounds"], config.get("form", "mean_field"))
 
@@ -68,8 +68,8 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     if that is None.
     """
     weights, card = parse_arrays(data, origin)
-    check_card(card, origin, [problem] if problem else list(PROBLEMS))
-    latest = len(PROBLEMS[card["problem"]].environment.observation_specs)
+    check_card(card, origin, [problem] if problem else list(TRAINED))
+    latest = len(TRAINED[card["problem"]].environment.observation_specs)
     if card["feature_version"] not in range(1, latest + 1):
         raise CheckpointError(
             f"{origin}: feature version {card['feature_version']}, but this release reads versions 1 to {latest}"

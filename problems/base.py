@@ -16,6 +16,7 @@ from greedyq.problems.errors import InfeasibleError, InputError
 from greedyq.problems.formats import Formats
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.limits import Limits
+from greedyq.problems.reduction import Fixed, Reduction, complement
 from greedyq.problems.source import Source
 
 
@@ -43,6 +44,10 @@ class Instance(Protocol):
 
 
 InstanceT = TypeVar("InstanceT", bound=Instance)
+
+# The options of a request that only some problems take.
+ROUTE_OPTIONS = "start", "end", "closed", "visit"
+SPECIFIC_OPTIONS = (*ROUTE_OPTIONS, "include", "exclude", "budget", "offset", "model", "explain", "stop_gap")
 
 
 @dataclass(frozen=True)
@@ -89,10 +94,20 @@ class Problem(ABC, Generic[InstanceT]):
     """One optimization problem: how to build, score, generate and draw its instances.
 
     `registry.py` creates one object of each subclass, without arguments. Every job shares it, so it holds no state.
+
+    A problem with a policy of its own sets `environment` and `families`, and implements `generate`, `classic` and
+    `part`. A problem that is solved as another sets `target` and implements `reduce` instead.
     """
 
     # The name in requests. It also names the problem's folders in `problems/` and `solvers/`, and its checkpoint file.
     name: ClassVar[str]
+    # What a user wants to know, in plain words, and what the solution lists. `GET /v1/problems` shows both.
+    question: ClassVar[str] = ""
+    answer: ClassVar[str] = ""
+    # Which of `SPECIFIC_OPTIONS` it takes. A request with any other of them is refused.
+    options: ClassVar[tuple[str, ...]] = ("model", "explain", "stop_gap")
+    # The name of the problem that it is solved as, with that problem's solvers and models. None if it has its own.
+    target: ClassVar[str | None] = None
     # Whether `objective` is minimized or maximized.
     sense: ClassVar[Literal["min", "max"]]
     # The dataclass of its instances. A worker rebuilds a stored instance by passing it the fields as keywords.
@@ -100,7 +115,7 @@ class Problem(ABC, Generic[InstanceT]):
     # Its greedy construction. `environment(instance)` is the initial state.
     environment: ClassVar[type[Environment]]
     # The families that `generate` accepts. Training draws from them uniformly, so repeat a name to draw it more often.
-    families: ClassVar[tuple[str, ...]]
+    families: ClassVar[tuple[str, ...]] = ()
     # The fields of `models.training.config.Config` for which this problem overrides the default, by name.
     training: ClassVar[dict[str, Any]] = {}
     # What benchmark titles call the instances that `classic` generates.
@@ -131,26 +146,26 @@ class Problem(ABC, Generic[InstanceT]):
         Every solver's answer is checked with this, so compute it from the instance alone, without the environment.
         """
 
-    @abstractmethod
     def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
         """Generate a random instance of about `size` nodes from one of `families`.
 
         The shipped policy is trained and validated on these alone, so vary the other parameters widely.
         """
+        raise NotImplementedError
 
-    @abstractmethod
     def classic(self, rng: Generator, size: int) -> InstanceT:
         """Generate a random instance of `size` nodes from the distribution that benchmarks use by default.
 
         For the main problems of the S2V-DQN paper, this is the paper's distribution.
         """
+        raise NotImplementedError
 
-    @abstractmethod
     def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
         """Return a random sub-instance of `size` nodes that are close together. `size` is at most `instance.size`.
 
         Fine-tuning uses it to cut training instances out of a user's larger ones.
         """
+        raise NotImplementedError
 
     @abstractmethod
     def layout(self, instance: InstanceT) -> Layout | None:
@@ -174,6 +189,21 @@ class Problem(ABC, Generic[InstanceT]):
         The warm-up solves them, so that no job spends its time limit on compiling.
         """
 
+    def reduce(self, instance: InstanceT, fixed: Fixed | None) -> Reduction:
+        """Return the instance to solve in this one's place: of `target`, or else of this problem with nothing fixed.
+
+        It is called only if there is a `target` or some nodes are `fixed`, and then only after `check_fixed`.
+        """
+        raise NotImplementedError
+
+    def check_fixed(self, instance: InstanceT, fixed: Fixed) -> None:
+        """Raise InfeasibleError if no solution obeys `fixed`.
+
+        The default suits a minimization in which more nodes never break a constraint, and a maximization in which
+        fewer never do.
+        """
+        self.objective(instance, complement(instance.size, fixed.exclude) if self.sense == "min" else fixed.include)
+
     def cap_costs(self, instance: InstanceT) -> InstanceT:
         """Return the instance for the solvers to work on, with prohibitive costs (such as 1e30) lowered.
 
@@ -195,7 +225,15 @@ class Problem(ABC, Generic[InstanceT]):
         return None
 
     def covered_by(self, instance: InstanceT, solution: Indices) -> Indices | None:
-        """Return for each of `Source.elements` a chosen node that covers it, or None if there are no elements."""
+        """Return for each of `Source.elements` a chosen node that covers it or -1. None if there are no elements."""
+        return None
+
+    def by_gain(self, instance: InstanceT, solution: Indices) -> tuple[Indices, Reals] | None:
+        """Return the solution in order of gain, and what each node adds to those before it. None if that is no use."""
+        return None
+
+    def standard_error(self, instance: InstanceT, solution: Indices) -> float | None:
+        """Return the standard error of `objective`, or None if the problem's objective is never an estimate."""
         return None
 
     def canonical(self, instance: InstanceT, solution: Indices) -> Indices | Flags:

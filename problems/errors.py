@@ -9,6 +9,10 @@ class TooLargeError(InputError):
     """The input has more bytes than a limit allows."""
 
 
+class AmbiguousError(InputError):
+    """The input fits two readings. The message says which options choose between them."""
+
+
 class InfeasibleError(ValueError):
     """A solution violates a constraint.
 

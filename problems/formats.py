@@ -14,9 +14,20 @@ class Formats(NamedTuple):
     takes_edge_weights: bool = True  # whether the readers look for a column or attribute of edge weights
     takes_node_weights: bool = False  # whether the problem uses node weights
     takes_places: bool = False  # whether it accepts points and cost matrices as well as edges
-    takes_sets: bool = False  # whether it accepts sets, and nothing else
+    takes_sets: bool = False  # whether it accepts sets
     solution_suffixes: tuple[str, ...] = ()  # the extensions of solution files that only this problem can write
     takes_direction: bool = False  # whether an edge may run one way only
+    takes_terms: bool = False  # whether every edge and every entry of a matrix, diagonal included, is a term to add
+    takes_probabilities: bool = False  # whether the edge weights are probabilities
+    takes_values: bool = False  # whether the elements of sets have values
+    or_graph: bool = False  # with `takes_sets`: whether an input that does not hold sets may be a graph
+
+    @property
+    def inputs(self) -> list[str]:
+        """The kinds of input that it accepts, as `Source.kind` words them."""
+        if self.takes_sets:
+            return ["sets", "edges"] if self.or_graph else ["sets"]
+        return ["points"] * self.takes_places + ["a matrix"] * (self.takes_places or self.takes_terms) + ["edges"]
 
 
 @cache
@@ -29,10 +40,10 @@ def formats_by_problem() -> dict[str, Formats]:
 
 def wrong_problem(problem: str, formats: Formats, given: str) -> str:
     """Say that an input of the kind `given`, as `Source.kind` words it, belongs to other problems, and name them."""
-    needs = "sets" if formats.takes_sets else "points, a matrix or edges" if formats.takes_places else "edges"
-    others = [
-        name
-        for name, other in formats_by_problem().items()
-        if other.takes_sets == (given == "sets") and (other.takes_places or given in ("sets", "edges"))
-    ]
-    return f"{problem} needs {needs}, but the input gives {given}, as for {' or '.join(others)}"
+    others = [name for name, other in formats_by_problem().items() if given in other.inputs]
+    return f"{problem} needs {either(formats.inputs)}, but the input gives {given}, as for {either(others)}"
+
+
+def either(words: list[str]) -> str:
+    """Join words as in "a, b or c"."""
+    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -11,8 +11,17 @@ _CLASSES = (
     "max_cut.problem:MaxCut",
     "tsp.problem:Tsp",
     "set_cover.problem:SetCover",
+    "independent_set.problem:IndependentSet",
+    "clique.problem:Clique",
+    "dominating_set.problem:DominatingSet",
+    "qubo.problem:Qubo",
+    "ising.problem:Ising",
+    "max_coverage.problem:MaxCoverage",
+    "influence.problem:Influence",
 )
 
 PROBLEMS: dict[str, Problem[Any]] = {
     problem.name: problem for problem in (resolve_name(f"greedyq.problems.{path}")() for path in _CLASSES)
 }
+# Those that have a policy of their own, and so a checkpoint.
+TRAINED = {name: problem for name, problem in PROBLEMS.items() if hasattr(problem, "environment")}

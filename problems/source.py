@@ -35,6 +35,9 @@ class Source:
     junctions: Labels = field(default_factory=lambda: numbered(0, 0))  # the nodes that `keep_only` set aside
     whole: "Source | None" = None  # this source as it was before `keep_only`
     kept: Indices | None = None  # after `keep_only`, the index in `whole` of each node and then of each junction
+    values: Reals | None = None  # [elements], what it is worth to cover each
+    offset: float = 0.0  # a constant in the objective: the input's own, plus the request's
+    budget: float | None = None  # the request's limit on the total cost of the chosen nodes
 
     @property
     def kind(self) -> str:

@@ -22,6 +22,7 @@ from greedyq.models.rule_checkpoint import RuleCheckpoint
 from greedyq.problems.base import InstanceT, Problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.reduction import Fixed
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.results import Result, downsampled, ties
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, Settings, Trace
@@ -53,6 +54,7 @@ class Options:
     keep: int = 1  # the number of distinct answers to collect
     deadline: float | None = None  # seconds for all the steps together
     rule: RuleCheckpoint | None = None  # the update rule of `learned_search`; None selects the shipped one
+    fixed: Fixed | None = None  # `include` and `exclude`. A solver sees an instance from which they are removed.
 
     def stop_reason(self, sign: int, objective: float, bound: float | None) -> str | None:
         """Say how an objective meets `stop_at` or `stop_gap`, or return None if it meets neither.
@@ -151,6 +153,8 @@ class SolverContext(Generic[InstanceT]):
 
     def score(self, solution: Indices) -> float:
         """The objective at the original, uncapped costs. Raises InfeasibleError if the solution is not feasible."""
+        if self.options.fixed is not None:
+            self.options.fixed.check(solution)
         return self.problem.objective(self.original or self.instance, solution)
 
     def require(self, seconds: float, what: str) -> None:
@@ -281,12 +285,13 @@ class Toolkit(NamedTuple):
     """
 
     search: str  # a subclass of `Search`
-    bounds: str  # a function from a `SolverContext` and a `Budget` to `Bounds`
+    bounds: str | None  # a function from a `SolverContext` and a `Budget` to `Bounds`; None if there is no bound
     # The heuristics that `explain` shows beside the policy, as (name, generator function). The function takes an
     # instance and a new environment. It makes one move at a time, and yields the nodes of each.
     rules: tuple[tuple[str, str], ...] = ()
     policy_start: bool = True  # whether `learned_search` starts from the policy's solution
     replicas: bool = False  # whether the search is a `ReplicaSearch`, which can also run on a GPU
+    borrows: tuple[str, ...] = ()  # the other problems whose solvers these solvers call, and so must be warmed up
 
 
 @cache

@@ -35,6 +35,12 @@ class Budget:
         limit = None if self._work_limit is None else max(1, int(self._work_limit - self.work) // threads)
         return [Budget(self.deadline, limit) for _ in range(threads)]
 
+    def part(self, share: float) -> "Budget":
+        """Return a budget for this fraction of what is left. The caller adds the work that it uses to this one's."""
+        if self._work_limit is None:
+            return Budget(self.deadline - (1 - share) * (self.deadline - now()), None, self.threads)
+        return Budget(self.deadline, max(1, round(share * (self._work_limit - self.work))), self.threads)
+
     @property
     def used(self) -> float:
         """The fraction of the budget that is spent: of the work limit if there is one, and otherwise of the time."""

@@ -1,5 +1,6 @@
 """Every solver, by problem and name. Each problem lists its own in `solvers/NAME/__init__.py`."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,10 +15,24 @@ def _is_installed(package: str) -> bool:
     return (not parent or _is_installed(parent)) and find_spec(package) is not None
 
 
-_PACKAGES = {name: import_module(f"greedyq.solvers.{name}") for name in PROBLEMS}
-_LISTED: list[Solver] = [solver for package in _PACKAGES.values() for solver in package.SOLVERS]
+def _entries(problem: str) -> tuple[Toolkit, list[Solver]]:
+    """A problem with a `target` has that one's solvers. If it has a package too, that replaces some of them."""
+    path, target = f"greedyq.solvers.{problem}", PROBLEMS[problem].target
+    if target is None:
+        return import_module(path).TOOLKIT, list(import_module(path).SOLVERS)
+    toolkit, inherited = _entries(target)
+    own = {solver.name: solver for solver in import_module(path).SOLVERS} if find_spec(path) else {}
+    solvers = [
+        own.get(one.name) or replace(one, problem=problem, description=f"As {target}: {one.description}")
+        for one in inherited
+    ]
+    return toolkit._replace(borrows=(target,)), solvers
 
-TOOLKITS: dict[str, Toolkit] = {name: package.TOOLKIT for name, package in _PACKAGES.items()}
+
+_ENTRIES = {name: _entries(name) for name in PROBLEMS}
+_LISTED = [solver for _, solvers in _ENTRIES.values() for solver in solvers]
+
+TOOLKITS: dict[str, Toolkit] = {name: toolkit for name, (toolkit, _) in _ENTRIES.items()}
 SOLVERS = (
     *(solver for solver in _LISTED if solver.requires is None),
     *(solver for solver in _LISTED if solver.requires and _is_installed(solver.requires)),

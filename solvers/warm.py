@@ -14,7 +14,7 @@ from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device, resolve_device
 from greedyq.problems.base import Problem
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import PROBLEMS, TRAINED
 from greedyq.solvers.base import Options
 from greedyq.solvers.common.replicas.learned import warm_up_gpu
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
@@ -38,15 +38,28 @@ def warm_up(queue: Queue, device: Device) -> list[str]:
         names = ["learned"] if queue == "policy" else [name for name in known if name not in _SKIPPED_ON_BASELINES]
         if queue == "policy" and _searches_on_gpu(problem, device):
             names.append("learned_search")  # between its runs on the GPU, it uses the CPU's kernels
-        for step in (*names, BOUND):
+        if problem.target is not None:  # the target's own turn loads whatever this problem inherits
+            inherited = {solver.function for solver in solvers_for(problem.target).values()}
+            steps = [name for name in names if known[name].function not in inherited]
+        else:
+            steps = [*names, BOUND] if names[0] in known else []
+        for step in steps:
             try:
-                warm_up_problem(problem, [step], device)
+                _warm_up_steps(problem, [step], device)
             except RuntimeError as error:
                 failures.append(str(error))
     return failures
 
 
 def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
+    """Warm up these steps of one problem, and of each problem whose solvers it calls."""
+    steps = list(steps)
+    for name in TOOLKITS[problem.name].borrows:
+        _warm_up_steps(PROBLEMS[name], steps, device)
+    _warm_up_steps(problem, steps, device)
+
+
+def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
     """Run each step on the problem's sample instances, which between them reach every kernel."""
     known = solvers_for(problem.name)
     parts = {"learned_search": ("learned", "greedy_search")} if TOOLKITS[problem.name].policy_start else {}
@@ -62,6 +75,8 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device)
                 result = run_step(ComparisonRun(problem, instance, ["greedy_search"], options), step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
+        if problem.name not in TRAINED:
+            continue
         if step == "learned":
             _warm_up_forms(problem)
         if step == "learned_search" and _searches_on_gpu(problem, device):

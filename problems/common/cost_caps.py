@@ -9,9 +9,22 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from greedyq.problems.errors import quoted
 from greedyq.problems.kernels.arrays import Flags, Reals
+from greedyq.problems.source import Source
 
 _CAP_FACTOR = 1000  # a cost is capped at this many times the cost of a whole solution
+_PROHIBITIVE_FACTOR = 1e12  # a cost of this many times the lowest is taken to mean "never"
+
+
+def warn_of_prohibitive(source: Source) -> None:
+    """Point to `exclude` if a node's cost seems to mean "never"."""
+    costs = source.node_weights
+    if costs is not None and costs.max() >= _PROHIBITIVE_FACTOR * costs.min(where=costs > 0, initial=np.inf):
+        source.warnings.append(
+            f"{quoted(source.label(int(costs.argmax())))} costs {costs.max():g}, and is still chosen if nothing else "
+            "will do. To forbid it, list it in `exclude`."
+        )
 
 
 def capped(costs: Reals, enough: Callable[[], float]) -> Reals:

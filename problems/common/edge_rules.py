@@ -1,10 +1,11 @@
 """Removes self-loops and merges repeated edges, and explains each such change in the source's warnings."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import Formats, wrong_problem
-from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.source import Source
 
 
@@ -56,6 +57,14 @@ def simple_edges(
     kept, weights = np.zeros(len(edges), np.bool_), np.empty(len(edges))
     kept[first_mention], weights[first_mention] = True, merged
     return edges.compress(kept, axis=0), weights[kept]
+
+
+def summed_edges(size: int, edges: Indices, weights: Reals) -> tuple[Indices, Reals]:
+    """Return each pair of nodes once, lower node first, with the sum of its weights. Sums of 0 are left out."""
+    matrix = csr_array((weights, (np.minimum(*edges.T), np.maximum(*edges.T))), (size, size))
+    matrix.eliminate_zeros()
+    pairs = matrix.tocoo()
+    return indices(np.column_stack([pairs.row, pairs.col])), reals(pairs.data)
 
 
 def _listed_both_ways(edges: Indices, weights: Reals, order: np.ndarray, starts: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """Max cut: split the nodes into two sides so that the edges between the sides have the greatest total weight."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -7,13 +8,14 @@ from numpy.random import Generator
 
 from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
 from greedyq.problems.common.drawing import of_graph
-from greedyq.problems.common.edge_rules import simple_edges
+from greedyq.problems.common.edge_rules import simple_edges, summed_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Flags, Indices, exact_sum, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
+from greedyq.problems.reduction import Fixed, Reduction, rounding_error
 from greedyq.problems.source import Source
 
 # Time estimates. An edge counts as one item, and a node as two.
@@ -28,6 +30,9 @@ _MAX_EXTRA_PASS_EDGES = 100_000
 
 class MaxCut(Problem[Graph]):
     name = "max_cut"
+    question = "How should the nodes be split in two, so that the edges between the sides weigh most?"
+    answer = "The nodes on one side."
+    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "max"
     instance_type = Graph
     environment = MaxCutEnvironment
@@ -47,8 +52,31 @@ class MaxCut(Problem[Graph]):
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
-        edges, weights = simple_edges(source, self.name, np.add, "add up their weights", "never count in a cut")
+        loops_mean = "never count in a cut. If they are the diagonal of a QUBO's matrix, use the problem qubo"
+        edges, weights = simple_edges(source, self.name, np.add, "add up their weights", loops_mean)
         return Graph.of(len(source.labels), edges, weights)
+
+    def reduce(self, instance: Graph, fixed: Fixed | None) -> Reduction:
+        """Merge the fixed nodes into the last of them, which leaves the others without edges.
+
+        An edge to a node on the other side from that one is cut unless the merged edge is, so its weight is negated.
+        """
+        assert fixed is not None
+        size, (listed, barred) = instance.size, fixed.masks(instance.size)
+        is_fixed = listed | barred
+        anchor = np.flatnonzero(is_fixed)[-1]
+        opposite = (is_fixed & (listed != listed[anchor]))[instance.edges]
+        negated = opposite[:, 0] != opposite[:, 1]
+        ends = np.where(is_fixed[instance.edges], anchor, instance.edges)
+        kept, signed = ends[:, 0] != ends[:, 1], np.where(negated, -instance.weights, instance.weights)
+
+        def lift(solution: Indices) -> Indices:
+            side = membership(size, solution)
+            return indices(np.flatnonzero(np.where(is_fixed, listed, side ^ side[anchor] ^ listed[anchor])))
+
+        merged = Graph.of(size, *summed_edges(size, ends[kept], signed[kept]))
+        error = rounding_error(instance.weights, 2 + int(is_fixed.sum()))
+        return Reduction(self.name, merged, lift, offset=math.fsum(instance.weights[negated]), error=error)
 
     def objective(self, instance: Graph, solution: Indices) -> float:
         return exact_sum(instance.weights * self.canonical(instance, solution))

@@ -46,9 +46,9 @@ def from_attributes(
         raise InputError(f"the {name} file has {len(nodes):,} nodes, but it gives no edges")
     else:
         _add_edges(source, {node: at for at, node in enumerate(nodes)}, edges, options)
-        source.directed = directed
+        source.directed, missing = directed, 0 if formats.takes_terms else 1
         if formats.takes_node_weights and (at := columns.find(table.names, "node_weight", options)) is not None:
-            roles["node_weight"], source.node_weights = at, _numbers(table, at, nodes.values(), source)
+            roles["node_weight"], source.node_weights = at, _numbers(table, at, nodes.values(), source, missing)
 
     source.columns |= {role: table.names[at] for role, at in roles.items()}
     unused = [at for at in range(table.width) if at not in roles.values() and not table.is_empty(at)]
@@ -73,16 +73,18 @@ def _add_edges(source: Source, position: dict[Any, int], edges: list[Edge], opti
     roles: Roles = {}
     if (at := weight_column(table, set(), source, options)) is not None:
         roles["weight"], source.columns["weight"] = at, table.names[at]
-        source.weights = _numbers(table, at, (attributes for _, _, attributes in edges), source)
+        if options.problem.formats.takes_probabilities and (blanks := table.blanks(at)).any():
+            raise InputError(f"{table.place(int(blanks.argmax()))}: it has no {quoted(table.names[at])}, but others do")
+        source.weights = _numbers(table, at, (attributes for _, _, attributes in edges), source, 1)
     source.warnings += unused_warnings("Edge attribute", table, roles, options)
 
 
-def _numbers(table: Table, column: int, records: Iterable[Attributes], source: Source) -> Reals:
-    """Return an attribute as numbers, with 1 where it is missing."""
+def _numbers(table: Table, column: int, records: Iterable[Attributes], source: Source, missing: int) -> Reals:
+    """Return an attribute as numbers, with `missing` where there is none."""
     name, blanks = table.names[column], table.blanks(column)
     for at, record in enumerate(records if blanks.any() else ()):
         if blanks[at] and name in record:
             raise InputError(f"{table.place(at)}, {quoted(name)}: {quoted(record[name])} is not a finite number")
     if blanks.any():
-        source.warnings.append(f"Where {quoted(name)} is missing ({blanks.sum():,} times) it was read as 1.")
-    return table.numbers([column], "point", {"": 1.0}).ravel()
+        source.warnings.append(f"Where {quoted(name)} is missing ({blanks.sum():,} times) it was read as {missing}.")
+    return table.numbers([column], "point", {"": missing}).ravel()

@@ -31,6 +31,9 @@ def read_bare(data: bytes, options: ReadOptions) -> Source:
         counts = re.match(rb"\s*[0-9]+\s+[0-9]+(\s|\Z)", data)
         return (read_or_library if counts and not ticks else read_table)(data, options)
 
+    if options.problem.formats.takes_terms and not (len(header) == 2 and widths == {3}):
+        return read_table(data, options)
+
     metis_error = None
     if 2 <= len(header) <= 4 and all(re.fullmatch("[0-9]+", word) for word in [*header, *(row[0] for row in rows)]):
         # METIS is so redundant that other files do not parse as it by accident. Trying it costs a full parse, though,

@@ -28,8 +28,15 @@ _NAMES = {
     "longitude": ("longitude", "lon", "lng", "long"),
     **{axis: (axis, f"{axis}coord", f"{axis}coordinate") for axis in "xyz"},
     "set": ("set", "sets", "subset", "subsets"),
+    "value": ("value", "values", "worth", "profit"),
     "element": ("element", "elements", "item", "items", "member", "members", "covers", "covered", "contains"),
 }
+# Further whole names, for a problem whose edges are terms, and for one whose weights are probabilities.
+_TERM_NAMES = {
+    "weight": ("q", "j", "bias", "coefficient", "coef", "coupling"),
+    "node_weight": ("h", "field", "bias", "linear"),
+}
+_PROBABILITY_NAMES = {"weight": ("p", "prob", "probability")}
 # The words that give a role as part of a longer name, as in stop_lat. A whole name comes first.
 _WORDS = {
     "weight": {"weight", "weights", "cost", "costs", "distance", "length", "dist"},
@@ -95,8 +102,9 @@ def candidates(names: Sequence[str], role: str, options: ReadOptions, whole: boo
     if role in options.columns:
         return chosen(names, role, options)
     if whole:
-        keys = list(map(key, names))
-        return [at for usual in _NAMES[role] for at, name in enumerate(keys) if name == usual]
+        keys, formats = list(map(key, names)), options.problem.formats
+        own = _TERM_NAMES if formats.takes_terms else _PROBABILITY_NAMES if formats.takes_probabilities else {}
+        return [at for usual in (*_NAMES[role], *own.get(role, ())) for at, name in enumerate(keys) if name == usual]
     return [at for at, name in enumerate(names) if _WORDS.get(role, set()) & set(words(name))]
 
 
@@ -128,7 +136,7 @@ def _pair(names: Sequence[str], **found: list[int]) -> Roles:
 
 def ends(names: Sequence[str], options: ReadOptions, whole: bool = False) -> Roles:
     """Return the source and target columns, or nothing. With `whole`, only the usual whole names count."""
-    keys = list(map(key, names))
+    keys = ["coupling" if name == "J" and "j" in names else key(name) for name in names]  # as in i, j, J
     for pair in map(str.split, _END_NAMES):
         found = {
             role: chosen(names, role, options)

@@ -12,6 +12,7 @@ from greedyq.problems.readers import numbers
 from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.matrices import from_matrix
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.quadratic import mirror
 from greedyq.problems.readers.set_tables import SETS_IN_COLUMNS
 from greedyq.problems.readers.text import blank_out, lines, without_comments
 from greedyq.problems.source import Source, numbered
@@ -41,7 +42,7 @@ def read_dimacs(data: bytes, options: ReadOptions) -> Source:
     if not _counts_both_ways(source, count):
         _check_count(count, len(source.edges), "edges")  # type: ignore[arg-type]
     if weight_rows is not None:
-        _add_node_weights(source, weight_rows)
+        _add_node_weights(source, weight_rows, 0 if options.problem.formats.takes_terms else 1)
     return source
 
 
@@ -64,7 +65,7 @@ def _counts_both_ways(source: Source, count: int) -> bool:
     return True
 
 
-def _add_node_weights(source: Source, rows: TextTable) -> None:
+def _add_node_weights(source: Source, rows: TextTable, missing: int) -> None:
     size = len(source.labels)
     nodes, first = rows.node_numbers([1], size)
     nodes = nodes.ravel() + first - source.labels[0]
@@ -73,8 +74,8 @@ def _add_node_weights(source: Source, rows: TextTable) -> None:
     if len(np.unique(nodes)) < len(nodes):
         raise InputError("a node has two `n` lines, so its weight is not clear")
     if len(nodes) < size:
-        source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh 1.")
-    source.node_weights = np.ones(size)
+        source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh {missing}.")
+    source.node_weights = np.full(size, float(missing))
     source.node_weights[nodes] = rows.numbers([2]).ravel()
 
 
@@ -101,7 +102,13 @@ def read_gset(data: bytes, options: ReadOptions) -> Source:
     if len(words) != 2:
         raise InputError(f"line {line}: a Gset header is `nodes edges`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words, options)
-    return replace(_edges(body, line, size, options, count), directed=False, format="gset")
+    source = replace(_edges(body, line, size, options, count), directed=False, format="gset")
+    if options.problem.name == "qubo" and mirror(source):
+        source.warnings.append(
+            "The file was read as one triangle of a symmetric matrix, as in the Biq Mac Library, so each entry off the "
+            "diagonal counts twice. To count each line once, remove the first line."
+        )
+    return source
 
 
 def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
@@ -119,7 +126,12 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
     if banner[2] == "coordinate":
         size, count = _sizes(line, words[1:], options)
         directed = False if banner[4] == "symmetric" else None
-        return replace(_edges(body, line, size, options, count), directed=directed, format="matrix_market")
+        source = replace(_edges(body, line, size, options, count), directed=directed, format="matrix_market")
+        if banner[4] == "symmetric" and options.problem.formats.takes_terms:
+            mirror(source)
+        elif banner[4] == "general" and options.problem.formats.takes_probabilities:
+            source.directed = True
+        return source
 
     size = numbers.count(words[0], f"line {line}: the size")
     options.limits.check_matrix(size)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import networks
@@ -14,6 +15,8 @@ from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
+from greedyq.problems.readers.quadratic import check_stated_vartype, read_qbsolv
+from greedyq.problems.readers.sets_or_graph import read_either
 from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
 from greedyq.problems.readers.workbook import read_xlsx
@@ -87,6 +90,7 @@ _FORMAT_PATTERNS = (
     ("graph6", rb"\A\s*(>>(graph|sparse)6<<|:?[?-~]{2,}\s*\Z)"),
     ("adjlist", rb"\A\s*#[^\n]*\n# GMT "),
     ("tsplib", rb"(?im)^[ \t]*(DIMENSION[ \t]*:|EDGE_WEIGHT_TYPE\b|NODE_COORD_SECTION|TYPE[ \t]*:[ \t]*A?TSP\b)"),
+    ("qbsolv", rb"(?im)^[ \t]*p[ \t]+qubo[ \t]"),
     ("dimacs", rb"(?im)^[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$"),
 )
 _READERS: dict[str, Reader] = {
@@ -94,6 +98,8 @@ _READERS: dict[str, Reader] = {
     "dimacs": read_dimacs,
     "pace": read_dimacs,
     "hitting_set": read_dimacs,
+    "qbsolv": read_qbsolv,
+    "dimod": read_json,
     "metis": read_metis,
     "matrix_market": read_matrix_market,
     "gset": read_gset,
@@ -120,10 +126,11 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
     warnings: list[str] = []
     _refuse(_BINARY, re.match, data)
     if data.startswith(b"PK\x03\x04") or options.format == "xlsx":
-        source = read_xlsx(data, options)
+        read = partial(read_xlsx, data)
     else:
-        data = as_utf8(data, warnings)
-        source = _READERS.get(_format_of(data, options), read_bare)(data, options)
+        data = check_stated_vartype(as_utf8(data, warnings), options)
+        read = partial(_READERS.get(_format_of(data, options), read_bare), data)
+    source = read_either(read, options) if options.problem.formats.or_graph else read(options)
     source.warnings[:0] = warnings
     _apply_options(source, options)
     return source
@@ -155,6 +162,8 @@ def _apply_options(source: Source, options: ReadOptions) -> None:
     if options.directed is not None:
         if source.edges is None and source.matrix is None:
             raise InputError(f"directed= is for edges or a matrix, and the input gives {source.kind}")
+        if options.problem.formats.takes_terms:
+            raise InputError(f"directed= has no use in {options.problem.name}, where every term counts as it is given")
         source.directed = options.directed
     if options.sets_in and source.members is None:
         raise InputError(f"sets_in= is for a table of sets, and the input gives {source.kind}")

@@ -22,7 +22,7 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
     source, roles = Source(labels, nodes.reshape(-1, 2)), dict(roles)
     if "weight" not in roles and (at := weight_column(table, set(roles.values()), source, options)) is not None:
         roles["weight"] = at
-    if options.problem.formats.takes_direction:
+    if options.problem.formats.takes_direction and not options.problem.formats.takes_probabilities:
         _read_legs(table, roles, source, options)
     elif "weight" in roles:
         source.weights = table.numbers([roles["weight"]], options.decimal).ravel()
@@ -32,15 +32,17 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
 
 
 def weight_column(table: Table, taken: set[int], source: Source, options: ReadOptions) -> int | None:
-    """Return the column of weights, if any. A tour needs costs, so it also takes a lone numeric column."""
+    """Return the column of weights, if any. A problem that needs them also takes a lone numeric column."""
     names = ["" if at in taken or columns.key(name) == "reversecost" else name for at, name in enumerate(table.names)]
     found = columns.weight(names, options, lambda at: _holds_costs(table, at))
     if found is None:  # a column of `12 km` or `0:45` must give an error, and not edges that each weigh 1
         found = columns.weight(names, options, lambda at: any(cell[:1].isdigit() for cell in table.sampled(at)))
     if found is not None or "weight" in options.columns:
         return found
-    # Where the names say nothing, weights are expected from a table that has no header, and in any table of legs.
-    if not options.problem.formats.takes_edge_weights or (table.header and not options.problem.formats.takes_places):
+    # Where the names say nothing, weights are expected from a table that has no header, and wherever they are needed.
+    formats = options.problem.formats
+    needed = formats.takes_places or formats.takes_terms or formats.takes_probabilities
+    if not formats.takes_edge_weights or (table.header and not needed):
         return None
     spare = [at for at, name in enumerate(names) if name and _may_be_weight(table, at)]
     if len(spare) > 1:

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from greedyq.problems.errors import InputError
-from greedyq.problems.readers import columns, header, json_values, node_link, routing
+from greedyq.problems.errors import AmbiguousError, InputError
+from greedyq.problems.readers import columns, header, json_values, node_link, quadratic, routing
 from greedyq.problems.readers.geography import GEOJSON_TYPES, read_geojson
 from greedyq.problems.readers.json_graph import FIELDS, from_sets, read_graph
 from greedyq.problems.readers.json_values import as_list, require_types, row_lengths
@@ -56,8 +56,10 @@ def _read_list(items: list[Any], options: ReadOptions) -> Source:
         else all(sample) and header.find_start(sample, True, options) == (0, True)
     )
     if options.problem.formats.takes_sets and not named and not options.columns and not _are_ticks(sample):
+        if options.problem.formats.or_graph and not options.kind and all(len(row) == 3 for row in items):
+            raise AmbiguousError("each row could be a set of three elements, for which set format=sets")
         if all(len(row) == 2 for row in items):
-            raise InputError(
+            raise AmbiguousError(
                 "each pair could be a set and an element, or a set of two elements; "
                 'set set=1 and element=2, or give the sets names, as in {"a": [1, 2]}'
             )
@@ -88,6 +90,8 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
     if (kind := document.get("type")) in GEOJSON_TYPES:
         return read_geojson(document, options)
+    if kind == quadratic.DIMOD_TYPE:
+        return quadratic.read_dimod(document, options)
     if kind == "Topology":
         raise InputError("this is TopoJSON, which is not read: convert it to GeoJSON")
     if (table := _dumped_table(document)) is not None:
@@ -102,7 +106,7 @@ def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
         source = _read_list(document.pop(lists[0]), options)
         source.warnings += columns.unused_warnings("Field", document, options)
         return source
-    if set(document) & set(FIELDS) - {"metric", "costs"} or not all(
+    if set(document) & set(FIELDS) - {"metric", "costs", "values"} or not all(
         isinstance(value, list | dict) for value in document.values()
     ):
         return read_graph(document, options)

@@ -1,6 +1,7 @@
 """Reads the `graph` object of a JSON request."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,9 +13,10 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
 from greedyq.problems.readers.matrices import unfolded
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.quadratic import terms_of
 from greedyq.problems.source import Labels, Source, numbered
 
-FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs", "directed")
+FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs", "values", "directed")
 METRICS = ("euclidean", "manhattan", "haversine")
 
 
@@ -33,15 +35,20 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         raise InputError("graph: `sets` go with `costs`, and `edges` with `node_weights`")
     if "directed" in graph and (given[0] not in ("edges", "matrix") or not isinstance(graph["directed"], bool)):
         raise InputError("graph.directed: it goes with edges or a matrix, and is true or false")
-    nodes = as_list(graph.get("nodes", []), "graph.nodes")
+    formats, nodes = options.problem.formats, as_list(graph.get("nodes", []), "graph.nodes")
+    if "values" in graph and not (given == ["sets"] and formats.takes_values):
+        raise InputError("graph.values: they go with the `sets` of max_coverage")
+    if formats.takes_terms and graph.get("directed"):
+        raise InputError(f"graph.directed: it has no use in {options.problem.name}, where every term counts as given")
     if given == ["sets"]:
-        return from_sets(graph["sets"], graph.get("costs"), nodes, options)
+        source = from_sets(graph["sets"], graph.get("costs"), nodes, options)
+        return replace(source, values=_values(graph["values"], source, len(nodes))) if "values" in graph else source
     rows = as_list(graph[given[0]], f"graph.{given[0]}")
 
     if given == ["edges"]:
         options.limits.check(len(nodes), len(rows))
-        source = _from_edges(rows, nodes)
-        source.directed = graph.get("directed", False)
+        source = _from_edges(rows, nodes, formats.takes_probabilities)
+        source.directed = graph.get("directed", None if formats.takes_probabilities else False)
     else:
         source = _from_rows(given[0], rows, options)
         source.metric, source.directed = graph.get("metric", "euclidean"), graph.get("directed")
@@ -49,6 +56,7 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
             if len(nodes) != len(source.labels):
                 raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(source.labels):,} rows of {given[0]}")
             source.labels = index_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
+        nodes = source.labels.tolist() if formats.takes_terms else nodes
 
     if "node_weights" in graph:
         weights = as_list(graph["node_weights"], "graph.node_weights")
@@ -75,9 +83,11 @@ def index_labels(values: list[Any], declared: int, place: Callable[[int], str]) 
     return indices(nodes), labels
 
 
-def _from_edges(edges: list[Any], nodes: list[Any]) -> Source:
+def _from_edges(edges: list[Any], nodes: list[Any], has_probabilities: bool) -> Source:
     lengths = row_lengths(edges, "graph.edges", {2, 3}, "[u, v] or [u, v, weight]")
     warnings = []
+    if len(lengths) > 1 and has_probabilities:
+        raise InputError(f"graph.edges[{list(map(len, edges)).index(2)}]: it has no probability, but others do")
     if len(lengths) > 1:
         warnings.append("Only some edges have a weight; the others weigh 1.")
         edges = [[*edge, 1][:3] for edge in edges]
@@ -121,6 +131,23 @@ def from_sets(sets: Any, costs: Any, required: list[Any], options: ReadOptions) 
     return source
 
 
+def _values(given: Any, source: Source, declared: int) -> Reals:
+    """Read each element's value from an object, whose keys are always text, or from a list in the order of `nodes`."""
+    names = list(map(str, source.elements.tolist()))
+    if isinstance(given, list) and len(given) == declared:
+        given = dict(zip(names, given, strict=False))
+    require_types([given], {dict}, 'an object such as {"element": value}', lambda _: "graph.values")
+    if unknown := sorted(given.keys() - set(names)):
+        source.warnings.append(
+            f"Some elements with a value ({len(unknown):,}, such as {quoted(unknown[0])}) are in no set."
+        )
+    if missing := [name for name in names if name not in given]:
+        source.warnings.append(
+            f"Elements without a value ({len(missing):,}, such as {quoted(missing[0])}) are worth 1."
+        )
+    return as_numbers([given.get(name, 1) for name in names], lambda at: f"graph.values[{quoted(names[at])}]")
+
+
 def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
     size = len(rows)
     if name == "points":
@@ -128,7 +155,8 @@ def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
         width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2
         return Source(numbered(size, 0), points=as_table(rows, "graph.points", width, f"{width} coordinates"))
     matrix = as_matrix(rows, "graph.matrix", options)
-    return Source(numbered(len(matrix), 0), matrix=matrix)
+    labels = numbered(len(matrix), 0)
+    return terms_of(matrix, labels) if options.problem.formats.takes_terms else Source(labels, matrix=matrix)
 
 
 def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
@@ -137,11 +165,12 @@ def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
     expected = f"a row of {size} numbers, as the matrix must be square"
     require_types(rows, {list}, expected, lambda at: f"{name}[{at}]")
     lengths = list(map(len, rows))
-    is_triangle = size > 2 and lengths in ([*range(size)], [*range(1, size + 1)], [*range(size, 0, -1)])
+    has_terms = options.problem.formats.takes_terms
+    is_triangle = (size > 2 or has_terms) and lengths in ([*range(size)], [*range(1, size + 1)], [*range(size, 0, -1)])
     if not is_triangle:
         row_lengths(rows, name, {size}, expected)
     cells = list(chain.from_iterable(row + [None] * (size - len(row)) for row in rows))
-    if not is_triangle:
+    if not is_triangle and not has_terms:
         cells[:: size + 1] = [0] * size
     matrix = as_numbers(cells, lambda at: f"{name}[{at // size}][{at % size}]", gaps=True).reshape(size, size)
-    return whole if is_triangle and (whole := unfolded(matrix)) is not None else matrix
+    return whole if is_triangle and not has_terms and (whole := unfolded(matrix)) is not None else matrix

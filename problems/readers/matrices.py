@@ -1,17 +1,18 @@
-"""A square table: the costs between cities, or a graph's adjacency matrix."""
+"""A square table: the costs between cities, a graph's adjacency matrix, or the terms of a quadratic model."""
 
 import re
 from collections.abc import Iterable
 
 import numpy as np
 
-from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.errors import AmbiguousError, InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.kernels.arrays import Reals, indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.labels import distinct_labels, folded
 from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_entry
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.quadratic import terms_of
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Labels, Source, numbered
 
@@ -23,8 +24,11 @@ def read(table: Table, options: ReadOptions, labelled_only: bool) -> Source | No
     value down its diagonal.
     """
     warnings: list[str] = []
-    if table.header is None and options.header is None and _starts_with_ids(table, warnings):
-        table = table.below_first_row()
+    if table.header is None and options.header is None:
+        is_header = (
+            _numbers_columns(table) if options.problem.formats.takes_terms else _starts_with_ids(table, warnings)
+        )
+        table = table.below_first_row() if is_header else table
     label = _label_column(table)
     if label is None and labelled_only:
         return None
@@ -44,9 +48,13 @@ def from_matrix(matrix: Reals, labels: Labels, options: ReadOptions) -> Source:
     """Keep the costs for a problem on places. Otherwise each entry that is finite and not 0 is an edge."""
     if options.problem.formats.takes_places:
         return Source(labels, matrix=matrix)
+    if options.problem.formats.takes_terms:
+        return terms_of(matrix, labels)
     matrix = np.where(np.isfinite(matrix), matrix, 0)
-    ends = np.nonzero(np.triu(matrix) if (matrix == matrix.T).all() else matrix)
-    return Source(labels, indices(np.column_stack(ends)), matrix[ends])
+    symmetric = (matrix == matrix.T).all()
+    ends = np.nonzero(np.triu(matrix) if symmetric else matrix)
+    directed = not symmetric if options.problem.formats.takes_probabilities else None
+    return Source(labels, indices(np.column_stack(ends)), matrix[ends], directed=directed)
 
 
 def unfolded(rows: Reals) -> Reals | None:
@@ -73,7 +81,9 @@ def _entries(table: Table, cities: list[int], options: ReadOptions, order: Itera
         raise InputError(f"the matrix has {len(cities):,} columns but {len(table):,} rows: it may be truncated")
     diagonal = (row[cities[at]] for row, at in zip(table.sample, order or range(len(cities)), strict=False))
     words = {cell.casefold(): np.nan for cell in diagonal if not is_entry(cell)} | NO_ENTRY
-    if not options.problem.formats.takes_places:
+    if options.problem.formats.takes_terms:
+        words = {"": np.nan}
+    elif not options.problem.formats.takes_places:
         words |= {word: value for word, value in TICKS.items() if value or word not in NO_ENTRY}
     entries = table.numbers(cities, options.decimal, words)
     if np.isnan(entries[:-1, -1]).any() or np.isnan(entries[-1, -2:]).all():
@@ -143,7 +153,8 @@ def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
         order[column] = None
     rank = np.argsort(list(order))
     entries = _entries(table, cities, options, order)[rank]
-    if (matrix := unfolded(entries)) is not None and len(matrix) == len(entries):
+    matrix = None if options.problem.formats.takes_terms else unfolded(entries)
+    if matrix is not None and len(matrix) == len(entries):
         entries = matrix
     source = from_matrix(entries, row_labels[rank], options)
     unused = [at for at in sorted(set(range(table.width)) - {label, *cities}) if not table.is_empty(at)]
@@ -155,18 +166,21 @@ def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
 
 def _by_shape(table: Table, options: ReadOptions) -> Source | None:
     """Read a matrix that has names on one side only, on neither, or on both sides in different words."""
-    has_labels = table.width == len(table) + 1
+    has_labels, has_terms = table.width == len(table) + 1, options.problem.formats.takes_terms
     cities, size = list(range(has_labels, table.width)), len(table)
     if options.kind is None:
         cells = (cell for row in table.sample[:20] for cell in row[has_labels:])
-        if len(cities) != size or size < 3 or not all(map(is_entry, cells)):
+        if len(cities) != size or size < (2 if has_terms else 3) or not all(map(is_entry, cells)):
             _refuse_near_matrix(table, options)
             return None
     elif len(cities) != size and not table.is_numeric(0):
         cities = cities[1:]
     entries = _entries(table, cities, options)
     named, matrix = has_labels or table.header is not None, unfolded(entries)
-    if matrix is not None and (len(matrix) == size or not named):
+    if has_terms:
+        if options.kind is None and not _is_matrix_of_terms(table, entries):
+            return None
+    elif matrix is not None and (len(matrix) == size or not named):
         entries = matrix
     elif options.kind is None and not _looks_like_matrix(entries, named, options):
         return None
@@ -201,6 +215,29 @@ def _looks_like_matrix(entries: Reals, named: bool, options: ReadOptions) -> boo
             "the table is too small to tell what it holds; set format=matrix, format=points or format=edge_list"
         )
     return False
+
+
+def _is_matrix_of_terms(table: Table, entries: Reals) -> bool:
+    """Whether a table of a matrix's shape is one. Its diagonal may hold anything, so only a list of terms rivals it."""
+    if table.width > len(table) and table.is_numeric(0):
+        if table.width == 3:
+            return False
+        if table.header is None:
+            raise InputError(
+                f"the matrix has {table.width:,} columns but {len(table):,} rows: it may be truncated; "
+                "if its first column names the rows, set format=matrix"
+            )
+    if len(entries) == 3 and (entries[:, :2] >= 0).all() and (entries[:, :2] % 1 == 0).all() and table.is_numeric(0):
+        raise AmbiguousError("three rows of three numbers could be a matrix or terms; set format=matrix or edge_list")
+    return True
+
+
+def _numbers_columns(table: Table) -> bool:
+    """Whether the first row of a matrix of terms only numbers its columns, as pandas does."""
+    first, counts = table.sample[0], [str(number) for number in range(table.width + 1)]
+    if not first[0]:
+        return len(table) == table.width > 2 and all(first[1:])
+    return len(table) == table.width + 1 > 4 and first in (counts[:-1], counts[1:])
 
 
 def _starts_with_ids(table: Table, warnings: list[str]) -> bool:

@@ -24,6 +24,8 @@ Format = Literal[
     "leda",
     "adjlist",
     "hitting_set",
+    "qbsolv",
+    "dimod",
     "geojson",
     "gpx",
     "kml",
@@ -38,7 +40,8 @@ Format = Literal[
     "sets",
 ]
 TABLE_KINDS = "edge_list", "points", "matrix", "sets"  # the formats that say what a table holds, not how it is written
-ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", "set", "element")
+SET_ROLES = "set", "element", "value"
+ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", *SET_ROLES)
 
 
 @dataclass

@@ -24,12 +24,15 @@ _BLANK = {"": np.nan}
 
 def read_sets(table: Table, options: ReadOptions) -> Source:
     names, cost = table.names, _cost_column(table, options)
+    value = columns.find(names, "value", options) if options.problem.formats.takes_values else None
     filled = [
-        at for at in range(table.width) if at != cost and (names[at] in (table.header or ()) or not table.is_empty(at))
+        at
+        for at in range(table.width)
+        if at not in (cost, value) and (names[at] in (table.header or ()) or not table.is_empty(at))
     ]
     if not filled:
         raise InputError("the table has costs, but no sets")
-    if source := _incidence(table, filled, cost, options):
+    if source := _incidence(table, filled, cost, value, options):
         return source
 
     owners = [at for at in _candidates(table, "set", options) if at != cost]
@@ -54,7 +57,7 @@ def read_sets(table: Table, options: ReadOptions) -> Source:
         columns.only(items, names, "element")
     # A list that is not quoted runs on into columns without names.
     items += [at for at in filled if table.header and at > items[-1] and not table.header[at]]
-    return _memberships(table, owner, items, cost, options)
+    return _memberships(table, owner, items, cost, value, options)
 
 
 def _candidates(table: Table, role: str, options: ReadOptions) -> list[int]:
@@ -84,7 +87,9 @@ def _has_name_before_each_list(table: Table) -> bool:
     return "" in rest or all(name.endswith(":") for name in firsts) or any(";" in cell for cell in rest)
 
 
-def _incidence(table: Table, filled: list[int], cost: int | None, options: ReadOptions) -> Source | None:
+def _incidence(
+    table: Table, filled: list[int], cost: int | None, value: int | None, options: ReadOptions
+) -> Source | None:
     """Read a table of 0s and 1s, or return None if it is not one. One more column may name its rows."""
     named = {
         role: found[0] for role in ("set", "element") if (found := columns.candidates(table.names, role, options, True))
@@ -100,7 +105,13 @@ def _incidence(table: Table, filled: list[int], cost: int | None, options: ReadO
     if numeric := [table.names[at] for at in unused if at not in unnamed and table.is_numeric(at)]:
         raise InputError(f"{quoted(numeric[0])} holds more than 0 and 1; if it holds the costs, set weight= to it")
     leads = [role for role in ("set", "element") if label in _candidates(table, role, options)]
-    source = _from_ticks(table, label, ticks, cost, leads, options)
+    source = _from_ticks(table, label, ticks, cost, leads or ["element"] * (value is not None), options)
+    if value is not None:
+        if options.sets_in == "rows" or "set" in source.columns or len(source.elements) != len(table):
+            raise InputError(
+                f"{quoted(table.names[value])} can hold the elements' values only if each row is an element"
+            )
+        source.values, source.columns["value"] = table.numbers([value], options.decimal).ravel(), table.names[value]
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
     return source
 
@@ -142,7 +153,9 @@ def _from_ticks(
     return source
 
 
-def _memberships(table: Table, owner: int, items: list[int], cost: int | None, options: ReadOptions) -> Source:
+def _memberships(
+    table: Table, owner: int, items: list[int], cost: int | None, value: int | None, options: ReadOptions
+) -> Source:
     """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
     warnings: list[str] = []
     set_rows, sets, set_labels = _listed(table, [owner], items[0], warnings)
@@ -154,11 +167,17 @@ def _memberships(table: Table, owner: int, items: list[int], cost: int | None, o
         set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels, warnings=warnings
     )
     if cost is not None:
-        source.node_weights = _set_costs(
-            table, table.numbers([cost], options.decimal, _BLANK).ravel(), set_rows, sets, source
-        )
-    _record_columns(source, table, {"set": owner, "element": items[0]}, cost, options)
-    unused = [at for at in range(table.width) if at not in (owner, cost, *items) and not table.is_empty(at)]
+        given = table.numbers([cost], options.decimal, _BLANK).ravel()
+        source.node_weights = _amounts(table, given, set_rows, sets, set_labels, "set", warnings)
+    if value is not None:
+        if len(element_rows) > len(set(element_rows.tolist())):
+            raise InputError(
+                f"{quoted(table.names[value])} can hold the elements' values only if each row has one element"
+            )
+        given = table.numbers([value], options.decimal, _BLANK).ravel()
+        source.values = _amounts(table, given, element_rows, elements, element_labels, "element", warnings)
+    _record_columns(source, table, {"set": owner, "element": items[0], "value": value}, cost, options)
+    unused = [at for at in range(table.width) if at not in (owner, cost, value, *items) and not table.is_empty(at)]
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
     if len(empty := np.setdiff1d(sets, pairs["set"])):
         source.warnings.append(
@@ -207,20 +226,23 @@ def _separator(table: Table, column: int, other: int, text: str) -> str | None:
     return next((_SPACES if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
 
 
-def _set_costs(table: Table, by_row: Reals, rows: np.ndarray, sets: Indices, source: Source) -> Reals:
-    """Return each set's cost, which one or all of its rows may give."""
-    given, costs = by_row[rows], np.full(len(source.labels), np.nan)
-    np.fmax.at(costs, sets, given)
-    if (differs := given < costs[sets]).any():
+def _amounts(
+    table: Table, by_row: Reals, rows: np.ndarray, owners: Indices, labels: Labels, noun: str, warnings: list[str]
+) -> Reals:
+    """Return each set's cost or each element's value, which one or all of its rows may give. `noun` says which."""
+    amount, has, have = ("cost", "costs", "cost") if noun == "set" else ("value", "is worth", "are worth")
+    given, amounts = by_row[rows], np.full(len(labels), np.nan)
+    np.fmax.at(amounts, owners, given)
+    if (differs := given < amounts[owners]).any():
         at = differs.argmax()
-        name = quoted(source.label(sets[at]))
+        name = quoted(labels.item(owners[at]))
         raise InputError(
-            f"{table.place(rows[at])}: the set {name} costs {given[at]:g}, but {costs[sets[at]]:g} elsewhere"
+            f"{table.place(rows[at])}: the {noun} {name} {has} {given[at]:g}, but {amounts[owners[at]]:g} elsewhere"
         )
-    if (missing := np.isnan(costs)).any():
-        name = quoted(source.label(int(missing.argmax())))
-        source.warnings.append(f"Sets without a cost ({missing.sum():,}, such as {name}) cost 1.")
-    return np.where(missing, 1, costs)
+    if (missing := np.isnan(amounts)).any():
+        name = quoted(labels.item(int(missing.argmax())))
+        warnings.append(f"{noun.title()}s without a {amount} ({missing.sum():,}, such as {name}) {have} 1.")
+    return np.where(missing, 1, amounts)
 
 
 def _record_columns(

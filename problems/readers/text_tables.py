@@ -200,6 +200,8 @@ def _without_attribute_dicts(data: bytes, options: ReadOptions) -> tuple[bytes, 
         return re.sub(rb"[ ,;|\t]\{[^\n]*\}", b"", data), None, warnings
     data = re.sub(rb"\{(?:[^\n]*?, )??" + numeric[at] + rb"([^,)}\n]*)[^\n]*\}", rb"\1", data)
     data, missing = re.subn(re.escape(found[1]) + rb"\{[^\n]*\}", found[1] + b"1", data)
+    if missing and options.problem.formats.takes_probabilities:
+        raise InputError(f"some edges ({missing:,}) have no {names[at]!r}, but others do")
     warnings += [f"Where {names[at]!r} is missing ({missing:,} times) it was read as 1."] * bool(missing)
     return data, names[at], warnings
 

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
-from greedyq.problems.common.cost_caps import capped
+from greedyq.problems.common.cost_caps import capped, warn_of_prohibitive
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
+from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.set_cover import FORMATS
 from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.generators import SETS, scattered
@@ -29,6 +30,9 @@ class SetCover(Problem[Sets]):
     """A solution lists the numbers of the chosen sets."""
 
     name = "set_cover"
+    question = "Which sets, of least total cost, cover every element?"
+    answer = "The chosen sets."
+    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "min"
     instance_type = Sets
     environment = SetCoverEnvironment
@@ -54,7 +58,15 @@ class SetCover(Problem[Sets]):
         sets = Sets.of(source.members, costs)
         if repeats := len(source.members) - sets.edge_count:
             source.warnings.append(f"Elements repeated within a set ({repeats:,}) count once.")
+        warn_of_prohibitive(source)
         return sets
+
+    def reduce(self, instance: Sets, fixed: Fixed | None) -> Reduction:
+        """Empty the fixed sets, and drop the elements that the included ones cover."""
+        assert fixed is not None
+        (taken, barred), (sets, elements) = fixed.masks(instance.size), instance.members.T
+        left = Sets.of(instance.members[~barred[sets] & (instance.times_covered(taken) == 0)[elements]], instance.costs)
+        return restriction(self.name, left, taken, ~taken & ~barred, instance.costs[taken])
 
     def covered_by(self, instance: Sets, solution: Indices) -> Indices:
         """Of the chosen sets that contain an element, the first in the input covers it."""

@@ -32,6 +32,9 @@ _PASS_SECONDS_PER_3D_CITY = 1e-4
 
 class Tsp(Problem[Cities]):
     name = "tsp"
+    question = "In which order should the stops be visited, for the shortest trip?"
+    answer = "The stops in visiting order."
+    options = "start", "end", "closed", "visit", "model", "explain", "stop_gap"
     sense = "min"
     instance_type = Cities
     environment = TspEnvironment

@@ -6,28 +6,26 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
-from greedyq.problems.common.cost_caps import capped
-from greedyq.problems.common.drawing import of_graph
-from greedyq.problems.common.edge_rules import simple_edges
-from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.base import Moves, Route, membership, toggled
+from greedyq.problems.common.cost_caps import capped, warn_of_prohibitive
+from greedyq.problems.common.node_weights import NodeWeightProblem
+from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, exact_sum, indices
 from greedyq.problems.limits import Limits
+from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
 from greedyq.problems.vertex_cover import FORMATS
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
 
-# Time estimates. An edge counts as one item, and a node as two.
-_SETUP_SECONDS_PER_ITEM = 6e-8
-_PASS_SECONDS_PER_ITEM = 2e-6
 
-
-class VertexCover(Problem[Graph]):
+class VertexCover(NodeWeightProblem):
     name = "vertex_cover"
+    question = "Which nodes, of least total weight, touch every edge?"
+    answer = "The nodes of the cover."
+    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "min"
-    instance_type = Graph
     environment = VertexCoverEnvironment
     families = (*GRAPHS, "choices", "sparse", "dense", "dense", "preferential")
     training: ClassVar = {
@@ -45,14 +43,17 @@ class VertexCover(Problem[Graph]):
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
         route.refuse(self.name)
-        edges, _ = simple_edges(
-            source, self.name, np.minimum, "count once", "force their nodes into the cover", keep_loops=True
-        )
-        if source.weights is not None and (source.weights != 1).any():
-            source.warnings.append("Edge weights were ignored: a cover must touch every edge.")
-        if source.node_weights is not None and source.node_weights.min() < 0:
-            raise InputError(f"node {quoted(source.label(int(source.node_weights.argmin())))} has a negative weight")
-        return Graph.of(len(source.labels), edges, node_weights=source.node_weights)
+        graph = self.graph_of(source, "force their nodes into the cover", True, "a cover must touch every edge")
+        warn_of_prohibitive(source)
+        return graph
+
+    def reduce(self, instance: Graph, fixed: Fixed | None) -> Reduction:
+        """Take the included nodes and the neighbours of the excluded ones, and drop the edges that they cover."""
+        assert fixed is not None
+        taken, barred = fixed.masks(instance.size)
+        taken[instance.edges[barred[instance.edges[:, ::-1]]]] = True
+        left = Graph.of(instance.size, instance.edges[~taken[instance.edges].any(axis=1)], None, instance.node_weights)
+        return restriction(self.name, left, taken, ~taken & ~barred, instance.node_weights[taken])
 
     def samples(self, rng: Generator) -> list[Graph]:
         sizes = {"sparse": 60, "hard_choices": 80, "regular": 300}
@@ -84,13 +85,6 @@ class VertexCover(Problem[Graph]):
 
     def part(self, instance: Graph, rng: Generator, size: int) -> Graph:
         return instance.ball(rng, size)
-
-    def layout(self, instance: Graph) -> Layout | None:
-        return of_graph(instance)
-
-    def time_estimate(self, instance: Graph) -> TimeEstimate:
-        items = instance.edge_count + 2 * instance.size
-        return TimeEstimate(_SETUP_SECONDS_PER_ITEM * items, _PASS_SECONDS_PER_ITEM * items)
 
     def fallback(self, instance: Graph) -> Indices:
         return indices(np.arange(instance.size))

@@ -1,7 +1,7 @@
 """What the parser pool runs in its child processes: one function for each kind of request body."""
 
 from greedyq.problems.limits import Limits
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.service.api.upload import Upload, as_file_request, as_request, only_file
 from greedyq.service.jobs import checkpoints, prepare
 from greedyq.service.jobs.preview import preview as preview_of
@@ -15,7 +15,7 @@ MAX_MODEL_BYTES = 2 * 2**20
 
 
 def warm_up() -> None:
-    for problem in PROBLEMS:
+    for problem in TRAINED:
         checkpoints.shipped_model(problem)
 
 

@@ -43,16 +43,16 @@ def bench(
     """Measure each solver's solution quality and running time."""
     if folder is not None and (problem is None or not folder.is_dir()):
         fail("to benchmark your own files, give a folder that exists and --problem")
-    from greedyq.problems.registry import PROBLEMS
+    from greedyq.problems.registry import TRAINED
     from greedyq.solvers.base import Options
     from greedyq.solvers.bench import race, run, suites
 
-    if problem not in (None, *PROBLEMS):
-        fail(f"--problem must be one of {', '.join(PROBLEMS)}")
+    if problem not in (None, *TRAINED):
+        fail(f"--problem must be one of {', '.join(TRAINED)}")
     try:
         limits = race.parse_limits(time_limit, "--time-limit")
         out.mkdir(parents=True, exist_ok=True)
-        chosen = [PROBLEMS[name] for name in PROBLEMS if problem in (None, name)]
+        chosen = [TRAINED[name] for name in TRAINED if problem in (None, name)]
         planned = [
             (
                 suites.from_folder(one, folder) if folder else suites.generated(one, family, nodes, count, seed),

@@ -61,6 +61,8 @@ def _solution_text(job: Job, suffix: str) -> str:
     nodes, size, is_tour = job.solution or [], job.instance.nodes, job.input.costs is not None
     if suffix == ".csv":
         rows = _tour_rows(job.best) if is_tour and job.best else [["node"], *([node] for node in nodes)]
+        if job.best and job.best.gains is not None:
+            rows = [["node", "gain"], *map(list, zip(nodes, job.best.gains, strict=True))]
         csv.writer(text := io.StringIO()).writerows(map(csv_cell, row) for row in rows)
         return text.getvalue()
     lines = "".join(f"{node}\n" for node in nodes)

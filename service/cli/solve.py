@@ -66,6 +66,17 @@ def solve(
         str | None,
         typer.Option(help="TSP only: the stops to visit, separated by commas, or @FILE with one on each line."),
     ] = None,
+    include: Annotated[
+        str | None, typer.Option(help="The nodes or sets that must be chosen, separated by commas, or @FILE.")
+    ] = None,
+    exclude: Annotated[
+        str | None, typer.Option(help="The nodes or sets that must not be chosen, separated by commas, or @FILE.")
+    ] = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(help="For max_coverage and influence: how many to choose or, with costs, the most to spend."),
+    ] = None,
+    offset: Annotated[float | None, typer.Option(help="For qubo and ising: a constant in the objective.")] = None,
     directed: Annotated[
         bool | None,
         typer.Option("--directed/--undirected", help="Whether each edge runs one way. Default: as the file says."),
@@ -119,7 +130,8 @@ def solve(
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"deadline": deadline, "stop_at": stop_at, "stop_gap": stop_gap, "keep": keep, "threads": threads}
     options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
-    options |= {"visit": _stops(visit), "directed": directed}
+    options |= {"visit": _labels("--visit", visit), "directed": directed, "budget": budget, "offset": offset}
+    options |= {"include": _labels("--include", include), "exclude": _labels("--exclude", exclude)}
     options |= {"model": model, "draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
     if "initial_solution" in options:
         options["initial_solution"] = options["initial_solution"].split(",")
@@ -153,13 +165,13 @@ def solve(
     raise typer.Exit(exit_code)
 
 
-def _stops(visit: str | None) -> str | list[str] | None:
-    if visit is None or not visit.startswith("@"):
-        return visit
+def _labels(flag: str, given: str | None) -> str | list[str] | None:
+    if given is None or not given.startswith("@"):
+        return given
     try:
-        return [line.strip() for line in Path(visit[1:]).read_text("utf-8-sig").splitlines() if line.strip()]
+        return [line.strip() for line in Path(given[1:]).read_text("utf-8-sig").splitlines() if line.strip()]
     except (OSError, UnicodeDecodeError) as error:
-        fail(printable(f"--visit: {error}"))
+        fail(printable(f"{flag}: {error}"))
 
 
 def _expand_globs(patterns: list[str]) -> list[str]:

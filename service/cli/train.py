@@ -66,10 +66,10 @@ def train(
 ) -> None:
     """Train a policy or a search's update rule on generated graphs, or fine-tune the shipped one on your own."""
     from greedyq.models.files import CheckpointError, snapshot_of
-    from greedyq.problems.registry import PROBLEMS
+    from greedyq.problems.registry import TRAINED
 
-    if problem not in PROBLEMS:
-        fail(f"--problem must be one of {', '.join(PROBLEMS)}")
+    if problem not in TRAINED:
+        fail(f"--problem must be one of {', '.join(TRAINED)}")
     if steps is not None and minutes is not None:
         fail("give --steps or --minutes, not both")
     if graphs is not None and form is not None:
@@ -96,11 +96,11 @@ def _train_policy(request: _Request, form: Any, device: Device) -> str:
         fail("training a policy needs the `torch` extra: in a clone, pip install '.[torch]'")
     from greedyq.models.training import loop
     from greedyq.models.training.config import Config
-    from greedyq.problems.registry import PROBLEMS
+    from greedyq.problems.registry import TRAINED
     from greedyq.solvers.training import fine_tune
     from greedyq.solvers.training.teacher import teacher_for
 
-    problem = PROBLEMS[request.problem]
+    problem = TRAINED[request.problem]
     config = Config(problem.name, request.seed, minutes=request.minutes, **problem.training)
     if request.graphs is not None:
         config = replace(config, **fine_tune.SETTINGS)
@@ -116,17 +116,17 @@ def _train_policy(request: _Request, form: Any, device: Device) -> str:
 
 def _train_rule(request: _Request) -> str:
     from greedyq.models.training.search.config import SearchConfig
-    from greedyq.problems.registry import PROBLEMS
+    from greedyq.problems.registry import TRAINED
     from greedyq.solvers.registry import TOOLKITS
     from greedyq.solvers.training import search_rule
 
-    if request.problem not in (learners := [name for name, toolkit in TOOLKITS.items() if toolkit.replicas]):
+    if request.problem not in (learners := [name for name in TRAINED if TOOLKITS[name].replicas]):
         fail(f"--search: only the searches of {' and '.join(learners)} have an update rule")
     config = SearchConfig(request.problem, request.seed, request.steps or SearchConfig.steps, request.minutes)
     command = request.command(config.steps, ["--search"])
     if request.graphs is None:
         return search_rule.train(config, request.out, command)
-    return search_rule.fine_tune(config, _suite(PROBLEMS[request.problem], request.graphs), request.out, command)
+    return search_rule.fine_tune(config, _suite(TRAINED[request.problem], request.graphs), request.out, command)
 
 
 def _suite(problem: Any, folder: Path) -> Any:

@@ -8,12 +8,12 @@ from greedyq.models.checkpoint import Checkpoint, shipped
 from greedyq.models.files import CheckpointError
 from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, parse_model
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import PROBLEMS, TRAINED
 from greedyq.service.schemas.requests import InstanceOptions
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
 
-SHIPPED_NAMES = (*PROBLEMS, *SHIPPED_RULES.values())
+SHIPPED_NAMES = (*TRAINED, *SHIPPED_RULES.values())
 
 
 class MissingModelError(InputError):
@@ -34,14 +34,16 @@ class MissingModelError(InputError):
 shipped_model = cache(shipped)
 
 
-def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint | RuleCheckpoint:
-    """Return the shipped policy, or parse `file` if the request names another model."""
-    if options.model in (None, options.problem, SHIPPED_RULES.get(options.problem)):
-        return shipped_model(options.problem)
+def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint | RuleCheckpoint | None:
+    """Return the shipped policy or None if there is none, or parse `file` if the request names another model."""
+    if (problem := PROBLEMS[options.problem].target or options.problem) not in TRAINED:
+        return None
+    if options.model in (None, problem, SHIPPED_RULES.get(problem)):
+        return shipped_model(problem)
     if file is None:
-        raise MissingModelError(options.model, options.problem)
+        raise MissingModelError(options.model, problem)
     try:
-        return parse_model(file, str(options.model), options.problem)
+        return parse_model(file, str(options.model), problem)
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
 

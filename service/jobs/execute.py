@@ -106,10 +106,10 @@ class _Reporter(Callback):
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
         self._channel, self._index, self._last_sent = channel, index, -math.inf
         started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
-        spec, (instance, self._labels, initial, file, self._others) = item.spec, unpack_instance(item.packed)
+        spec, (instance, self._labels, initial, file, fixed, self._others) = item.spec, unpack_instance(item.packed)
         model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
         threads = min(spec.threads, item.threads)
-        options = replace(spec.options, device=_device, initial_solution=initial, threads=threads)
+        options = replace(spec.options, device=_device, initial_solution=initial, fixed=fixed, threads=threads)
         options = replace(options, rule=model) if isinstance(model, RuleCheckpoint) else replace(options, model=model)
         nodes = {step: self._indices(step, solution) for step, solution in item.solutions.items()}
         steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in item.outcomes.items()}
@@ -156,7 +156,7 @@ class _Reporter(Callback):
 
     def _solution(self, result: Result) -> Solution | None:
         if result.solver == ALTERNATIVES and result.alternatives:
-            best, *others = map(self._labelled, result.alternatives)
+            best, *others = (self._labelled(self._in_order(scored)) for scored in result.alternatives)
         elif result.solution is None or result.objective is None:
             return None
         elif result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
@@ -165,12 +165,21 @@ class _Reporter(Callback):
             best, others = self._labelled(Scored(result.objective, result.solution)), []
         return Solution(objective=best.objective, nodes=best.solution, walk=best.walk, others=others)
 
+    def _in_order(self, scored: Scored) -> Scored:
+        ordered = self.comparison_run.problem.by_gain(self.comparison_run.instance, scored.solution)
+        return scored if ordered is None else Scored(scored.objective, ordered[0])
+
     def _add_details(self, stored: Solution, solution: Indices) -> None:
         problem, instance = self.comparison_run.problem, self.comparison_run.instance
+        if (ordered := problem.by_gain(instance, solution)) is not None:
+            solution = ordered[0]
+            stored.nodes, stored.gains = self._labels[solution].tolist(), ordered[1].tolist()
+        stored.standard_error = problem.standard_error(instance, solution)
         if len(solution) <= MAX_STOPS_WITH_LEGS and (costs := problem.leg_costs(instance, solution)) is not None:
             stored.leg_costs = costs.tolist()
         if len(self._others) and (sets := problem.covered_by(instance, solution)) is not None:
-            stored.covered_by = list(zip(self._others.tolist(), self._labels[sets].tolist(), strict=True))
+            elements, sets = self._others[sets >= 0], sets[sets >= 0]
+            stored.covered_by = list(zip(elements.tolist(), self._labels[sets].tolist(), strict=True))
 
     def _labelled(self, scored: Scored) -> Alternative:
         walk = self.comparison_run.problem.walk(self.comparison_run.instance, scored.solution)

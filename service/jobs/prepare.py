@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.rule_checkpoint import RuleCheckpoint
-from greedyq.problems.base import Instance, Problem, Route
+from greedyq.problems.base import Instance, Problem
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
@@ -19,10 +19,12 @@ from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.json_graph import read_graph
 from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
+from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
 from greedyq.service.jobs import checkpoints, views
 from greedyq.service.jobs.inputs import FileRequest, RawRequest
+from greedyq.service.jobs.problem_options import fixed_of, in_labels, nodes_of, refuse_foreign_options, route_of
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
@@ -33,7 +35,7 @@ from greedyq.solvers.registry import solvers_for
 
 Options = TypeVar("Options", bound=InstanceOptions)
 
-_LIST_OPTIONS = "solvers", "solution", "initial_solution", "visit"  # the options whose values are lists
+_LIST_OPTIONS = "solvers", "solution", "initial_solution", "visit", "include", "exclude"
 _MAX_BATCH_GRAPHS = 1000
 # A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
 _MAX_QUICK_PASS_SECONDS = 0.025
@@ -51,17 +53,19 @@ class _Input:
     problem: Problem[Any]
     source: Source
     instance: Instance
-    model: Checkpoint | RuleCheckpoint  # the one that the request names, or the shipped policy
+    fixed: Fixed | None
+    model: Checkpoint | RuleCheckpoint | None  # the one that the request names, or else any shipped policy
     model_file: bytes | None
 
     @property
-    def policy(self) -> Checkpoint:
-        return self.model if isinstance(self.model, Checkpoint) else checkpoints.shipped_model(self.problem.name)
+    def policy(self) -> Checkpoint | None:
+        model = self.model
+        return checkpoints.shipped_model(model.card["problem"]) if isinstance(model, RuleCheckpoint) else model
 
     def reading(self, warn_of_range: bool) -> responses.Reading:
         """Describe how the input was read. `warn_of_range` adds a warning if the model never saw such instances."""
-        source, instance = self.source, self.instance
-        range_warnings = self.policy.range_warnings(instance) if warn_of_range else []
+        source, instance, policy = self.source, self.instance, self.policy
+        range_warnings = policy.range_warnings(instance) if warn_of_range and policy else []
         return responses.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
@@ -74,13 +78,15 @@ class _Input:
 
     def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
         """Return a solution's node indices and its objective. Raises InputError if it is not feasible."""
-        nodes = _nodes(self.source, labels)
+        nodes = nodes_of(self.source, labels)
         if None in nodes:
             raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
         try:
+            if self.fixed is not None:
+                self.fixed.check(indices(nodes))
             return indices(nodes), self.problem.objective(self.instance, indices(nodes))
         except InfeasibleError as error:
-            raise InputError(error.template.format(*(quoted(self.source.label(n)) for n in error.nodes))) from error
+            raise InputError(in_labels(error, self.source)) from error
 
 
 def submission(request: RawRequest, limits: RequestLimits) -> Submission:
@@ -140,10 +146,11 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         else None,
         stops=views.stops(parsed.source) if parsed.problem.formats.takes_places else None,
     )
-    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * parsed.policy.architecture.relative_cost
+    relative_cost = parsed.policy.architecture.relative_cost if parsed.policy else 1
+    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * relative_cost
     spec = Spec(
         reading=reading,
-        model=None if parsed.model_file is None else parsed.model.name,
+        model=parsed.model.name if parsed.model and parsed.model_file is not None else None,
         has_views=bool(job_views.drawing or job_views.explanation or job_views.stops),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
@@ -151,7 +158,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         threads=options.threads or 1,
         **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
-    packed = pack_instance(options.problem, parsed.instance, parsed.source, initial, parsed.model_file)
+    packed = pack_instance(options.problem, parsed.instance, parsed.source, initial, parsed.model_file, parsed.fixed)
     return Submission(spec, packed, job_views if spec.has_views else None)
 
 
@@ -161,7 +168,9 @@ def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluati
     report = responses.Evaluation(**dict(parsed.reading(warn_of_range=True)), labels=parsed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
-            report.objective = responses.number(parsed.scored(options.solution)[1])
+            nodes, objective = parsed.scored(options.solution)
+            report.objective = responses.number(objective)
+            report.standard_error = parsed.problem.standard_error(parsed.instance, nodes)
         except InputError as error:
             report.reason = str(error)
         report.feasible = report.reason is None
@@ -195,6 +204,7 @@ def _parse_options(
             (f"graphs[{n}]", partial(read_graph, graph, read_options))
             for n, graph in enumerate(graphs if isinstance(graphs, list) else ())
         ]
+    refuse_foreign_options(read_options.problem, options)
     if not 1 <= len(inputs) <= _MAX_BATCH_GRAPHS:
         raise InputError(
             f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MAX_BATCH_GRAPHS:,} of them"
@@ -209,14 +219,9 @@ def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[]
     limits.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
-    start, end = (
-        None if label is None else _cities(source, field, [label])[0]
-        for field, label in (("start", options.start), ("end", options.end))
-    )
-    route = Route(
-        start, end, options.closed, None if options.visit is None else _cities(source, "visit", options.visit)
-    )
-    return _Input(problem, source, problem.build_instance(source, route, limits), model, request.model)
+    source.budget, source.offset = options.budget, source.offset + (options.offset or 0.0)
+    instance = problem.build_instance(source, route_of(source, options), limits)
+    return _Input(problem, source, instance, fixed_of(problem, instance, source, options), model, request.model)
 
 
 def _require_unicode(source: Source) -> None:
@@ -244,25 +249,3 @@ def _problem(options: InstanceOptions) -> Problem[Any]:
     if options.problem not in PROBLEMS:
         raise InputError(f"problem: {quoted(options.problem)} is not one of {', '.join(PROBLEMS)}")
     return PROBLEMS[options.problem]
-
-
-def _cities(source: Source, field: str, labels: Sequence[Label]) -> tuple[int, ...]:
-    if None in (nodes := _nodes(source, labels)):
-        unknown = labels[nodes.index(None)]
-        raise InputError(f"{field}: {quoted(unknown)} is not a node; labels are like {quoted(source.label(0))}")
-    return tuple(node for node in nodes if node is not None)
-
-
-def _nodes(source: Source, labels: Sequence[Label]) -> list[int | None]:
-    """Return the node index of each label, or None for an unknown label.
-
-    A query string cannot tell 7 from "7", so a label with no exact match is matched by its text. Nor does it
-    matter if a whole number is spelled 7.0.
-    """
-    position: dict[Label, int] = {label: node for node, label in enumerate(source.labels.tolist())}
-    if any(label not in position for label in labels):
-        by_text = {str(label): node for label, node in position.items()}
-        return [
-            position.get(label, by_text.get(str(label), by_text.get(str(label).removesuffix(".0")))) for label in labels
-        ]
-    return [position[label] for label in labels]

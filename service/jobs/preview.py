@@ -81,10 +81,8 @@ def _attempt(data: bytes, given: FileOptions, limits: Limits, problem: Problem[A
 
 def _require_kind(source: Source, problem: Problem[Any]) -> None:
     """Some formats say what they hold, and are read whatever the problem. Only its instance would refuse them."""
-    formats = problem.formats
-    takes = {"sets": formats.takes_sets, "edges": not formats.takes_sets}.get(source.kind, formats.takes_places)
-    if not takes:
-        raise InputError(wrong_problem(problem.name, formats, source.kind))
+    if source.kind not in problem.formats.inputs:
+        raise InputError(wrong_problem(problem.name, problem.formats, source.kind))
 
 
 def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | None:

@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 
 from greedyq.problems.base import Instance
 from greedyq.problems.kernels.arrays import Indices
+from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
 from greedyq.service.schemas.preview import SentRequest
@@ -91,6 +92,8 @@ class Solution(BaseModel):
     others: list[Alternative] = []  # for the step "@alternatives": the answers after this one
     leg_costs: list[float] | None = None  # TSP: the cost from each stop to the next; None in an interim answer
     covered_by: list[tuple[Label, Label]] | None = None  # set cover: (element, set); None in an interim answer
+    gains: list[float] | None = None  # under a budget: what each of `nodes` adds; None in an interim answer
+    standard_error: float | None = None  # of an objective that is an estimate; None in an interim answer
 
 
 class Stops(BaseModel):
@@ -138,13 +141,19 @@ class Packed(NamedTuple):
     labels: Labels
     initial_solution: Indices | None
     model: bytes | None  # an uploaded model's checkpoint file
+    fixed: Fixed | None
     others: Labels  # as in `Source`; empty if an earlier release packed the instance
 
 
 def pack_instance(
-    problem: str, instance: Any, source: Source, initial_solution: Indices | None, model: bytes | None
+    problem: str,
+    instance: Any,
+    source: Source,
+    initial_solution: Indices | None,
+    model: bytes | None,
+    fixed: Fixed | None = None,
 ) -> bytes:
-    """Serialize an instance, with its labels, initial solution and uploaded model, as safetensors.
+    """Serialize an instance, with its labels, initial solution, uploaded model and fixed nodes, as safetensors.
 
     Each array is stored under its field name, so the instance's field names are stored names too. All other values go
     as JSON into the byte array `header`.
@@ -154,6 +163,7 @@ def pack_instance(
         values[name] = labels.tolist() if labels.dtype == object else labels
     values["initial_solution"] = initial_solution
     values["model"] = None if model is None else np.frombuffer(model, np.uint8)
+    values |= fixed._asdict() if fixed else {}  # a worker of an earlier release then fails, and does not ignore them
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
     header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "values": rest})
@@ -168,6 +178,7 @@ def unpack_instance(data: bytes) -> Packed:
     values = header["values"] | arrays
     labels, initial_solution, model = map(values.pop, ("labels", "initial_solution", "model"))
     others = values.pop("others", [])
+    fixed = Fixed(*map(values.pop, Fixed._fields)) if "include" in values else None
     instance = PROBLEMS[header["problem"]].instance_type(**values)
     labels, others = (one if isinstance(one, np.ndarray) else np.array(one, object) for one in (labels, others))
-    return Packed(instance, labels, initial_solution, None if model is None else model.tobytes(), others)
+    return Packed(instance, labels, initial_solution, None if model is None else model.tobytes(), fixed, others)

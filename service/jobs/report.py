@@ -66,6 +66,8 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
             legs=_legs(solutions[winner]),
             stops=_stops(solutions[winner], views.stops) if views and views.stops and state.ended else None,
             covered_by=solutions[winner].covered_by,
+            gains=None if (gains := solutions[winner].gains) is None else list(map(number, gains)),
+            standard_error=solutions[winner].standard_error,
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)

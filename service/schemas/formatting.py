@@ -67,8 +67,11 @@ def _remarks(job: "Job") -> list[str]:
         lines.append(f"The job failed: {job.reason}.")
     if best := job.best:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
+        if best.standard_error is not None:
+            proof = f"standard error {best.standard_error:.2g}"
         lines += [job.summary or "", f"Best: {figure(best.objective)} by {best.solver} ({proof})"]
         lines.append(f"Solution: {_listed(best.solution)}")
+        lines += [f"Gains: {_listed([f'{gain:.6g}' for gain in best.gains])}"] if best.gains else []
     for rank, other in enumerate((job.alternatives or [])[1:], 2):
         lines.append(f"Answer {rank}, at {figure(other.objective)}: {_listed(other.solution)}")
     return lines

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from greedyq.problems.readers.options import Format
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Label
+from greedyq.problems.source import LARGEST_NUMBER, Label
 
 Metric = Literal["euclidean", "manhattan", "haversine"]
 ProblemName = Annotated[str, Field(json_schema_extra={"enum": [*PROBLEMS]})]
@@ -23,7 +23,9 @@ class Graph(_StrictModel):
     """A problem instance. Give exactly one of `edges`, `points`, `matrix` and `sets`."""
 
     edges: list[tuple[Label, Label] | tuple[Label, Label, float]] | None = Field(
-        None, description="The edges, each as `[u, v]` or `[u, v, weight]`. A node's label is an integer or a string."
+        None,
+        description="The edges, each as `[u, v]` or `[u, v, weight]`. A node's label is an integer or a string. "
+        "For `qubo` and `ising` each is a term, which is linear if u is v. For `influence` a weight is a probability.",
     )
     nodes: list[Label] | None = Field(
         None,
@@ -31,7 +33,9 @@ class Graph(_StrictModel):
         "list the elements that `sets` must cover.",
     )
     node_weights: list[float] | None = Field(
-        None, description="Vertex cover only: each node's weight, in the order of `nodes`."
+        None,
+        description="Each node's weight, in the order of `nodes`. Under a `budget` it is the node's cost, for `ising` "
+        "its field h, and for `qubo` a linear term. Not for max cut or the TSP.",
     )
     points: list[list[float]] | None = Field(None, description="TSP only: two or three coordinates for each city.")
     metric: Metric | None = Field(
@@ -41,15 +45,21 @@ class Graph(_StrictModel):
     )
     matrix: list[list[float]] | list[list[float | None]] | None = Field(
         None,
-        description="TSP only: `matrix[i][j]` is the cost from city i to city j, or null if there is no direct way. "
-        "One triangle is enough for costs that hold in both directions.",
+        description="For the TSP, `matrix[i][j]` is the cost from city i to city j, or null if there is no direct way, "
+        "and one triangle is enough for costs that hold in both directions. For `qubo` and `ising`, every entry is a "
+        "term.",
     )
-    directed: bool | None = Field(None, description="TSP only: true makes each of `edges` run from u to v only.")
+    directed: bool | None = Field(
+        None, description="For the TSP and influence: true makes each of `edges` run from u to v only."
+    )
     sets: dict[str, list[Label]] | None = Field(
-        None, description="Set cover only: maps each set's name to its elements."
+        None, description="For set cover and maximum coverage: maps each set's name to its elements."
     )
     costs: dict[str, float] | None = Field(
-        None, description="Set cover only: maps each set's name to its cost. Default: 1."
+        None, description="With `sets`: maps each set's name to its cost. Default: 1."
+    )
+    values: dict[str, float] | None = Field(
+        None, description="Maximum coverage only: maps each element of the `sets` to its value. Default: 1."
     )
 
 
@@ -62,6 +72,21 @@ class InstanceOptions(_StrictModel):
         None,
         min_length=1,
         description="TSP only: the stops to visit. Other nodes are only passed through. Default: every node.",
+    )
+    include: list[Label] | None = Field(
+        None, description="The nodes or sets that the solution must list. In a cut, they are on the listed side."
+    )
+    exclude: list[Label] | None = Field(
+        None, description="The nodes or sets that the solution must not list. In a cut, they are on the other side."
+    )
+    budget: float | None = Field(
+        None,
+        gt=0,
+        le=LARGEST_NUMBER,
+        description="`max_coverage` and `influence` need it: how many to choose or, with costs, the most to spend.",
+    )
+    offset: float | None = Field(
+        None, ge=-LARGEST_NUMBER, le=LARGEST_NUMBER, description="For `qubo` and `ising`: a constant in the objective."
     )
     model: str | None = Field(None, description="The name of a model from `/v1/models`. Default: the shipped model.")
 
@@ -148,10 +173,11 @@ class FileOptions(_StrictModel):
     z: str | None = Field(None, description="The column or attribute with each point's z coordinate.")
     latitude: str | None = Field(None, description="The column or attribute with each point's latitude, in degrees.")
     longitude: str | None = Field(None, description="The column or attribute with each point's longitude, in degrees.")
-    set: str | None = Field(None, description="Set cover only: the column that names the sets.")
-    element: str | None = Field(None, description="Set cover only: the column with the elements.")
+    set: str | None = Field(None, description="The column that names the sets.")
+    element: str | None = Field(None, description="The column with the sets' elements.")
+    value: str | None = Field(None, description="Maximum coverage only: the column with the elements' values.")
     sets_in: Literal["rows", "columns"] | None = Field(
-        None, description="Set cover only: whether the sets of a table of 0 and 1 are its rows or its columns."
+        None, description="Whether the sets of a table of 0 and 1 are its rows or its columns."
     )
     directed: bool | None = Field(
         None, description="Whether each edge runs one way. Default: true if the file says so, or its two ways differ."

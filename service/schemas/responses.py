@@ -23,6 +23,10 @@ class _Response(BaseModel):
                 self.__dict__[name] = field.get_default(call_default_factory=True)
 
 
+def _omitted_when_null(description: str) -> Any:
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
 class InstanceSize(_Response):
     nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
     edges: int = Field(
@@ -56,10 +60,7 @@ class Evaluation(Reading):
     feasible: bool | None = Field(None, description="Whether the given solution is feasible. Null if none was given.")
     objective: Number | None = Field(None, description="The given solution's objective, if it is feasible.")
     reason: str | None = Field(None, description="Why the given solution is not feasible.")
-
-
-def _omitted_when_null(description: str) -> Any:
-    return Field(None, description=description, exclude_if=lambda value: value is None)
+    standard_error: float | None = _omitted_when_null("For influence: the standard error of `objective`.")
 
 
 class SolverResult(_Response):
@@ -109,8 +110,8 @@ class Best(_Response):
     objective: Number = Field(description="The best objective of any solver.")
     optimal: bool = Field(description="Whether the objective meets a proven bound, which proves it optimal.")
     solution: list[Label] = Field(
-        description="The solution, as labels: the nodes of the cover, the nodes on one side of the cut, the cities "
-        "in visiting order, or the chosen sets."
+        description="The solution, as labels, such as the nodes of a cover or the cities in visiting order. "
+        "`/v1/problems` says what it lists for each problem."
     )
     walk: list[Label] | None = _omitted_when_null(
         "For a TSP with `visit`, or in which some pairs of cities have no edge: the tour along the given edges, with "
@@ -123,7 +124,13 @@ class Best(_Response):
         "With `legs`, once the job has ended: each stop's other columns or attributes in the input, if it has any."
     )
     covered_by: list[tuple[Label, Label]] | None = _omitted_when_null(
-        "For set cover: each element, and a chosen set that covers it."
+        "For sets: each covered element, and a chosen set that covers it."
+    )
+    gains: list[Number] | None = _omitted_when_null(
+        "Under a `budget`: what each of `solution` adds to those before it. They sum to the objective."
+    )
+    standard_error: float | None = _omitted_when_null(
+        "For influence, whose objective is the mean of simulated cascades: that mean's standard error."
     )
 
 
@@ -297,6 +304,21 @@ class Batch(_Response):
     counts: dict[JobStatus, int] = Field(description="The number of jobs in each status.")
     summary: list[Standing] = Field(description="Each solver's statistics over the jobs that have ended.")
     jobs: list[JobBrief] = Field(description="A short entry for each job, in the order of submission.")
+
+
+class ProblemInfo(_Response):
+    name: str = Field(description="The name to give as a request's `problem`.")
+    question: str = Field(description="The question that the problem answers.")
+    solution: str = Field(description="What a solution lists.")
+    sense: Literal["min", "max"] = Field(description="Whether the objective is minimized or maximized.")
+    inputs: list[str] = Field(description="Which of `edges`, `points`, `matrix` and `sets` its `graph` may have.")
+    options: list[str] = Field(description="The options of a request that it takes. Any other is refused.")
+    required: list[str] = Field(description="Those of `options` that a request must give.")
+    solved_as: str | None = Field(description="The problem whose solvers and models it uses, if that is another.")
+
+
+class Problems(_Response):
+    problems: list[ProblemInfo]
 
 
 class SolverInfo(_Response):

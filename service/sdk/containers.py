@@ -19,13 +19,16 @@ def from_rows(rows: list[Any], formats: Formats, labels: LabelMap, as_table: boo
     if rows and all(isinstance(row, Mapping) for row in of_each_type):
         return [_cell(row, formats, labels) for row in rows]
     if rows and all(map(is_collection, of_each_type)):
+        if formats.or_graph and not as_table and all(isinstance(row, tuple) and len(row) == 2 for row in rows):
+            return {"edges": edge_rows(rows, labels)}
         if formats.takes_sets and not as_table:
             if any(isinstance(row, Set) for row in of_each_type):
                 return _fields({"sets": dict(enumerate(rows))}, labels)
             labels.elements = LabelMap()
             return [_labels(row, labels.elements) for row in rows]
         are_places = formats.takes_places and all(map(_is_place, rows)) and len({row[0] for row in rows}) == len(rows)
-        if as_table or _is_matrix(rows) or (are_places and len(rows) > 2):
+        is_square = formats.takes_terms and len(rows) == max(map(len, rows))
+        if as_table or is_square or _is_matrix(rows) or (are_places and len(rows) > 2):
             return [[_cell(value, formats, labels) for value in row] for row in rows]
         if all(len(row) == 3 and isinstance(list(row)[2], Mapping) for row in rows):
             return {"links": [link(u, v, data, labels) for u, v, data in rows]}
@@ -55,6 +58,8 @@ def from_mapping(graph: Mapping[Any, Any], formats: Formats, labels: LabelMap) -
     values = list(graph.values())
     if not all(map(is_collection, values)) and all(isinstance(key, tuple) for key in graph):
         edges = edge_rows([(*edge, weight) for edge, weight in graph.items()], labels)
+        if formats.takes_probabilities:  # the reader tells the direction, and says what it chose
+            return {"edges": edges}
         differ = any(graph.get(edge[::-1], weight) != weight for edge, weight in graph.items())
         return {"edges": edges, "directed": differ and formats.takes_direction}
     holds_objects = any(isinstance(value, list) and value and isinstance(value[0], Mapping) for value in values)
@@ -105,6 +110,8 @@ def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
         document["sets"] = {str(labels.encode(name)): _labels(members, elements) for name, members in sets.items()}
         if hasattr(costs := graph.get("costs"), "items"):
             document["costs"] = {str(labels.encode(name)): cost for name, cost in dict(costs).items()}  # type: ignore[arg-type]
+        if hasattr(values := graph.get("values"), "items"):
+            document["values"] = {str(elements.encode(name)): value for name, value in dict(values).items()}  # type: ignore[arg-type]
         labels = elements
     if (nodes := graph.get("nodes")) is not None:
         document["nodes"] = _labels(nodes, labels)

@@ -19,6 +19,7 @@ from greedyq.service.sdk.containers import (
     scalars,
 )
 from greedyq.service.sdk.labels import LabelMap
+from greedyq.service.sdk.quadratic import from_dimod, from_terms
 
 _TABLE_OPTIONS = "header", "source", "target", "x", "latitude", "set", "element"
 
@@ -32,6 +33,10 @@ def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[s
     # An array or a list is a table like any other once the options say how to read it.
     as_table = options.get("format") in ("edge_list", "points", "matrix", "sets")
     as_table |= any(options.get(name) is not None for name in _TABLE_OPTIONS)
+    if hasattr(graph, "to_numpy_vectors"):
+        return from_dimod(graph, labels)
+    if formats.takes_terms and not as_table and (terms := from_terms(graph, labels)):
+        return terms
     if hasattr(graph, "to_csv"):  # pandas
         return _frame(graph, formats, labels, as_table)
     if hasattr(graph, "is_multigraph"):
@@ -110,6 +115,8 @@ def _direction(edges: list[Any], formats: Formats) -> dict[str, bool]:
     if not formats.takes_direction:
         return {}
     costs = {(u, v): weight for u, v, *weight in edges if u != v}
+    if formats.takes_probabilities:
+        return {"directed": any(costs.get((v, u)) != cost for (u, v), cost in costs.items())}
     one_way = any((v, u) in costs for u, v in costs) and any(
         costs.get((v, u)) != cost for (u, v), cost in costs.items()
     )
@@ -117,7 +124,9 @@ def _direction(edges: list[Any], formats: Formats) -> dict[str, bool]:
 
 
 def _sparse(matrix: Any, formats: Formats, labels: LabelMap, options: Mapping[str, Any]) -> dict[str, Any]:
-    if formats.takes_sets and matrix.ndim == 2:
+    if formats.takes_sets and matrix.ndim == 2 and not (formats.or_graph and options.get("format") == "matrix"):
+        if formats.or_graph and matrix.shape[0] == matrix.shape[1] and not options.get("sets_in"):
+            raise InputError('graph: a square matrix could hold sets or a graph; set sets_in=, or format="matrix"')
         return _incidence(matrix.tocsr(), options, labels)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"graph: an adjacency matrix must be square, and this one is {matrix.shape}")
@@ -133,7 +142,8 @@ def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool,
     kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (formats.takes_places))
     kept &= np.isfinite(values) | (not formats.takes_places)
     edges = list(zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].astype(float).tolist(), strict=True))
-    return {"nodes": list(range(size)), "edges": edges, **_direction(edges, formats)}
+    direction = {"directed": not symmetric} if formats.takes_probabilities else _direction(edges, formats)
+    return {"nodes": list(range(size)), "edges": edges, **direction}
 
 
 def _incidence(matrix: Any, options: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
@@ -161,6 +171,8 @@ def _array(array: np.ndarray, formats: Formats, labels: LabelMap, as_table: bool
     numeric = array.dtype.kind in "biuf"
     if numeric and array.shape[0] == array.shape[1]:
         has_diagonal = np.nan_to_num(array.diagonal(), posinf=0).any()
+        if formats.takes_terms:
+            return from_terms(array, labels)
         if len(array) in (2, 3) and (has_diagonal or (not formats.takes_places and (array != array.T).any())):
             kinds = (
                 '{"matrix": array} or {"points": array}'

@@ -31,6 +31,10 @@ class Options(TypedDict, total=False):
     end: Hashable
     closed: bool
     visit: Iterable[Hashable]
+    include: Iterable[Hashable]
+    exclude: Iterable[Hashable]
+    budget: float
+    offset: float
     model: str
     explain: bool
     draw: bool
@@ -52,6 +56,7 @@ class Options(TypedDict, total=False):
     longitude: str
     set: str
     element: str
+    value: str
     sets_in: Literal["rows", "columns"]
     directed: bool
 
@@ -84,7 +89,7 @@ class Request:
 def _field(option: str, value: Any, labels: LabelMap) -> str:
     if option in ("start", "end"):
         return str(labels.look_up(value))
-    if option == "initial_solution" or (option == "visit" and not isinstance(value, str)):
+    if option == "initial_solution" or (option in ("visit", "include", "exclude") and not isinstance(value, str)):
         nodes = value.tolist() if hasattr(value, "tolist") else value
         nodes = sorted(nodes, key=repr) if isinstance(nodes, Set) else nodes  # a set's order can differ between runs
         return json.dumps([labels.look_up(node) for node in nodes], default=str)

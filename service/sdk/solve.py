@@ -26,6 +26,10 @@ def solve(
     end: Hashable | None = None,
     closed: bool | None = None,
     visit: Iterable[Hashable] | None = None,
+    include: Iterable[Hashable] | None = None,
+    exclude: Iterable[Hashable] | None = None,
+    budget: float | None = None,
+    offset: float | None = None,
     model: str | None = None,
     explain: bool | None = None,
     draw: bool | None = None,
@@ -46,6 +50,7 @@ def solve(
     longitude: str | None = None,
     set: str | None = None,
     element: str | None = None,
+    value: str | None = None,
     sets_in: Literal["rows", "columns"] | None = None,
     directed: bool | None = None,
     **unknown: Never,
@@ -59,7 +64,9 @@ def solve(
         graph: A path, a file's bytes, a NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, a NumPy
             array, a pandas table, a list of edges or of dicts, a dict of neighbours, points or sets, or a dict like the
             `graph` of a JSON request. Node labels may be anything hashable, and come back as they were given.
-        problem: "vertex_cover", "max_cut", "tsp" or "set_cover".
+            For "qubo" and "ising" also a dimod model or a dict of terms, and for "ising" a pair of h and J.
+        problem: "vertex_cover", "max_cut", "tsp", "set_cover", "independent_set", "clique", "dominating_set", "qubo",
+            "ising", "max_coverage" or "influence".
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
             `learned_search`, OR-Tools and the problem's other baselines.
         time_limit: Seconds for each solver. Default: 1. With a `deadline` it is the solver's share of that, and
@@ -81,6 +88,10 @@ def solve(
         end: TSP only. The last city, which makes the tour a path.
         closed: TSP only. False asks for a path that does not return to its start.
         visit: TSP only. The stops to visit. Other nodes are only passed through. Default: every node.
+        include: The nodes or sets that the solution must list. In a cut, they are on the listed side. Not for the TSP.
+        exclude: The nodes or sets that the solution must not list. In a cut, they are on the other side.
+        budget: Required for "max_coverage" and "influence". How many to choose or, with costs, the most to spend.
+        offset: For "qubo" and "ising". A constant in the objective.
         model: The path of a checkpoint from `greedyq train`. Default: the shipped policy.
         explain: True adds `job.explanation`, the policy's construction step by step, for up to 200 nodes.
         draw: True adds `job.drawing`, with a position for each node.
@@ -101,9 +112,10 @@ def solve(
         z: The column or attribute with each point's z coordinate, for points in three dimensions.
         latitude: The column or attribute with each place's latitude, in degrees.
         longitude: The column or attribute with each place's longitude, in degrees.
-        set: Set cover only. The column that names the sets.
-        element: Set cover only. The column with the elements.
-        sets_in: Set cover only. Whether the sets of a table of 0 and 1 are its "rows" or its "columns".
+        set: The column that names the sets.
+        element: The column with the sets' elements.
+        value: Maximum coverage only. The column with the elements' values.
+        sets_in: Whether the sets of a table of 0 and 1 are its "rows" or its "columns".
         directed: Whether each edge runs one way. Default: True if the input says so, or if a table's two ways differ.
         **unknown: Any other keyword raises InputError.
 

@@ -42,6 +42,20 @@ def policy_and_searches(problem: str, searches: Searches = FROM_POLICY) -> tuple
     )
 
 
+def searches_alone(problem: str, searches: Searches, greedy_function: str) -> tuple[Solver, ...]:
+    """`learned_search` and `greedy_search`, for a problem that has no policy of its own."""
+    return (
+        Solver(problem, "learned_search", searches.function, searches.learned, kind="search"),
+        Solver(problem, "greedy_search", greedy_function, searches.greedy, kind="search", default=False),
+    )
+
+
+def quadratic_searches(problem: str) -> tuple[Solver, ...]:
+    learned = "Tries max cut's search with its learned rule and single-flip annealing, and continues with the better."
+    searches = Searches("qubo.search:learned_search", learned, REPLICAS.greedy)
+    return searches_alone(problem, searches, "qubo.search:greedy_search")
+
+
 def prior_greedy(problem: str, name: str) -> Solver:
     description = "The heuristic that the policy corrects, on the same features. It shows what the learning adds."
     return Solver(problem, name, "common.prior_greedy:solve", description, default=False)

@@ -35,9 +35,14 @@ def from_earlier(context: SolverContext[Any]) -> Answer:
     return search_from(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
 
 
-def search_from(context: SolverContext[Any], built: Answer, start_name: str, **arguments: Any) -> Answer:
-    """Search from the solution `built`, or from the user's if that is better. `arguments` go to the `Search`."""
-    search_class: type[Search[Any]] = load(TOOLKITS[context.problem.name].search)
+def search_from(
+    context: SolverContext[Any], built: Answer, start_name: str, search_path: str | None = None, **arguments: Any
+) -> Answer:
+    """Search from the solution `built`, or from the user's if that is better.
+
+    `search_path` names a `Search` other than the toolkit's, and `arguments` go to its constructor.
+    """
+    search_class: type[Search[Any]] = load(search_path or TOOLKITS[context.problem.name].search)
     options, setup = context.options, context.problem.time_estimate(context.instance).setup
     start = context.better(built.solution)
     settings: Settings = {
@@ -56,7 +61,7 @@ def search_from(context: SolverContext[Any], built: Answer, start_name: str, **a
     budget = Budget(min(now() + seconds, context.deadline - reserved), options.work_limit, options.threads)
     search, unscored = search_class(context.instance, start, options.seed, budget, **arguments), False
     # Closing the steps ends any threads that the search has started.
-    with closing(_steps(search)) as steps:
+    with closing(closable_steps(search)) as steps:
         for improved in steps:
             # An improvement that `offer` declines is offered again after the next step.
             unscored = (unscored or improved) and not context.offer(search.best)
@@ -71,6 +76,6 @@ def search_from(context: SolverContext[Any], built: Answer, start_name: str, **a
     return Answer(solution, bound, unfinished, settings, search.threads, candidates=candidates)
 
 
-def _steps(search: Search[Any]) -> Generator[bool, None, None]:
+def closable_steps(search: Search[Any]) -> Generator[bool, None, None]:
     """`Search.steps` as a generator, which passes `close` on if the steps have it."""
     yield from search.steps()

@@ -85,7 +85,8 @@ class _Pool:
         for move in usable[np.argsort(losses[usable], kind="stable")]:
             if self._finished or not self.has_room_for(member.objective + changes[move]):
                 break
-            if self.is_new(solution := apply(int(move))):
+            solution, fixed = apply(int(move)), context.options.fixed
+            if (fixed is None or fixed.allows(solution)) and self.is_new(solution):
                 self.add(Scored(context.score(solution), solution))
                 self._neighbors_scored += 1
 

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from greedyq.problems.kernels.clock import now
-from greedyq.solvers.base import Bounds, SolverContext, load
+from greedyq.problems.reduction import Reduction
+from greedyq.solvers.base import Bounds, SkippedError, SolverContext, load
 from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.reduced import inside
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result, ties
 from greedyq.solvers.types import Settings
@@ -13,18 +15,21 @@ from greedyq.solvers.types import Settings
 _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
 
 
-def prove(context: SolverContext[Any], seconds: float) -> Result:
+def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | None = None) -> Result:
     """Return the tightest bound found in about `seconds`. The first bound may take up to the context's time limit.
 
     `context.start` is the best answer so far, if there is one. The step ends as soon as a bound meets it, or comes
     within `stop_gap` of it.
     """
-    bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(TOOLKITS[context.problem.name].bounds)
+    if (path := TOOLKITS[context.problem.name].bounds) is None:
+        raise SkippedError("no bound is known for this problem")
+    bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(path)
     setup = context.problem.time_estimate(context.instance).setup
     context.require(2 * setup - _GRACE_SECONDS, "a bound")
     budget = Budget(min(now() + seconds + 2 * setup, context.deadline + _GRACE_SECONDS))
     best, method = None, ""
-    for value, name in bounds(context, budget):
+    for found, name in bounds(inside(context, reduction), budget):
+        value = found if reduction is None else reduction.bound(found, context.problem.sign)
         if best is None or context.problem.sign * (value - best) > 0:
             best, method = value, name
         if context.callback.stopped() or budget.late or _tight_enough(context, best):

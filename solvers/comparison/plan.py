@@ -18,7 +18,7 @@ def plan_steps(problem: str, solvers: Sequence[str], options: Options) -> dict[s
     probe come before the main solver, so that an easy instance ends at once with a proof. The full bound comes after
     it, unless `stop_gap` needs that bound to stop it.
     """
-    known, prove = listed_solvers(problem), options.prove
+    known, prove = listed_solvers(problem), options.prove and TOOLKITS[problem].bounds is not None
     policy, rules = ([name for name in solvers if known[name].kind == kind] for kind in ("policy", "rule"))
     anytime = anytime_solvers(problem, solvers)
     bound, last = [BOUND] * prove, [ALTERNATIVES] * (options.keep > 1)

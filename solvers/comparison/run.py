@@ -11,7 +11,9 @@ from typing import Any
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.reduction import Reduction
 from greedyq.solvers.base import Answer, Callback, Options, SkippedError, SolverContext, load
+from greedyq.solvers.common.reduced import inside, lifted, reduction_of
 from greedyq.solvers.comparison import alternatives, bound
 from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
 from greedyq.solvers.comparison.time_limits import TimeLimits
@@ -90,6 +92,11 @@ class ComparisonRun:
     def _capped(self) -> Instance:
         return self.problem.cap_costs(self.instance)
 
+    @cached_property
+    def reduction(self) -> Reduction | None:
+        """What the solvers solve in the instance's place. The first step that needs it spends the time to build it."""
+        return reduction_of(self.problem, self.instance, self.options.fixed)
+
     def context(self, step: str, options: Options) -> SolverContext[Any]:
         return SolverContext(self.problem, self._capped, options, step, self.callback, self.instance)
 
@@ -119,9 +126,12 @@ def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
     """Run one step of several comparisons of one problem. Policy steps run as a batch, or singly if that fails."""
     if len(runs) > 1 and _runs_policy(runs[0], step):
         settled = [_without_running(run, step) for run in runs]
-        contexts = [_context(run, step) for run, result in zip(runs, settled, strict=True) if result is None]
+        active = [run for run, result in zip(runs, settled, strict=True) if result is None]
+        contexts = [_context(run, step) for run in active]
         try:
-            solved = map(_scored, contexts, load("common.learned:solve_batch")(contexts) if contexts else ())
+            inner = [inside(context, run.reduction) for context, run in zip(contexts, active, strict=True)]
+            answers = load("common.learned:solve_batch")(inner) if inner else ()
+            solved = map(_scored, contexts, map(lifted, inner, answers))
             return [result or next(solved) for result in settled]
         except Exception:
             logger.exception("a batch failed")
@@ -146,6 +156,8 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         return replace(part, solver=step, status=status, settings=part.settings | stopped)
     if step == START and not (_runs_policy(run, step) or TOOLKITS[run.problem.name].replicas):
         return Result(step, "skipped", 0.0, reason="this search has no part that runs on a GPU")
+    if step == START and not _runs_policy(run, step) and run.options.device == "cpu":
+        return Result(step, "skipped", 0.0, reason="there is no GPU")
     if step == "ortools" and _proven_by_probe(run):
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
@@ -176,7 +188,8 @@ def _run(run: ComparisonRun, step: str) -> Result:
     else:
         solve = listed_solvers(run.problem.name)[SOLVER_OF.get(step, step)].load()
     context = _context(run, step)
-    return _scored(context, solve(context))
+    inner = inside(context, run.reduction)
+    return _scored(context, lifted(inner, solve(inner)))
 
 
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
@@ -249,7 +262,7 @@ def _bound_step(run: ComparisonRun, step: str) -> Result:
         if first.settings.get("time_limit") == time_limit and seconds <= limits.bound_seconds(FIRST_BOUND):
             raise SkippedError("the first bound had as much time")
     context = replace(run.context(step, replace(run.options, time_limit=time_limit)), start=run.best)
-    return bound.prove(context, seconds)
+    return bound.prove(context, seconds, run.reduction)
 
 
 def _alternatives_step(run: ComparisonRun) -> Result:

@@ -1,5 +1,6 @@
 """One plain sentence on how the learned policy did against the baselines."""
 
+from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.results import Comparison, Result, Verdict, ties
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP
 
@@ -13,21 +14,23 @@ def summary(comparison: Comparison) -> str | None:
     answered = [result for result in comparison.results if result.objective is not None]
     learned = [result for name in _LEARNED_SOLVERS for result in answered if result.solver == name]
     baselines = [result for result in answered if result.solver not in _LEARNED_SOLVERS]
+    has_policy = "learned" in solvers_for(comparison.problem.name)
+    ours = "the learned policy" if has_policy else "our search"
     if not learned:
-        sentence = f"the learned policy has no answer here, and {verdict.winners[0].solver} did best"
+        sentence = f"{ours} has no answer here, and {verdict.winners[0].solver} did best"
     elif not baselines:
-        sentence = "no baseline has an answer to compare the learned policy with"
+        sentence = f"no baseline has an answer to compare {ours} with"
     else:
         sign = comparison.problem.sign
         baseline = min(baselines, key=lambda result: sign * (result.objective or 0.0))
-        clauses = [_comparison_clause(sign, result, baseline, index == 0) for index, result in enumerate(learned)]
+        names = [_LEARNED_SOLVERS[learned[0].solver] if has_policy else ours, "with search it"]
+        clauses = [_comparison_clause(sign, names[at], one, baseline, at == 0) for at, one in enumerate(learned)]
         sentence = ", and ".join(clauses)
     return f"{sentence[0].upper()}{sentence[1:]}{_proof_clause(verdict, comparison)}{_stop_clause(comparison)}."
 
 
-def _comparison_clause(sign: int, learned: Result, baseline: Result, first: bool) -> str:
+def _comparison_clause(sign: int, who: str, learned: Result, baseline: Result, first: bool) -> str:
     assert learned.objective is not None and baseline.objective is not None  # noqa: PT018
-    who = _LEARNED_SOLVERS[learned.solver] if first else "with search it"
     if learned.solver == "learned" and learned.status == "time_limit":
         who += ", out of time and finished by a simple rule,"
     whom = f"the best baseline ({baseline.solver})" if first else "that baseline"

@@ -5,6 +5,7 @@ The names below are the public interface. Each is imported on first use, so that
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from greedyq._compat import OldPathImporter
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from greedyq.service.sdk.client import Client
     from greedyq.service.sdk.client import JobHandle
     from greedyq.service.sdk.client import ServiceError
+    from greedyq.service.sdk.sampler import Sampler
     from greedyq.service.sdk.solve import solve
 
 __version__ = "0.1.0"
@@ -36,12 +38,15 @@ __all__ = [
     "load_model",
     "solve",
 ]
+if find_spec("dimod"):  # otherwise `from greedyq import *` would fail without that optional package
+    __all__ += ["Sampler"]
 
 _HOMES = {
     "prediction.library": ("fit", "load_model"),
     "problems.errors": ("InputError",),
     "service.schemas.responses": ("Batch", "Job", "Progress"),
     "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
+    "service.sdk.sampler": ("Sampler",),
     "service.sdk.solve": ("solve",),
 }
 

@@ -10,18 +10,18 @@ from greedyq.models.checkpoint import load, shipped
 from greedyq.models.files import CheckpointError, write_arrays
 from greedyq.models.training.config import Config
 from greedyq.problems.graph import Graph
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("problem", TRAINED)
 def test_a_shipped_checkpoint_is_small_and_says_how_it_was_made(problem):
     card = shipped(problem).card
     assert len((files("greedyq.checkpoints") / f"{problem}.safetensors").read_bytes()) < 2_000_000
     assert card["command"].startswith(f"greedyq train --problem {problem} --steps {card['config']['steps']}")
     recorded = card["config"] | {"validation_sizes": tuple(card["config"]["validation_sizes"])}
-    assert Config(**recorded) == Config(problem, **PROBLEMS[problem].training)
+    assert Config(**recorded) == Config(problem, **TRAINED[problem].training)
     # Fine-tuning starts from this checkpoint, so it must use the latest features.
-    assert shipped(problem).architecture.observation_spec == PROBLEMS[problem].environment.observation_specs[-1]
+    assert shipped(problem).architecture.observation_spec == TRAINED[problem].environment.observation_specs[-1]
     assert card["training_seconds"] < 7200
     assert card["training_range"]["nodes"][0] < card["training_range"]["nodes"][1]
     assert card["validation"]["ratio_to_greedy"] < 1

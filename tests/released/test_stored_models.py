@@ -9,7 +9,7 @@ import pytest
 import greedyq
 from greedyq.models.checkpoint import load
 from greedyq.problems.graph import Graph
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.comparison.explain import explain
 
@@ -18,7 +18,7 @@ STORED = sorted(Path(__file__).parent.glob("feature_version_*/*.safetensors"))
 
 def test_every_earlier_feature_version_has_a_stored_checkpoint():
     earlier = {
-        (name, old.version) for name, problem in PROBLEMS.items() for old in problem.environment.observation_specs[:-1]
+        (name, old.version) for name, problem in TRAINED.items() for old in problem.environment.observation_specs[:-1]
     }
     assert {(path.stem, load(path, path.stem).architecture.observation_spec.version) for path in STORED} == earlier
 
@@ -32,7 +32,7 @@ def test_a_stored_checkpoint_still_gives_its_values_and_its_answer(path):
     else:
         rows = np.array(graph["edges"])
         instance = Graph.of(len(graph["nodes"]), rows[:, :2], rows[:, 2], graph.get("node_weights"))
-    story = explain(PROBLEMS[problem], instance, load(path, problem))[0]
+    story = explain(TRAINED[problem], instance, load(path, problem))[0]
     np.testing.assert_allclose(story.steps[5].q_values, np.array(recorded["q_values"], float), atol=2e-3)
     job = greedyq.solve(graph, problem, model=str(path), solvers=["learned"], time_limit=600)
     assert job.objective == story.objective == pytest.approx(recorded["objective"])

@@ -1,15 +1,17 @@
-"""Routes that create no job: evaluation, preview, the list of solvers, metrics and health probes."""
+"""Routes that create no job: evaluation, preview, the lists of problems and solvers, metrics and health probes."""
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from greedyq.problems.base import SPECIFIC_OPTIONS
+from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import AppServices, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
 from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, file_with, media, request_or_file
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import Preview
-from greedyq.service.schemas.requests import EvaluateOptions, PreviewOptions
+from greedyq.service.schemas.requests import EvaluateOptions, PreviewOptions, SolveOptions
 from greedyq.service.storage.counters import read_counters
 from greedyq.solvers.registry import SOLVERS
 
@@ -31,6 +33,27 @@ async def evaluate(request: Request, services: AppServices) -> responses.Evaluat
 async def preview(request: Request, services: AppServices) -> Preview:
     """Show a file's first rows, each column's role, and the problem that fits. A file that is refused is a 200 too."""
     return await services.read(request, parsers.preview, await upload_of(request))
+
+
+@router.get("/v1/problems")
+async def problems() -> responses.Problems:
+    """List the problems, with the question that each answers and the options that it takes."""
+    common = [name for name in SolveOptions.model_fields if name not in ("problem", *SPECIFIC_OPTIONS)]
+    return responses.Problems(
+        problems=[
+            responses.ProblemInfo(
+                name=problem.name,
+                question=problem.question,
+                solution=problem.answer,
+                sense=problem.sense,
+                inputs=[kind.removeprefix("a ") for kind in problem.formats.inputs],
+                options=[*problem.options, *common],
+                required=[name for name in problem.options if name == "budget"],
+                solved_as=problem.target,
+            )
+            for problem in PROBLEMS.values()
+        ]
+    )
 
 
 @router.get("/v1/solvers")

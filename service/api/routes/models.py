@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from greedyq.models.checkpoint import Checkpoint, shipped
 from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, shipped_rule
 from greedyq.problems.errors import InputError
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import AppServices, Owner, upload_of
 from greedyq.service.api.openapi import FILE_BODY, errors
@@ -30,7 +30,7 @@ Shared = Annotated[bool, Query(description="Let every API key list and use the m
 
 @cache
 def _shipped() -> list[responses.ModelCard]:
-    models: list[Checkpoint | RuleCheckpoint] = [*map(shipped, PROBLEMS), *map(shipped_rule, SHIPPED_RULES)]
+    models: list[Checkpoint | RuleCheckpoint] = [*map(shipped, TRAINED), *map(shipped_rule, SHIPPED_RULES)]
     return [responses.ModelCard(name=model.origin, **model.card) for model in models]
 
 
@@ -57,7 +57,7 @@ async def push_model(
     A stored model never changes: a different file under the same name returns 409. To share a model that is
     already stored, upload it again with `shared`.
     """
-    if name in PROBLEMS:
+    if name in TRAINED:
         raise InputError(f"name: {name} is reserved for the shipped model")
     upload = await upload_of(request, "name", parsers.MAX_MODEL_BYTES)
     upload = replace(upload, query=[pair for pair in upload.query if pair[0] != "shared"])

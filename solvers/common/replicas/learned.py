@@ -29,12 +29,13 @@ _MIN_SETUPS = 5
 _GPU_SETTINGS = "replicas", "fallback"  # what the first step passes on to the solver's result
 
 
-def solve(context: SolverContext[Graph]) -> Answer:
+def solve(context: SolverContext[Graph], search_path: str | None = None) -> Answer:
     """Search on the CPU. If an earlier step has searched already, continue from its answer."""
     earlier = context.start
     if earlier is None or earlier.solution is None:
-        return _search(context, greedy.solve(context), "greedy")
-    answer = _search(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
+        return _search(context, greedy.solve(context), "greedy", search_path=search_path)
+    start_name = str(earlier.settings.get("start", "learned"))
+    answer = _search(context, Answer(earlier.solution), start_name, search_path=search_path)
     passed_on = {name: earlier.settings[name] for name in _GPU_SETTINGS if name in earlier.settings}
     return replace(answer, device=earlier.device, settings=answer.settings | passed_on)
 

@@ -14,6 +14,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.registry import solvers_for
 from support.problems import optimum
 from support.reading import Read
 from support.samples import files, tsplib
@@ -89,9 +90,10 @@ def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
         data, problem = mutate(SEED_FILES[name], rng), str(rng.choice(problems))
         print(problem, data)
         with contextlib.suppress(InputError):
-            instance = Read(data, limits, problem=problem).instance
-            for result in compare(
-                PROBLEMS[problem], instance, ["learned", "greedy"], Options(120, prove=False)
-            ).results:
+            budget = {"budget": "2"} if "budget" in PROBLEMS[problem].options else {}
+            instance = Read(data, limits, problem=problem, **budget).instance
+            solvers = [name for name in ("learned", "greedy") if name in solvers_for(problem)]
+            options = Options(120, prove=False, work_limit=1000)
+            for result in compare(PROBLEMS[problem], instance, solvers, options).results:
                 assert result.reason is None
                 assert math.isfinite(result.objective)

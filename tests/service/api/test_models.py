@@ -5,7 +5,7 @@ import pytest
 
 import greedyq
 from greedyq.models.checkpoint import shipped
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 from support.api import PATH, assert_problem
 from support.models import write_bad_model
 
@@ -15,8 +15,8 @@ POLICY_ONLY = {"solvers": ["learned"], "time_limit": 60}
 
 def test_models_have_cards_and_can_be_named(api):
     cards = api.get("/v1/models").json()["models"]
-    assert [card["name"] for card in cards] == [*PROBLEMS, "vertex_cover:search", "max_cut:search"]
-    assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards[: len(PROBLEMS)])
+    assert [card["name"] for card in cards] == [*TRAINED, "vertex_cover:search", "max_cut:search"]
+    assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards[: len(TRAINED)])
     assert api.post("/v1/solve", json=PATH | {"model": "vertex_cover"}).json()["best"]["objective"] == 1
 
 

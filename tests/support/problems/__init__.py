@@ -1,4 +1,4 @@
-"""What the tests that run on every problem need to know about each one.
+"""What the tests that run on every problem with a policy need to know about each one.
 
 A problem registered as NAME needs one file in this folder, NAME.py, that defines `PROFILE = Profile(...)`. No shared
 test file changes. `set_cover.py` is a short example.
@@ -11,9 +11,9 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
-every_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
+every_problem = pytest.mark.parametrize("problem", TRAINED.values(), ids=list(TRAINED))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,105 @@
+"""What QUBO and the Ising model share. Both are a maximum cut of a graph with one more node, the *anchor*.
+
+The variables that a solution lists are those on the other side from the anchor, which is the graph's last node.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
+from greedyq.problems.common.drawing import of_graph
+from greedyq.problems.common.edge_rules import summed_edges
+from greedyq.problems.errors import InputError
+from greedyq.problems.formats import wrong_problem
+from greedyq.problems.generators import barabasi_albert
+from greedyq.problems.graph import Graph
+from greedyq.problems.kernels.arrays import Indices, Reals, exact_sum, indices, reals
+from greedyq.problems.limits import Limits
+from greedyq.problems.reduction import Fixed, Reduction
+from greedyq.problems.source import Source
+
+# Time estimates. A quadratic term counts as one item, and a variable as three.
+_SETUP_SECONDS_PER_ITEM = 6e-8
+_PASS_SECONDS_PER_ITEM = 3e-6
+
+
+@dataclass(frozen=True)
+class QuadraticModel(Graph):
+    """The energy is `offset`, plus a linear term for each of `node_weights` and a product for each of `weights`."""
+
+    offset: float = 0.0
+
+
+class QuadraticProblem(Problem[QuadraticModel]):
+    """Minimize a `QuadraticModel`. A listed variable is 1, and any other is `low`."""
+
+    low: ClassVar[float]
+    options = "include", "exclude", "offset", "model", "stop_gap"
+    target: ClassVar[str] = "max_cut"
+    sense = "min"
+    instance_type = QuadraticModel
+
+    def build_instance(self, source: Source, route: Route, limits: Limits) -> QuadraticModel:
+        route.refuse(self.name)
+        if source.edges is None:
+            raise InputError(wrong_problem(self.name, self.formats, source.kind))
+        size, edges, weights = len(source.labels), source.edges, source.weights
+        if weights is None:
+            weights = np.ones(len(edges))
+            source.warnings += ["The edges have no weights, so each term's coefficient is 1."] * bool(len(edges))
+        loops = edges[:, 0] == edges[:, 1]
+        linear = reals(np.bincount(edges[loops, 0], weights[loops], size))
+        if source.node_weights is not None:
+            linear += source.node_weights
+        return QuadraticModel(*summed_edges(size, edges[~loops], weights[~loops]), linear, source.offset)
+
+    def objective(self, instance: QuadraticModel, solution: Indices) -> float:
+        state = self._state(instance, solution)
+        ends = state.take(instance.edges)
+        products = instance.weights * ends[:, 0] * ends[:, 1]
+        return exact_sum(np.concatenate([[instance.offset], instance.node_weights * state, products]))
+
+    def moves(self, instance: QuadraticModel, solution: Indices) -> Moves:
+        """Flip one variable."""
+        state = self._state(instance, solution)
+        pulls = instance.weights[:, None] * state[instance.edges[:, ::-1]]
+        fields = instance.node_weights + np.bincount(instance.edges.ravel(), pulls.ravel(), instance.size)
+        return Moves(fields * (1 + self.low - 2 * state), lambda variable: toggled(state == 1, [variable]))
+
+    def _state(self, instance: QuadraticModel, solution: Indices) -> Reals:
+        return np.where(membership(instance.size, solution), 1.0, self.low)
+
+    @abstractmethod
+    def reduce(self, instance: QuadraticModel, fixed: Fixed | None) -> Reduction:
+        """Return the result of `as_cut`."""
+
+    def as_cut(self, graph: Graph, fixed: Fixed | None, offset: float, slope: float, error: float) -> Reduction:
+        """The reduction onto `graph` with an anchor. Each of its `node_weights` becomes an edge to the anchor."""
+        size, tied = graph.size, np.flatnonzero(graph.node_weights)
+        edges = np.concatenate([graph.edges, np.column_stack([tied, np.full(len(tied), size)])])
+        cut = Graph.of(size + 1, edges, np.concatenate([graph.weights, graph.node_weights[tied]]))
+
+        def lift(solution: Indices) -> Indices:
+            side = membership(size + 1, solution)
+            return indices(np.flatnonzero(side != side[size]))
+
+        sides = fixed and Fixed(fixed.include, indices([*fixed.exclude, size]))
+        return Reduction(self.target, cut, lift, offset=offset, slope=slope, error=error, fixed=sides)
+
+    def samples(self, rng: Generator) -> list[QuadraticModel]:
+        edges = indices(barabasi_albert(rng, 40, 4))
+        return [QuadraticModel(edges, rng.normal(size=len(edges)), rng.normal(size=40))]
+
+    def layout(self, instance: QuadraticModel) -> Layout | None:
+        return of_graph(instance)
+
+    def time_estimate(self, instance: QuadraticModel) -> TimeEstimate:
+        items = instance.edge_count + 3 * instance.size
+        return TimeEstimate(_SETUP_SECONDS_PER_ITEM * items, _PASS_SECONDS_PER_ITEM * items)
+
+    def fallback(self, instance: QuadraticModel) -> Indices:
+        return indices([])

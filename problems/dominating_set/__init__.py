@@ -1,0 +1,5 @@
+"""Minimum weight dominating set."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats(takes_edge_weights=False, takes_node_weights=True)

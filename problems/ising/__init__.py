@@ -1,0 +1,5 @@
+"""The ground state of an Ising model."""
+
+from greedyq.problems.formats import Formats
+
+FORMATS = Formats(takes_node_weights=True, takes_terms=True)

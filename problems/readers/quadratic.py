@@ -1,0 +1,101 @@
+"""The files of QUBO and Ising models: qbsolv's, and dimod's JSON. Also the matrices whose entries are terms."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Reals, indices
+from greedyq.problems.readers import numbers
+from greedyq.problems.readers.delimited import SPACE, TextTable
+from greedyq.problems.readers.json_values import as_list, as_numbers, require_types
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.text import lines, without_comments
+from greedyq.problems.source import Labels, Source, numbered
+
+DIMOD_TYPE = "BinaryQuadraticModel"
+_PROBLEM_OF_VARTYPE = {"BINARY": "qubo", "SPIN": "ising"}
+
+
+def terms_of(matrix: Reals, labels: Labels) -> Source:
+    """Each entry is a term. An empty one is NaN, and an upper triangle may have been typed at the left."""
+    if np.isinf(matrix).any():
+        row, column = (quoted(labels.item(at)) for at in np.argwhere(np.isinf(matrix))[0])
+        raise InputError(f"the matrix's entry in row {row}, column {column} is infinite; use a large penalty instead")
+    filled = ~np.isnan(matrix)
+    if len(matrix) > 1 and (filled == np.tri(len(matrix), dtype=np.bool_)[::-1]).all():
+        entries, matrix = matrix[filled], np.zeros_like(matrix)
+        matrix[np.triu_indices(len(matrix))] = entries
+    ends = np.nonzero(np.nan_to_num(matrix))
+    return Source(labels, indices(np.column_stack(ends)), matrix[ends])
+
+
+def mirror(source: Source) -> bool:
+    """Complete a symmetric matrix of which `source` has one triangle. Returns False if it has entries of both."""
+    edges = indices(source.edges)
+    above, below = edges[:, 0] < edges[:, 1], edges[:, 0] > edges[:, 1]
+    if above.any() == below.any():
+        return False
+    source.edges = np.concatenate([edges, edges[above | below, ::-1]])
+    if source.weights is not None:
+        source.weights = np.append(source.weights, source.weights[above | below])
+    return True
+
+
+def require_vartype(vartype: Any, what: str, options: ReadOptions) -> None:
+    if not isinstance(vartype, str) or (problem := _PROBLEM_OF_VARTYPE.get(vartype)) is None:
+        raise InputError(f"the variables of {what} must be BINARY or SPIN, not {quoted(vartype)}")
+    if problem != options.problem.name:
+        raise InputError(f"this is {what} of {vartype} variables, which is for {problem}, not {options.problem.name}")
+
+
+def check_stated_vartype(data: bytes, options: ReadOptions) -> bytes:
+    """Check and blank the comment with which dimod begins a list of terms."""
+    if not (found := re.match(rb"\s*#[ \t]*vartype[ \t]*[:=][ \t]*(\w+)", data)):
+        return data
+    require_vartype(found[1].decode().upper(), "a dimod model", options)
+    return b"\n" * found[0].count(b"\n") + data[found.end() :]
+
+
+def read_qbsolv(data: bytes, options: ReadOptions) -> Source:
+    """Read a header `p qubo topology variables diagonals couplers`, then lines `i j value` that count from 0."""
+    require_vartype("BINARY", "a qbsolv file", options)
+    data = without_comments(data, b"cC#%")
+    line, offset, text = next(lines(data), (1, 0, ""))
+    if len(words := text.lower().split()) != 6 or words[:2] != ["p", "qubo"]:
+        raise InputError(f"line {line}: expected a header like `p qubo 0 4 4 6`, not {quoted(text)}")
+    size, *declared = (numbers.count(word, f"line {line}: each count in the header") for word in words[3:])
+    options.limits.check(size, sum(declared))
+    rows = TextTable(data[offset + len(text.encode()) + 1 :], line + 1, SPACE, 3, options.limits)
+    ends = rows.numbers([0, 1])
+    if (wrong := ((ends < 0) | (ends >= size) | (ends % 1 != 0)).any(axis=1)).any():
+        raise InputError(f"{rows.place(int(wrong.argmax()))}: the header's variables are 0 to {size - 1:,}")
+    diagonal = int((ends[:, 0] == ends[:, 1]).sum())
+    for count, found, noun in zip(declared, (diagonal, len(ends) - diagonal), ("nodes", "couplers"), strict=True):
+        if found != count:
+            hint = ": it may be truncated" if found < count else ""
+            raise InputError(f"the header declares {count:,} {noun}, but the file has {found:,}{hint}")
+    return Source(numbered(size, 0), indices(ends), rows.numbers([2]).ravel(), format="qbsolv")
+
+
+def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:
+    """Read what `BinaryQuadraticModel.to_serializable` returns."""
+    require_vartype(document.get("variable_type"), "a dimod model", options)
+    given = as_list(document.get("variable_labels"), "variable_labels")
+    linear, heads, tails, biases = (
+        as_numbers(as_list(document.get(name), name), f"{name}[{{}}]".format)
+        for name in ("linear_biases", "quadratic_head", "quadratic_tail", "quadratic_biases")
+    )
+    options.limits.check(len(given), len(biases))
+    if len(linear) != len(given) or not len(heads) == len(tails) == len(biases):
+        raise InputError("the dimod model's lists differ in length: it may be truncated")
+    if not np.isin([heads, tails], np.arange(len(given))).all():
+        raise InputError("quadratic_head, quadratic_tail: a term names a variable that does not exist")
+    names: list[Any] = [str(tuple(label)) if isinstance(label, list) else label for label in given]
+    kinds = require_types(names, {int, str}, "a string, an integer or a list", "variable_labels[{}]".format)
+    if len(set(names)) < len(names):
+        raise InputError("variable_labels: a label is used twice")
+    labels = np.array(names) if kinds == {int} and max(map(abs, names)) < 2**63 else np.array(names, object)
+    offset = float(as_numbers([document.get("offset", 0)], lambda _: "offset")[0])
+    return Source(labels, indices(np.column_stack([heads, tails])), biases, linear, format="dimod", offset=offset)

@@ -1,0 +1,68 @@
+"""Converts the Python forms of QUBO and Ising models to JSON for the readers, without importing dimod."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from greedyq.problems.errors import InputError
+from greedyq.service.sdk.containers import edge_rows
+from greedyq.service.sdk.labels import LabelMap
+
+
+def from_dimod(model: Any, labels: LabelMap) -> dict[str, Any]:
+    """Write a `BinaryQuadraticModel` as its `to_serializable` would, but with encoded labels."""
+    variables = list(model.variables)
+    linear, (heads, tails, biases), offset = model.to_numpy_vectors(variables)
+    return {
+        "type": "BinaryQuadraticModel",
+        "variable_type": model.vartype.name,
+        "variable_labels": list(map(labels.encode, variables)),
+        "linear_biases": linear,
+        "quadratic_head": heads,
+        "quadratic_tail": tails,
+        "quadratic_biases": biases,
+        "offset": offset,
+    }
+
+
+def from_terms(model: Any, labels: LabelMap) -> dict[str, Any] | None:
+    """Convert a square matrix, a list of terms as tuples, or a pair of h and J. Return None for anything else."""
+    if isinstance(model, Mapping) and set(model) == {"h", "J"}:
+        model = model["h"], model["J"]
+    if isinstance(model, tuple) and len(model) == 2 and (isinstance(model[1], Mapping) or _is_matrix(model[1])):
+        fields, couplings = model
+        linear = dict(fields.items() if hasattr(fields, "items") else enumerate(fields))
+        document = _from_matrix(couplings) if _is_matrix(couplings) else _from_pairs(couplings, labels)
+        named = dict.fromkeys([*document["nodes"], *(end for edge in document["edges"] for end in edge[:2])], 0)
+        weights = named | {labels.encode(node): field for node, field in linear.items()}
+        return document | {"nodes": list(weights), "node_weights": list(weights.values())}
+    if _is_matrix(model):
+        return _from_matrix(model)
+    if isinstance(model, list) and model and all(isinstance(term, tuple) and len(term) == 3 for term in model):
+        return None if isinstance(model[0][2], Mapping) else {"edges": edge_rows(model, labels)}
+    return None
+
+
+def _is_matrix(value: Any) -> bool:
+    shape: tuple[int, ...] = getattr(value, "shape", ())
+    return len(shape) == 2 and shape[0] == shape[1] and not hasattr(value, "to_csv")
+
+
+def _from_matrix(matrix: Any) -> dict[str, Any]:
+    if hasattr(matrix, "tocoo"):
+        entries = matrix.tocoo()
+        rows, columns, values = entries.row, entries.col, entries.data
+    else:
+        dense = np.asarray(matrix.tolist() if hasattr(matrix, "detach") else np.ma.filled(matrix, 0))
+        rows, columns = np.nonzero(dense)
+        values = dense[rows, columns]
+    values = values.astype(float) if values.dtype == bool else values
+    edges = list(zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True))
+    return {"nodes": list(range(matrix.shape[0])), "edges": edges}
+
+
+def _from_pairs(couplings: Mapping[Any, Any], labels: LabelMap) -> dict[str, Any]:
+    if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in couplings):
+        raise InputError("graph: each key of J must be a pair of variables")
+    return {"nodes": [], "edges": edge_rows([(*pair, value) for pair, value in couplings.items()], labels)}

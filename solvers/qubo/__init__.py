@@ -1,0 +1,17 @@
+"""The solvers of QUBO that are not max cut's. Each is handed the cut's graph, whose last node is the anchor."""
+
+from greedyq.solvers.base import Solver
+from greedyq.solvers.common.entries import dwave_annealing, quadratic_searches
+
+NAME = "qubo"
+SOLVERS = (
+    *quadratic_searches(NAME),
+    Solver(
+        NAME,
+        "ortools",
+        "qubo.or_tools:solve",
+        "CP-SAT with a Boolean for each product, and the `single_flip` solution as a hint.",
+        kind="library",
+    ),
+    dwave_annealing(NAME),
+)
