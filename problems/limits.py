@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from greedyq.problems.errors import InputError
 
+# A header can declare nodes that the file never mentions. Up to this many cost too little to need any care.
+FREE_ISOLATED_NODES = 100_000
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -17,6 +20,15 @@ class Limits:
         for count, limit, noun in ((nodes, self.nodes, "nodes"), (edges, self.edges, "edges")):
             if count > limit:
                 raise InputError(f"{count:,} {noun} is over the limit of {limit:,} (--max-{noun})")
+
+    def check_declared(self, nodes: int, file_bytes: int) -> None:
+        """Call this as well if the reader makes a Python object for every node that the header declares."""
+        self.check(nodes)
+        if nodes > FREE_ISOLATED_NODES + 2 * file_bytes:
+            raise InputError(
+                f"the file declares {nodes:,} nodes, but is too short to mention more than a few of them: in this "
+                f"format, at most {FREE_ISOLATED_NODES:,} may go unmentioned"
+            )
 
     def check_matrix(self, size: int, entries: str = "a matrix") -> None:
         self.check(nodes=size)

@@ -5,9 +5,11 @@ import csv
 import io
 import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.worksheet._reader import WorkSheetParser
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
@@ -16,6 +18,10 @@ from greedyq.problems.readers.table import as_text
 from greedyq.problems.readers.text import check_unpacked
 from greedyq.problems.readers.text_tables import read_table
 from greedyq.problems.source import Source
+
+# A sheet stores only the cells that are in use, so a tiny one can span billions. As text, a workbook's sheets may have
+# this many characters, and this many more for each byte of its XML. That allows about 1,000 empty cells for each value.
+_BASE_CHARACTERS, _CHARACTERS_PER_BYTE = 2**21, 30
 
 # Zip files that are not workbooks, by how the name of a file in them ends.
 _OTHER_ARCHIVES = {
@@ -34,11 +40,17 @@ def sheets_as_text(data: bytes, limits: Limits) -> dict[str, bytes]:
     """Return each sheet that is not empty as tab-separated text, by its name."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()), limits)
+            check_unpacked(size := sum(member.file_size for member in archive.infolist()), limits)
             _refuse_other_archives(archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions
             sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-            texts = {sheet.title: text for sheet in sheets if (text := _as_text(sheet, limits)).strip(b'\t\n"')}
+            if len({sheet._worksheet_path for sheet in sheets}) < len(sheets):
+                raise ValueError("two sheets are stored in the same place")
+            texts, room = {}, _BASE_CHARACTERS + _CHARACTERS_PER_BYTE * size
+            for sheet in sheets:
+                if (text := _as_text(sheet, room, limits)).strip('\t\n"'):
+                    texts[sheet.title] = text.encode()
+                room -= len(text)
     except InputError:
         raise
     except Exception as error:  # openpyxl raises many exception types on damaged files
@@ -75,15 +87,38 @@ def _refuse_other_archives(members: list[str]) -> None:
             raise InputError(f"this is {what}")
 
 
-def _as_text(sheet: Any, limits: Limits) -> bytes:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the rows short
+def _as_text(sheet: Any, room: int, limits: Limits) -> str:
+    """Write each row on the line of its number, so that messages give the sheet's own. `room` is in characters."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    width = 0
-    for count, row in enumerate(sheet.values):
+    width = last = 0
+    for count, (number, values) in enumerate(_rows(sheet)):
         # A sheet omits the empty cells at a row's end, which in text would mean that the row was cut short.
-        width = max(width, len(row))
-        writer.writerow([*map(as_text, row), *[""] * (width - len(row))])
+        width, skipped, last = max(width, *values), max(0, number - last - 1), number
+        if (size := text.tell() + skipped + width + sum(map(len, values.values()))) > room:
+            raise InputError(
+                f"the sheet {quoted(sheet.title)} reaches row {number:,} and column {width:,}, which is far more than "
+                "it stores: delete any cells that lie far from the table, or save it as CSV"
+            )
         limits.check(edges=count)
-        check_unpacked(text.tell(), limits)
-    return text.getvalue().encode()
+        check_unpacked(size, limits)
+        row = [""] * width
+        for column, value in values.items():
+            row[column - 1] = value
+        text.write("\n" * skipped)
+        writer.writerow(row)
+    return text.getvalue()
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
+    """Yield the number of each row that has values, and those values by their columns' numbers.
+
+    This uses openpyxl's own parser, because its public iterators make up every missing row and cell.
+    """
+    book = sheet.parent
+    formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
+    with sheet._get_source() as xml:
+        parser = WorkSheetParser(xml, sheet._shared_strings, data_only=True, epoch=book.epoch, **formats)
+        for number, cells in parser.parse():
+            if values := {cell["column"]: as_text(cell["value"]) for cell in cells if cell["value"] is not None}:
+                yield number, values

@@ -1,8 +1,12 @@
 """The `greedyq` command. Each subcommand imports heavy modules only when it runs, so that `--help` is fast."""
 
+import io
+import sys
+
 import typer
 
 from greedyq.service.cli import bench, models, serve, solve, train
+from greedyq.solvers.cores import limit_library_threads
 
 app = typer.Typer(
     help="Solve vertex cover, max cut, set cover and TSP with a learned greedy policy, and compare it with "
@@ -17,4 +21,7 @@ app.add_typer(models.app, name="models")
 
 
 def main() -> None:
+    limit_library_threads()
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe or file would get a code page, which lacks most characters
     app()

@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -166,8 +167,10 @@ def serve(
     with contextlib.ExitStack() as stack:
         try:
             url = redis_url or stack.enter_context(embedded_redis(data_dir or user_data_path("greedyq")))
-        except (StartupError, OSError) as error:
+        except StartupError as error:
             fail(str(error))
+        except OSError as error:
+            fail(f"the embedded Redis cannot start: {error}. Give a writable --data-dir, or a --redis-url")
         local = WorkerSettings(device, batch_size, grace_seconds, _share_of_cores(threads, workers))
         run(ServerSettings(url, workers, local, limits, keys, max_queued, keep_seconds, proxy), host, port)
 
@@ -215,8 +218,9 @@ def worker(
                 for task in tasks:
                     task.cancel()
 
-            for number in (signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, drain)
+            loop = asyncio.get_running_loop()
+            for number in (signal.SIGTERM, signal.SIGINT):  # Windows has no `loop.add_signal_handler`
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(drain))
 
     asyncio.run(run())
 
@@ -248,6 +252,10 @@ def _prepare(redis_url: str | None, device: Device, queues: Sequence[Queue], par
     """Set up logging and child processes, and exit now if the GPU or Redis that was asked for cannot be used."""
     from greedyq.service.runtime import forkserver, logs
 
+    try:
+        tempfile.gettempdir()
+    except OSError:
+        fail("a writable folder is needed for sockets: mount one at /tmp, as with `--tmpfs /tmp`, or set TMPDIR")
     # This comes first, so that the fork server warms up while this process imports the rest.
     warm_ups = [("greedyq.service.jobs.execute:warm_up", queue, "cpu") for queue in queues]
     forkserver.start(*[("greedyq.service.api.parsers:warm_up",)] * parses, *warm_ups)

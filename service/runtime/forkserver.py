@@ -16,6 +16,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 from greedyq.service.runtime import logs
 
@@ -38,7 +39,8 @@ async def new_process(target: Callable[..., None], *arguments: object, patience:
     """Run `target(*arguments)` in a new process. If no fork comes within `patience` seconds, start it afresh."""
     if CAN_FORK:
         with contextlib.suppress(OSError, EOFError):  # the time is up, or the fork server has just died
-            process = multiprocessing.get_context("forkserver").Process(target=target, args=arguments, daemon=True)
+            forking: Any = multiprocessing.get_context("forkserver")  # its type is not defined on Windows
+            process = forking.Process(target=target, args=arguments, daemon=True)
             return await asyncio.wait_for(_fork(process), patience)
     fresh = multiprocessing.get_context("spawn").Process(target=target, args=arguments, daemon=True)
     fresh.start()
@@ -70,8 +72,11 @@ def _ensure_running() -> None:
 
 def become_child() -> None:
     """Make this process die with its parent, log as the parent does, and leave Ctrl-C for the parent to handle."""
-    die_with_parent(signal.SIGKILL)
-    os.setsid()
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    else:
+        die_with_parent(signal.SIGKILL)
+        os.setsid()
     logs.configure()
 
 

@@ -1,11 +1,11 @@
 """The Redis that `greedyq serve` starts when it has no `--redis-url`."""
 
 import contextlib
-import fcntl
 import logging
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -29,6 +29,12 @@ def embedded_redis(data_dir: Path) -> Iterator[str]:
 
     If neither redis-server nor valkey-server is installed, yield `memory://`, which keeps everything in this process.
     """
+    if sys.platform == "win32":
+        logger.warning("there is no embedded Redis on Windows, so without --redis-url jobs end with this process")
+        yield "memory://"
+        return
+    import fcntl
+
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if program is None:
         logger.warning("no redis-server or valkey-server is on PATH, so jobs will not outlive this process")

@@ -17,6 +17,7 @@ from greedyq.solvers.types import Settings
 
 _CONSTRAINTS_PER_SECOND = 60_000  # this many can be built, loaded and presolved with time left to search
 _MIN_THREADS, _FULL_THREADS = 2, 8  # with the second, CP-SAT runs all of its main strategies
+_MAX_LP_THREADS = 6  # with fewer, CP-SAT's default strategies leave out its strongest relaxation
 _MAX_CONSTRAINTS = 2_000_000  # a model of this size takes several gigabytes
 _OVERRUN_SECONDS_PER_ITEM = 2e-6  # CP-SAT overruns its limit by this much for each variable and constraint
 
@@ -114,10 +115,8 @@ def _solver(context: SolverContext[Any], share: float, overrun: float) -> cp_mod
     # On one thread CP-SAT leaves out its local searches, so under a time limit it always gets several.
     own_threads = min(max(usable_cores(), _MIN_THREADS), _FULL_THREADS) if options.work_limit is None else 1
     parameters.num_workers = threads = max(options.threads, own_threads)
-    if (
-        1 < threads < _FULL_THREADS
-    ):  # with so few threads, CP-SAT's default strategies leave out its strongest relaxation
-        parameters.subsolvers.append("max_lp")
+    if 1 < threads < _MAX_LP_THREADS:
+        parameters.extra_subsolvers.append("max_lp")  # `subsolvers` would replace all the other strategies
     if options.work_limit is not None:
         parameters.max_deterministic_time = share * options.work_limit / 1e6
         parameters.interleave_search = options.threads > 1  # threads that race give different answers each run

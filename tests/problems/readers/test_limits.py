@@ -1,7 +1,9 @@
 """Limits on the size and nesting of an input."""
 
 import gzip
+import io
 import tracemalloc
+import zipfile
 
 import pytest
 
@@ -33,6 +35,51 @@ def test_a_huge_declared_size_is_refused_without_allocating_it(header):
         assert tracemalloc.get_traced_memory()[1] < 5_000_000
     finally:
         tracemalloc.stop()
+
+
+def edited_workbook(old, new, part="xl/worksheets/sheet2.xml", sheets=1):
+    """A workbook of the edges 1-2 and 2-3, with a change to its XML."""
+    changed = io.BytesIO()
+    whole = workbook(*[[["source", "target"], [1, 2], [2, 3]]] * sheets)
+    with zipfile.ZipFile(io.BytesIO(whole)) as before, zipfile.ZipFile(changed, "w") as after:
+        assert old in before.read(part).decode()
+        for name in before.namelist():
+            after.writestr(name, before.read(name).decode().replace(old, new) if name == part else before.read(name))
+    return changed.getvalue()
+
+
+def with_rows(rows):
+    return edited_workbook("</sheetData>", f"{rows}</sheetData>")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (with_rows('<row r="1000000000"><c><v>3</v></c><c><v>4</v></c></row>'), "row 1,000,000,000"),
+        (with_rows('<row><c r="ZZZ4"><v>1</v></c></row>' * 500), "column 18,278"),
+        (edited_workbook("sheet3.xml", "sheet2.xml", "xl/_rels/workbook.xml.rels", sheets=2), "two sheets"),
+        ("*Vertices 10000000\n*Edges\n1 2\n", "10,000,000 nodes"),
+        ("*Vertices 99999\n" * 2, "several networks"),
+        (":~~??eHY???\n", "10,000,000 nodes"),
+    ],
+    ids=["far row", "far column", "repeated sheet", "pajek", "repeated pajek", "sparse6"],
+)
+def test_a_small_file_that_spans_a_huge_one_is_refused(data, cause):
+    assert cause in refusal(data, problem="max_cut")
+
+
+@pytest.mark.parametrize(
+    ("rows", "edges"),
+    [
+        ('<row r="1000000000"><c r="XFD1000000000" s="0"/></row>', 2),
+        ('<row><c r="XFD4" s="0"/></row>' * 5000, 2),
+        ('<row r="1048576"><c><v>3</v></c><c><v>4</v></c></row>', 3),
+        ('<row r="9"><c><v>3</v></c><c><v>4</v></c></row><row r="5"><c><v>4</v></c><c><v>5</v></c></row>', 4),
+    ],
+    ids=["far format", "wide format", "last row", "out of order"],
+)
+def test_a_workbook_is_read_by_the_values_that_it_holds(rows, edges):
+    assert Read(with_rows(rows), problem="max_cut").instance.edge_count == edges
 
 
 @pytest.mark.parametrize("name", files())
