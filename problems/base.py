@@ -120,6 +120,9 @@ class Problem(ABC, Generic[InstanceT]):
     training: ClassVar[dict[str, Any]] = {}
     # What benchmark titles call the instances that `classic` generates.
     classic_name: ClassVar[str] = "Barabasi-Albert"
+    # Whether an optimum needs no nodes without edges, except one, or as many as a budget buys. A file's header can
+    # declare millions of them, which are then dropped. Otherwise such a file is refused.
+    ignores_isolated_nodes: ClassVar[bool] = False
     # The kinds of input that it accepts. Set this to the `FORMATS` in the `__init__.py` of the problem's folder.
     formats: ClassVar[Formats] = Formats()
     # An example JSON request for the OpenAPI page, without the `problem` field.

@@ -46,7 +46,7 @@ def precompile(problem: str, steps: Sequence[str], on_compile: OnCompile | None 
 def _warm_up(problem: str, step: str) -> None:
     if (problem, step) not in _warm_steps:
         with contextlib.suppress(RuntimeError):  # the step then fails in the job, and the others run
-            warm_up_problem(PROBLEMS[problem], [step], "cpu")
+            warm_up_problem(PROBLEMS[problem], [step], "cpu", any_model=False)
         _warm_steps.add((problem, step))
 
 

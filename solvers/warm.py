@@ -51,15 +51,18 @@ def warm_up(queue: Queue, device: Device) -> list[str]:
     return failures
 
 
-def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
-    """Warm up these steps of one problem, and of each problem whose solvers it calls."""
+def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device, any_model: bool = True) -> None:
+    """Warm up these steps of one problem, and of each problem whose solvers it calls.
+
+    Without `any_model`, the policy is warmed up only for the shipped checkpoint.
+    """
     steps = list(steps)
     for name in TOOLKITS[problem.name].borrows:
-        _warm_up_steps(PROBLEMS[name], steps, device)
-    _warm_up_steps(problem, steps, device)
+        _warm_up_steps(PROBLEMS[name], steps, device, any_model)
+    _warm_up_steps(problem, steps, device, any_model)
 
 
-def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device) -> None:
+def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, any_model: bool = True) -> None:
     """Run each step on the problem's sample instances, which between them reach every kernel."""
     known = solvers_for(problem.name)
     parts = {"learned_search": ("learned", "greedy_search")} if TOOLKITS[problem.name].policy_start else {}
@@ -77,7 +80,7 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device) 
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
         if problem.name not in TRAINED:
             continue
-        if step == "learned":
+        if step == "learned" and any_model:
             _warm_up_forms(problem)
         if step == "learned_search" and _searches_on_gpu(problem, device):
             warm_up_gpu(problem.name)

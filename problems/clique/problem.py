@@ -26,6 +26,7 @@ class Clique(NodeWeightProblem):
     answer = "The members of the group."
     options = "include", "exclude", "stop_gap"
     sense = "max"
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}}
 

@@ -33,6 +33,7 @@ class Influence(Problem[Network]):
     options = "budget", "include", "exclude"
     sense = "max"
     instance_type = Network
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {
         "graph": {"edges": [["a", "b", 0.5], ["b", "c", 0.5], ["d", "c", 0.2], ["d", "e", 0.9]], "directed": True},

@@ -21,6 +21,7 @@ class Ising(QuadraticProblem):
     question = "Which spins should be +1, and which -1, to minimize the energy sum(h s) + sum(J s s)?"
     answer = "The spins at +1."
     low = -1
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {
         "graph": {"nodes": ["a", "b", "c"], "node_weights": [-1, 0, 0.5], "edges": [["a", "b", 1], ["b", "c", -2]]}

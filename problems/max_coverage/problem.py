@@ -30,6 +30,7 @@ class MaxCoverage(Problem[Coverage]):
     options = "budget", "include", "exclude", "stop_gap"
     sense = "max"
     instance_type = Coverage
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"sets": {"a": [1, 2, 3], "b": [3, 4], "c": [4, 5]}, "values": {"5": 2}}, "budget": 2}
 

@@ -47,6 +47,7 @@ class MaxCut(Problem[Graph]):
         "training_share": 0.08,
         "learning_rate": 2e-3,
     }
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"}
 

@@ -16,6 +16,7 @@ class Qubo(QuadraticProblem):
     question = "Which variables should be 1, and which 0, to minimize x'Qx?"
     answer = "The variables at 1."
     low = 0
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"matrix": [[-3, 2, 2], [0, -2, 2], [0, 0, -4]]}, "offset": 1}
 

@@ -39,6 +39,7 @@ class SetCover(Problem[Sets]):
     families = (*SETS, "random")  # "random" is listed twice, so training draws it twice as often
     training: ClassVar = {"steps": 12_000, "smallest": 60, "largest": 400, "rounds": 4}
     classic_name = "random"
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {
         "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}}

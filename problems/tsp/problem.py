@@ -46,6 +46,7 @@ class Tsp(Problem[Cities]):
         "validation_sizes": (60,) * 12 + (250,) * 6 + (1000,),
     }
     classic_name = "uniform"
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {
         "graph": {

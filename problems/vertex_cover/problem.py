@@ -38,6 +38,7 @@ class VertexCover(NodeWeightProblem):
         "training_share": 0.08,
         "learning_rate": 2e-3,
     }
+    ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}}
 
@@ -87,7 +88,7 @@ class VertexCover(NodeWeightProblem):
         return instance.ball(rng, size)
 
     def fallback(self, instance: Graph) -> Indices:
-        return indices(np.arange(instance.size))
+        return indices(np.flatnonzero(np.bincount(instance.edges[:, 0])))  # one end of each edge
 
     def generate(self, rng: Generator, family: str, size: int) -> Graph:
         size, edges = random_edges(rng, family, size)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.rule_checkpoint import RuleCheckpoint
 from greedyq.problems.base import Instance, Problem
+from greedyq.problems.common.isolated_nodes import drop_isolated_nodes
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.limits import Limits
@@ -24,7 +25,14 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
 from greedyq.service.jobs import checkpoints, views
 from greedyq.service.jobs.inputs import FileRequest, RawRequest
-from greedyq.service.jobs.problem_options import fixed_of, in_labels, nodes_of, refuse_foreign_options, route_of
+from greedyq.service.jobs.problem_options import (
+    fixed_of,
+    in_labels,
+    named_nodes,
+    nodes_of,
+    refuse_foreign_options,
+    route_of,
+)
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
@@ -56,6 +64,7 @@ class _Input:
     fixed: Fixed | None
     model: Checkpoint | RuleCheckpoint | None  # the one that the request names, or else any shipped policy
     model_file: bytes | None
+    dropped: int  # isolated nodes that the input declares, and that the instance lacks
 
     @property
     def policy(self) -> Checkpoint | None:
@@ -69,7 +78,7 @@ class _Input:
         return responses.Reading(
             problem=self.problem.name,
             sense=self.problem.sense,
-            instance=responses.InstanceSize(nodes=instance.size, edges=instance.edge_count),
+            instance=responses.InstanceSize(nodes=instance.size + self.dropped, edges=instance.edge_count),
             input=responses.Input(
                 format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)
             ),
@@ -220,8 +229,10 @@ def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[]
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     source.budget, source.offset = options.budget, source.offset + (options.offset or 0.0)
+    dropped = drop_isolated_nodes(problem, source, named_nodes(options))
     instance = problem.build_instance(source, route_of(source, options), limits)
-    return _Input(problem, source, instance, fixed_of(problem, instance, source, options), model, request.model)
+    fixed = fixed_of(problem, instance, source, options)
+    return _Input(problem, source, instance, fixed, model, request.model, 0 if options.visit else dropped)
 
 
 def _require_unicode(source: Source) -> None:

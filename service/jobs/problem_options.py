@@ -1,6 +1,6 @@
 """Checks the options that only some problems take, and finds the nodes that options name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,13 @@ def refuse_foreign_options(problem: Problem[Any], options: InstanceOptions) -> N
             raise InputError(f"`{name}` is an option of {either(takers)}, not of {problem.name}")
     if getattr(options, "explain", False) and (options.include or options.exclude):
         raise InputError("`explain` shows a construction from nothing, so it cannot go with `include` or `exclude`")
+
+
+def named_nodes(options: InstanceOptions) -> Iterator[Label]:
+    """Every label that the options give."""
+    yield from (label for label in (options.start, options.end) if label is not None)
+    for name in ("visit", "include", "exclude", "solution", "initial_solution"):
+        yield from getattr(options, name, None) or ()
 
 
 def route_of(source: Source, options: InstanceOptions) -> Route:

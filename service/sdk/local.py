@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs import execute, prepare
 from greedyq.service.jobs.checkpoints import SHIPPED_NAMES
 from greedyq.service.jobs.inputs import File, FileRequest
@@ -20,6 +21,7 @@ from greedyq.service.sdk.request import Request
 from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.precompile import OnCompile, precompile
 from greedyq.solvers.types import BOUND, QUEUES
+from greedyq.solvers.warm import warm_up_problem
 
 _LIMITS = RequestLimits(time_limit=1e9)  # a local caller may ask for practically any time limit
 _STOP_SECONDS = 2.0  # how long a cancellation waits for each further update from the solvers
@@ -74,6 +76,8 @@ class LocalJob:
         spec = self._state.spec
         try:
             precompile(spec.reading.problem, (*spec.solvers, BOUND), on_compile)  # outside any time limit
+            if spec.model and "learned" in spec.solvers:  # a user's network may have another form
+                warm_up_problem(PROBLEMS[spec.reading.problem], ["learned"], "cpu")
             steps = [step for name in QUEUES for step in self._state.steps_left(name)]
             execute.run(self, [execute.WorkItem(spec, packed, {}, {}, usable_cores())], steps)
             self._updates.put(None)

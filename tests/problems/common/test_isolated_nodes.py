@@ -1,0 +1,45 @@
+"""A header that declares ten million nodes, above a few lines."""
+
+import pytest
+
+import greedyq
+from greedyq.problems.registry import PROBLEMS
+from support.reading import Read, refusal
+
+PATH = "p edge 10000000 2\ne 7 9999999\ne 9999999 10000000\n"
+NEED_THEM_ALL = "independent_set", "dominating_set"
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_the_instance_is_as_small_as_the_file_or_else_it_is_refused(problem):
+    if problem in NEED_THEM_ALL:
+        assert "at most 100,000 may go unmentioned" in refusal(PATH, problem=problem)
+        return
+    options = {"budget": "4"} if "budget" in PROBLEMS[problem].options else {}
+    options |= {"visit": "7,10000000"} if problem == "tsp" else {}
+    text = "p hs 9999999 1\n7 9999999\n" if problem == "set_cover" else PATH
+    assert Read(text, problem=problem, **options).instance.size < 10
+
+
+@pytest.mark.parametrize(
+    "text", [PATH, "10000000 2\n7 9999999 1\n9999999 10000000 1\n", f"{PATH}n 5 3\n"], ids=["dimacs", "gset", "weights"]
+)
+def test_the_answer_is_right_and_the_size_is_the_declared_one(text):
+    job = greedyq.solve(text.encode(), "vertex_cover", solvers=["greedy"], time_limit=60)
+    assert (job.solution, job.best.optimal, job.instance.nodes) == ([9999999], True, 10_000_000)
+
+
+def test_a_node_that_only_an_option_or_a_weight_names_is_kept():
+    assert 5000 in Read(PATH, problem="vertex_cover", include="5000").labels
+    assert 5000 in Read(PATH, problem="vertex_cover", initial_solution="5000.0,9999999").labels
+    assert 5000 in Read(f"{PATH}n 5000 3\n", problem="clique").labels
+    assert "is not a node" in refusal(PATH, problem="vertex_cover", include="10000001")
+
+
+def test_a_budget_can_still_be_spent_on_isolated_nodes():
+    assert Read(PATH, problem="influence", budget="50").instance.size >= 53
+
+
+def test_a_cover_with_no_time_at_all_has_no_isolated_node():
+    graph = Read("p edge 1000 2\ne 7 8\ne 8 9\n", problem="vertex_cover").instance
+    assert PROBLEMS["vertex_cover"].objective(graph, PROBLEMS["vertex_cover"].fallback(graph)) <= 2
