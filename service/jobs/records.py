@@ -78,7 +78,7 @@ class Outcome(BaseModel):
     job_seconds: float = 0.0  # how long workers had run the job when the step ended, which counts against its deadline
 
     def as_result(self, solution: Indices | None = None) -> Result:
-        values = {name: value for name, value in self if name not in ("format_version", "job_seconds")}
+        values = {name: value for name, value in vars(self).items() if name not in ("format_version", "job_seconds")}
         return Result(solution=solution, **values)
 
 

@@ -95,7 +95,7 @@ class JobState:
     def steps_left(self, queue: Queue) -> list[str]:
         return [step for step, step_queue in self._plan.items() if step_queue == queue and step not in self.outcomes]
 
-    @property
+    @cached_property
     def lane(self) -> Lane | None:
         """The lane of the job's next step, or None if nothing is left to run."""
         if self.ended or self.cancelled:
@@ -114,7 +114,7 @@ class JobState:
         statuses = {result.status for result in self.comparison.results} - {"skipped"}
         return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
 
-    @property
+    @cached_property
     def comparison(self) -> Comparison:
         """The results so far. If the job ended early, a solver's interim answer counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes

@@ -11,6 +11,7 @@ from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import ServerSettings
 from greedyq.service.storage import keys
 from greedyq.service.storage.lua import ARG, INSTANCE, JOB, QUEUEING, SOLUTIONS
+from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
 _UNADMITTED_SECONDS = 3600  # a large instance is written before its job, and expires if the job is never admitted
@@ -125,15 +126,15 @@ class Admission:
         return created_id, jobs
 
     async def _write_instances(self, ids: Sequence[str], submissions: Sequence[Submission]) -> None:
-        async with self._store.redis() as redis:
-            writes, buffered = redis.pipeline(), 0
-            for job_id, (_, packed, _) in zip(ids, submissions, strict=True):
-                for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
-                    writes.eval(_WRITE_CHUNK, 0, job_id, str(chunk), piece := packed[start : start + CHUNK_BYTES])
-                    if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
-                        await writes.execute()
-                        writes, buffered = redis.pipeline(), 0
-            await writes.execute()
+        writes: list[ScriptCall] = []
+        buffered = 0
+        for job_id, (_, packed, _) in zip(ids, submissions, strict=True):
+            for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
+                writes.append((_WRITE_CHUNK, 0, job_id, str(chunk), piece := packed[start : start + CHUNK_BYTES]))
+                if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
+                    await self._store.write(writes)
+                    writes, buffered = [], 0
+        await self._store.write(writes)
 
     async def _reserve(self, size: int) -> None:
         """Reserve `size` bytes of Redis's memory, or raise QueueFullError.

@@ -17,7 +17,7 @@ _TICK_SECONDS = 0.5
 # Redis counts as frozen once a PING has had no answer for 3 s. Ticks are counted instead of seconds, so that a pause of
 # this process's own event loop is not blamed on Redis.
 _FROZEN_TICKS = 6
-_SOCKET_SECONDS = 60  # ends a call whose own connection is dead while Redis answers on others
+_MAX_CALL_SECONDS = 60  # ends a call whose own connection is dead while Redis answers on others
 
 
 class StartupError(RuntimeError):
@@ -36,7 +36,7 @@ def in_memory(url: str) -> bool:
 
 
 class Connection:
-    """A pool of connections. A call may take as long as its data needs, but fails soon if Redis stops answering."""
+    """A pool of connections. A call with much data may take a minute, but any fails soon if Redis stops answering."""
 
     def __init__(self, client: Any) -> None:
         self._client, self._slots = client, asyncio.Semaphore(_MAX_CALLS)
@@ -51,7 +51,7 @@ class Connection:
             yield cls(BurnerRedis())
             return
         # `_slots` limits the connections, because the client's own limit raises an error instead of waiting.
-        client = _Redis.from_url(url, socket_timeout=_SOCKET_SECONDS, max_connections=2**31)
+        client = _Redis.from_url(url, socket_timeout=None, max_connections=2**31)
         async with contextlib.aclosing(client):
             watchdog = asyncio.create_task((connection := cls(client))._end_calls_while_frozen())
             try:
@@ -62,7 +62,7 @@ class Connection:
     @contextlib.asynccontextmanager
     async def redis(self) -> AsyncIterator[Any]:
         """Yield the client. Its pipelines are not transactions, so what must be atomic is a script."""
-        self._calls.add(call := asyncio.timeout(None))
+        self._calls.add(call := asyncio.timeout(_MAX_CALL_SECONDS))
         try:
             async with call, self._slots:
                 yield self._client
@@ -90,7 +90,7 @@ class Connection:
             await asyncio.sleep(_TICK_SECONDS)
             if self._calls and await self._is_frozen():
                 for call in self._calls:
-                    if call.when() is None:
+                    if not call.expired():
                         call.reschedule(0)
 
     async def _is_frozen(self) -> bool:

@@ -14,7 +14,7 @@ from greedyq.service.storage import keys
 from greedyq.service.storage.counters import increments
 from greedyq.service.storage.lua import ARG, EVEN_IF_FULL, INSTANCE, JOB, LEASES, QUEUEING, SOLUTIONS, name
 
-ScriptCall = tuple[str | int, ...]  # the arguments of EVAL: the script, the number of keys, and ARGV
+ScriptCall = tuple[str | bytes | int, ...]  # the arguments of EVAL: the script, the number of keys, and ARGV
 
 
 class Record(NamedTuple):

@@ -26,6 +26,7 @@ T = TypeVar("T")
 logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
 _RETRY_SECONDS = 1
+_MAX_REFUSALS = 10  # a call that fails this often while Redis takes heartbeats will never succeed
 
 
 class Runner:
@@ -33,7 +34,8 @@ class Runner:
         self._store, self._lane, self._name, self._settings = store, lane, name, settings
         self.child = Child(partial(execute.warm_up, QUEUE_OF[lane], settings.device))
         self._on_gpu = self._draining = False
-        self._held: list[Claim] = []  # the jobs whose leases the heartbeat renews
+        self._held: dict[asyncio.Event, list[Claim]] = {}  # the batches whose leases the heartbeat renews
+        self._beats = 0  # heartbeats that Redis has taken
         self._wake = asyncio.Event()
 
     async def warm_up(self) -> Device:
@@ -70,39 +72,51 @@ class Runner:
     async def _beat(self) -> None:
         while True:
             with contextlib.suppress(*OUTAGE_ERRORS):
-                held = [claim.job.id for claim in self._held]
+                held = [claim.job.id for batch in self._held.values() for claim in batch]
                 await self._store.queues.heartbeat(self._lane, self._name, held, takes_jobs=not self._draining)
+                self._beats += 1
                 self._wake.set()  # no message announces that another worker's lease has run out
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _take_jobs(self, batch_size: int) -> None:
+        """Claim the next job as soon as the child is free, while the results of the last are still being stored."""
+        async with asyncio.TaskGroup() as handlers:
+            while not self._draining:
+                if self.child.stays:  # a slow restart must not keep a job from the other workers
+                    await self.child.start()
+                self._wake.clear()
+                if claim := await self._claim():
+                    child_is_free = asyncio.Event()
+                    handlers.create_task(self._handle([claim], batch_size, child_is_free))
+                    await child_is_free.wait()
+                elif not self._draining:
+                    await self._wake.wait()
+
+    async def _claim(self, job: JobState | None = None) -> Claim | None:
+        try:
+            return await self._store.queues.claim(self._lane, self._name, job)
+        except OUTAGE_ERRORS as error:
+            logger.warning("the worker is waiting for Redis: %s", error)
+        except Exception:
+            logger.exception("the worker cannot read a job")
+        return None
+
+    async def _handle(self, batch: list[Claim], batch_size: int, child_is_free: asyncio.Event) -> None:
         """A job that this gives up on keeps its lease until that runs out, and then counts as having lost a worker."""
-        claim = None
-        while not self._draining:
-            if self.child.stays:  # a slow restart must not keep a job from the other workers
-                await self.child.start()
-            self._wake.clear()
-            try:
-                if claim := await self._store.queues.claim(self._lane, self._name):
-                    self._held = [claim]
-                    await self._claim_companions(claim.job, batch_size)
-                    await self._run(self._held)
-                    continue
-            except OUTAGE_ERRORS as error:
-                logger.warning("the worker is waiting for Redis: %s", error)
-            except Exception:
-                logger.exception("the worker gave up on a job", extra={"job_id": claim.job.id if claim else None})
-            finally:
-                self._held, claim = [], None
-            await self._wake.wait()
+        first = batch[0].job
+        self._held[child_is_free] = batch
+        try:
+            with contextlib.suppress(*OUTAGE_ERRORS):
+                if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
+                    batch += filter(None, await asyncio.gather(*map(self._claim, others)))
+            await self._run(batch, child_is_free)
+        except Exception:
+            logger.exception("the worker gave up on job %s", first.id, extra={"job_id": first.id})
+        finally:
+            del self._held[child_is_free]
+            child_is_free.set()
 
-    async def _claim_companions(self, first: JobState, batch_size: int) -> None:
-        with contextlib.suppress(*OUTAGE_ERRORS):
-            jobs = await companions(self._store, self._lane, first, batch_size, self._on_gpu)
-            claims = await asyncio.gather(*(self._store.queues.claim(self._lane, self._name, job) for job in jobs))
-            self._held += filter(None, claims)
-
-    async def _run(self, claims: Sequence[Claim]) -> None:
+    async def _run(self, claims: Sequence[Claim], child_is_free: asyncio.Event | None = None) -> None:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
         jobs, items = [], []
         for claim in claims:
@@ -110,7 +124,7 @@ class Runner:
                 await self._let_go([(claim.job, ())], reason)
             elif claim.job.lane != self._lane:
                 await self._let_go([(claim.job, ())])
-            elif item := await self._despite_outages(partial(self._work_item, claim)):
+            elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
                 jobs.append(claim.job)
                 items.append(item)
             else:
@@ -120,13 +134,14 @@ class Runner:
         await self.child.start()
         supervisor = Supervisor(self._store, self.child, jobs, jobs[0].steps_left(QUEUE_OF[self._lane]))
         await supervisor.run(items, self._settings.grace_seconds)
-        del items
+        unfinished = [job for job in supervisor.jobs if job.lane == self._lane]
+        if child_is_free and not unfinished:
+            child_is_free.set()
+            await asyncio.sleep(0)  # so that the next claim goes out first
         await self._let_go(list(zip(supervisor.jobs, supervisor.unsaved, strict=True)))
-        # After a failure, each job continues alone, so that only the culprit fails.
         first_chunks = {claim.job.id: claim.first_chunk for claim in claims}
-        for job in supervisor.jobs:
-            if job.lane == self._lane:
-                await self._run([Claim(job, first_chunks[job.id])])
+        for job in unfinished:  # after a failure, each job continues alone, so that only the culprit fails
+            await self._run([Claim(job, first_chunks[job.id])])
 
     async def _work_item(self, claim: Claim) -> execute.WorkItem | None:
         """Fetch what the job's steps need. Returns None if its instance is gone."""
@@ -149,19 +164,20 @@ class Runner:
                 calls.append(scripts.save(job, records))
             else:
                 calls.append(scripts.queue(job, self._lane, records))
-        written = await self._despite_outages(partial(self._store.write, calls))
+        written = await self._despite_outages(jobs[0][0], partial(self._store.write, calls))
         for (job, _), ending, was_open in zip(jobs, endings, written, strict=True):
             if ending and was_open:
                 logger.info("job %s is %s", job.id, ending[0], extra={"job_id": job.id, "reason": ending[1] or None})
 
-    async def _despite_outages(self, action: Callable[[], Awaitable[T]]) -> T:
+    async def _despite_outages(self, job: JobState, action: Callable[[], Awaitable[T]]) -> T:
         """Retry the action while Redis is down. A worker that is shutting down leaves its jobs to another instead."""
+        refusals, beats = 0, self._beats
         while True:
             try:
                 return await action()
             except OUTAGE_ERRORS as error:
-                if self._draining:
+                refusals, beats = refusals + (self._beats > beats), self._beats
+                if self._draining or refusals >= _MAX_REFUSALS:
                     raise
-                job_id = self._held[0].job.id
-                logger.warning("job %s is waiting for Redis: %s", job_id, error, extra={"job_id": job_id})
+                logger.warning("job %s is waiting for Redis: %s", job.id, error, extra={"job_id": job.id})
                 await asyncio.sleep(_RETRY_SECONDS)
