@@ -90,7 +90,7 @@ def _road_seconds(side: int = 317, stops: int = 40) -> dict[str, float]:
     nx.write_graphml(streets, graphml := io.BytesIO())
     files = {"CSV": nx.to_pandas_edgelist(streets).to_csv(index=False).encode(), "GraphML": graphml.getvalue()}
     return {
-        name: _seconds(partial(parsers.submission, Upload(data, "", query), RequestLimits()))
+        name: _seconds(partial(parsers.submission, Upload(data, "", query), RequestLimits(build_seconds=1e9)))
         for name, data in files.items()
     }
 

@@ -50,6 +50,25 @@ ROUTE_OPTIONS = "start", "end", "closed", "visit"
 SPECIFIC_OPTIONS = (*ROUTE_OPTIONS, "include", "exclude", "budget", "offset", "model", "explain", "stop_gap")
 
 
+class Draft(ABC, Generic[InstanceT]):
+    """A checked input whose instance takes long to build, so that a server leaves the building to a worker.
+
+    It must also be an `Instance`, with the size and the traits of the instance that it will build.
+    """
+
+    @property
+    @abstractmethod
+    def build_seconds(self) -> float:
+        """An estimate of the time that `build` takes."""
+
+    @abstractmethod
+    def build(self) -> InstanceT: ...
+
+    @abstractmethod
+    def check(self, solution: Indices) -> None:
+        """Raise InfeasibleError if the solution would violate a constraint of the instance."""
+
+
 @dataclass(frozen=True)
 class Route:
     """The user's options for a tour. A field is None if the user did not set it. Only the TSP has these."""
@@ -112,6 +131,8 @@ class Problem(ABC, Generic[InstanceT]):
     sense: ClassVar[Literal["min", "max"]]
     # The dataclass of its instances. A worker rebuilds a stored instance by passing it the fields as keywords.
     instance_type: ClassVar[type]
+    # The dataclass of its drafts, if `build_within` can return one.
+    draft_type: ClassVar[type]
     # Its greedy construction. `environment(instance)` is the initial state.
     environment: ClassVar[type[Environment]]
     # The families that `generate` accepts. Training draws from them uniformly, so repeat a name to draw it more often.
@@ -141,6 +162,10 @@ class Problem(ABC, Generic[InstanceT]):
         that is ignored or merged. Check `limits` before allocating more than the input holds, such as a full matrix.
         If the instance has only some of the nodes, call `source.keep_only`.
         """
+
+    def build_within(self, source: Source, route: Route, limits: Limits, seconds: float) -> Instance:
+        """As `build_instance`, but return a `Draft` if work beyond reading the input would take more than `seconds`."""
+        return self.build_instance(source, route, limits)
 
     @abstractmethod
     def objective(self, instance: InstanceT, solution: Indices) -> float:

@@ -44,8 +44,8 @@ class Cities:
     start: int | None = None
     end: int | None = None  # set only for a path
     closed: bool = True  # True for a round trip, False for a path
-    via: Indices | None = None  # [cities, cities] shortest-path predecessors; see `roads.cost_matrix`
-    paths: Indices | None = None  # [steps, 2], with `visit` the paths that `via` points into; see `roads.between_stops`
+    via: Indices | None = None  # [cities, cities] shortest-path predecessors; see `shortest_paths.py`
+    paths: Indices | None = None  # [steps, 2], with `visit` the paths that `via` points into; see `shortest_paths.py`
 
     @property
     def size(self) -> int:

@@ -2,24 +2,25 @@
 
 import math
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership
+from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate
 from greedyq.problems.common.cost_caps import capped_legs
-from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.generators import POINTS
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
-from greedyq.problems.tsp import FORMATS, roads
+from greedyq.problems.tsp import FORMATS, roads, shortest_paths
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.drawing import of_cities
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.problems.tsp.moves import tour_moves
+from greedyq.problems.tsp.shortest_paths import RoadNetwork, check_tour
 
 # Generous time estimates for the setup and for the first policy pass.
 _MATRIX_SETUP_SECONDS_PER_ENTRY = 1.5e-8
@@ -37,6 +38,7 @@ class Tsp(Problem[Cities]):
     options = "start", "end", "closed", "visit", "model", "explain", "stop_gap"
     sense = "min"
     instance_type = Cities
+    draft_type = RoadNetwork
     environment = TspEnvironment
     families = (*POINTS, *POINTS, "uniform", "uniform", "clustered", "clustered", "path", "matrix", "one_way")
     training: ClassVar = {
@@ -59,6 +61,9 @@ class Tsp(Problem[Cities]):
     }
 
     def build_instance(self, source: Source, route: Route, limits: Limits) -> Cities:
+        return cast(Cities, self.build_within(source, route, limits, math.inf))
+
+    def build_within(self, source: Source, route: Route, limits: Limits, seconds: float) -> Cities | RoadNetwork:
         if route.end is not None and route.closed:
             raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
         if route.end is not None and route.end == route.start and len(source.labels) > 1:
@@ -77,12 +82,7 @@ class Tsp(Problem[Cities]):
                 return Cities(source.metric, reals(source.points), start, end, closed)
             source.keep_only(stops, indices([]))
             return Cities(source.metric, reals(source.points[stops]), start, end, closed)
-        ends = Route(start, end, closed)
-        if stops is None:
-            table, via = roads.cost_matrix(source, ends, limits)
-            return Cities("matrix", reals(table), start, end, closed, via)
-        table, via, paths = roads.between_stops(source, stops, ends, limits)
-        return Cities("matrix", reals(table), start, end, closed, via, paths)
+        return roads.cities_of(source, stops, Route(start, end, closed), limits, seconds)
 
     def samples(self, rng: Generator) -> list[Cities]:
         return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
@@ -91,19 +91,14 @@ class Tsp(Problem[Cities]):
         if instance.via is None:
             return None
         if instance.paths is None:
-            return roads.expand(instance.via, instance.legs(solution))
-        return roads.follow(instance.via, instance.paths, solution[0], instance.legs(solution))
+            return shortest_paths.expand(instance.via, instance.legs(solution))
+        return shortest_paths.follow(instance.via, instance.paths, solution[0], instance.legs(solution))
 
     def leg_costs(self, instance: Cities, solution: Indices) -> Reals:
         return instance.costs(instance.legs(solution))
 
     def objective(self, instance: Cities, solution: Indices) -> float:
-        if not (visited := membership(instance.size, solution)).all():
-            raise InfeasibleError("the tour misses {}", int(visited.argmin()))
-        if instance.start is not None and solution[0] != instance.start:
-            raise InfeasibleError("the tour does not begin at {}", instance.start)
-        if instance.end is not None and solution[-1] != instance.end:
-            raise InfeasibleError("the path does not finish at {}", instance.end)
+        check_tour(instance, solution)
         return math.fsum(instance.costs(instance.legs(solution)))
 
     def canonical(self, instance: Cities, solution: Indices) -> Indices:

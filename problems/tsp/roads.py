@@ -1,89 +1,69 @@
 """A TSP given by edges, or by a matrix with gaps, where a pair with no direct way costs its shortest path."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from greedyq.problems.base import Route
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
+from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.tsp.shortest_paths import RoadNetwork, direct_costs
 
-_SEARCH_ENTRIES = 2**21  # searches from several stops run in one call, up to this many (stop, node) pairs
 
+def cities_of(
+    source: Source, stops: Indices | None, route: Route, limits: Limits, max_seconds: float
+) -> Cities | RoadNetwork:
+    """Check the roads, and search their shortest paths unless that is expected to take more than `max_seconds`.
 
-def cost_matrix(source: Source, route: Route, limits: Limits) -> tuple[Reals, Indices | None]:
-    """Return the [cities, cities] cost matrix and the predecessor matrix `via`, which is None if no pair is missing.
-
-    `via[a, b]` is the city before b on a shortest path from a. Where a has a direct way to b, the entry is stored as
-    its bitwise complement, so it is negative. Such a way keeps its own cost even if a detour is cheaper.
+    With `stops`, the source keeps only those, and as junctions the other nodes that a walk may pass through.
     """
-    size = len(source.labels)
-    if source.matrix is not None:
-        matrix = _both_triangles(source, source.matrix)
-    else:
+    size, ends = len(source.labels), (route.start, route.end, bool(route.closed))
+    if stops is not None:
+        limits.check_matrix(len(stops), "the table of shortest paths")
+    elif source.matrix is None:
         try:
             limits.check_matrix(size, "the table of shortest paths")
         except InputError as error:
             raise InputError(f"{error}; if only some of the nodes are stops, list them in `visit`") from None
-        ways, matrix = _network(source).tocoo(), np.full((size, size), np.inf)
-        matrix[ways.coords] = ways.data
-        np.fill_diagonal(matrix, 0)
-    if not (missing := np.isinf(matrix)).any():
-        return matrix, None
-    symmetric, origins = bool((matrix == matrix.T).all()), np.flatnonzero(missing.any(axis=1))
-    roads = _finite_entries(matrix)
-    _check_roads(source, roads, indices(np.arange(size)))
-    via = np.full((size, size), -1, np.int32)
-    shortest, via[origins] = dijkstra(roads, indices=origins, return_predecessors=True)
-    matrix[missing] = shortest[missing[origins]]
-    via[origins] = np.where(missing[origins], via[origins], ~via[origins])
-    count = int(missing.sum()) // (1 + symmetric)
-    source.warnings.append(f"Pairs without a direct way ({count:,}) cost their shortest path; see `walk`.")
-    return _finished(matrix, symmetric, source, indices(np.arange(size)), route), via
+    if source.matrix is None:
+        roads = _network(source)
+        missing = size * (size - 1) - roads.nnz
+        if stops is None and not missing:
+            return Cities("matrix", reals(direct_costs(roads)), *ends)
+    else:
+        missing = np.count_nonzero(np.isinf(matrix := _both_triangles(source, source.matrix)))
+        if stops is None and not missing:
+            return Cities("matrix", reals(matrix), *ends)
+        roads = _finite_entries(matrix)
+    symmetric, all_stops = _is_symmetric(roads), indices(np.arange(size)) if stops is None else stops
+    _check_roads(source, roads, all_stops)
+    if not symmetric:
+        _check_directions(source, roads, all_stops, route)
+    network = RoadNetwork(roads.data, roads.indices, roads.indptr, stops, *ends, symmetric, limits.edges)
+    if stops is None:
+        count = missing // (1 + symmetric)
+        source.warnings.append(f"Pairs without a direct way ({count:,}) cost their shortest path; see `walk`.")
+        return network if network.build_seconds > max_seconds else network.build()
+    if network.build_seconds > max_seconds:
+        source.keep_only(stops, network.junctions)
+        return network
+    cities, junctions = _without_unused_junctions(network.build())
+    source.keep_only(stops, network.junctions[junctions])
+    return cities
 
 
-def between_stops(source: Source, stops: Indices, route: Route, limits: Limits) -> tuple[Reals, Indices, Indices]:
-    """Return the [stops, stops] costs of the shortest paths, and the paths as `via` and `paths`. One search per stop.
-
-    A row of `paths` is a node, and the row of the node before it on a path, or -1 if the path starts there. `via[a, b]`
-    is the row at which the path from a to b ends. The source keeps the stops, and as junctions the paths' other nodes.
-    """
-    limits.check_matrix(len(stops), "the table of shortest paths")
-    roads = _network(source) if source.matrix is None else _finite_entries(_both_triangles(source, source.matrix))
-    _check_roads(source, roads, stops)
-    matrix, via = np.empty((len(stops),) * 2), np.empty((len(stops),) * 2, np.int32)
-    trees, rows, step = [], 0, max(1, _SEARCH_ENTRIES // len(source.labels))
-    for first in range(0, len(stops), step):
-        costs, predecessors = dijkstra(roads, indices=stops[first : first + step], return_predecessors=True)
-        matrix[first : first + step] = costs[:, stops]
-        for origin, before in enumerate(predecessors, first):
-            nodes = _on_paths(before, stops)
-            via[origin] = rows + np.searchsorted(nodes, stops)
-            earlier = np.where(before[nodes] < 0, -1, rows + np.searchsorted(nodes, before[nodes]))
-            trees.append(indices(np.column_stack([nodes, earlier])))
-            limits.check(edges=(rows := rows + len(nodes)))
-    matrix = _finished(matrix, _is_symmetric(roads), source, stops, route)
-
-    paths = np.concatenate(trees)
-    junctions = indices(np.setdiff1d(paths[:, 0], stops))
-    number = np.zeros(len(source.labels), np.int32)
-    number[np.concatenate([stops, junctions])] = np.arange(len(stops) + len(junctions))
-    paths[:, 0] = number[paths[:, 0]]
-    source.keep_only(stops, junctions)
-    return matrix, via, paths
-
-
-def _on_paths(before: Indices, stops: Indices) -> Indices:
-    """Return, in ascending order, the nodes on the paths to the stops in the shortest-path tree `before`."""
-    found: set[int] = set()
-    for node in stops.tolist():
-        while node >= 0 and node not in found:
-            found.add(node)
-            node = before.item(node)
-    return indices(sorted(found))
+def _without_unused_junctions(cities: Cities) -> tuple[Cities, Indices]:
+    """Number only the junctions that are on some path. Also returns which those are."""
+    assert cities.paths is not None
+    used, numbers = np.unique(cities.paths[:, 0], return_inverse=True)  # every stop is on a path, so keeps its number
+    paths = indices(np.column_stack([numbers, cities.paths[:, 1]]))
+    return replace(cities, paths=paths), used[cities.size :] - cities.size
 
 
 def _network(source: Source) -> csr_array:
@@ -98,6 +78,7 @@ def _network(source: Source) -> csr_array:
     edges, weights = simple_edges(source, "tsp", np.minimum, repeats_mean, "were ignored", one_way=one_way)
     if source.weights is None and len(edges):
         source.warnings.append("The edges have no weights, so each costs 1.")
+    edges, weights = edges[np.isfinite(weights)], weights[np.isfinite(weights)]
     if not one_way:
         edges, weights = np.concatenate([edges, edges[:, ::-1]]), np.tile(weights, 2)
     return csr_array((weights, tuple(edges.T)), (len(source.labels),) * 2)
@@ -165,43 +146,21 @@ def _check_roads(source: Source, roads: csr_array, stops: Indices) -> None:
         raise InputError("missing pairs cost their shortest path, which negative edge weights leave undefined")
 
 
-def _finished(matrix: Reals, symmetric: bool, source: Source, stops: Indices, route: Route) -> Reals:
-    """Require a path for every leg that a tour could have. A path never returns to its start, or leaves its end."""
-    if symmetric:
-        return np.minimum(matrix, matrix.T)  # the two directions' sums can round differently
-    needed = np.isinf(matrix)
-    if not route.closed and route.start is not None:
-        needed[:, route.start] = False
-    if route.end is not None:
-        needed[route.end] = False
-    if needed.any():
-        one, other = (quoted(source.label(stops[at])) for at in np.argwhere(needed)[0])
-        raise InputError(
-            f"the one-way edges do not connect the stops: there is no path from {one} to {other}; "
-            "if the edges run both ways, set directed=false"
-        )
-    return np.where(np.isinf(matrix), matrix.max(where=np.isfinite(matrix), initial=0), matrix)
+def _check_directions(source: Source, roads: csr_array, stops: Indices, route: Route) -> None:
+    """Require a path for every leg that a tour could have. A path never returns to its start, or leaves its end.
 
-
-def expand(via: Indices, legs: Indices) -> Indices:
-    """Expand the legs into one walk along the input's edges: a leg without an edge becomes its shortest path."""
-    walk = [legs[0, 0]]
-    for origin, city in legs:
-        backwards = [city]
-        if via[origin, city] >= 0:
-            while (city := max(via[origin, city], ~via[origin, city])) != origin:
-                backwards.append(city)
-        walk.extend(reversed(backwards))
-    return indices(walk)
-
-
-def follow(via: Indices, paths: Indices, first: int, legs: Indices) -> Indices:
-    """Expand the legs into one walk from the stop `first`, along the paths that `between_stops` found."""
-    walk = [first]
-    for origin, stop in legs:
-        row, backwards = via[origin, stop], []
-        while paths[row, 1] >= 0:
-            backwards.append(paths[row, 0])
-            row = paths[row, 1]
-        walk.extend(reversed(backwards))
-    return indices(walk)
+    It is enough that one stop between the two ends can reach every target, and can be reached from every origin.
+    """
+    origins = np.delete(stops, [] if route.end is None else [route.end])
+    targets = np.delete(stops, [] if route.closed or route.start is None else [route.start])
+    if not len(origins):
+        return
+    between = origins[np.isin(origins, targets)]
+    hub = between[0] if len(between) else origins[0]
+    for ways, needed, order in ((roads, targets, 1), (roads.T.tocsr(), origins, -1)):
+        if len(unreached := needed[~np.isin(needed, breadth_first_order(ways, hub, return_predecessors=False))]):
+            one, other = (quoted(source.label(node)) for node in (hub, unreached[0])[::order])
+            raise InputError(
+                f"the one-way edges do not connect the stops: there is no path from {one} to {other}; "
+                "if the edges run both ways, set directed=false"
+            )

@@ -161,7 +161,9 @@ def serve(
     from greedyq.service.storage.embedded import embedded_redis
 
     sizes = Limits(max_unpacked_bytes, max_nodes, max_edges, max_nesting)
-    limits = RequestLimits(max_body_bytes, max_upload_bytes, max_stall_seconds, max_read_seconds, max_time_limit, sizes)
+    limits = RequestLimits(
+        max_body_bytes, max_upload_bytes, max_stall_seconds, max_read_seconds, time_limit=max_time_limit, input=sizes
+    )
     # uvicorn re-raises SIGTERM after it stops. Exit through an exception, so that the embedded Redis is shut down.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with contextlib.ExitStack() as stack:

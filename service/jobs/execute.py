@@ -105,8 +105,8 @@ class _Reporter(Callback):
 
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
         self._channel, self._index, self._last_sent = channel, index, -math.inf
-        started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
         spec, (instance, self._labels, initial, file, fixed, self._others) = item.spec, unpack_instance(item.packed)
+        started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
         model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
         threads = min(spec.threads, item.threads)
         options = replace(spec.options, device=_device, initial_solution=initial, fixed=fixed, threads=threads)

@@ -3,14 +3,15 @@
 On a server this runs in the parser pool, so that a large input does not block the event loop.
 """
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.rule_checkpoint import RuleCheckpoint
-from greedyq.problems.base import Instance, Problem
+from greedyq.problems.base import Draft, Instance, Problem
 from greedyq.problems.common.isolated_nodes import drop_isolated_nodes
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
 from greedyq.problems.kernels.arrays import Indices, indices
@@ -48,6 +49,7 @@ _MAX_BATCH_GRAPHS = 1000
 # A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
 _MAX_QUICK_PASS_SECONDS = 0.025
 _MAX_KEPT_NODES = 10_000_000  # `keep` times the instance's nodes, which limits the size of a response
+_VIEW_BUILD_FACTOR = 8  # `draw` and `explain` need the built instance, so the reader spends this much longer on it
 _DEFAULT_TIME_LIMIT_SECONDS = 1.0
 # With a work limit, the default time limit is only a safeguard: a minute, plus ten times the expected running time.
 _SAFEGUARD_SECONDS = 60
@@ -60,7 +62,7 @@ class _Input:
 
     problem: Problem[Any]
     source: Source
-    instance: Instance
+    instance: Instance  # or its `Draft`
     fixed: Fixed | None
     model: Checkpoint | RuleCheckpoint | None  # the one that the request names, or else any shipped policy
     model_file: bytes | None
@@ -86,13 +88,19 @@ class _Input:
         )
 
     def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
-        """Return a solution's node indices and its objective. Raises InputError if it is not feasible."""
+        """Return a solution's node indices and its objective, which is NaN for a draft.
+
+        Raises InputError if the solution is not feasible.
+        """
         nodes = nodes_of(self.source, labels)
         if None in nodes:
             raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
         try:
             if self.fixed is not None:
                 self.fixed.check(indices(nodes))
+            if isinstance(self.instance, Draft):
+                self.instance.check(indices(nodes))
+                return indices(nodes), math.nan
             return indices(nodes), self.problem.objective(self.instance, indices(nodes))
         except InfeasibleError as error:
             raise InputError(in_labels(error, self.source)) from error
@@ -100,18 +108,16 @@ class _Input:
 
 def submission(request: RawRequest, limits: RequestLimits) -> Submission:
     options, ((_, read),) = _parse_options(request, SolveOptions, limits.input)
-    return _build_submission(options, _read_input(options, request, read, limits.input), limits)
+    return _build_submission(options, _read_input(options, request, read, limits), limits)
 
 
 def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
     options, inputs = _parse_options(request, SolveOptions, limits.input, many=True)
     checkpoints.requested_model(options, request.model)  # check it first, so that the error does not name a graph
-    jobs, size = [], 0
+    jobs, size, limits = [], 0, replace(limits, build_seconds=limits.build_seconds / len(inputs))
     for name, read in inputs:
         try:
-            spec, packed, job_views = _build_submission(
-                options, _read_input(options, request, read, limits.input), limits
-            )
+            spec, packed, job_views = _build_submission(options, _read_input(options, request, read, limits), limits)
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
@@ -147,23 +153,16 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
     reading = parsed.reading(warn_of_range=uses_policy(options.problem, solvers))
-    subject = parsed.problem, parsed.instance
-    job_views = Views(
-        drawing=views.drawing(*subject, parsed.source, reading.warnings) if options.draw else None,
-        explanation=views.explanation(*subject, parsed.source.labels, reading.warnings, parsed.policy)
-        if options.explain
-        else None,
-        stops=views.stops(parsed.source) if parsed.problem.formats.takes_places else None,
-    )
-    relative_cost = parsed.policy.architecture.relative_cost if parsed.policy else 1
-    pass_seconds = parsed.problem.time_estimate(parsed.instance).policy_pass * relative_cost
+    job_views = _views(options, parsed, reading.warnings)
+    build_seconds = parsed.instance.build_seconds if isinstance(parsed.instance, Draft) else 0.0
     spec = Spec(
         reading=reading,
         model=parsed.model.name if parsed.model and parsed.model_file is not None else None,
         has_views=bool(job_views.drawing or job_views.explanation or job_views.stops),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
-        bulk=pass_seconds > _MAX_QUICK_PASS_SECONDS,
+        build_seconds=build_seconds,
+        bulk=bool(build_seconds) or _pass_seconds(parsed) > _MAX_QUICK_PASS_SECONDS,
         threads=options.threads or 1,
         **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
@@ -171,9 +170,30 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
     return Submission(spec, packed, job_views if spec.has_views else None)
 
 
+def _views(options: SolveOptions, parsed: _Input, warnings: list[str]) -> Views:
+    problem, instance, source = parsed.problem, parsed.instance, parsed.source
+    made = Views(stops=views.stops(source) if problem.formats.takes_places else None)
+    if isinstance(instance, Draft):
+        asked = [verb for verb in ("draw", "explain") if getattr(options, verb)]
+        warnings += [f"The instance is too large to {verb}: it is built only once a worker has it." for verb in asked]
+        return made
+    if options.draw:
+        made.drawing = views.drawing(problem, instance, source, warnings)
+    if options.explain:
+        made.explanation = views.explanation(problem, instance, source.labels, warnings, parsed.policy)
+    return made
+
+
+def _pass_seconds(parsed: _Input) -> float:
+    relative_cost = parsed.policy.architecture.relative_cost if parsed.policy else 1
+    return parsed.problem.time_estimate(parsed.instance).policy_pass * relative_cost
+
+
 def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluation:
     options, ((_, read),) = _parse_options(request, EvaluateOptions, limits.input)
-    parsed = _read_input(options, request, read, limits.input)
+    if options.solution is not None:  # there is no job, so the reader must build the instance to score the solution
+        limits = replace(limits, build_seconds=math.inf)
+    parsed = _read_input(options, request, read, limits)
     report = responses.Evaluation(**dict(parsed.reading(warn_of_range=True)), labels=parsed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
@@ -221,16 +241,20 @@ def _parse_options(
     return options, list(inputs)
 
 
-def _read_input(options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: Limits) -> _Input:
+def _read_input(
+    options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: RequestLimits
+) -> _Input:
     problem, model, source = _problem(options), checkpoints.requested_model(options, request.model), read()
     if not len(source.labels):
         raise InputError("the graph is empty: it has no nodes")
-    limits.check(nodes=len(source.labels))
+    limits.input.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     source.budget, source.offset = options.budget, source.offset + (options.offset or 0.0)
     dropped = drop_isolated_nodes(problem, source, named_nodes(options))
-    instance = problem.build_instance(source, route_of(source, options), limits)
+    shown = isinstance(options, SolveOptions) and (options.draw or options.explain)
+    seconds = limits.build_seconds * (_VIEW_BUILD_FACTOR if shown else 1)
+    instance = problem.build_within(source, route_of(source, options), limits.input, seconds)
     fixed = fixed_of(problem, instance, source, options)
     return _Input(problem, source, instance, fixed, model, request.model, 0 if options.visit else dropped)
 

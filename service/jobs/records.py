@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import load, save
 
-from greedyq.problems.base import Instance
+from greedyq.problems.base import Draft, Instance
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
@@ -43,6 +43,7 @@ class Spec(BaseModel):
     threads: int = 1  # as requested; a worker gives at most its own share
     solutions: Literal["best", "all"]  # whose solutions the response includes
     bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
+    build_seconds: float = 0.0  # if the packed instance is a `Draft`, the estimated time for a worker to build it
     model: str | None = None  # an uploaded model as name@hash; its file is packed with the instance
     has_views: bool = False  # whether a `Views` record is stored
     name: str | None = None  # the input's name in its batch; None outside a batch
@@ -166,11 +167,13 @@ def pack_instance(
     values |= fixed._asdict() if fixed else {}  # a worker of an earlier release then fails, and does not ignore them
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
-    header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "values": rest})
+    draft = isinstance(instance, Draft)
+    header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "draft": draft, "values": rest})
     return save({**arrays, "header": np.frombuffer(header.encode(), np.uint8)})
 
 
 def unpack_instance(data: bytes) -> Packed:
+    """Read what `pack_instance` wrote. If that was a draft, build its instance, which takes long."""
     arrays = load(data)
     header = json.loads(arrays.pop("header").tobytes())
     if header["format_version"] != _INSTANCE_FORMAT:
@@ -179,6 +182,7 @@ def unpack_instance(data: bytes) -> Packed:
     labels, initial_solution, model = map(values.pop, ("labels", "initial_solution", "model"))
     others = values.pop("others", [])
     fixed = Fixed(*map(values.pop, Fixed._fields)) if "include" in values else None
-    instance = PROBLEMS[header["problem"]].instance_type(**values)
+    problem = PROBLEMS[header["problem"]]
+    instance = problem.draft_type(**values).build() if header.get("draft") else problem.instance_type(**values)
     labels, others = (one if isinstance(one, np.ndarray) else np.array(one, object) for one in (labels, others))
     return Packed(instance, labels, initial_solution, None if model is None else model.tobytes(), fixed, others)

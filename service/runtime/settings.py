@@ -12,6 +12,7 @@ class RequestLimits:
     upload_bytes: int = 2**31  # for all the bodies that are arriving or being read; one API key may use half
     stall_seconds: float = 30.0  # the longest pause in an upload
     read_seconds: float = 300.0  # the longest time to parse one request
+    build_seconds: float = 0.25  # longer work on a parsed input, such as its shortest paths, is left to a worker
     time_limit: float = 3600.0  # the largest `time_limit` that a request may ask for, in seconds
     input: Limits = field(default_factory=Limits)
 

@@ -23,7 +23,7 @@ from greedyq.solvers.precompile import OnCompile, precompile
 from greedyq.solvers.types import BOUND, QUEUES
 from greedyq.solvers.warm import warm_up_problem
 
-_LIMITS = RequestLimits(time_limit=1e9)  # a local caller may ask for practically any time limit
+_LIMITS = RequestLimits(build_seconds=1e9, time_limit=1e9)  # a local caller may take practically any time
 _STOP_SECONDS = 2.0  # how long a cancellation waits for each further update from the solvers
 
 

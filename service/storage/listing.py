@@ -34,11 +34,13 @@ async def page(
     index = keys.pending(owner) if wanted.status in _UNFINISHED else keys.listed(owner)
     jobs: list[JobState] = []
     before, give_up = _FAR_FUTURE if before is None else before, time.monotonic() + _MAX_SCAN_SECONDS
-    while before is not None and len(jobs) < limit and time.monotonic() < give_up:
+    while before is not None and len(jobs) < limit:
         ids, before = await _older(store, index, before, _SCANNED_AT_ONCE if any(wanted) else limit)
         if any(wanted):
             ids = await _candidates(store, ids, wanted)
         jobs += [job for job in await store.jobs(ids) if wanted.status in (None, job.status)]
+        if time.monotonic() >= give_up:
+            break
     return jobs[:limit], jobs[limit - 1].spec.created if len(jobs) > limit else before
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from greedyq.problems.errors import InputError
 from greedyq.service.jobs import execute
 from greedyq.service.jobs.records import Outcome
 from greedyq.service.jobs.state import JobState
@@ -21,6 +22,7 @@ logger = logging.getLogger("greedyq.service.worker")  # a public name: operators
 _POLL_SECONDS = 0.1  # between writes of new results; a job that ends sooner is stored in one write
 _STOP_SECONDS = 1.8  # how long a solver gets to stop after a cancellation, before its process is killed
 _TIME_LIMIT_FACTOR = 1.1  # a solver may overrun its time limit by 10% before the grace period starts
+_BUILD_FACTOR = 20  # building an instance may take this many times its estimate
 
 
 class Supervisor:
@@ -50,6 +52,7 @@ class Supervisor:
         because the job at fault is not known.
         """
         self._child.flags[: len(items)] = bytes(len(items))
+        self._last_step_end += _BUILD_FACTOR * sum(job.spec.build_seconds for job in self.jobs)
         call = asyncio.create_task(self._child.call(execute.run, items, self._steps, on_update=self._on_update))
         try:
             time_limit = max(job.spec.time_limit for job in self.jobs)
@@ -57,9 +60,11 @@ class Supervisor:
         finally:
             if call.cancel():
                 await asyncio.wait([call])
-        if failure and len(items) == 1 and self._ended_steps < len(self._steps):
-            outcome = Outcome(solver=self._steps[self._ended_steps], status="failed", reason=failure)
-            self._on_update(execute.StepUpdate(0, outcome, "", True))
+        if failure and len(items) == 1:
+            left = self._steps[self._ended_steps :]
+            input_at_fault = not call.cancelled() and isinstance(call.exception(), InputError)
+            for step in left if input_at_fault else left[:1]:
+                self._on_update(execute.StepUpdate(0, Outcome(solver=step, status="failed", reason=failure), "", True))
 
     def _on_update(self, update: execute.StepUpdate) -> None:
         job, step = self.jobs[update.item], update.outcome.solver

@@ -79,6 +79,11 @@ class RedisServer(Running):
         self.client = redis.Redis.from_url(self.url)
         eventually(self.client.ping)
 
+    def add_user(self, rules):
+        """Gives the user `greedyq` these further ACL rules, and returns the URL that logs in as it."""
+        self.client.execute_command("ACL", "SETUSER", "greedyq", "on", ">secret", *rules.split())
+        return self.url.replace("//", "//greedyq:secret@")
+
 
 class Server(Running):
     def __init__(self, folder, *flags, env=None):

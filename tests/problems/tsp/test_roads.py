@@ -9,6 +9,7 @@ import pytest
 
 import greedyq
 from greedyq.problems.limits import Limits
+from greedyq.problems.registry import PROBLEMS
 from greedyq.service.runtime.settings import RequestLimits
 from support.reading import Read, refusal
 
@@ -87,6 +88,30 @@ def test_visit_chooses_among_points_and_keeps_their_own_columns():
 def test_direction_and_gaps(body, query, table):
     read = Read(body) if isinstance(body, dict) else Read(body, problem="tsp", **query)
     assert read.instance.table.tolist() == table
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_network_that_a_worker_builds_is_refused_or_built_as_one_that_the_reader_builds(seed):
+    rng = np.random.default_rng(seed)
+    roads = nx.gnp_random_graph(7, 0.4, seed, directed=seed % 5 > 0)
+    stops = rng.choice(7, rng.integers(2, 7), replace=False).tolist() if seed % 2 else list(range(7))
+    ends = [{}, {"closed": False}, {"start": stops[1], "closed": False}, {"start": stops[1], "end": stops[0]}][
+        seed // 10
+    ]
+    edges = [[*edge, int(rng.integers(4))] for edge in roads.edges]
+    body = request(ends | {"visit": stops} if seed % 2 else ends, nodes=[*roads], edges=edges, directed=seed % 5 > 0)
+    legs = [(u, v) for u, v in permutations(stops, 2) if u != ends.get("end") and v != ends.get("start")]
+    if not all(nx.has_path(roads, *leg) for leg in legs):
+        assert "no path from" in refusal(body, RequestLimits(build_seconds=0))
+        return
+    late, early = Read(body, RequestLimits(build_seconds=0)), Read(body)
+    assert late.spec.build_seconds > early.spec.build_seconds == 0
+    assert (late.labels, late.warnings) == (early.labels, early.warnings)
+    assert late.instance.table.tolist() == early.instance.table.tolist()
+    tour = early.instance.input_order()
+    walks = [np.array(read.labels + read.others)[PROBLEMS["tsp"].walk(read.instance, tour)] for read in (late, early)]
+    assert walks[0].tolist() == walks[1].tolist()
+    assert nx.is_path(roads, walks[0].tolist())
 
 
 def test_a_path_needs_no_way_back():

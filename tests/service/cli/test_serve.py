@@ -7,7 +7,7 @@ import pytest
 
 from greedyq.service.cli.serve import _share_of_cores
 from greedyq.service.jobs.records import Outcome, Solution, Spec
-from support.api import LONG, PATH, star
+from support.api import LONG, PATH, ring_of_roads, star
 from support.models import write_bad_model
 from support.servers import GREEDYQ, Server, eventually, gone, worker
 
@@ -83,8 +83,7 @@ def test_separate_workers_serve_their_own_queues(redis_server, tmp_path):
 
 def test_a_slow_parse_is_stopped_and_the_next_one_works(tmp_path):
     with Server(tmp_path, "--workers", 0, "--redis-url", "memory://", "--max-read-seconds", 0.5) as server:
-        ring = "".join(f"{n} {(n + 1) % 7000}\n{n} {n * 37 % 7000}\n" for n in range(7000))
-        slow = server.alive().post("/v1/evaluate?problem=tsp&format=edge_list", content=ring)
+        slow = server.alive().post("/v1/evaluate", json=ring_of_roads(7000) | {"solution": [0]})
         assert "--max-read-seconds" in slow.json()["detail"]
         assert [server.client.post("/v1/evaluate", json=PATH).status_code for _ in range(4)] == [200] * 4
 

@@ -8,10 +8,9 @@ import sys
 import psutil
 import pytest
 
-from support.api import LONG, PATH
+from support.api import LONG, PATH, start_search
 from support.servers import RedisServer, Server, eventually, gone, worker
 
-SEARCH = LONG | {"solvers": ["greedy_search"]}
 BASELINES = "--queue", "baselines"
 
 
@@ -19,13 +18,6 @@ BASELINES = "--queue", "baselines"
 def api(redis_server, tmp_path):
     with Server(tmp_path, "--workers", 0, "--redis-url", redis_server.url) as server:
         yield server.alive()
-
-
-def start_search(api, **fields):
-    """Submits a search, waits for its first progress report, and returns the job's location."""
-    location = api.post("/v1/jobs", json=SEARCH | fields).headers["location"]
-    eventually(lambda: api.get(location).json().get("progress"))
-    return location
 
 
 def ended(api, location):

@@ -1,0 +1,100 @@
+"""Turns, leases and listings, on a real Redis and on its in-memory replacement."""
+
+import asyncio
+
+import pytest
+
+from greedyq.service.storage import listing, scripts
+from greedyq.service.storage.store import Store
+from greedyq.service.worker.batching import companions
+from support.api import star
+from support.storage import admit
+
+
+@pytest.fixture(params=[pytest.param("redis", marks=pytest.mark.slow), "memory"])
+def with_store(request):
+    url = request.getfixturevalue("redis_server").url if request.param == "redis" else "memory://"
+
+    async def run(test):
+        async with Store.open(url) as store:
+            await test(store)
+
+    return lambda test: asyncio.run(run(test))
+
+
+async def claimed_owners(store, count):
+    return "".join([(await store.queues.claim("policy", "worker")).job.spec.owner for _ in range(count)])
+
+
+def test_owners_take_turns_and_each_owners_jobs_keep_their_order(with_store):
+    @with_store
+    async def _(store):
+        batch = await admit(store, *[star(2)] * 8, owner="a")
+        assert (await store.queues.claim("policy", "worker")).job.id == batch[0].id
+        await admit(store, star(2), owner="b")
+        await admit(store, star(2), star(2), owner="c")
+        assert await claimed_owners(store, 5) == "bcaca"
+        for _ in range(2):  # owners who keep coming back with one job do not shut the batch out
+            await admit(store, star(2), owner="b")
+            await admit(store, star(2), owner="c")
+            assert await claimed_owners(store, 3) == "bca"
+        assert await store.queues.upcoming("policy", 9) == [job.id for job in batch[5:]]
+        for job in batch[5:]:
+            await store.cancel(job)
+        assert await store.queues.claim("policy", "worker") is None
+        assert await store.queues.depth("policy") == 12
+
+
+def test_a_lease_that_runs_out_counts_as_a_lost_worker_even_if_the_same_one_claims_again(with_store):
+    @with_store
+    async def _(store):
+        (job,) = await admit(store, star(2))
+        for lost in range(4):
+            claim = await store.queues.claim("policy", "worker")
+            assert (claim.job.id, claim.job.lost, bool(claim.job.lost_reason)) == (job.id, lost, lost == 3)
+            await store.write([scripts.queue(job)])  # as the API's cleanup does, which must not duplicate it
+            async with store.redis() as redis:
+                await redis.zadd("greedyq:policy:leases", {job.id: 1})
+                await store.queues.heartbeat("policy", "worker", [job.id], takes_jobs=True)
+                assert await store.queues.claim("policy", "other") is None
+                await redis.zadd("greedyq:policy:leases", {job.id: 1})
+
+
+@pytest.mark.parametrize(("workers", "sizes"), [(1, [64, 6]), (2, [35, 35]), (4, [18, 18, 18, 16]), (99, [1, 1])])
+def test_a_worker_takes_no_more_than_its_share_of_the_jobs(with_store, workers, sizes):
+    @with_store
+    async def _(store):
+        await admit(store, *[star(2)] * 70)
+        for worker in range(workers):
+            await store.queues.heartbeat("policy", str(worker), [], takes_jobs=True)
+        for worker, size in enumerate(sizes):
+            first = await store.queues.claim("policy", str(worker))
+            others = await companions(store, "policy", first.job, batch_size=64, on_gpu=True)
+            assert all([await store.queues.claim("policy", str(worker), job) for job in others])
+            assert 1 + len(others) == size
+
+
+@pytest.mark.parametrize("scan_seconds", [2, 0])
+def test_a_filter_finds_each_of_its_jobs_once_over_the_pages(with_store, monkeypatch, scan_seconds):
+    monkeypatch.setattr(listing, "_SCANNED_AT_ONCE", 4)
+    monkeypatch.setattr(listing, "_MAX_SCAN_SECONDS", scan_seconds)
+
+    @with_store
+    async def _(store):
+        jobs = await admit(store, *[star(2), star(2) | {"problem": "max_cut"}] * 9)
+        await admit(store, star(2), owner="other")
+        await store.write([scripts.close(job, "failed") for job in jobs[::3]])
+        await store.queues.claim("policy", "worker", jobs[1])
+        jobs = await store.jobs([job.id for job in reversed(jobs)])
+        for status in (None, "queued", "running", "failed", "done"):
+            for problem in (None, "max_cut", "tsp"):
+                found, before = [], 1e12
+                while before is not None:
+                    page, before = await listing.page(store, "", listing.Filter(status, problem), 3, before)
+                    assert len(page) <= 3
+                    found += [job.id for job in page]
+                assert found == [
+                    job.id
+                    for job in jobs
+                    if status in (None, job.status) and problem in (None, job.spec.reading.problem)
+                ]
