@@ -1,6 +1,5 @@
 """A budget on the total cost of the chosen nodes. Costs become integers, so that every solver agrees on what fits."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -61,7 +60,7 @@ class Knapsack:
 
 
 def priced(source: Source, problem: str) -> tuple[Prices, int, float]:
-    """Return the fields of a `Knapsack`. Costs with up to six decimals are exact, and others are rounded down."""
+    """Return the fields of a `Knapsack`. Amounts with up to six decimals are exact. Otherwise costs round down."""
     if (budget := source.budget) is None:
         raise InputError(f"budget: {problem} needs one; it is how many to choose or, with costs, the most to spend")
     costs = np.ones(len(source.labels)) if source.node_weights is None else source.node_weights
@@ -73,8 +72,8 @@ def priced(source: Source, problem: str) -> tuple[Prices, int, float]:
     affordable = costs <= budget
     costs = costs * affordable
     for scale in 10.0 ** np.arange(_MAX_DECIMALS + 1):
-        prices, capacity = np.rint(costs * scale), math.floor(budget * scale * (1 + _ROUNDING))
-        if capacity <= _MAX_CAPACITY and np.allclose(prices, costs * scale, _ROUNDING, 0):
-            return np.where(affordable, prices, capacity + 1).astype(np.int64), capacity, float(1 / scale)
+        scaled, capacity = np.append(costs, budget) * scale, round(budget * scale)
+        if capacity <= _MAX_CAPACITY and np.allclose(np.rint(scaled), scaled, _ROUNDING, 0):
+            return np.where(affordable, np.rint(scaled[:-1]), capacity + 1).astype(np.int64), capacity, float(1 / scale)
     prices = np.where(affordable, np.floor(costs / budget * _MAX_CAPACITY), _MAX_CAPACITY + 1)
     return prices.astype(np.int64), _MAX_CAPACITY, budget / _MAX_CAPACITY

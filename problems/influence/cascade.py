@@ -11,12 +11,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from greedyq.problems.common.knapsack import Knapsack
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices
 from greedyq.problems.kernels.jit import inner, kernel
 
 # The number of simulated cascades doubles from the first figure to the second, until they have tried this many arcs.
-MIN_CASCADES, _MAX_CASCADES = 200, 12_800
+MIN_CASCADES, MAX_CASCADES = 100, 12_800
 ENOUGH_ARCS = 10_000_000
+_MAX_REMEMBERED = 500  # results of simulations
 
 
 class Arcs(NamedTuple):
@@ -24,7 +25,7 @@ class Arcs(NamedTuple):
 
     offsets: Indices  # [nodes + 1]
     ends: Indices  # [arcs], the node at the other end
-    probabilities: Reals  # [arcs]
+    probabilities: Features  # [arcs]
 
 
 class Spread(NamedTuple):
@@ -32,6 +33,7 @@ class Spread(NamedTuple):
 
     mean: float
     standard_error: float
+    seeds: Indices
     gains: Reals  # [seeds], what each adds to those before it
 
 
@@ -64,23 +66,28 @@ class Network(Knapsack):
 
     def _by_end(self, end: int) -> Arcs:
         rows = csr_array((self.probabilities, (self.arcs[:, end], self.arcs[:, 1 - end])), (self.size,) * 2)
-        return Arcs(indices(rows.indptr), indices(rows.indices), reals(rows.data))
+        return Arcs(indices(rows.indptr), indices(rows.indices), rows.data.astype(np.float32))
 
     @cached_property
-    def _last_spread(self) -> dict[bytes, Spread]:
-        """An answer is scored, put in order and given its standard error, and one simulation can serve all three."""
+    def _spreads(self) -> dict[bytes, Spread]:
+        """The latest results, by their sorted seeds. An answer is scored several times, and solvers often agree."""
         return {}
 
-    def spread(self, seeds: Indices) -> Spread:
-        """Estimate the spread by simulation. Each call draws the same random numbers, which no solver's sample uses."""
-        seeds = indices(seeds)
-        if (spread := self._last_spread.get(seeds.tobytes())) is None:
+    def spread(self, seeds: Indices, in_order: bool = False) -> Spread:
+        """Estimate the spread by simulation. Each call draws the same random numbers, which no solver's sample uses.
+
+        Without `in_order`, the result's gains may be for another order of the same seeds.
+        """
+        seeds, spreads = indices(seeds), self._spreads
+        spread = spreads.get(key := np.sort(seeds).tobytes())
+        if spread is None or (in_order and (spread.seeds != seeds).any()):
             gains = np.zeros(len(seeds))
-            fewest, most = (1, 1) if self.is_certain else (MIN_CASCADES, _MAX_CASCADES)
+            fewest, most = (1, 1) if self.is_certain else (MIN_CASCADES, MAX_CASCADES)
             sizes = _simulate(self.outgoing, seeds, fewest, most, gains)
             error = float(sizes.std(ddof=1)) / len(sizes) ** 0.5 if len(sizes) > 1 else 0.0
-            self._last_spread.clear()
-            self._last_spread[seeds.tobytes()] = spread = Spread(float(sizes.mean()), error, gains / len(sizes))
+            if len(spreads) == _MAX_REMEMBERED:
+                del spreads[next(iter(spreads))]
+            spreads[key] = spread = Spread(float(sizes.mean()), error, seeds, gains / len(sizes))
         return spread
 
 

@@ -15,15 +15,17 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.graph import Graph
 from greedyq.problems.influence import FORMATS
-from greedyq.problems.influence.cascade import ENOUGH_ARCS, MIN_CASCADES, Network
+from greedyq.problems.influence.cascade import ENOUGH_ARCS, MAX_CASCADES, MIN_CASCADES, Network
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
 
-_SECONDS_PER_TRIED_ARC = 5e-9
-_TYPICAL_REACH = 0.1  # the fraction of the arcs that a cascade tries, for the time estimate
-_MAX_SORTS = 20  # of the seeds by gain; two or three are usual
+# The time to score an answer. On a large graph it is that of the fewest cascades, which wait on memory.
+_SECONDS_PER_ITEM_AND_CASCADE = 3e-9  # an item is a node or an arc, of which a cascade reaches about a fifth
+_SECONDS_PER_TRIED_ARC = 5e-9  # on a small graph
+_MAX_SORTS = 20  # of the seeds by gain; once their order stays, a sort costs nothing
+_FEW_ARCS = 500
 
 
 class Influence(Problem[Network]):
@@ -69,14 +71,16 @@ class Influence(Problem[Network]):
         return instance.spread(solution).standard_error
 
     def by_gain(self, instance: Network, solution: Indices) -> tuple[Indices, Reals]:
-        """Moving a seed forward can only raise its gain, so repeated sorting ends with gains that never rise."""
-        gains = instance.spread(solution).gains
-        for _ in range(_MAX_SORTS):
-            if (np.diff(gains) <= 0).all():
-                break
-            solution = solution[np.argsort(-gains, kind="stable")]
-            gains = instance.spread(solution).gains
-        return solution, gains
+        """Sort by gain, and measure the gains again, since they depend on the order.
+
+        Moving a seed forward can only raise its gain, so this ends. Where simulating is costly it ends early, and
+        the last sort then moves seeds whose gains differ by about the sampling error.
+        """
+        spread = instance.spread(solution, in_order=True)
+        for _ in range(_MAX_SORTS if instance.is_certain or len(instance.arcs) < _FEW_ARCS else 1):
+            spread = instance.spread(spread.seeds[np.argsort(-spread.gains, kind="stable")], in_order=True)
+        order = np.argsort(-spread.gains, kind="stable")
+        return spread.seeds[order], spread.gains[order]
 
     def reduce(self, instance: Network, fixed: Fixed | None) -> Reduction:
         assert fixed is not None
@@ -92,8 +96,9 @@ class Influence(Problem[Network]):
         return of_graph(Graph.of(instance.size, instance.arcs[: instance.edge_count]))
 
     def time_estimate(self, instance: Network) -> TimeEstimate:
-        tried = MIN_CASCADES * _TYPICAL_REACH * (instance.size + len(instance.arcs))
-        seconds = _SECONDS_PER_TRIED_ARC * max(tried, min(ENOUGH_ARCS, 100 * tried))
+        items = instance.size + len(instance.arcs)
+        if_small = _SECONDS_PER_TRIED_ARC * min(ENOUGH_ARCS, MAX_CASCADES * items)
+        seconds = max(if_small, _SECONDS_PER_ITEM_AND_CASCADE * MIN_CASCADES * items)
         return TimeEstimate(seconds, seconds)
 
     def fallback(self, instance: Network) -> Indices:

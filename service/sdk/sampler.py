@@ -48,8 +48,9 @@ class Sampler(dimod.Sampler):
         job = self._solve(bqm, problem, solvers=["learned_search"], keep=min(num_reads, _MAX_READS), **options)
         if not job.alternatives:
             raise RuntimeError(f"the job has no answer: {job.reason or job.status}")
+        column = {variable: at for at, variable in enumerate(bqm.variables)}
         samples = np.full((len(job.alternatives), bqm.num_variables), low, np.int8)
         for sample, answer in zip(samples, job.alternatives, strict=True):
-            sample[list(map(bqm.variables.index, answer.solution))] = 1
+            sample[[column[variable] for variable in answer.solution]] = 1
         info = {"bound": job.bound, "optimal": job.optimal}
-        return dimod.SampleSet.from_samples_bqm((samples, bqm.variables), bqm, info=info)
+        return dimod.SampleSet.from_samples_bqm((samples, list(column)), bqm, info=info)

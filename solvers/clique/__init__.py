@@ -16,7 +16,7 @@ SOLVERS = (
         NAME,
         "greedy",
         "clique.classics:greedy",
-        "From each of the 100 most promising nodes, repeatedly adds the most promising common neighbour.",
+        "From 200 starts, repeatedly adds the common neighbour that is best by degree or by degeneracy order.",
     ),
     Solver(
         NAME,

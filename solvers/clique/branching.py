@@ -56,7 +56,7 @@ class Branching:
 
     def __init__(self, graph: Graph, start: Indices) -> None:
         self._scale, size = fixed_point(graph.node_weights, np.ceil), graph.size
-        self._nodes = indices(_degeneracy_order(graph.adjacency, reals(np.diff(graph.adjacency.offsets)))[::-1])
+        self._nodes = indices(degeneracy_order(graph)[::-1])
         self._rank = indices(np.argsort(self._nodes))
         ends = self._rank.take(graph.edges).T
         rows = csr_array((np.ones(graph.edge_count, np.bool_), (np.maximum(*ends), np.minimum(*ends))), (size, size))
@@ -106,9 +106,13 @@ class Branching:
         return self._nodes[kept], np.bincount(owners, kept[lower], len(kept))[kept].cumsum()
 
 
+def degeneracy_order(graph: Graph) -> Indices:
+    """Repeatedly remove a node of lowest degree, and return the nodes in that order."""
+    return _peel(graph.adjacency, reals(np.diff(graph.adjacency.offsets)))
+
+
 @kernel
-def _degeneracy_order(adjacency: Adjacency, degrees: Reals) -> Indices:
-    """Repeatedly remove a node of lowest degree, and return the nodes in that order. `degrees` is overwritten."""
+def _peel(adjacency: Adjacency, degrees: Reals) -> Indices:
     queue, order = heap_of(degrees), np.empty(len(degrees), np.int32)
     for position in range(len(order)):
         node = pop(queue)

@@ -6,23 +6,38 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SolverContext
+from greedyq.solvers.clique.branching import degeneracy_order
 from greedyq.solvers.clique.complement import as_vertex_cover
 from greedyq.solvers.common.greedy import finish_by
 from greedyq.solvers.common.reduced import ReducedContext
 from greedyq.solvers.registry import solvers_for
 
 _STARTS = 100
+_ORDER_SETUPS = 3  # the time for the degeneracy order, in multiples of the problem's `TimeEstimate.setup`
 _MAX_PRUNING_ROUNDS = 30
 _ROUNDING = 1e-9  # relative; a sum of weights may be too low by this much
 
 
-def greedy(context: SolverContext[Graph], starts: int = _STARTS) -> Answer:
-    """A node's promise is its weight times the weight of its neighbourhood."""
-    graph, until = context.instance, finish_by(context)
-    weights, best = graph.node_weights, context.problem.fallback(graph)
-    if now() + context.problem.time_estimate(graph).setup > until:
+def greedy(context: SolverContext[Graph]) -> Answer:
+    """Prefer nodes of high degree, and then nodes that are late in the degeneracy order, which hubs do not mislead."""
+    graph, first = context.instance, by_degree(context, _STARTS)
+    if first.cut_short or now() + _ORDER_SETUPS * context.problem.time_estimate(graph).setup > finish_by(context):
+        return Answer(first.solution, cut_short=True)
+    lateness = np.argsort(degeneracy_order(graph)) / graph.size
+    return _grow(context, graph.node_weights * (1 + lateness), _STARTS, first.solution)
+
+
+def by_degree(context: SolverContext[Graph], starts: int) -> Answer:
+    graph, best = context.instance, context.problem.fallback(context.instance)
+    if now() + context.problem.time_estimate(graph).setup > finish_by(context):
         return Answer(best, cut_short=True)
-    promise, (offsets, neighbors, _) = weights * _neighborhood_weights(weights, graph.edges), graph.adjacency
+    return _grow(context, graph.node_weights * _neighborhood_weights(graph.node_weights, graph.edges), starts, best)
+
+
+def _grow(context: SolverContext[Graph], promise: Reals, starts: int, best: Indices) -> Answer:
+    """From each of the most promising nodes, keep adding the most promising common neighbour. Improves on `best`."""
+    graph, until = context.instance, finish_by(context)
+    weights, (offsets, neighbors, _) = graph.node_weights, graph.adjacency
     is_neighbor = np.zeros(graph.size, np.bool_)
     for start in np.argsort(-promise, kind="stable")[:starts]:
         clique, candidates = [start], neighbors[offsets[start] : offsets[start + 1]]

@@ -16,7 +16,7 @@ from greedyq.problems.kernels.arrays import Indices
 from greedyq.solvers.base import Answer, Bounds, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.clique.branching import Branching
-from greedyq.solvers.clique.classics import greedy
+from greedyq.solvers.clique.classics import by_degree
 from greedyq.solvers.clique.complement import as_vertex_cover
 from greedyq.solvers.common.local_search import search_from
 from greedyq.solvers.common.stages import StagedSearch
@@ -32,12 +32,14 @@ _SETUP_WORK_PER_EDGE = 0.2
 
 def learned_search(context: SolverContext[Graph]) -> Answer:
     model, earlier = shipped_rule("vertex_cover"), context.start
-    built = greedy(context, _GREEDY_STARTS) if earlier is None or earlier.solution is None else Answer(earlier.solution)
+    built = (
+        by_degree(context, _GREEDY_STARTS) if earlier is None or earlier.solution is None else Answer(earlier.solution)
+    )
     return replace(search_from(context, built, "greedy", rule=model.rule), model=model.name)
 
 
 def greedy_search(context: SolverContext[Graph]) -> Answer:
-    return search_from(context, greedy(context, _GREEDY_STARTS), "greedy")
+    return search_from(context, by_degree(context, _GREEDY_STARTS), "greedy")
 
 
 def bounds(context: SolverContext[Graph], budget: Budget) -> Bounds:

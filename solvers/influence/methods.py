@@ -16,6 +16,7 @@ from greedyq.solvers.registry import solvers_for
 
 _SAMPLING_SHARE = 0.5  # of the time limit, by an estimate, so that the same options give the same sample
 _MIN_MEMBERS = 10_000
+_SCORINGS = 3  # the search begins only if there is time to score this many answers
 _CP_SAT_MEMBERS_PER_SECOND = 20_000
 _MAX_CP_SAT_MEMBERS = 1_000_000
 
@@ -29,18 +30,21 @@ def top_degree(context: SolverContext[Network]) -> Answer:
 
 
 def or_tools(context: SolverContext[Network]) -> Answer:
-    context.require(context.instance.size / _CP_SAT_MEMBERS_PER_SECOND / 4, "a model of this size")
+    context.require(context.instance.size / _CP_SAT_MEMBERS_PER_SECOND / 2, "a model of this size")
     most = min(_CP_SAT_MEMBERS_PER_SECOND * _planned_seconds(context), _MAX_CP_SAT_MEMBERS)
     _offer_initial(context)
     return _solve("ortools", context, *_sampled(context, int(most)))
 
 
 def search(context: SolverContext[Network]) -> Answer:
-    """A gain on the sample may be luck. So lazy greedy's answer is scored too, and the better of the two is kept."""
+    """A gain on the sample may be luck. So the heuristics' answers are scored too, and the best is kept."""
     inner, count = _sampled(context)
     built = _solve("greedy", context, inner, count)
     _offer_initial(context)
+    if context.remaining < _SCORINGS * context.problem.time_estimate(context.instance).setup:
+        return built
     context.offer(lambda: built.solution, urgent=True)
+    context.offer(lambda: _by_degree(context.instance), urgent=True)
     if context.good_enough:
         return built
     return _on_network(search_from(inner, built, "greedy"), context.instance, inner.instance, count)

@@ -8,17 +8,16 @@ instance, and the nodes in it are the sets that cover it.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from greedyq.problems.influence.cascade import Arcs, Network
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
+from greedyq.problems.kernels.arrays import Features, Indices, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import RngState, next_state, seeded_state
 from greedyq.problems.max_coverage.coverage import Coverage
 
 # For each node of each set: to sample it, to index it, and to run lazy greedy on it.
-SECONDS_PER_MEMBER = 2.5e-7
+SECONDS_PER_MEMBER = 4e-7
 MAX_MEMBERS = 20_000_000  # the coverage instance then takes about a gigabyte
 _MIN_SETS, _SETS_PER_NODE = 200_000, 20  # the larger of the two is enough
 
@@ -30,7 +29,7 @@ def sample(network: Network, members: int, seed: int, deadline: float) -> tuple[
     """
     size, rng, (offsets, _, probabilities) = network.size, np.random.default_rng(seed), network.incoming
     wanted = size if network.is_certain else size * max(_SETS_PER_NODE, math.ceil(_MIN_SETS / size))
-    likeliest = np.zeros(size)
+    likeliest = np.zeros(size, np.float32)
     np.maximum.at(likeliest, np.arange(size).repeat(np.diff(offsets)), probabilities)
     roots, keys = indices(rng.permutation(size)), rng.integers(2**63, size=size)
     nodes, ends = np.empty(members + size, np.int32), np.zeros(min(wanted, members) + 1, np.int32)
@@ -59,10 +58,10 @@ def _uniform(rng_state: RngState) -> float:
 @kernel
 def _draw(
     incoming: Arcs,
-    likeliest: Reals,
+    likeliest: Features,
     roots: Indices,
     nodes: Indices,
-    ends: NDArray[np.int32],
+    ends: Indices,
     rng_state: RngState,
     deadline: float,
 ) -> int:
@@ -81,7 +80,7 @@ def _draw(
             node, done = nodes[done], done + 1
             if likeliest[node] == 0:
                 continue
-            position, rate = offsets[node] - 1.0, math.log1p(-likeliest[node])
+            position, rate = offsets[node] - 1.0, math.log1p(-np.float64(likeliest[node]))
             while True:
                 position += 1 + np.floor(math.log(_uniform(rng_state)) / rate)
                 if position >= offsets[node + 1]:

@@ -1,0 +1,36 @@
+"""`greedyq.Sampler`, under dimod's own tests for samplers."""
+
+import subprocess
+import sys
+import unittest
+
+import dimod
+import dimod.testing
+import pytest
+
+import greedyq
+
+
+@dimod.testing.load_sampler_bqm_tests(greedyq.Sampler)
+class TestDimodsOwnCases(unittest.TestCase):
+    def test_the_interface(self):
+        dimod.testing.assert_sampler_api(greedyq.Sampler())
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_the_samples_are_the_lowest_energies(vartype):
+    model = dimod.generators.gnp_random_bqm([("x", at) for at in range(9)], 0.6, vartype, random_state=0)
+    found = greedyq.Sampler().sample(model, num_reads=3, work_limit=5000)
+    assert found.record.energy == pytest.approx(sorted(dimod.ExactSolver().sample(model).record.energy)[:3])
+    assert found.info == {"bound": pytest.approx(found.first.energy), "optimal": True}
+
+
+def test_it_works_within_a_composite_and_warns_of_another_samplers_option():
+    with pytest.warns(dimod.exceptions.SamplerUnknownArgWarning, match="num_sweeps"):
+        found = dimod.TruncateComposite(greedyq.Sampler(), 1).sample_ising({"a": 1}, {"ab": 1}, num_sweeps=5)
+    assert found.first.sample == {"a": -1, "b": 1}
+
+
+def test_dimod_is_optional():
+    program = "import sys; sys.modules['dimod'] = None; import greedyq; print('Sampler' in greedyq.__all__)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
