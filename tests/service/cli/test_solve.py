@@ -134,3 +134,11 @@ def test_the_steering_flags_reach_the_job():
     for flag in ("--keep", "--deadline", "--stop-gap", "--threads"):
         refused = solve("a.gr", "--problem", "vertex_cover", flag, -1)
         assert (refused.exit_code, f"{flag[2:].replace('-', '_')}: " in refused.stderr) == (2, True)
+
+
+def test_a_budget_and_fixed_nodes_are_flags_and_the_table_has_the_gains(folder):
+    (folder / "barred.txt").write_text("4\n")
+    flags = "--budget", "2", "--include", "1", "--exclude", "@barred.txt", "--out", "picks.csv", "--plot", "picks.svg"
+    assert solve("b.gr", "--problem", "max_coverage", "--solvers", "greedy", *flags).exit_code == 0
+    assert (folder / "picks.csv").read_text().split() == ["node,gain", "1,1", "2,1"]
+    assert "<svg" in (folder / "picks.svg").read_text()

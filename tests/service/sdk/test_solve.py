@@ -128,7 +128,7 @@ def test_the_worked_examples_print_what_the_manual_shows(capsys, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     Path("stops.csv").write_text(re.search(r"```csv\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", manual, re.DOTALL)
-    assert len(examples) == 4
+    assert len(examples) == 6
     for code, shown in examples:
         exec(code, {})
         assert capsys.readouterr().out == shown
