@@ -1,6 +1,7 @@
 """`greedyq.fit` and `greedyq.load_model`."""
 
 import inspect
+import json
 import math
 import sys
 from collections.abc import Callable, Iterable
@@ -58,7 +59,7 @@ def fit(
     return fit_within(Run(minutes, int(seed), resolve_device(device), epochs, progress), kind, data, **options)
 
 
-def fit_within(run: Run, kind: type[Model], data: Any, **options: Any) -> Any:
+def fit_within(run: Run, kind: type[Model], data: Any, /, **options: Any) -> Any:
     """Seed torch and train, leaving the caller's random state as it was."""
     import torch
 
@@ -85,6 +86,26 @@ def restore(file: ModelFile, origin: str, device: Device) -> Model:
         raise CheckpointError(f"{origin}: the arrays do not match the card: {quoted(str(error))}") from error
     model.training = file.training
     return model
+
+
+def after(model: Model, history: Any) -> Model:
+    """Let the model take in the rows of `history`, unless that is None, and return it."""
+    if history is not None:
+        if not hasattr(model, "observe"):
+            raise InputError(f"history is for events and facts, and this model is for {model.task}")
+        try:
+            model.observe(history)
+        except InputError as error:
+            raise InputError(f"history: {error}") from error
+    return model
+
+
+def predict_records(model: Model, data: Any, history: Any = None, **options: Any) -> list[dict[str, Any]]:
+    """Answer a table of questions with rows that JSON can hold. The command and the server both give these."""
+    check_options(model.task, model.predict_table, options)
+    table = after(model, history).predict_table(data, **options)
+    plain = table.astype(object).where(table.notna(), None).to_dict("records")
+    return json.loads(json.dumps(plain, default=str))
 
 
 def check_options(task: str, method: Callable[..., Any], given: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from greedyq.service.cli import bench, models, serve, solve, train
+from greedyq.service.cli import bench, models, prediction, serve, solve, train
 from greedyq.solvers.cores import limit_library_threads
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 )
 for command in (solve.solve, serve.serve, serve.worker, bench.bench, train.train):
     app.command()(command)
+for command in (prediction.fit, prediction.predict, prediction.evaluate):
+    app.command(rich_help_panel="Prediction")(command)
 app.add_typer(models.app, name="models")
 
 

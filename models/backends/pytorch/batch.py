@@ -54,33 +54,17 @@ def collate(observations: Sequence[Observation], device: torch.device, form: For
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(device)
 
-    def sparse(matrix: csr_array) -> Tensor:
-        with warnings.catch_warnings(action="ignore"):  # torch warns that its sparse CSR support is in beta
-            offsets, columns, values = map(tensor, (matrix.indptr, matrix.indices, matrix.data))
-            return torch.sparse_csr_tensor(offsets, columns, values, matrix.shape, check_invariants=False)
-
     sizes = np.array([len(state.node_scale) for state in observations], np.int32)
     starts = np.cumsum(sizes, dtype=np.int32) - sizes
     graphs = np.arange(len(observations))
     action_graph = graphs.repeat([len(state.action_scale) for state in observations])
     degrees = np.concatenate([np.diff(state.offsets) for state in observations])
     sources = joined("neighbors") + starts.repeat([len(state.neighbors) for state in observations])
-    couplings, size = joined("couplings"), len(degrees)
-    channels = couplings.shape[1]
-    targets = np.arange(size, dtype=np.int32).repeat(degrees)
-    links: Matrix | Arcs
-    if form == "mean_field":
-        rows = targets[:, None] * channels + np.arange(channels, dtype=np.int32)
-        matrix = csr_array((couplings.ravel(), (rows.ravel(), sources.repeat(channels))), (size * channels, size))
-        links = Matrix(sparse(matrix), sparse(matrix.T.tocsr()) if torch.is_grad_enabled() else None)
-    else:
-        reverse = mirrored_arcs(indices(np.append(0, degrees.cumsum())), sources)
-        links = Arcs(tensor(sources).long(), tensor(targets).long(), tensor(reverse).long(), tensor(couplings))
     return Batch(
         tensor(joined("node_features")),
         tensor(joined("node_scale")),
         tensor(graphs.repeat(sizes)),
-        links,
+        link(degrees, sources, joined("couplings"), device, form),
         tensor(joined("action_nodes").astype(np.int64) + starts[action_graph, None]),
         tensor(joined("action_features")),
         tensor(joined("action_scale")),
@@ -89,3 +73,27 @@ def collate(observations: Sequence[Observation], device: torch.device, form: For
         tensor(action_graph),
         tensor(np.array([state.base_value for state in observations], np.float32)),
     )
+
+
+def link(
+    degrees: np.ndarray, sources: np.ndarray, couplings: np.ndarray, device: torch.device, form: Form
+) -> Matrix | Arcs:
+    """Lay out arcs for this form of structure2vec. They are sorted by target, and `degrees` counts each node's."""
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(device)
+
+    def sparse(matrix: csr_array) -> Tensor:
+        with warnings.catch_warnings(action="ignore"):  # torch warns that its sparse CSR support is in beta
+            offsets, columns, values = map(tensor, (matrix.indptr, matrix.indices, matrix.data))
+            return torch.sparse_csr_tensor(offsets, columns, values, matrix.shape, check_invariants=False)
+
+    size, channels = len(degrees), couplings.shape[1]
+    targets = np.arange(size, dtype=np.int32).repeat(degrees)
+    if form == "mean_field":
+        rows = targets[:, None] * channels + np.arange(channels, dtype=np.int32)
+        matrix = csr_array((couplings.ravel(), (rows.ravel(), sources.repeat(channels))), (size * channels, size))
+        matrix.eliminate_zeros()
+        return Matrix(sparse(matrix), sparse(matrix.T.tocsr()) if torch.is_grad_enabled() else None)
+    reverse = mirrored_arcs(indices(np.append(0, degrees.cumsum())), sources)
+    return Arcs(tensor(sources).long(), tensor(targets).long(), tensor(reverse).long(), tensor(couplings))

@@ -1,0 +1,1 @@
+"""Adds handwritten numbers by a program whose parts are learned from sums alone."""

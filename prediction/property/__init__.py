@@ -1,0 +1,1 @@
+"""Predicts a number or a class for a whole graph or molecule."""
