@@ -50,7 +50,7 @@ def surprise(digits: Tensor, known: Tensor) -> Tensor:
 @torch.no_grad()
 def added(network: nn.Module, sums: Sums, chosen: np.ndarray, device: str) -> list[int]:
     """Return the network's sum for each chosen row."""
-    found = {}
+    found: dict[int, int] = {}
     for batch in sums.batches(chosen, device):
         digits = network(batch.images, batch.a, batch.b).argmax(2).tolist()
         found |= {row: int("".join(map(str, number))) for row, number in zip(batch.rows.tolist(), digits, strict=True)}

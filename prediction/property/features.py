@@ -87,7 +87,8 @@ class Encoder:
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Encoder":
-        return Encoder(**fields | {part: [Attribute(**one) for one in fields[part]] for part in ("nodes", "edges")})
+        attributes: dict[str, Any] = {part: [Attribute(**one) for one in fields[part]] for part in ("nodes", "edges")}
+        return Encoder(**fields | attributes)
 
     @property
     def features(self) -> int:
@@ -117,7 +118,7 @@ class Encoder:
         of_edges += [one.encode(_column(graphs.edge_attributes, one, count, "edge")) for one in self.edges]
         couplings = np.concatenate(of_edges, axis=1, dtype=np.float32).repeat(2, axis=0)
         if self.directed:
-            forward = np.tile(np.float32([not graphs.directed, 1]), count)
+            forward = np.tile(np.array([not graphs.directed, 1], np.float32), count)
             couplings = np.column_stack([couplings, forward])
         order = np.argsort(graphs.edges.ravel(), kind="stable")
         return Encoded(

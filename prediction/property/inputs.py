@@ -80,7 +80,7 @@ def _as_table(data: Any, targets: tuple[str, ...]) -> Any:
 
 
 def _graph_attribute(graph: Any, name: str) -> Any:
-    value = graph.graph.get(name) if hasattr(graph, "is_multigraph") else getattr(graph, name, None)
+    value: Any = graph.graph.get(name) if hasattr(graph, "is_multigraph") else getattr(graph, name, None)
     if not hasattr(value, "tolist"):
         return value
     if len(values := np.ravel(value.tolist())) != 1:

@@ -34,7 +34,7 @@ def read_keyed(listed: Rows, nodes: Any, edges: Any) -> Graphs:
         ends = np.column_stack([_keys(edge_rows, role)[kept_edges] for role in ("source", "target")])
         ends_index = pd.MultiIndex.from_arrays([edge_graph.repeat(2), ends.ravel()])
         edge_attributes = _attributes(edge_rows, kept_edges)
-    index, node_attributes = ends_index.unique(), {}
+    index, node_attributes = ends_index.unique(), Attributes()
     if nodes is not None:
         with _naming("nodes"):
             index, node_attributes = _read_nodes(read_rows(nodes, _NODE_ROLES), names)

@@ -175,5 +175,5 @@ class PropertyModel(Model):
 
 def _check_sizes(**sizes: Any) -> None:
     for name, size in sizes.items():
-        if size is not None and (not isinstance(size, Integral) or not 1 <= size <= _LIMITS[name]):
+        if size is not None and (not isinstance(size, Integral) or not 1 <= int(size) <= _LIMITS[name]):
             raise InputError(f"{name}: {quoted(size)} is not a whole number from 1 to {_LIMITS[name]:,}")

@@ -126,7 +126,7 @@ def _from_geometric(graph: Any) -> OneGraph:
     kept = directed | (arcs[:, 0] <= arcs[:, 1])
 
     def columns(names: tuple[str, ...], rows: Any) -> dict[str, list[Any]]:
-        found = {}
+        found: dict[str, list[Any]] = {}
         for name in names:
             if (tensor := getattr(graph, name, None)) is not None and len(values := tensor.detach().cpu().numpy()):
                 parts = values.reshape(len(values), -1)[rows].T.tolist()

@@ -87,7 +87,7 @@ def _linear(features: csr_array, truth: np.ndarray, target: Target, penalty: flo
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         if isinstance(target, Number):
             ridge = Ridge(penalty, solver="sparse_cg", tol=1e-3).fit(features, truth)
-            return ridge.coef_.astype(np.float32)[:, None], np.float32([ridge.intercept_])
+            return ridge.coef_.astype(np.float32)[:, None], np.array([ridge.intercept_], np.float32)
         # The SVM knows only the classes that the training graphs have. The others get a low score.
         weights, bias = (
             np.zeros((features.shape[1], target.outputs), np.float32),

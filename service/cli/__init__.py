@@ -17,8 +17,8 @@ app = typer.Typer(
 )
 for command in (solve.solve, serve.serve, serve.worker, bench.bench, train.train):
     app.command()(command)
-for command in (prediction.fit, prediction.predict, prediction.evaluate):
-    app.command(rich_help_panel="Prediction")(command)
+for predicting in (prediction.fit, prediction.predict, prediction.evaluate):
+    app.command(rich_help_panel="Prediction")(predicting)
 app.add_typer(models.app, name="models")
 
 
