@@ -1,10 +1,13 @@
 """Chooses the device for the Q-network. Run as a program, it exits with an error message if CUDA is unusable."""
 
+import contextlib
+import ctypes
 import logging
 import sys
 import warnings
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -22,6 +25,13 @@ class DeviceError(RuntimeError):
 
 def has_torch() -> bool:
     return find_spec("torch") is not None and find_spec("torch_geometric") is not None
+
+
+def has_gpu_driver() -> bool:
+    """Whether NVIDIA's driver or AMD's is installed. If not, there is no need to spend seconds on importing torch."""
+    with contextlib.suppress(OSError):
+        return bool(ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"))
+    return Path("/dev/kfd").exists()
 
 
 def resolve_device(device: Device) -> Literal["cpu", "cuda"]:

@@ -5,6 +5,7 @@ Running this module as a program warms up both queues.
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ from greedyq.models.architecture import Form
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device, resolve_device
-from greedyq.problems.base import Problem
+from greedyq.problems.base import Instance, Problem
 from greedyq.problems.registry import PROBLEMS, TRAINED
 from greedyq.solvers.base import Options
 from greedyq.solvers.common.replicas.learned import warm_up_gpu
@@ -28,6 +29,9 @@ _LIBRARY_TIME_LIMIT = 0.03  # seconds; a third-party solver may run until its li
 # `learned` runs on the other queue, and `greedy_search` compiles the same search as `learned_search`. The optional
 # `dwave` takes seconds to import, and a job that asks for it imports it before the time limit starts.
 _SKIPPED_ON_BASELINES = "learned", "learned_search", "dwave"
+_PRIOR_GREEDY = "common.prior_greedy:solve"  # it needs only kernels that `learned` needs too
+
+_warm_steps: set[tuple[str, str, Device]] = set()  # (problem, step, device), for a process that serves both queues
 
 
 def warm_up(queue: Queue, device: Device) -> list[str]:
@@ -44,8 +48,12 @@ def warm_up(queue: Queue, device: Device) -> list[str]:
         else:
             steps = [*names, BOUND] if names[0] in known else []
         for step in steps:
+            covered_by = "learned" if step in known and known[step].function == _PRIOR_GREEDY else step
+            if (problem.name, covered_by, device) in _warm_steps:
+                continue
             try:
                 _warm_up_steps(problem, [step], device)
+                _warm_steps.add((problem.name, step, device))
             except RuntimeError as error:
                 failures.append(str(error))
     return failures
@@ -69,13 +77,16 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
     for step in dict.fromkeys(part for name in steps for part in parts.get(name, (name,))):
         kind = known[step].kind if step in known else None
         if kind == "library":
-            runs = [Options(_LIBRARY_TIME_LIMIT)] * 2
+            runs = [Options(_LIBRARY_TIME_LIMIT)]
         else:
             limits = (None,) if step == BOUND else _WORK_LIMITS[: 1 + (kind == "search")]
             runs = [Options(LONG_TIME_LIMIT, device=device, work_limit=limit) for limit in limits]
-        for instance in problem.samples(np.random.default_rng(0)):
+        for instance in _samples(problem):
             for options in runs:
-                result = run_step(ComparisonRun(problem, instance, ["greedy_search"], options), step)
+                run = ComparisonRun(problem, instance, ["greedy_search"], options)
+                result = run_step(run, step)
+                if kind == "library" and result.seconds > 2 * _LIBRARY_TIME_LIMIT:  # compiling used up its time
+                    result = run_step(run, step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
         if problem.name not in TRAINED:
@@ -84,6 +95,11 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
             _warm_up_forms(problem)
         if step == "learned_search" and _searches_on_gpu(problem, device):
             warm_up_gpu(problem.name)
+
+
+@cache
+def _samples(problem: Problem[Any]) -> list[Instance]:
+    return problem.samples(np.random.default_rng(0))
 
 
 def _searches_on_gpu(problem: Problem[Any], device: Device) -> bool:

@@ -8,8 +8,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bs4.dammit import UnicodeDammit
-
 from greedyq.problems.errors import InputError, TooLargeError
 from greedyq.problems.limits import Limits
 
@@ -55,6 +53,8 @@ def check_unpacked(size: int, limits: Limits) -> None:
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:
     """Convert text to UTF-8 with no byte-order mark and LF line endings. Refuse binary or empty data."""
     if not data.isascii():
+        from bs4.dammit import UnicodeDammit  # imported late, because it is slow to import
+
         # After a byte-order mark and these two, UnicodeDammit takes the guess of any detector that is installed.
         # A detector finds some encoding even for random bytes, so its guess is not accepted.
         decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)

@@ -8,9 +8,6 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from openpyxl import load_workbook
-from openpyxl.worksheet._reader import WorkSheetParser
-
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.options import ReadOptions
@@ -38,6 +35,8 @@ _OTHER_ARCHIVES = {
 
 def sheets_as_text(data: bytes, limits: Limits) -> dict[str, bytes]:
     """Return each sheet that is not empty as tab-separated text, by its name."""
+    from openpyxl import load_workbook  # imported late, because it is slow to import and few inputs need it
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked(size := sum(member.file_size for member in archive.infolist()), limits)
@@ -115,6 +114,8 @@ def _rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
 
     This uses openpyxl's own parser, because its public iterators make up every missing row and cell.
     """
+    from openpyxl.worksheet._reader import WorkSheetParser
+
     book = sheet.parent
     formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
     with sheet._get_source() as xml:

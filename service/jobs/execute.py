@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from greedyq.models.device import Device, gpu_responds, resolve_device
+from greedyq.models.device import Device, gpu_responds, has_gpu_driver, resolve_device
 from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
@@ -64,7 +64,8 @@ class StepUpdate(NamedTuple):
 def warm_up(queue: Queue, device: Device) -> Device:
     """Load the kernels that the queue's steps need, and return the device that this process will use."""
     global _device
-    _device = resolve_device(device) if queue == "policy" else "cpu"
+    may_use_gpu = queue == "policy" and (device != "auto" or has_gpu_driver())
+    _device = resolve_device(device) if may_use_gpu else "cpu"
     _load_kernels(queue, _device)
     return _device
 
