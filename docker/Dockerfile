@@ -1,6 +1,7 @@
 # Build from the repository's root:
 #   docker build -f docker/Dockerfile -t greedyq .                      the CPU service
 #   docker build -f docker/Dockerfile -t greedyq:cuda --target cuda .   a GPU worker
+# Add --build-arg EXTRAS=prediction to either, for a worker that also runs prediction models.
 # BASE_IMAGE must be a Debian image in which python3 is Python 3.11.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
@@ -13,32 +14,34 @@ ENV PATH=/opt/greedyq/bin:$PATH \
     NUMBA_CPU_NAME=${CPU_NAME} \
     NUMBA_CPU_FEATURES="" \
     PYTHONUNBUFFERED=1
-RUN useradd --uid 10001 --create-home greedyq \
-    && install -d -o greedyq -g greedyq /data /var/cache/greedyq
+# The container may run as any user, even one that has no name. It writes only to /tmp and /data.
+ENV HOME=/tmp USER=greedyq
+RUN useradd --uid 10001 --home-dir /tmp greedyq && install -d -m 1777 /data
 
 FROM base AS build
 WORKDIR /source
 COPY docker/requirements.txt docker/
 RUN python3 -m venv /opt/greedyq && pip install --no-cache-dir --no-deps -r docker/requirements.txt
 COPY . .
-# numba validates its cache by each source file's modification time, which an image layer keeps only to the second.
-# So the times are set to a whole second before the kernels are compiled.
-RUN pip install --no-cache-dir --no-deps . && pip check \
-    && find /opt/greedyq/lib/*/site-packages/greedyq -name '*.py' -exec touch -d @1700000000 {} + \
-    && python -m compileall -q /opt/greedyq/lib/*/site-packages/greedyq \
-    && python -P -m greedyq.solvers.warm
+RUN pip install --no-cache-dir --no-deps . && pip check && python -P -m greedyq.solvers.warm
 
 FROM base AS installed
 COPY --from=build /opt/greedyq /opt/greedyq
-COPY --from=build --chown=greedyq:greedyq /var/cache/greedyq /var/cache/greedyq
-COPY docker/healthcheck.py /opt/greedyq/
+COPY --from=build /var/cache/greedyq /var/cache/greedyq
+COPY docker/healthcheck.py docker/requirements-*.txt /opt/greedyq/
+ARG EXTRAS=""
+RUN case "$EXTRAS" in \
+        "") ;; \
+        prediction) pip install --no-cache-dir --no-deps \
+            -r /opt/greedyq/requirements-cuda.txt -r /opt/greedyq/requirements-prediction.txt ;; \
+        *) echo "EXTRAS must be empty or prediction" >&2; exit 1 ;; \
+    esac
 ENV GREEDYQ_READY_FILE=/tmp/greedyq-ready
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s CMD ["python", "/opt/greedyq/healthcheck.py"]
 ENTRYPOINT ["greedyq"]
 
 # torch's wheels include the CUDA libraries, so this image needs only the host's driver.
 FROM installed AS cuda
-COPY docker/requirements-cuda.txt /opt/greedyq/
 RUN pip install --no-cache-dir --no-deps -r /opt/greedyq/requirements-cuda.txt
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001

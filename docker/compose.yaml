@@ -6,11 +6,17 @@ x-redis-url: &redis-url
   GREEDYQ_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD to letters and digits}@redis:6379
 
 x-service: &service
-  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  build: &build
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: cpu
+    args: {EXTRAS: "${GREEDYQ_EXTRAS:-}"}
   environment: *redis-url
   depends_on:
     redis: {condition: service_healthy}
   init: true
+  read_only: true
+  tmpfs: [/tmp]
   restart: unless-stopped
   stop_grace_period: 2m # time to finish the running job; another worker reruns a job that takes longer
 
@@ -33,6 +39,10 @@ services:
       <<: *redis-url
       GREEDYQ_WORKERS: "0"
       GREEDYQ_API_KEYS: ${GREEDYQ_API_KEYS:-}
+      GREEDYQ_KEY_ROTATIONS: ${GREEDYQ_KEY_ROTATIONS:-}
+      GREEDYQ_ROOT_PATH: ${GREEDYQ_ROOT_PATH:-}
+      GREEDYQ_MAX_WAIT_SECONDS: ${GREEDYQ_MAX_WAIT_SECONDS:-}
+      GREEDYQ_CORS_ORIGINS: ${GREEDYQ_CORS_ORIGINS:-}
     ports: ["${GREEDYQ_PUBLISH:-127.0.0.1:8000}:8000"]
 
   worker:
@@ -42,7 +52,7 @@ services:
   gpu-worker:
     <<: *service
     profiles: [gpu]
-    build: {context: .., dockerfile: docker/Dockerfile, target: cuda}
+    build: {<<: *build, target: cuda}
     deploy:
       resources:
         reservations:
