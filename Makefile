@@ -29,7 +29,8 @@ lint: $(VENV)/.lint
 	PYTHONPATH=src $(BIN)/lint-imports
 	$(BIN)/hadolint docker/Dockerfile
 
-# Installs Redis, Chromium and nginx if that needs no password. Tests that need a missing program are skipped and listed.
+# Installs Redis, the browsers and nginx if that needs no password. Debian has no geckodriver, so conda-forge's goes in
+# .programs. Tests that need a missing program are skipped and listed.
 APT = { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
 	&& $$as_root apt-get update -qq && $$as_root apt-get install -qq -y --no-install-recommends $(1); }
 programs:
@@ -38,6 +39,11 @@ programs:
 	|| echo "Could not install redis-server: the tests that need it will be skipped, and listed at the end."
 	@command -v chromedriver >/dev/null || $(call APT,chromium chromium-driver) \
 	|| echo "Could not install Chromium: the page's tests will be skipped, and listed at the end."
+	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null || $(call APT,firefox-esr) \
+	|| echo "Could not install Firefox: the page's tests in it will be skipped, and listed at the end."
+	@command -v geckodriver >/dev/null || [ -x .programs/bin/geckodriver ] \
+	|| micromamba create -q -y -p "$(CURDIR)/.programs" -c conda-forge geckodriver \
+	|| echo "Could not install geckodriver, which needs micromamba: the tests in Firefox will be skipped, and listed."
 	@command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || $(call APT,nginx-light) \
 	|| echo "Could not install nginx: the tests behind a proxy will be skipped, and listed at the end."
 

@@ -197,6 +197,10 @@ def is_travel(name: str) -> bool:
     return bool((_TRAVEL_WORDS | {"cost", "distance", "dist", "length"}) & set(words(name)))
 
 
+def is_probability(name: str) -> bool:
+    return key(name) in _PROBABILITY_NAMES["weight"]
+
+
 def is_code(name: str) -> bool:
     """Whether the name is that of an id or a category, which is no amount even if it is a number."""
     return bool(_CODE_WORDS & set(words(name)))

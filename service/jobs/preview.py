@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ _ON_PLACES = next(problem for problem in PROBLEMS.values() if problem.formats.ta
 _ON_SETS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_sets)
 _ON_EDGES = next(problem for problem in PROBLEMS.values() if not problem.formats.takes_edge_weights)
 _ON_WEIGHTS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_edge_weights)
+_ON_PROBABILITIES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_probabilities)
 
 
 class _Attempt(NamedTuple):
@@ -90,10 +92,18 @@ def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | No
     tour, named = attempt(_ON_PLACES), None
     with contextlib.suppress(InputError):
         named = None if tour.table is None else kind_by_names(tour.table, tour.options)
-    if named == "points" or (tour.source and _describes_travel(tour.source)):
-        return _ON_PLACES
+        if tour.table is not None and named is None:  # for sets, one column's name is enough
+            named = kind_by_names(tour.table, replace(tour.options, problem=_ON_SETS))
     if named == "sets":
         return _ON_SETS
+    if named == "points" or (tour.source and _describes_travel(tour.source)):
+        return _ON_PLACES
+    if (
+        tour.table is not None
+        and any(map(columns.is_probability, tour.table.names))
+        and attempt(_ON_PROBABILITIES).source
+    ):
+        return _ON_PROBABILITIES
     if attempt(_ON_EDGES).source:
         weighted = attempt(_ON_WEIGHTS).source
         return _ON_WEIGHTS if weighted and weighted.weights is not None else _ON_EDGES

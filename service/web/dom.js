@@ -1,4 +1,4 @@
-// DOM and formatting helpers. Text is only ever inserted as text nodes, so a label cannot inject HTML.
+// DOM helpers. Text is only ever inserted as text nodes, so a label cannot inject HTML.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -8,13 +8,22 @@ export function element(tag, properties = {}, ...children) {
   return created;
 }
 
-export const formatNumber = (value) =>
-  value.toLocaleString("en", Number.isInteger(value) ? {} : { maximumSignificantDigits: 7 });
+// Leaves equal text alone, because a screen reader announces every change to a status.
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
 
-export const count = (value, noun) => `${formatNumber(value)} ${noun}${value === 1 ? "" : "s"}`;
+// Fills a list with sentences, and hides it if there are none.
+export function setList(id, sentences) {
+  byId(id).hidden = !sentences.length;
+  byId(id).replaceChildren(...sentences.map((sentence) => element("li", {}, sentence)));
+}
 
 export function save(name, text) {
   const href = URL.createObjectURL(new Blob([text]));
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
+
+// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding and garbles the accents.
+export const saveCsv = (name, text) => save(name, `\ufeff${text}`);

@@ -1,14 +1,29 @@
 // Loads each problem's wording and examples from problems/NAME.js, which exports:
-//   name, objective   what to call the problem, and its objective
+//   name, phrase      what to call the problem: as a title, and within a sentence
+//   question, needs   what it answers, and the data that it takes
+//   family            the kind of that data: "places", "edges" or "sets"
+//   roles             the roles that its columns can have, and `directed` if it has one-way edges, as in form/fields.js
+//   labels            its own words for any of those fields
 //   parts             what to call an instance's nodes and edges
-//   left              what to call the edges and components that remain after a step
-//   counted           whether the step-by-step view shows how many nodes have been taken
-//   sides             whether the drawing marks each edge as cut or not cut
-//   legend, lesson    the captions of the drawing and of the step-by-step view
-//   examples          each with a name, a function that returns its text, and whether to explain it step by step
+//   headline          a function of the job and an answer
+//   tables            a function of the job and an answer, which returns tables from job/tables.js
+//   edges             which edges to stress: "cut", "inside" or "touched" (by a chosen node), or none
+//   legend            the caption of the drawing
+//   replay            for the move-by-move view: its `lesson`, and what is `left` (edges and components) after a move
+//   examples          each with a name, a function that returns its text, and its options
 
-const names = await (await fetch(new URL("problems.json", import.meta.url))).json();
+// The server says which options only some problems take. With its roles, those become a problem's `options`.
+const served = await (await fetch(new URL("problems.json", import.meta.url))).json(),
+  names = Object.keys(served);
 const modules = await Promise.all(names.map((name) => import(`./problems/${name}.js`)));
+const problems = names.map((name, at) => [
+  name,
+  { ...modules[at].default, options: [...served[name], ...modules[at].default.roles] },
+]);
 
-export const PROBLEMS = Object.fromEntries(names.map((name, at) => [name, modules[at].default]));
-export const EXAMPLES = names.flatMap((problem) => PROBLEMS[problem].examples.map((example) => ({ ...example, problem })));
+export const PROBLEMS = Object.fromEntries(problems);
+
+// The problems as the page offers them: [title, [[name, problem], ...]].
+export const FAMILIES = Object.entries({ places: "Routes", sets: "Coverage", edges: "Networks and models" }).map(
+  ([family, title]) => [title, problems.filter(([, problem]) => problem.family === family)],
+);

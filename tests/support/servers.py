@@ -86,10 +86,16 @@ class RedisServer(Running):
 
 
 class Server(Running):
-    def __init__(self, folder, *flags, env=None):
-        port = free_port()
+    def __init__(self, folder, *flags, env=None, port=None):
+        port = port or free_port()
         super().__init__(folder, *GREEDYQ, "serve", "--port", port, *flags, env=env)
         self.client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
+
+    @property
+    def redis_url(self):
+        """The address of the Redis that the server started for itself."""
+        (child,) = (child for child in self.children() if child.name() in ("redis-server", "valkey-server"))
+        return f"unix://{next(one.laddr for one in child.net_connections('unix') if one.laddr)}"
 
     def alive(self):
         return self._wait_for("/healthz")

@@ -1,6 +1,33 @@
 // The fields are explained in ../problems.js.
 
+import { tourTables } from "../job/tables.js";
+import { unitOf } from "../job/units.js";
+import { formatAmount } from "../numbers.js";
 import { seededRandint } from "../random.js";
+
+const SHOPS = ["Bakery", "Cafe", "Clinic", "Florist", "Garage", "Hotel", "Library", "Market", "Pharmacy", "School"];
+
+function deliveries() {
+  const randint = seededRandint(21),
+    lines = ["Stop Name,Lat,Lon", "Depot,52.36,-1.53"];
+  const names = ["Mill", "Park", "Abbey"].flatMap((district) => SHOPS.map((shop) => `${district} ${shop}`)).slice(1);
+  for (const name of names)
+    lines.push(`${name},${(52.35 + randint(1000) / 1e4).toFixed(4)},${(-1.62 + randint(1900) / 1e4).toFixed(4)}`);
+  return lines.join("\n");
+}
+
+function streets() {
+  const randint = seededRandint(9),
+    lines = ["from,to,minutes,oneway"],
+    name = (x, y) => `${"ABCDEFGH"[x]}${y + 1}`;
+  for (let y = 0; y < 6; y++) {
+    for (let x = 0; x < 8; x++) {
+      if (x < 7) lines.push(`${name(x, y)},${name(x + 1, y)},${1 + randint(4)},${y === 2 ? "yes" : "no"}`);
+      if (y < 5) lines.push(`${name(x, y)},${name(x, y + 1)},${1 + randint(4)},${x === 4 ? "yes" : "no"}`);
+    }
+  }
+  return lines.join("\n");
+}
 
 function holes() {
   const randint = seededRandint(3);
@@ -33,15 +60,32 @@ Sofia,42.70,23.32
 Athens,37.98,23.73
 Kyiv,50.45,30.52`;
 
+function headline(job, { objective, solution, legs }) {
+  const closed = job.drawing?.closed ?? (legs && legs.length === solution.length);
+  const length = unitOf(job) ? `${formatAmount(objective)} ${unitOf(job)}` : `length ${formatAmount(objective)}`;
+  return `${closed ? "Round trip" : "Route"} of ${length}`;
+}
+
 export default {
-  name: "TSP",
-  objective: "Length",
-  parts: ["place"],
-  left: ["join", "path"],
-  legend: "The filled square is the first city.",
-  lesson: "The policy joins two path ends at each step. Colour is the Q-value of a city's best join.",
+  name: "Travelling salesman",
+  phrase: "a tour",
+  question: "In what order do I visit my stops?",
+  needs: "It needs places with coordinates, a table of distances, or roads.",
+  family: "places",
+  roles: ["label", "latitude", "longitude", "x", "y", "z", "source", "target", "weight", "directed"],
+  labels: { weight: "Distance or time" },
+  parts: ["stop"],
+  headline,
+  tables: tourTables,
+  legend: "The square is the start. Zoom in to see more names.",
+  replay: {
+    lesson: "A move joins the ends of two paths. A stop's colour is the Q-value of its best join.",
+    left: ["join", "path"],
+  },
   examples: [
-    { name: "24 European capitals", text: () => CAPITALS, explain: true },
-    { name: "600 holes to drill", text: holes, explain: false },
+    { name: "A delivery round", text: deliveries, options: { start: "Depot" } },
+    { name: "Calls on one-way streets", text: streets, options: { start: "A1", visit: "B5,D3,E6,G2,H5,F1" } },
+    { name: "24 European capitals", text: () => CAPITALS, options: { explain: true } },
+    { name: "600 holes to drill", text: holes },
   ],
 };

@@ -1,28 +1,24 @@
 // The fields are explained in ../problems.js.
 
-import { seededRandint } from "../random.js";
-
-function network() {
-  const randint = seededRandint(7), ends = [1, 2], lines = ["from,to", "1,2"];
-  for (let node = 3; node <= 45; node++) {
-    for (const other of new Set(Array.from({ length: 2 + (node % 2) }, () => ends[randint(ends.length)]))) {
-      lines.push(`${node},${other}`);
-      ends.push(node, other);
-    }
-  }
-  return lines.join("\n");
-}
+import { chosenHeadline } from "../job/headlines.js";
+import { listTable } from "../job/tables.js";
+import { csv, hubs } from "../samples.js";
 
 export default {
   name: "Vertex cover",
-  objective: "Cover",
+  phrase: "vertex cover",
+  question: "Which nodes watch every link?",
+  needs: "It needs the links, as pairs of nodes.",
+  family: "edges",
+  roles: ["source", "target", "label", "node_weight"],
   parts: ["node", "edge"],
-  left: ["edge", "component"],
-  counted: true,
-  legend: "Filled squares are in the cover: every edge touches one.",
-  lesson: "Colour is the Q-value of taking a node next, and a halo marks the last choice. The policy can also leave " +
-    "a node out and take its neighbours. Covered edges fade, which shows how each method breaks up the graph.",
-  examples: [
-    { name: "Monitors on a network", text: network, explain: true },
-  ],
+  headline: chosenHeadline("node", "to touch every edge"),
+  tables: (_, answer) => [listTable("Cover", "Node", answer)],
+  legend: "The squares are the cover: every edge touches one.",
+  replay: {
+    lesson:
+      "A move takes a node, or leaves it out and takes its neighbours. A node's colour is the Q-value of taking it.",
+    left: ["edge", "component"],
+  },
+  examples: [{ name: "Monitors on a network", text: () => csv("from,to", hubs(7, 45)), options: { explain: true } }],
 };

@@ -39,6 +39,8 @@ def roles(found):
         ("set,cost,elements\nnorth,7,a;b\neast,2,b;c\n", "set_cover"),
         ('{"sets": {"a": [1, 2]}}', "set_cover"),
         ("2 3\n4 2 5\n2 1 3\n2 2 3\n", "set_cover"),
+        ("set,a,b\nx,1,0\ny,0,1\n", "set_cover"),
+        ("from,to,probability\na,b,0.2\nb,c,0.1\n", "influence"),
         (b"\x89PNG\r\n", None),
     ],
 )

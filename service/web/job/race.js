@@ -1,0 +1,38 @@
+// The learned search beside the same search with nothing learned, as quality against time.
+
+import { byId, setText } from "../dom.js";
+import { describe } from "../form/solvers.js";
+import { formatMoment, formatNumber } from "../numbers.js";
+import { Plot } from "./plot.js";
+
+const NAMES = ["learned_search", "greedy_search"];
+const STOPPED_EARLY = "They stopped early, so this says little. Try the example “A race of searches”.";
+const SHOWN_SHARE = 0.02; // the plot shows objectives this near the final ones, where the two differ
+
+const plot = new Plot(byId("race-plot"));
+
+// The two searches' results, or undefined unless both have an answer.
+export function racers(job) {
+  const found = NAMES.map((name) => job.results.find(({ solver, trace }) => solver === name && trace.length));
+  return found.every(Boolean) ? found : undefined;
+}
+
+export function showRace(job) {
+  const both = racers(job);
+  byId("race").hidden = !both;
+  if (!both) return;
+  const sign = job.sense === "min" ? 1 : -1,
+    [best, target] = both.map(({ objective }) => objective).sort((one, other) => sign * (one - other));
+  const reached = ({ trace }) => trace.find(([, objective]) => sign * objective <= sign * target)?.[0];
+  const sentence = (result) =>
+    `${result.solver} reached ${formatNumber(target)} after ${formatMoment(reached(result) ?? result.seconds)}` +
+    (result.objective === target ? "." : `, and went on to ${formatNumber(result.objective)}.`);
+  const early = both.some(({ settings, status }) => settings.stopped || status === "optimal");
+  setText("race-result", [...both.map(sentence), early ? STOPPED_EARLY : "This is one run, and times vary."].join(" "));
+  setText("race-solvers", NAMES.map((name) => `${name}: ${describe(job.problem, name)}`).join(" "));
+
+  const seen = both.flatMap(({ trace }) => trace.map(([, objective]) => sign * objective));
+  const worst = sign * Math.min(Math.max(...seen), sign * target + SHOWN_SHARE * Math.abs(target));
+  const margin = Math.abs(worst - best) / 12 || 1;
+  plot.draw(both, null, [Math.min(best, worst) - margin, Math.max(best, worst) + margin]);
+}

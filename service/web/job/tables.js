@@ -1,0 +1,95 @@
+// An answer as tables, which the page both shows and saves. A table is {title, columns, rows, note}.
+// A column is {name, kind}. An "amount" is rounded on screen, a "coordinate" is only saved, and "own" is the user's.
+
+import { unitOf } from "./units.js";
+
+const COORDINATES = ["latitude", "longitude", "x", "y", "z", "geometry"];
+
+const text = (name) => ({ name, kind: "text" });
+const amount = (name) => ({ name, kind: "amount" });
+
+export const listTable = (title, noun, { solution }) => ({
+  title,
+  columns: [text(noun)],
+  rows: solution.map((label) => [label]),
+});
+
+// Every node with its value, which is `inside` for those of the solution. Only a drawing names the others.
+export function valueTable(job, { solution }, [noun, property], inside, outside) {
+  if (!job.drawing) {
+    const note = `These have the ${property.toLowerCase()} ${inside}, and all others ${outside}.`;
+    return { ...listTable(`${property} ${inside}`, noun, { solution }), note };
+  }
+  const chosen = new Set(solution),
+    others = job.drawing.nodes.filter((label) => !chosen.has(label));
+  const rows = [...solution.map((label) => [label, inside]), ...others.map((label) => [label, outside])];
+  return { title: `${property}s`, columns: [text(noun), text(property)], rows };
+}
+
+// The chosen in their order, with what each adds.
+export function gainTable(title, noun, answer, gain) {
+  if (!answer.gains) return listTable(title, noun, answer);
+  let total = 0;
+  const rows = answer.solution.map((label, at) => [at + 1, label, answer.gains[at], (total += answer.gains[at])]);
+  return { title, columns: [amount("No."), text(noun), amount(gain), amount("Total")], rows };
+}
+
+export const coverTables = ({ covered_by }) =>
+  covered_by ? [{ title: "Who covers what", columns: [text("Element"), text("Covered by")], rows: covered_by }] : [];
+
+// Splits a walk into the nodes between each stop and the next. A shortest path ends where it first meets its stop.
+function passedThrough(walk, solution) {
+  let at = 0;
+  return solution.map((_, stop) => {
+    const from = at + 1;
+    at = walk.indexOf(solution[(stop + 1) % solution.length], from);
+    return at < 0 ? [] : walk.slice(from, at);
+  });
+}
+
+export function tourTables(job, { solution, legs, walk, objective }) {
+  const unit = unitOf(job) && ` (${unitOf(job)})`,
+    { best, input } = job;
+  const own = new Map(best?.stops?.map((cells, at) => [best.solution[at], cells])),
+    ownNames = Object.keys(best?.stops?.[0] ?? {});
+  const coordinates = COORDINATES.map((role) => input.columns[role]);
+  const via = walk && passedThrough(walk, solution),
+    isRound = legs?.length === solution.length;
+  const parts = [
+    [amount("No."), (at) => at + 1],
+    [text(input.columns.label ?? "Stop"), (at) => solution[at]],
+    legs && [amount(`To next${unit}`), (at) => legs[at]?.cost ?? ""],
+    legs && [amount(`Total${unit}`), (at) => legs[at]?.total ?? objective],
+    via?.some((nodes) => nodes.length) && [text("Via"), (at) => via[at].join(" → ")],
+    ...ownNames.map((name) => [
+      { name, kind: coordinates.includes(name) ? "coordinate" : "own" },
+      (at) => own.get(solution[at])[name],
+    ]),
+  ].filter(Boolean);
+  const stops = {
+    title: "Stops",
+    columns: parts.map(([column]) => column),
+    rows: solution.map((_, at) => parts.map(([, cell]) => cell(at))),
+    note: [
+      isRound && "The last leg returns to the start.",
+      input.costs === "haversine" && "Distances are as the crow flies.",
+      ownNames.length && "The download has all your columns.",
+    ]
+      .filter(Boolean)
+      .join(" "),
+  };
+  if (!walk) return [stops];
+  return [
+    stops,
+    { title: "Whole walk", columns: [amount("No."), text("Node")], rows: walk.map((label, at) => [at + 1, label]) },
+  ];
+}
+
+// Quotes a cell. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+function csvCell(cell) {
+  const spelled = typeof cell === "string" && /^ *[=+\-@\t\r\n]/.test(cell) ? `'${cell}` : String(cell ?? "");
+  return /[",\r\n]/.test(spelled) ? `"${spelled.replaceAll('"', '""')}"` : spelled;
+}
+
+export const asCsv = ({ columns, rows }) =>
+  [columns.map(({ name }) => name), ...rows].map((row) => `${row.map(csvCell)}\r\n`).join("");

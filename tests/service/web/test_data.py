@@ -1,0 +1,104 @@
+"""Bringing one's own data to the page."""
+
+from selenium.webdriver import Keys
+
+from support.browser import STOPS, in_both_browsers
+
+
+def roles(page):
+    return page.run("return [...document.querySelectorAll('#rows select')].map((menu) => menu.value)")
+
+
+@in_both_browsers
+def test_a_dispatcher_gets_their_stops_in_order_and_takes_them_away(page, api, tmp_path):
+    (file := tmp_path / "stops.csv").write_text(STOPS)
+    page.choose("#problem", "Which nodes watch every link?")
+    page["#file"].send_keys(str(file))
+    page.shows("#contents", "4 places")
+    assert (page.value("#problem"), roles(page)) == ("tsp", ["label", "latitude", "longitude", ""])
+    page.choose("#option-start", "B&Q Depot")
+    page.click("#option-closed")
+    page.choose("#option-end", "Ås")
+    best = api.get(page.solve()).json()["best"]
+
+    assert best["solution"] == ["B&Q Depot", "=<b>Mill</b>", "Port, east", "Ås"]
+    assert page.text("#headline") == f"Route of {best['objective']:.2f} km"
+    header, *shown = page.rows("#listed")
+    assert header == ["No.", "Stop Name", "To next (km)", "Total (km)", "Note"]
+    assert [row[1] for row in shown] == best["solution"]
+    assert [row[2] for row in shown] == [f"{leg['cost']:.2f}" for leg in best["legs"]] + [""]
+    assert page.texts("main b b, td b, svg b") == []
+
+    page.click("#save-answer")
+    header, *saved = page.saved_rows("stops.csv")
+    assert header == ["No.", "Stop Name", "To next (km)", "Total (km)", "Lat", "Lon", "Note"]
+    assert [row[1] for row in saved] == ["B&Q Depot", "'=<b>Mill</b>", "Port, east", "Ås"]
+    assert (float(saved[0][2]), float(saved[-1][3])) == (best["legs"][0]["cost"], best["objective"])
+
+
+def test_the_menus_settle_columns_whose_names_say_nothing(page, api):
+    page.drop("kunden.csv", "Kunde;Menge;Hoch;Quer\nA;1;52,5;13,4\nB;2;48,1;11,6\nC;1;50,9;6,9\n")
+    page.shows("#verdict", "“From” and “To”")
+    assert "source=" not in page.text("#verdict")
+    for column, role in ((3, "Latitude"), (2, "Longitude")):
+        page.choose(f"#role-{column}", role)
+        page.shows("#reading:not(.waiting)", "Kunde")
+    assert roles(page) == ["label", "", "longitude", "latitude"]
+    page.choose("#role-2", "Latitude")  # which swaps the two
+    page.shows("#reading:not(.waiting)", "3 places")
+    page.only("greedy")
+    assert api.get(page.solve()).json()["input"]["columns"] == {
+        "label": "Kunde",
+        "latitude": "Hoch",
+        "longitude": "Quer",
+    }
+
+
+@in_both_browsers
+def test_typed_text_survives_a_bad_file_an_example_and_a_reload(page):
+    typed = "from,to\nana,ben\nben,cho"
+    page.type("#text", typed)
+    page.shows("#contents", "3 nodes and 2 edges")
+    page.click("#show-examples")
+    page["#gallery button"].send_keys(Keys.DOWN)
+    page.drop("photo.png", b"\x89PNG\r\n\x1a\n\0\0")
+    page.shows("#verdict", "This is a PNG or JPEG image")
+    page.click("#remove-file")
+    assert page.value("#text") == typed
+    page.example("Two shifts")
+    page.click("#restore-text")
+    assert page.value("#text") == typed
+    page.reload()
+    assert page.value("#text") == typed
+
+
+def test_no_option_is_left_over_for_the_next_example_or_file(page):
+    page.example("A delivery round")
+    page.type("#option-stop_at", "1000")
+    page.example("24 European capitals")
+    assert (page.value("#option-start"), page.value("#option-stop_at")) == ("", "")
+    page.choose("#option-start", "Rome")
+    page.drop("stops.csv", STOPS)
+    page.shows("#contents", "4 places")
+    assert page.value("#option-start") == ""
+
+
+def test_an_error_uses_the_pages_words_and_clears_the_old_answer(page):
+    page.drop("path.txt", "".join(f"n{node} n{node + 1}\n" for node in range(3000)))
+    page.shows("#contents", "3,001 nodes")
+    page.only("learned_search")
+    page.solve()
+    assert (page.text("#headline"), page.text("#picture")) == ("1,500 nodes to touch every edge", "")
+    assert "1,200 more rows" in page.text("#listed-note")
+    page.type("#option-time_limit", "99999")
+    page.shows("#outdated", "changed")
+    page.click("#solve")
+    page.shows("#error", "“Seconds per solver”: over the limit")
+    assert page.text("#job") == ""
+    page.choose("#problem", "In what order do I visit my stops?")
+    page.drop("sets.json", '{"sets": {"a": [1]}}')
+    page.shows("#contents", "1 set")
+    page.choose("#problem", "In what order do I visit my stops?")
+    page.shows("#verdict", "A tour needs")
+    page.click("#verdict-action")
+    assert page.value("#problem") == "set_cover"
