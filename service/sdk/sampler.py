@@ -8,7 +8,7 @@ import numpy as np
 from greedyq.service.sdk.client import Client
 from greedyq.service.sdk.solve import solve
 
-_MAX_READS = 100  # the limit of `keep`
+_MAX_READS, _MAX_VALUES = 100, 10_000_000  # the limits of `keep`, and of `keep` times the number of variables
 _OPTIONS = "time_limit", "work_limit", "deadline", "stop_at", "stop_gap", "threads", "seed", "model"
 
 
@@ -45,7 +45,8 @@ class Sampler(dimod.Sampler):
         if not bqm.num_variables:
             return dimod.SampleSet.from_samples([], bqm.vartype, energy=[], info={"bound": bqm.offset, "optimal": True})
         problem, low = ("ising", -1) if bqm.vartype is dimod.SPIN else ("qubo", 0)
-        job = self._solve(bqm, problem, solvers=["learned_search"], keep=min(num_reads, _MAX_READS), **options)
+        keep = min(num_reads, _MAX_READS, max(1, _MAX_VALUES // bqm.num_variables))
+        job = self._solve(bqm, problem, solvers=["learned_search"], keep=keep, **options)
         if not job.alternatives:
             raise RuntimeError(f"the job has no answer: {job.reason or job.status}")
         column = {variable: at for at, variable in enumerate(bqm.variables)}

@@ -21,8 +21,8 @@ SOLVERS = (
     Solver(
         NAME,
         "ortools",
-        "clique.classics:or_tools",
-        "Drops the nodes that cannot beat `greedy`, and runs vertex cover's CP-SAT model on the rest's complement.",
+        "clique.or_tools:solve",
+        "CP-SAT on the nodes that could match `greedy`, hinted by it. If they are dense, it is vertex cover's model.",
         kind="library",
     ),
 )

@@ -1,4 +1,4 @@
-"""The baselines for clique."""
+"""Greedy heuristics for clique."""
 
 import numpy as np
 
@@ -7,15 +7,10 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.clique.branching import degeneracy_order
-from greedyq.solvers.clique.complement import as_vertex_cover
 from greedyq.solvers.common.greedy import finish_by
-from greedyq.solvers.common.reduced import ReducedContext
-from greedyq.solvers.registry import solvers_for
 
 _STARTS = 100
 _ORDER_SETUPS = 3  # the time for the degeneracy order, in multiples of the problem's `TimeEstimate.setup`
-_MAX_PRUNING_ROUNDS = 30
-_ROUNDING = 1e-9  # relative; a sum of weights may be too low by this much
 
 
 def greedy(context: SolverContext[Graph]) -> Answer:
@@ -31,7 +26,7 @@ def by_degree(context: SolverContext[Graph], starts: int) -> Answer:
     graph, best = context.instance, context.problem.fallback(context.instance)
     if now() + context.problem.time_estimate(graph).setup > finish_by(context):
         return Answer(best, cut_short=True)
-    return _grow(context, graph.node_weights * _neighborhood_weights(graph.node_weights, graph.edges), starts, best)
+    return _grow(context, graph.node_weights * neighborhood_weights(graph.node_weights, graph.edges), starts, best)
 
 
 def _grow(context: SolverContext[Graph], promise: Reals, starts: int, best: Indices) -> Answer:
@@ -53,28 +48,6 @@ def _grow(context: SolverContext[Graph], promise: Reals, starts: int, best: Indi
     return Answer(best)
 
 
-def or_tools(context: SolverContext[Graph]) -> Answer:
-    from greedyq.solvers.common import cp_sat  # imported late, so that `greedy` does not load OR-Tools
-
-    graph, hint = context.instance, context.better(greedy(context).solution)
-    context.offer(lambda: hint, urgent=True)
-    nodes, edge_count = _able_to_match(graph, hint)
-    cp_sat.require_room(context, (len(nodes) * (len(nodes) - 1) // 2 - edge_count) // 2)
-    inner = ReducedContext(context, as_vertex_cover(graph, nodes))
-    return inner.lifted(solvers_for("vertex_cover")["ortools"].load()(inner))
-
-
-def _neighborhood_weights(weights: Reals, edges: Indices) -> Reals:
+def neighborhood_weights(weights: Reals, edges: Indices) -> Reals:
     """For each node, its own weight plus its neighbours'."""
     return weights + np.bincount(edges.ravel(), weights.take(edges)[:, ::-1].ravel(), len(weights))
-
-
-def _able_to_match(graph: Graph, clique: Indices) -> tuple[Indices, int]:
-    """Return some nodes that contain every clique as heavy as `clique`, and the number of edges among them."""
-    edges, needed = graph.edges, graph.node_weights[clique].sum() * (1 - _ROUNDING)
-    for _ in range(_MAX_PRUNING_ROUNDS):
-        kept, before = _neighborhood_weights(graph.node_weights, edges) >= needed, len(edges)
-        ends = kept.take(edges)
-        if len(edges := edges[ends[:, 0] & ends[:, 1]]) == before:
-            break
-    return indices(np.flatnonzero(kept)), len(edges)

@@ -5,8 +5,8 @@ import pytest
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.clique import branching
-from support.solvers import bounds, run_search
+from greedyq.solvers.clique import branching, classics
+from support.solvers import bounds, run_search, run_timed
 
 CLIQUE = PROBLEMS["clique"]
 
@@ -34,6 +34,14 @@ def test_neighbourhoods_of_several_words():
     graph = Graph.of(210, pairs[pairs[:, 0] // 3 != pairs[:, 1] // 3], node_weights=weights)
     result = run_search(CLIQUE, graph, work=200_000)
     assert (result.objective, result.status) == (weights.reshape(-1, 3).max(axis=1).sum(), "optimal")
+
+
+def test_cp_sats_model_for_sparse_graphs_agrees_with_the_search(monkeypatch):
+    monkeypatch.setattr(classics, "_STARTS", 0)  # so that the hint is poor, and prunes few nodes
+    rng = np.random.default_rng(0)
+    graph = Graph.of(80, random_edges(rng, 80, 0.08), node_weights=rng.integers(1, 9, 80))
+    exact = run_timed(CLIQUE, graph, "ortools")
+    assert (exact.status, exact.objective) == ("optimal", run_search(CLIQUE, graph).objective)
 
 
 def sparse_graph_with(part, size=40_000):
