@@ -16,7 +16,7 @@ _EDGES = 1_000_000
 _PLANTED = 25  # nodes in the clique that is hidden in the sparse graph
 _COMMUNITY = 400, 0.8  # the nodes and density of a dense part, which branch and bound cannot settle
 _SEEDS = 50
-_INFLUENCE_SECONDS = 1, 8  # for each solver
+_INFLUENCE_SECONDS = 6  # for each solver
 
 
 def _with_hubs(rng: Generator) -> np.ndarray:
@@ -55,8 +55,8 @@ def clique(rng: Generator) -> None:
 def influence(rng: Generator) -> None:
     greedyq.solve([(0, 1)], "influence", budget=1, time_limit=0.1)
     data = _edge_list(_with_hubs(rng))
-    for seconds in _INFLUENCE_SECONDS:
-        _row(f"{seconds} s each", data, "influence", budget=_SEEDS, directed=False, time_limit=seconds)
+    for name, rows in (("1 / in-degree", data), ("0.05", data.replace(b"\n", b" 0.05\n"))):
+        _row(name, rows, "influence", budget=_SEEDS, directed=False, time_limit=_INFLUENCE_SECONDS)
 
 
 def coverage(rng: Generator) -> None:
