@@ -16,7 +16,7 @@ TASKS = {
     "facts": "FactModel",
     "addition": "AdditionModel",
 }
-_EXTRA_MODULES = "torch", "torch_geometric", "rdkit", "sklearn"
+_EXTRA_MODULES = "torch", "torch_geometric", "rdkit", "sklearn", "implicit"
 
 
 class MissingExtraError(ImportError):

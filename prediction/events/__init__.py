@@ -1,0 +1,1 @@
+"""Who will use which item next, and when."""
