@@ -125,7 +125,7 @@ def _true_columns(history: History, query: tuple[float, int, int], start: int, p
 
 
 def _wait_figures(networks: Networks, kind: int, records: Indices, unit: float) -> dict[str, tuple[float, float]]:
-    """Return each method's mean absolute error, as a multiple of `unit`, and log error on the waits that `records` end."""
+    """Return each method's MAE, as a multiple of `unit`, and log error on the waits that end at `records`."""
     history, waits = networks.history, networks.waits[kind]
     previous, true = history.returns(kind, records)
     if not len(true):
