@@ -44,6 +44,8 @@ def write_rule(path: Path, rule: UpdateRule, card: dict[str, Any]) -> None:
 def parse_model(data: bytes, origin: str, problem: str | None = None) -> checkpoint.Checkpoint | RuleCheckpoint:
     """Parse and validate a file of either kind, as `checkpoint.parse` does for a Q-network."""
     weights, card = parse_arrays(data, origin)
+    if card.get("kind") == "prediction":
+        raise CheckpointError(f"{origin}: this is a model from `greedyq fit`, which predicts and does not solve")
     if card.get("kind") != KIND:
         return checkpoint.parse(data, origin, problem)
     checkpoint.check_card(card, origin, [problem] if problem else list(SHIPPED_RULES))

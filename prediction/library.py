@@ -88,6 +88,13 @@ def restore(file: ModelFile, origin: str, device: Device) -> Model:
     return model
 
 
+def use_threads(count: int) -> None:
+    """Set how many threads torch uses in this process."""
+    import torch
+
+    torch.set_num_threads(count)
+
+
 def after(model: Model, history: Any) -> Model:
     """Let the model take in the rows of `history`, unless that is None, and return it."""
     if history is not None:

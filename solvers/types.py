@@ -1,7 +1,9 @@
 """Types and names used in results. This module imports nothing heavy, so that the client can use it."""
 
 from dataclasses import dataclass
-from typing import Literal
+import csv
+import io
+from typing import Any, Literal
 
 Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
 Settings = dict[str, str | int | float]
@@ -45,3 +47,10 @@ class Standing:
 def csv_cell(value: object) -> object:
     """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+
+
+def records_as_csv(rows: list[dict[str, Any]]) -> str:
+    """Write rows that have the same keys as CSV, below a header."""
+    lines = [*map(list, rows[:1]), *(row.values() for row in rows)]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_cell, line) for line in lines)
+    return text.getvalue()

@@ -34,7 +34,7 @@ def read_images(images: Any) -> np.ndarray:
         array = np.asarray(images.detach().cpu() if hasattr(images, "detach") else images)
     except InputError as error:
         raise InputError(f"images: {error}") from error
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as error:
         raise InputError("images: this is not an array of images of one size, or a npy or npz file of one") from error
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise InputError("images: every pixel must be a finite number")

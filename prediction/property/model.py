@@ -13,10 +13,10 @@ from greedyq.models.architecture import Form
 from greedyq.models.files import Arrays
 from greedyq.prediction.base import Model
 from greedyq.prediction.evaluation import Evaluation, Score
-from greedyq.prediction.property.features import Encoded, Encoder
+from greedyq.prediction.property.features import Encoder
 from greedyq.prediction.property.fitting import default_width, splits, train_networks
 from greedyq.prediction.property.inputs import read_examples, read_graphs
-from greedyq.prediction.property.network import GraphNetwork, Shape
+from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_of
 from greedyq.prediction.property.targets import Class, Kind, Number, Target, target_of
 from greedyq.prediction.property.weisfeiler_lehman import WeisfeilerLehman, fit_weisfeiler_lehman
 from greedyq.prediction.run import Run
@@ -87,7 +87,7 @@ class PropertyModel(Model):
 
     def predict(self, data: Any, *, nodes: Any = None, edges: Any = None) -> np.ndarray:
         """Return a number or a class for each graph."""
-        return self.target.decode(self._outputs(self.encoder.encode(read_graphs(data, nodes, edges).graphs)))
+        return self.target.decode(outputs_of(self.networks, self.encoder.encode(read_graphs(data, nodes, edges).graphs)))
 
     @torch.no_grad()
     def embed(self, data: Any, *, nodes: Any = None, edges: Any = None) -> np.ndarray:
@@ -102,7 +102,7 @@ class PropertyModel(Model):
 
     def predict_table(self, data: Any, *, nodes: Any = None, edges: Any = None) -> pd.DataFrame:
         graphs, rows = read_graphs(data, nodes, edges)
-        outputs = self._outputs(self.encoder.encode(graphs))
+        outputs = outputs_of(self.networks, self.encoder.encode(graphs))
         names = {role: rows.objects(role) for role in rows.columns}
         table = {role: cells for role, cells in names.items() if isinstance(cells[0], str) and cells[0][:1] != "{"}
         table["prediction"] = self.target.decode(outputs).tolist()
@@ -120,7 +120,7 @@ class PropertyModel(Model):
 
         name = self.shape.form.replace("_", " ") + f", {len(self.networks)} networks" * (len(self.networks) > 1)
         scores = [
-            Score(name, figures(self._outputs(encoded)), self.parameters, self.seconds["networks"], baseline=False),
+            Score(name, figures(outputs_of(self.networks, encoded)), self.parameters, self.seconds["networks"], baseline=False),
             Score(
                 f"Weisfeiler-Lehman, depth {baseline.depth}",
                 figures(baseline.outputs(encoded, self.target)),
@@ -137,13 +137,6 @@ class PropertyModel(Model):
             f"property: {quoted(self.target.name)} of {len(truth):,} {'molecules' if graphs.molecules else 'graphs'}"
         )
         return Evaluation(title, self.target.metrics, scores)
-
-    @torch.no_grad()
-    def _outputs(self, graphs: Encoded) -> np.ndarray:
-        batches = self.networks[0].batches(graphs, np.arange(len(graphs.sizes)))
-        return (
-            torch.cat([torch.stack([one(batch) for one in self.networks]).mean(0) for batch in batches]).cpu().numpy()
-        )
 
     def export(self) -> tuple[Arrays, dict[str, Any]]:
         baseline = self.weisfeiler_lehman

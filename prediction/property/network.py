@@ -1,6 +1,6 @@
 """structure2vec for a whole graph: embed the nodes as the policies do, pool them, and regress or classify."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,3 +83,10 @@ class GraphNetwork(nn.Module):
         costs = np.add.reduceat(graphs.degrees + 1, graphs.first_nodes)[chosen]
         for part in np.split(chosen, np.flatnonzero(np.diff(costs.cumsum() // _ARCS_AND_NODES_PER_BATCH)) + 1):
             yield self.collate(graphs, part)
+
+
+@torch.no_grad()
+def outputs_of(networks: Sequence[GraphNetwork], graphs: Encoded) -> np.ndarray:
+    """Return the mean of the networks' outputs for each graph, [graphs, outputs]."""
+    batches = networks[0].batches(graphs, np.arange(len(graphs.sizes)))
+    return torch.cat([torch.stack([one(batch) for one in networks]).mean(0) for batch in batches]).cpu().numpy()

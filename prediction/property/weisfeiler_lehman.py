@@ -26,6 +26,7 @@ from greedyq.prediction.run import Run
 DEPTHS = range(7)
 _PENALTY_STEP = 4.0  # the penalties tried are powers of this
 _MAX_POWER = 6
+_LEAST_GAIN = 0.003  # of the validation error, for the penalty to move on
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def fit_weisfeiler_lehman(
         here, start = trial(depth, power), power
         for step in (1, -1):
             while run.seconds_left and abs(power + step) <= _MAX_POWER:
-                if (tried := trial(depth, power + step))[0] >= here[0]:
+                if (tried := trial(depth, power + step))[0] >= (1 - _LEAST_GAIN) * here[0]:
                     break
                 here, power = tried, power + step
             if power != start:

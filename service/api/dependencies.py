@@ -135,7 +135,7 @@ def _is_gzipped(request: Request) -> bool:
 
 
 async def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:
-    """Return None if the request has no idempotency key. `kind` is "job" or "batch"."""
+    """Return None if the request has no idempotency key. `kind` is "job", "batch" or "prediction"."""
     if key is None:
         return None
     return IdempotencyRecord(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))

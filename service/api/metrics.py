@@ -8,6 +8,7 @@ from typing import get_args
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
+from greedyq.prediction.registry import TASKS
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.state import Lane
 from greedyq.service.schemas.responses import JobStatus
@@ -42,7 +43,7 @@ class Snapshot:
                 gauge.add_metric([lane], value)
             yield gauge
         solvers = [(solver.problem, solver.name) for solver in SOLVERS]
-        statuses = [(problem, status) for problem in PROBLEMS for status in _FINAL_STATUSES]
+        statuses = [(problem, status) for problem in (*PROBLEMS, *TASKS) for status in _FINAL_STATUSES]
         for name, kind, description, label, rows in (
             ("jobs", "jobs", "Jobs that have ended.", "status", statuses),
             ("solver_wins", "wins", "Jobs in which the solver alone had the best answer.", "solver", solvers),
@@ -55,7 +56,7 @@ class Snapshot:
         latency = HistogramMetricFamily(
             "greedyq_job_latency_seconds", "Time from a job's submission to its end.", labels=["problem"]
         )
-        for problem in PROBLEMS:
+        for problem in (*PROBLEMS, *TASKS):
             buckets, total = [], 0
             for bound in LATENCY_BUCKETS:
                 total += self.counters.get(f"within {problem} {bound}", 0)

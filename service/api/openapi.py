@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.schemas.predictions import PredictOptions, PredictRequest
 from greedyq.service.schemas.requests import FileOptions, Graph
 from greedyq.service.schemas.responses import ProblemDocument
 
@@ -24,6 +25,33 @@ _FILE_CONTENT = {
     "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
 }
 FILE_BODY = {"requestBody": {"required": True, "content": _FILE_CONTENT}}
+PREDICT_BODY = {
+    "parameters": [
+        {
+            "name": name,
+            "in": "query",
+            "description": f"Only for a file upload. {option['description']}",
+            "schema": option.get("anyOf", [option])[0],
+        }
+        for name, option in PredictOptions.model_json_schema()["properties"].items()
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": PredictRequest.model_json_schema(),
+                "example": {"model": "solubility", "data": [{"smiles": "CCO"}]},
+            },
+            "application/octet-stream": {"schema": _FILE},
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "properties": {name: _FILE for name in PredictRequest.model_fields if name not in PredictOptions.model_fields},
+                }
+            },
+        },
+    },
+}
 
 
 def media(kind: str) -> dict[int | str, dict[str, Any]]:

@@ -3,7 +3,7 @@
 from greedyq.problems.limits import Limits
 from greedyq.problems.registry import TRAINED
 from greedyq.service.api.upload import Upload, as_file_request, as_request, only_file
-from greedyq.service.jobs import checkpoints, prepare
+from greedyq.service.jobs import checkpoints, predictions, prepare
 from greedyq.service.jobs.preview import preview as preview_of
 from greedyq.service.jobs.records import Submission
 from greedyq.service.jobs.remember import with_request
@@ -11,7 +11,7 @@ from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.preview import Preview
 from greedyq.service.schemas.responses import Evaluation, ModelCard
 
-MAX_MODEL_BYTES = 2 * 2**20
+MAX_MODEL_BYTES = 64 * 2**20
 
 
 def warm_up() -> None:
@@ -26,6 +26,10 @@ def submission(upload: Upload, limits: RequestLimits) -> Submission:
 def remembered_submission(upload: Upload, limits: RequestLimits) -> Submission:
     request = as_request(upload, limits.input)
     return with_request(prepare.submission(request, limits), request)
+
+
+def prediction(upload: Upload, limits: RequestLimits) -> Submission:
+    return predictions.submission(as_request(upload, limits.input, "model"), limits)
 
 
 def preview(upload: Upload, limits: RequestLimits) -> Preview:

@@ -17,6 +17,10 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> resp
             return None
         solutions[step] = solution
     job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
+    if state.spec.predicts and state.status == "done":
+        if (stored := await store.predictions(state.id)) is None:
+            return None
+        job.predictions = stored.rows
     if state.lane is not None:
         job.progress, job.activity = await progress(store, state), activity(state, time.time())
         if not await store.queues.worker_count(state.lane):

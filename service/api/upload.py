@@ -43,16 +43,16 @@ class Upload:
         return digest.hexdigest()
 
 
-def as_request(upload: Upload, limits: Limits) -> RawRequest:
-    """Treat the body as a file if `problem` is in the query string or the form, and otherwise as a JSON request."""
+def as_request(upload: Upload, limits: Limits, option: str = "problem") -> RawRequest:
+    """Treat the body as a file if this option is in the query string or the form, and otherwise as a JSON request."""
     request = as_file_request(upload, limits)
-    if "problem" in request.options:
+    if option in request.options:
         return request
     if upload.boundary is not None or request.options:
         raise InputError(
-            "problem: a file upload needs it in the query string; a JSON request has all its options in the body"
+            f"{option}: a file upload needs it in the query string; a JSON request has all its options in the body"
         )
-    return JsonRequest(_as_json(request.files[0].data, limits), upload.model)
+    return JsonRequest(_as_json(request.files[0].data, limits, option), upload.model)
 
 
 def as_file_request(upload: Upload, limits: Limits) -> FileRequest:
@@ -77,8 +77,8 @@ def only_file(upload: Upload, limits: Limits) -> bytes:
     return files[0].data
 
 
-def _as_json(body: bytes, limits: Limits) -> dict[str, Any]:
-    hint = "send a JSON object, or a file with `problem` in the query string"
+def _as_json(body: bytes, limits: Limits, option: str) -> dict[str, Any]:
+    hint = f"send a JSON object, or a file with `{option}` in the query string"
     if not body:
         raise InputError(f"the body is empty: {hint}")
     data = as_utf8(unpack(body, limits), [])
@@ -112,7 +112,7 @@ def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[st
         name = disposition.get(b"name", b"").decode(errors="replace")
         # A solution or a list of stops is an option, even when it is sent as a file.
         if not name.endswith(("solution", "visit")) and (name == "file" or b"filename" in disposition):
-            files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue()))
+            files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue(), name))
         else:
             fields.append((name, content.getvalue().decode("utf-8-sig", "replace")))
     return files, fields

@@ -36,7 +36,7 @@ def _connected(url: str, api_key: str | None) -> Iterator["Client"]:
 
 @app.command()
 def push(
-    file: Annotated[Path, typer.Argument(help="A checkpoint file written by `greedyq train`.")],
+    file: Annotated[Path, typer.Argument(help="A checkpoint file written by `greedyq train` or `greedyq fit`.")],
     name: Annotated[
         str | None,
         typer.Option(
@@ -47,7 +47,7 @@ def push(
     api_key: _Key = None,
     shared: Annotated[bool, typer.Option("--shared", help="Let every API key list and use the model.")] = False,
 ) -> None:
-    """Upload a checkpoint, and print the name to use with `greedyq solve --model`."""
+    """Upload a checkpoint, and print the name to use with `greedyq solve --model` or `greedyq predict`."""
     with _connected(url, api_key) as client:
         typer.echo(client.push_model(file, name, shared).name)
 

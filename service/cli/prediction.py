@@ -1,8 +1,6 @@
 """`greedyq fit`, `greedyq predict` and `greedyq evaluate`."""
 
 import contextlib
-import csv
-import io
 import json
 import sys
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from greedyq.models.device import Device, DeviceError
 from greedyq.problems.errors import InputError
 from greedyq.service.cli.common import fail
 from greedyq.service.schemas.formatting import printable
+from greedyq.solvers.types import records_as_csv
 
 _PLOT_SUFFIXES = ".png", ".svg", ".pdf"
 
@@ -58,11 +57,15 @@ def fit(
     nodes: _Nodes = None,
     edges: _Edges = None,
     images: _Images = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="events and facts: how to read 03/04/2024, if no date shows it."),
+    ] = None,
 ) -> None:
     """Train a model that predicts a graph's property, the next event or fact, or a handwritten sum."""
     _check_output("--out", out, data, nodes, edges, images)
     options = _given(target=target, kind=kind, form=form, width=width, rounds=rounds, networks=networks)
-    options |= _given(nodes=nodes, edges=edges, images=images)
+    options |= _given(nodes=nodes, edges=edges, images=images, day_first=day_first)
     with _reporting_errors():
         from greedyq.prediction import library
 
@@ -81,6 +84,10 @@ def predict(
     edges: _Edges = None,
     images: _Images = None,
     device: _Device = "auto",
+    url: Annotated[
+        str | None, typer.Option(envvar="GREEDYQ_URL", help="The URL of the server that has the model, if it is no file.")
+    ] = None,
+    api_key: Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="The API key for the server.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON list of rows instead of CSV.")] = False,
 ) -> None:
     """Answer each row of a table with a trained model."""
@@ -89,8 +96,11 @@ def predict(
     with _reporting_errors():
         from greedyq.prediction import library
 
-        rows = library.predict_records(library.load_model(model, device), _table(data), **options)
-        text = json.dumps(rows, ensure_ascii=False) + "\n" if as_json else _as_csv(rows)
+        if url and not Path(model).is_file():
+            rows = _predict_remotely(url, api_key, model, _table(data), options)
+        else:
+            rows = library.predict_records(library.load_model(model, device), _table(data), **options)
+        text = json.dumps(rows, ensure_ascii=False) + "\n" if as_json else records_as_csv(rows)
         if out is not None:
             out.write_text(text, encoding="utf-8", newline="")
         elif sys.stdout.isatty():
@@ -143,12 +153,17 @@ def _check_output(flag: str, path: Path | None, *inputs: Path | None) -> None:
         fail(printable(f"{flag}: {path} is an input, and would be overwritten"))
 
 
-def _as_csv(rows: list[dict[str, Any]]) -> str:
-    from greedyq.solvers.types import csv_cell
+def _predict_remotely(url: str, api_key: str | None, model: str, data: Any, options: Any) -> list[dict[str, Any]]:
+    from greedyq.service.sdk.client import Client, ServiceError
 
-    lines = [*map(list, rows[:1]), *(row.values() for row in rows)]
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_cell, line) for line in lines)
-    return text.getvalue()
+    try:
+        with Client(url, api_key, retry_seconds=10) as client:
+            job = client.predict(data, model, **options)
+    except ServiceError as error:
+        fail(printable(error), 3)
+    if job.predictions is None:
+        fail(printable(job.reason or f"the job was {job.status}"), 1)
+    return job.predictions
 
 
 @contextlib.contextmanager

@@ -23,7 +23,7 @@ def activity(state: JobState, now: float) -> Activity | None:
     step_seconds = max(0.0, now - state.step_started) if step and state.step_started else 0.0
     used = step_seconds + max((outcome.job_seconds for outcome in state.outcomes.values()), default=0.0)
     # Searches and libraries run until their limit. The other steps seldom take long.
-    anytime = anytime_solvers(spec.reading.problem, spec.solvers)
+    anytime = [] if spec.predicts else anytime_solvers(spec.reading.problem, spec.solvers)
     left = spec.time_limit * sum(name in steps for name in anytime)
     if step is not None and SOLVER_OF.get(step, step) in anytime and step != PROBE:
         left -= min(step_seconds, spec.time_limit)

@@ -1,19 +1,22 @@
 """Finds the model that a request names, and validates uploaded ones. On a server this runs in the parser pool."""
 
 from functools import cache
+from typing import Any
 
 from pydantic import ValidationError
 
 from greedyq.models.checkpoint import Checkpoint, shipped
-from greedyq.models.files import CheckpointError
+from greedyq.models.files import CheckpointError, parse_arrays
 from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, parse_model
-from greedyq.problems.errors import InputError, quoted
+from greedyq.prediction import files as prediction_files
+from greedyq.problems.errors import InputError, TooLargeError, quoted
 from greedyq.problems.registry import PROBLEMS, TRAINED
 from greedyq.service.schemas.requests import InstanceOptions
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
 
 SHIPPED_NAMES = (*TRAINED, *SHIPPED_RULES.values())
+_MAX_CHECKPOINT_BYTES = 2 * 2**20  # a prediction model may be larger, since it holds its baselines and its history
 
 
 class MissingModelError(InputError):
@@ -50,8 +53,10 @@ def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint 
 
 def card_of(data: bytes) -> ModelCard:
     """Return an uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
+    if (predicting := _prediction_card(data)) is None and len(data) > _MAX_CHECKPOINT_BYTES:
+        raise TooLargeError(f"only a file from `greedyq fit` may be over the limit of {_MAX_CHECKPOINT_BYTES:,} bytes")
     try:
-        card = parse_model(data, "the upload").card
+        card = predicting or parse_model(data, "the upload").card
         named = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})
         # The card is stored as JSON, so check now that it can be read back.
         return ModelCard.model_validate_json(named.model_dump_json())
@@ -59,3 +64,25 @@ def card_of(data: bytes) -> ModelCard:
         raise InputError(f"the upload's card is not valid: {describe_errors(error.errors())}") from error
     except ValueError as error:
         raise InputError(str(error)) from error
+
+
+def _prediction_card(data: bytes) -> dict[str, Any] | None:
+    """Return the fields of a prediction model's card, or None if the file is of another kind."""
+    if b"prediction" not in data[8 : 8 + int.from_bytes(data[:8], "little")]:  # the safetensors header
+        return None
+    try:
+        arrays, card = parse_arrays(data, "the upload")
+        if card.get("kind") != prediction_files.KIND:
+            return None
+        file = prediction_files.ModelFile.of(arrays, card, "the upload")
+    except CheckpointError as error:
+        raise InputError(str(error)) from error
+    return {name: card[name] for name in ("kind", "sha256", "format_version")} | {
+        "problem": file.task,
+        "feature_version": file.version,
+        "config": file.training,
+        "command": f"greedyq fit --task {file.task}",
+        "training_range": {},
+        "training_seconds": file.training.get("seconds", 0),
+        "validation": {},
+    }

@@ -13,6 +13,7 @@ from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.jobs.predict import predict
 from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Outcome, Solution, Spec, unpack_instance
 from greedyq.service.schemas.responses import Alternative, number
 from greedyq.solvers import warm
@@ -83,6 +84,9 @@ def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> bo
     After a CUDA error a process cannot use the GPU again. This then returns False at once, and the steps that have no
     result must run in a new process. Those include a step that failed in a batch, since another item may be at fault.
     """
+    if items[0].spec.predicts:  # such a job is never in a batch
+        channel.send(StepUpdate(0, *predict(items[0].spec, items[0].packed, _device, items[0].threads), True))
+        return _device == "cpu" or gpu_responds()
     reporters = [_Reporter(channel, index, item) for index, item in enumerate(items)]
     for step in steps:
         active = [reporter for reporter in reporters if not reporter.stopped()]

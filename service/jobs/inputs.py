@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 class File(NamedTuple):
     name: str  # empty if the client gave none
     data: bytes
+    field: str = ""  # its name in a multipart form
 
 
 class FileRequest(NamedTuple):

@@ -23,12 +23,18 @@ from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import Settings, Status, Trace
 
+PREDICT = "predict"  # the only step of a prediction job
+
 _INSTANCE_FORMAT = 1
+_FILES_FORMAT = 1
 MAX_STOPS_WITH_LEGS = 20_000  # an object for each leg of a longer tour would make every response slow
 
 
 class Spec(BaseModel):
-    """A job's options and owner. It is written once, when the job is admitted."""
+    """A job's options and owner. It is written once, when the job is admitted.
+
+    In a prediction job the problem is the model's task, the nodes are the table's rows, and `keep` is its `k`.
+    """
 
     format_version: Literal[1] = 1
     reading: Reading  # the problem, the instance's size, and how the input was read
@@ -53,6 +59,10 @@ class Spec(BaseModel):
     # Redis keys that expire with this job, such as its idempotency record. In a batch they expire with its last job,
     # and the first is the batch's own key.
     companions: list[str] = []
+
+    @property
+    def predicts(self) -> bool:
+        return self.solvers == [PREDICT]
 
     @property
     def options(self) -> Options:
@@ -97,6 +107,13 @@ class Solution(BaseModel):
     standard_error: float | None = None  # of an objective that is an estimate; None in an interim answer
 
 
+class Predictions(BaseModel):
+    """What a prediction job stores in place of a `Solution`."""
+
+    format_version: Literal[1] = 1
+    rows: list[dict[str, Any]]
+
+
 class Stops(BaseModel):
     """The user's own columns for the stops of a tour."""
 
@@ -118,7 +135,7 @@ class Submission(NamedTuple):
     """A parsed job that is ready to be stored."""
 
     spec: Spec
-    packed: bytes  # from `pack_instance`
+    packed: bytes  # from `pack_instance`, or for a prediction job from `pack_files`
     views: Views | None
 
 
@@ -186,3 +203,16 @@ def unpack_instance(data: bytes) -> Packed:
     instance = problem.draft_type(**values).build() if header.get("draft") else problem.instance_type(**values)
     labels, others = (one if isinstance(one, np.ndarray) else np.array(one, object) for one in (labels, others))
     return Packed(instance, labels, initial_solution, None if model is None else model.tobytes(), fixed, others)
+
+
+def pack_files(files: dict[str, bytes]) -> bytes:
+    """Serialize a prediction job's model and tables as safetensors, each as the bytes of its file."""
+    arrays = {name: np.frombuffer(data, np.uint8) for name, data in files.items()}
+    return save({**arrays, "format_version": np.array([_FILES_FORMAT])})
+
+
+def unpack_files(data: bytes) -> dict[str, bytes]:
+    arrays = load(data)
+    if (version := arrays.pop("format_version")[0]) != _FILES_FORMAT:
+        raise ValueError(f"the job's files have format version {version}, which this release cannot read")
+    return {name: array.tobytes() for name, array in arrays.items()}

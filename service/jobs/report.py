@@ -24,6 +24,8 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
 
 def shown_steps(state: JobState) -> set[str]:
     """The steps whose solutions the job's response shows."""
+    if state.spec.predicts:
+        return set()
     comparison = state.comparison
     shown = comparison.results if state.spec.solutions == "all" else []
     if verdict := comparison.verdict:
@@ -38,6 +40,8 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
 
     `solutions` maps step names to solutions. It needs those that `shown_steps` lists.
     """
+    if state.spec.predicts:
+        return _prediction_document(state)
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
     job = responses.Job(
@@ -78,6 +82,13 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
     return job
 
 
+def _prediction_document(state: JobState) -> responses.Job:
+    """The response without its predictions."""
+    results = [_result(outcome.as_result(), None) for outcome in state.outcomes.values()]
+    head = {"id": state.id, "status": state.status, "reason": state.reason, **dict(state.spec.reading)}
+    return responses.Job(**head, summary=None, best=None, bound=None, results=results)
+
+
 def _legs(solution: Solution) -> list[responses.Leg] | None:
     if (costs := solution.leg_costs) is None:
         return None
@@ -103,7 +114,7 @@ def _alternatives(best: responses.Best | None, chosen: Solution | None) -> list[
 
 
 def brief(state: JobState) -> responses.JobBrief:
-    verdict, reading = state.comparison.verdict, state.spec.reading
+    verdict, reading = None if state.spec.predicts else state.comparison.verdict, state.spec.reading
     return responses.JobBrief(
         id=state.id,
         status=state.status,

@@ -20,7 +20,7 @@ from functools import cached_property
 from typing import Literal, cast
 
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.jobs.records import Outcome, Spec
+from greedyq.service.jobs.records import PREDICT, Outcome, Spec
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.results import Comparison
@@ -90,6 +90,8 @@ class JobState:
 
     @cached_property
     def _plan(self) -> dict[str, Queue]:
+        if self.spec.predicts:
+            return {PREDICT: "policy"}
         return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
 
     def steps_left(self, queue: Queue) -> list[str]:
@@ -111,12 +113,17 @@ class JobState:
             return "cancelled", ""
         if self.lane is not None:
             return None
+        if self.spec.predicts:
+            return ("done", "") if (outcome := self.outcomes[PREDICT]).status == "ok" else ("failed", str(outcome.reason))
         statuses = {result.status for result in self.comparison.results} - {"skipped"}
         return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
 
     @cached_property
     def comparison(self) -> Comparison:
-        """The results so far. If the job ended early, a solver's interim answer counts as its result."""
+        """The results so far. If the job ended early, a solver's interim answer counts as its result.
+
+        A prediction job has no comparison.
+        """
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
         steps = {step: outcomes[step].as_result() for step in self._plan if step in outcomes}
         return Comparison(PROBLEMS[self.spec.reading.problem], self.spec.solvers, steps)

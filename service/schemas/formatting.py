@@ -43,6 +43,8 @@ def as_html(job: "Job") -> str:
 
 
 def _title(job: "Job") -> str:
+    if job.input.format == "table":  # a prediction job
+        return f"{job.problem}: {job.instance.nodes:,} rows; {job.status}"
     edges = "" if job.input.costs else f", {job.instance.edges:,} edges"
     return f"{job.problem}: {job.instance.nodes:,} nodes{edges}, read as {job.input.format}; {job.status}"
 
@@ -65,6 +67,9 @@ def _remarks(job: "Job") -> list[str]:
     lines = [f"Warning: {warning}" for warning in job.warnings]
     if job.reason:
         lines.append(f"The job failed: {job.reason}.")
+    if rows := job.predictions:
+        lines += [", ".join(f"{name}: {value}" for name, value in row.items()) for row in rows[:_MAX_SHOWN_LABELS]]
+        lines += [f"and {len(rows) - _MAX_SHOWN_LABELS:,} more"] * (len(rows) > _MAX_SHOWN_LABELS)
     if best := job.best:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
         if best.standard_error is not None:

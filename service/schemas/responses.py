@@ -250,6 +250,10 @@ class Job(Reading, _JobHead):
     activity: Activity | None = _omitted_when_null("The current step and the times. Present only until the job ends.")
     drawing: Drawing | None = _omitted_when_null("Positions for drawing the instance. Present only with `draw`.")
     explanation: Explanation | None = _omitted_when_null("The construction step by step. Present only with `explain`.")
+    predictions: list[dict[str, Any]] | None = _omitted_when_null(
+        "The rows of the answer. Present only once a job from `/v1/predict` is done. Such a job's `problem` is its "
+        "model's task, `instance.nodes` counts its questions, and it has no `best`, `bound` or `summary`."
+    )
 
     @property
     def solution(self) -> list[Label] | None:
@@ -336,9 +340,11 @@ class ModelCard(_Response):
     """How a model was trained and validated."""
 
     name: str = Field(description="The name to give as a request's `model`.")
-    problem: str = Field(description="The problem that the model was trained for.")
-    kind: Literal["policy", "search"] = Field(
-        "policy", description="`policy` is the Q-network of `learned`. `search` is the update rule of `learned_search`."
+    problem: str = Field(description="The problem, or the prediction task, that the model was trained for.")
+    kind: Literal["policy", "search", "prediction"] = Field(
+        "policy",
+        description="`policy` is the Q-network of `learned`. `search` is the update rule of `learned_search`. "
+        "`prediction` is a model for `/v1/predict`.",
     )
     sha256: str = Field(description="The SHA-256 hash of the weights.")
     format_version: int = Field(description="The version of the checkpoint's file format.")

@@ -15,6 +15,7 @@ import httpx
 from greedyq.problems.errors import InputError
 from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
 from greedyq.service.sdk.labels import LabelMap
+from greedyq.service.sdk.predictions import PredictOptions, as_form
 from greedyq.service.sdk.request import Options, Request
 
 _POLL_SECONDS = 30  # the longest wait of one long poll
@@ -64,12 +65,7 @@ class Client:
         See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
         server, not a path.
         """
-        job = self.submit(graph, problem, **options)
-        try:
-            return job.wait()
-        except KeyboardInterrupt:
-            job.cancel()
-            raise
+        return _finished(self.submit(graph, problem, **options))
 
     def submit(self, graph: Any, problem: str, **options: Unpack[Options]) -> "JobHandle":
         """Submit a job without waiting for it, and return a handle to wait for, follow or cancel it.
@@ -91,6 +87,26 @@ class Client:
         batch = self._post("/v1/batches", requests)
         jobs = [JobHandle(self, job["id"], one.labels) for job, one in zip(batch["jobs"], requests, strict=True)]
         return BatchHandle(self, batch["id"], jobs)
+
+    def predict(self, data: Any, model: str, **options: Unpack[PredictOptions]) -> Job:
+        """Run an uploaded model from `greedyq.fit` on a table, and return the finished job. Ctrl-C cancels the job.
+
+        The answers are the job's `predictions`. If a cell is invalid the job fails, and its `reason` names the row.
+
+        Args:
+            data: A path, a DataFrame, or a list of dicts, SMILES or graphs.
+            model: The model's name on the server.
+            options: `k` and `history` for events and facts, `nodes` and `edges` for a property, `images` for addition,
+                and `time_limit` in seconds.
+        """
+        return _finished(self.submit_prediction(data, model, **options))
+
+    def submit_prediction(self, data: Any, model: str, **options: Unpack[PredictOptions]) -> "JobHandle":
+        """Submit what `predict` does without waiting for it, and return a handle to wait for or cancel it."""
+        fields, files = as_form(data, model, options)
+        headers = {"Idempotency-Key": uuid.uuid4().hex}
+        job = self._call("POST", "/v1/predict", params={"wait": 0}, data=fields, files=files, headers=headers)
+        return self.job(job["id"])
 
     def job(self, id: str) -> "JobHandle":
         """Return a handle for a job that was submitted earlier.
@@ -114,7 +130,7 @@ class Client:
             query["cursor"] = page.next
 
     def push_model(self, path: str | os.PathLike[str], name: str | None = None, shared: bool = False) -> ModelCard:
-        """Upload a checkpoint from `greedyq train`, and return its card. Pass the card's `name` as the `model` option.
+        """Upload a file from `greedyq train` or `greedyq fit`, and return its card. Pass its `name` as `model`.
 
         The default name is the model's problem and the first 12 digits of its hash. With `shared`, every API key can
         list and use the model, but only this one can delete it.
@@ -184,6 +200,14 @@ class Client:
                 deadline is not None and time.monotonic() >= deadline
             ):
                 return document
+
+
+def _finished(job: "JobHandle") -> Job:
+    try:
+        return job.wait()
+    except KeyboardInterrupt:
+        job.cancel()
+        raise
 
 
 def _error_of(response: httpx.Response) -> Exception:

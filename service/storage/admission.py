@@ -93,7 +93,7 @@ class Admission:
         For a repeated request it returns the earlier id and an empty list.
         """
         size = sum(len(submission.packed) for submission in submissions)
-        await self._reserve(2 * size + _JOB_BYTES * len(submissions))
+        await self.reserve(2 * size + _JOB_BYTES * len(submissions))
         ids = [secrets.token_hex(16) for _ in submissions]
         created_id = secrets.token_hex(16) if as_batch else ids[0]
         idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
@@ -136,7 +136,7 @@ class Admission:
                     writes, buffered = [], 0
         await self._store.write(writes)
 
-    async def _reserve(self, size: int) -> None:
+    async def reserve(self, size: int) -> None:
         """Reserve `size` bytes of Redis's memory, or raise QueueFullError.
 
         The rest of its `maxmemory` is kept for the answers of the jobs that it already has.

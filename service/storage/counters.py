@@ -25,7 +25,8 @@ def increments(job: JobState, status: JobStatus) -> dict[str, int]:
     problem, seconds = job.spec.reading.problem, max(0.0, time.time() - job.spec.created)
     bucket = next(bound for bound in LATENCY_BUCKETS if seconds <= bound)
     counts = {f"jobs {problem} {status}": 1, f"within {problem} {bucket}": 1, f"micros {problem}": int(1e6 * seconds)}
-    if status == "failed":  # the cause may be that this process cannot interpret the job's steps
+    # The cause of a failure may be that this process cannot interpret the job's steps.
+    if status == "failed" or job.spec.predicts:
         return counts
     comparison = replace(job, ending=status).comparison
     if (verdict := comparison.verdict) and sum(result.objective is not None for result in comparison.results) > 1:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 
-from greedyq.service.jobs.records import BatchSpec, Solution, Views
+from greedyq.service.jobs.records import PREDICT, BatchSpec, Predictions, Solution, Views
 from greedyq.service.jobs.state import JobState
 from greedyq.service.storage import keys
 from greedyq.service.storage.connection import Connection
@@ -32,7 +32,7 @@ class Store:
 
     async def reread(self, job: JobState) -> JobState | None:
         """Fetch the job's current state. A small job's solutions are fetched with it, which saves a round trip."""
-        if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views:
+        if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views or job.spec.predicts:
             return await self.job(job.id)
         async with self.redis() as redis:
             reads = redis.pipeline()
@@ -71,6 +71,11 @@ class Store:
             async with self.redis() as redis:
                 stored = await redis.hget(keys.solutions(job.id), step)
         return Solution.model_validate_json(stored) if stored else None
+
+    async def predictions(self, job_id: str) -> Predictions | None:
+        async with self.redis() as redis:
+            stored = await redis.hget(keys.solutions(job_id), PREDICT)
+        return Predictions.model_validate_json(stored) if stored else None
 
     async def views(self, job_id: str) -> Views | None:
         async with self.redis() as redis:

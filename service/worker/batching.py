@@ -18,7 +18,8 @@ async def companions(store: Store, lane: Lane, first: JobState, batch_size: int,
     """
 
     def runs_alone(job: JobState) -> bool:
-        return bool(job.lost or job.spec.build_seconds) or job.lane != lane or (on_gpu and may_search_on_gpu(job))
+        is_risky = job.lost or job.spec.build_seconds or job.spec.predicts
+        return bool(is_risky) or job.lane != lane or (on_gpu and may_search_on_gpu(job))
 
     def needs(job: JobState) -> tuple[object, ...]:
         return job.spec.model, job.steps_left(QUEUE_OF[lane])

@@ -1,13 +1,15 @@
 """Routes that submit, fetch, cancel and delete jobs."""
 
+import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator
-from typing import Annotated
+from collections.abc import AsyncIterator, Callable
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from greedyq.prediction.registry import TASKS
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
@@ -21,9 +23,12 @@ from greedyq.service.api.dependencies import (
     idempotency_record,
     upload_of,
 )
-from greedyq.service.api.openapi import SOLVE_EXAMPLES, errors, media, request_or_file
+from greedyq.service.api.openapi import PREDICT_BODY, SOLVE_EXAMPLES, errors, media, request_or_file
 from greedyq.service.api.report import progress, report
+from greedyq.service.api.upload import Upload
+from greedyq.service.jobs.records import Submission
 from greedyq.service.jobs.report import brief, job_document
+from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import SentRequest
@@ -32,8 +37,14 @@ from greedyq.service.storage import listing
 from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
 from greedyq.service.storage.notifications import wait_for_event
 from greedyq.solvers.comparison.standings import as_csv
+from greedyq.solvers.types import records_as_csv
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
+_Parser = Callable[[Upload, RequestLimits], Submission]
+_WAITED: dict[int | str, dict[str, Any]] = {
+    202: {"model": responses.Job, "description": "The job has not ended yet. Poll the URL in the `Location` header."},
+    **errors(404, 413, 429),
+}
 _SUBMISSION = request_or_file(SolveOptions, SOLVE_EXAMPLES)
 
 
@@ -54,13 +65,12 @@ OwnJob = Annotated[JobState, Depends(_own_job)]
 
 
 async def _submit(
-    request: Request, response: Response, owner: str, key: str | None, route_parameter: str, remember: bool = False
+    request: Request, response: Response, owner: str, key: str | None, route_parameter: str, parse: _Parser
 ) -> tuple[JobState, bool]:
     """Return the request's job, and whether it is new, or was made by an earlier request with its idempotency key."""
     services, upload = request.state.services, await upload_of(request, route_parameter)
-    idempotency, jobs = await idempotency_record(key, "job", upload), []
+    idempotency, jobs = await idempotency_record(key, "prediction" if parse is parsers.prediction else "job", upload), []
     if (job_id := await services.admission.earlier(owner, idempotency)) is None:
-        parse = parsers.remembered_submission if remember else parsers.submission
         submission = await services.read(request, parse, upload)
         job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
     request.state.job_id, response.headers["Location"] = job_id, f"/v1/jobs/{job_id}"
@@ -82,35 +92,38 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
         return job_document(JobState(submitted.id, submitted.spec), {})
 
 
-@router.post(
-    "/v1/solve",
-    responses={
-        202: {
-            "model": responses.Job,
-            "description": "The job has not ended yet. Poll the URL in the `Location` header.",
-        },
-        **errors(404, 413, 429),
-    },
-    openapi_extra=_SUBMISSION,
-)
+async def _submit_and_wait(
+    request: Request, response: Response, owner: str, key: str | None, wait: float, parse: _Parser
+) -> responses.Job:
+    services, began = request.state.services, time.monotonic()
+    submitted, is_new = await _submit(request, response, owner, key, "wait", parse)
+    job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began), is_new)
+    response.status_code = 200 if job and job.ended else 202
+    return await _accepted(services, job, submitted, response)
+
+
+@router.post("/v1/solve", responses=_WAITED, openapi_extra=_SUBMISSION)
 async def solve(
-    request: Request,
-    response: Response,
-    services: AppServices,
-    owner: Owner,
-    idempotency_key: IdempotencyKey = None,
-    wait: Wait = 60,
+    request: Request, response: Response, owner: Owner, idempotency_key: IdempotencyKey = None, wait: Wait = 60
 ) -> responses.Job:
     """Submit a job and wait for its answer.
 
     Send a JSON request, or a file with `problem` in the query string. Returns 200 if the job ends within `wait`
     seconds, and otherwise 202 with the job's current state.
     """
-    began = time.monotonic()
-    submitted, is_new = await _submit(request, response, owner, idempotency_key, "wait")
-    job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began), is_new)
-    response.status_code = 200 if job and job.ended else 202
-    return await _accepted(services, job, submitted, response)
+    return await _submit_and_wait(request, response, owner, idempotency_key, wait, parsers.submission)
+
+
+@router.post("/v1/predict", responses=_WAITED, openapi_extra=PREDICT_BODY)
+async def predict(
+    request: Request, response: Response, owner: Owner, idempotency_key: IdempotencyKey = None, wait: Wait = 60
+) -> responses.Job:
+    """Run an uploaded model from `greedyq fit` on a table, and wait for the job's `predictions`.
+
+    Send a JSON request, or a file with `model` in the query string. Returns 200 if the job ends within `wait` seconds,
+    and otherwise 202. A bad cell, such as invalid SMILES, fails the job with a `reason` that names its row.
+    """
+    return await _submit_and_wait(request, response, owner, idempotency_key, wait, parsers.prediction)
 
 
 @router.post("/v1/jobs", status_code=202, responses=errors(404, 413, 429), openapi_extra=_SUBMISSION)
@@ -128,7 +141,8 @@ async def submit(
 
     Send a JSON request, or a file with `problem` in the query string.
     """
-    job, _ = await _submit(request, response, owner, idempotency_key, "remember", remember)
+    parse = parsers.remembered_submission if remember else parsers.submission
+    job, _ = await _submit(request, response, owner, idempotency_key, "remember", parse)
     return await _accepted(services, job, job, response)
 
 
@@ -151,8 +165,8 @@ async def list_jobs(
 
     With a filter, a page may have fewer than `limit` jobs, or none, and still have a `next`.
     """
-    if problem is not None and problem not in PROBLEMS:
-        raise InputError(f"problem: {quoted(problem)} is not one of {', '.join(PROBLEMS)}")
+    if problem is not None and problem not in (known := [*PROBLEMS, *TASKS]):
+        raise InputError(f"problem: {quoted(problem)} is not one of {', '.join(known)}")
     wanted, before = listing.Filter(status, problem), float(cursor) if cursor else None
     jobs, next_cursor = await listing.page(services.store, owner, wanted, limit, before)
     return responses.JobPage(jobs=list(map(brief, jobs)), next=None if next_cursor is None else f"{next_cursor:.6f}")
@@ -185,10 +199,14 @@ async def delete_job(job: OwnJob, services: AppServices) -> None:
 
 
 @router.get("/v1/jobs/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(404, 409))
-async def job_as_csv(job: OwnJob) -> Response:
-    """Download a job's results as CSV, with a row for each solver. Returns 409 until the job has ended."""
+async def job_as_csv(job: OwnJob, services: AppServices) -> Response:
+    """Download a job's results as CSV, with a row for each solver, or its predictions. Returns 409 until it has ended."""
     if not job.ended:
         raise HTTPException(409, "the job has not ended yet")
+    if job.spec.predicts:
+        if not (rows := (await _job_response(services, job)).predictions):
+            raise HTTPException(409, "the job ended without predictions")
+        return csv_response(await asyncio.to_thread(records_as_csv, rows), job.id)
     return csv_response(as_csv([(job.spec.name or job.id, job.comparison)]), job.id)
 
 

@@ -45,17 +45,17 @@ async def list_models(services: AppServices, owner: Owner) -> responses.Models:
     status_code=201,
     responses={
         200: {"model": responses.ModelCard, "description": "The same file is already stored under this name."},
-        **errors(409, 413),
+        **errors(409, 413, 429),
     },
     openapi_extra=FILE_BODY,
 )
 async def push_model(
     request: Request, response: Response, services: AppServices, owner: Owner, name: Name = None, shared: Shared = False
 ) -> responses.ModelCard:
-    """Upload a checkpoint from `greedyq train`, of up to 2 MiB. Requests can then select it with `model`.
+    """Upload a checkpoint from `greedyq train` of up to 2 MiB, or a model from `greedyq fit` of up to 64 MiB.
 
-    A stored model never changes: a different file under the same name returns 409. To share a model that is
-    already stored, upload it again with `shared`.
+    Requests can then select it with `model`. A stored model never changes: a different file under the same name
+    returns 409. To share a model that is already stored, upload it again with `shared`.
     """
     if name in TRAINED:
         raise InputError(f"name: {name} is reserved for the shipped model")
@@ -66,6 +66,7 @@ async def push_model(
     name_is_shared = HTTPException(409, f"another API key shares a model named {card.name}: choose another name")
     if (sharer := await services.models.sharer(card.name)) not in (None, owner) and shared:
         raise name_is_shared
+    await services.admission.reserve(len(data))
     outcome = await services.models.push(owner, card, data)
     if outcome == "taken":
         raise HTTPException(409, f"another model is named {card.name}: delete it, or choose another name")

@@ -1,0 +1,29 @@
+"""Runs a prediction job's one step, in a worker's child process. Only this loads the `prediction` extra."""
+
+import time
+
+from greedyq.models.device import Device, resolve_device
+from greedyq.models.files import CheckpointError
+from greedyq.prediction import library
+from greedyq.prediction.files import ModelFile
+from greedyq.prediction.registry import MissingExtraError
+from greedyq.problems.errors import InputError
+from greedyq.service.jobs.records import PREDICT, Outcome, Predictions, Spec, unpack_files
+
+
+def predict(spec: Spec, packed: bytes, device: Device, threads: int) -> tuple[Outcome, str]:
+    """Return the step's outcome, and its `Predictions` as JSON. That is empty if the step failed."""
+    began, files = time.monotonic(), unpack_files(packed)
+    name = str(spec.model).rpartition("@")[0]
+    outcome, stored = Outcome(solver=PREDICT, status="failed", model=spec.model, threads=threads), ""
+    try:
+        model = library.restore(ModelFile.parse(files.pop("model"), name), name, device)
+        library.use_threads(threads)
+        rows = library.predict_records(model, files.pop("data"), **files, **({"k": spec.keep} if spec.keep else {}))
+        outcome.status, outcome.device, stored = "ok", resolve_device(device), Predictions(rows=rows).model_dump_json()
+    except MissingExtraError as error:
+        outcome.reason = f"the worker cannot run it: {error}"
+    except (CheckpointError, InputError) as error:
+        outcome.reason = str(error)
+    outcome.seconds = outcome.job_seconds = time.monotonic() - began
+    return outcome, stored
