@@ -1,10 +1,10 @@
 """The figures of docs/prediction.md for `property` and `addition`. Time limits count CPU time, on one thread.
 
-    python benchmarks/prediction.py molecules TRAIN.csv TEST.csv [--minutes 10] [--form mean_field]
-    python benchmarks/prediction.py folds GRAPHS.csv NODES.csv EDGES.csv [--minutes 10]
-    python benchmarks/prediction.py sizes TRAIN.csv TEST.csv [--minutes 1] [--plot docs/images/model_size.png]
-    python benchmarks/prediction.py addition TRAIN.npz TEST.npz TRAIN.csv TEST.csv... [--minutes 10]
-    python benchmarks/prediction.py scaling
+python benchmarks/prediction.py molecules TRAIN.csv TEST.csv [--minutes 10] [--form mean_field]
+python benchmarks/prediction.py folds GRAPHS.csv NODES.csv EDGES.csv [--minutes 10]
+python benchmarks/prediction.py sizes TRAIN.csv TEST.csv [--minutes 1] [--plot docs/images/model_size.png]
+python benchmarks/prediction.py addition TRAIN.npz TEST.npz TRAIN.csv TEST.csv... [--minutes 10]
+python benchmarks/prediction.py scaling
 """
 
 import argparse
@@ -78,7 +78,9 @@ def sizes(train, test, *, minutes, plot, **_):
             torch.manual_seed(0)
             make = partial(GraphNetwork, Shape(form, width, rounds), encoder, 1)
             networks = train_networks(make, graphs, truth, target, split, 1, cpu_run(minutes))
-            record(form.replace("_", " "), f"width {width}", count_parameters(networks[0]), outputs_of(networks, unseen))
+            record(
+                form.replace("_", " "), f"width {width}", count_parameters(networks[0]), outputs_of(networks, unseen)
+            )
     figure = Figure(figsize=(7, 4), dpi=100, layout="constrained")
     axes = figure.subplots(subplot_kw={"xscale": "log", "xlabel": "parameters", "ylabel": "test MAE"})
     for (method, points), colour, marker in zip(curves.items(), ("#999999", "#0072B2", "#D55E00"), "so^", strict=True):
@@ -111,7 +113,11 @@ def _cost(task, count):
     rng = np.random.default_rng(0)
     if task == "property":
         smiles = ["".join(rng.choice(["C", "CO", "CN", "C(C)", "c1ccccc1"], 10)) for _ in range(count)]
-        table, asked, options = pd.DataFrame({"smiles": smiles, "y": [one.count("O") + 0.5 for one in smiles]}), {}, {"networks": 1}
+        table, asked, options = (
+            pd.DataFrame({"smiles": smiles, "y": [one.count("O") + 0.5 for one in smiles]}),
+            {},
+            {"networks": 1},
+        )
     else:
         table = pd.DataFrame({"a": range(count), "b": range(count, 2 * count), "sum": rng.integers(19, size=count)})
         asked, options = {"images": rng.integers(256, size=(2 * count, 28, 28), dtype=np.uint8)}, {}

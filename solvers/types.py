@@ -1,8 +1,8 @@
 """Types and names used in results. This module imports nothing heavy, so that the client can use it."""
 
-from dataclasses import dataclass
 import csv
 import io
+from dataclasses import dataclass
 from typing import Any, Literal
 
 Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]

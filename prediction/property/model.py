@@ -87,7 +87,9 @@ class PropertyModel(Model):
 
     def predict(self, data: Any, *, nodes: Any = None, edges: Any = None) -> np.ndarray:
         """Return a number or a class for each graph."""
-        return self.target.decode(outputs_of(self.networks, self.encoder.encode(read_graphs(data, nodes, edges).graphs)))
+        return self.target.decode(
+            outputs_of(self.networks, self.encoder.encode(read_graphs(data, nodes, edges).graphs))
+        )
 
     @torch.no_grad()
     def embed(self, data: Any, *, nodes: Any = None, edges: Any = None) -> np.ndarray:
@@ -120,7 +122,13 @@ class PropertyModel(Model):
 
         name = self.shape.form.replace("_", " ") + f", {len(self.networks)} networks" * (len(self.networks) > 1)
         scores = [
-            Score(name, figures(outputs_of(self.networks, encoded)), self.parameters, self.seconds["networks"], baseline=False),
+            Score(
+                name,
+                figures(outputs_of(self.networks, encoded)),
+                self.parameters,
+                self.seconds["networks"],
+                baseline=False,
+            ),
             Score(
                 f"Weisfeiler-Lehman, depth {baseline.depth}",
                 figures(baseline.outputs(encoded, self.target)),

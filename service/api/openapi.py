@@ -46,7 +46,9 @@ PREDICT_BODY = {
             "multipart/form-data": {
                 "schema": {
                     "type": "object",
-                    "properties": {name: _FILE for name in PredictRequest.model_fields if name not in PredictOptions.model_fields},
+                    "properties": {
+                        name: _FILE for name in PredictRequest.model_fields if name not in PredictOptions.model_fields
+                    },
                 }
             },
         },

@@ -59,7 +59,9 @@ def fit(
     images: _Images = None,
     day_first: Annotated[
         bool | None,
-        typer.Option("--day-first/--month-first", help="events and facts: how to read 03/04/2024, if no date shows it."),
+        typer.Option(
+            "--day-first/--month-first", help="events and facts: how to read 03/04/2024, if no date shows it."
+        ),
     ] = None,
 ) -> None:
     """Train a model that predicts a graph's property, the next event or fact, or a handwritten sum."""
@@ -85,7 +87,8 @@ def predict(
     images: _Images = None,
     device: _Device = "auto",
     url: Annotated[
-        str | None, typer.Option(envvar="GREEDYQ_URL", help="The URL of the server that has the model, if it is no file.")
+        str | None,
+        typer.Option(envvar="GREEDYQ_URL", help="The URL of the server that has the model, if it is no file."),
     ] = None,
     api_key: Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="The API key for the server.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON list of rows instead of CSV.")] = False,

@@ -16,7 +16,7 @@ from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
 
 SHIPPED_NAMES = (*TRAINED, *SHIPPED_RULES.values())
-_MAX_CHECKPOINT_BYTES = 2 * 2**20  # a prediction model may be larger, since it holds its baselines and its history
+MAX_CHECKPOINT_BYTES = 2 * 2**20  # a prediction model may be larger, since it holds its baselines and its history
 
 
 class MissingModelError(InputError):
@@ -53,8 +53,8 @@ def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint 
 
 def card_of(data: bytes) -> ModelCard:
     """Return an uploaded checkpoint's card, under its default name. Raises InputError if the file is not valid."""
-    if (predicting := _prediction_card(data)) is None and len(data) > _MAX_CHECKPOINT_BYTES:
-        raise TooLargeError(f"only a file from `greedyq fit` may be over the limit of {_MAX_CHECKPOINT_BYTES:,} bytes")
+    if (predicting := _prediction_card(data)) is None and len(data) > MAX_CHECKPOINT_BYTES:
+        raise TooLargeError(f"only a file from `greedyq fit` may be over the limit of {MAX_CHECKPOINT_BYTES:,} bytes")
     try:
         card = predicting or parse_model(data, "the upload").card
         named = ModelCard.model_validate(card | {"name": f"{card['problem']}-{card['sha256'][:12]}"})

@@ -53,7 +53,8 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
             rows[name] = (_check_images if name == "images" else _count_rows)(files[name], limits.input)
         except InputError as error:
             raise type(error)(f"{name}: {error}") from error
-    if not 0 < rows["data"] <= (most := min(_MAX_ROWS, _MAX_ANSWERS // (options.k or 1))):
+    most = min(_MAX_ROWS, _MAX_ANSWERS // (options.k or 1))
+    if not 0 < rows["data"] <= most:
         raise InputError(f"data: a request may have 1 to {most:,} rows, and this has {rows['data']:,}")
     size, read_as = InstanceSize(nodes=rows["data"], edges=0), Input(format="table", columns={}, costs=None)
     spec = Spec(

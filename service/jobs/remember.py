@@ -13,7 +13,7 @@ _MAX_FILE_BYTES = 2**20
 def with_request(submission: Submission, request: RawRequest) -> Submission:
     if not isinstance(request, FileRequest):
         raise InputError("remember: it is for a file upload, and this is a JSON request")
-    ((name, data),) = request.files
+    ((name, data, _),) = request.files
     file = base64.b64encode(data).decode() if len(data) <= _MAX_FILE_BYTES else None
     sent = SentRequest(options=request.options, file_name=name[:200], file=file)
     return submission._replace(

@@ -114,7 +114,9 @@ class JobState:
         if self.lane is not None:
             return None
         if self.spec.predicts:
-            return ("done", "") if (outcome := self.outcomes[PREDICT]).status == "ok" else ("failed", str(outcome.reason))
+            return (
+                ("done", "") if (outcome := self.outcomes[PREDICT]).status == "ok" else ("failed", str(outcome.reason))
+            )
         statuses = {result.status for result in self.comparison.results} - {"skipped"}
         return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
 

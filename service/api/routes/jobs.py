@@ -28,8 +28,8 @@ from greedyq.service.api.report import progress, report
 from greedyq.service.api.upload import Upload
 from greedyq.service.jobs.records import Submission
 from greedyq.service.jobs.report import brief, job_document
-from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.jobs.state import JobState
+from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.requests import SolveOptions
@@ -69,7 +69,10 @@ async def _submit(
 ) -> tuple[JobState, bool]:
     """Return the request's job, and whether it is new, or was made by an earlier request with its idempotency key."""
     services, upload = request.state.services, await upload_of(request, route_parameter)
-    idempotency, jobs = await idempotency_record(key, "prediction" if parse is parsers.prediction else "job", upload), []
+    idempotency, jobs = (
+        await idempotency_record(key, "prediction" if parse is parsers.prediction else "job", upload),
+        [],
+    )
     if (job_id := await services.admission.earlier(owner, idempotency)) is None:
         submission = await services.read(request, parse, upload)
         job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
@@ -200,7 +203,7 @@ async def delete_job(job: OwnJob, services: AppServices) -> None:
 
 @router.get("/v1/jobs/{id}/results.csv", response_class=Response, responses=media("text/csv") | errors(404, 409))
 async def job_as_csv(job: OwnJob, services: AppServices) -> Response:
-    """Download a job's results as CSV, with a row for each solver, or its predictions. Returns 409 until it has ended."""
+    """Download a job's results as CSV: a row for each solver or prediction. Returns 409 until it has ended."""
     if not job.ended:
         raise HTTPException(409, "the job has not ended yet")
     if job.spec.predicts:

@@ -13,6 +13,7 @@ from greedyq.problems.registry import TRAINED
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import AppServices, Owner, upload_of
 from greedyq.service.api.openapi import FILE_BODY, errors
+from greedyq.service.jobs.checkpoints import MAX_CHECKPOINT_BYTES
 from greedyq.service.schemas import responses
 from greedyq.service.storage.models import MAX_MODELS
 
@@ -59,7 +60,8 @@ async def push_model(
     """
     if name in TRAINED:
         raise InputError(f"name: {name} is reserved for the shipped model")
-    upload = await upload_of(request, "name", parsers.MAX_MODEL_BYTES)
+    limit = max(MAX_CHECKPOINT_BYTES, min(parsers.MAX_MODEL_BYTES, services.settings.limits.body_bytes))
+    upload = await upload_of(request, "name", limit)
     upload = replace(upload, query=[pair for pair in upload.query if pair[0] != "shared"])
     card, data = await services.read(request, parsers.model, upload)
     card.name = name or card.name

@@ -36,19 +36,26 @@ def test_a_prediction_is_a_job_like_any_other(api, client):
     expected = pytest.approx(molecule_model().predict(["CCO", "CN"]), abs=1e-5)
     assert [row["prediction"] for row in job["predictions"]] == expected
     assert (job["status"], job["problem"], job["results"][0]["model"][:10]) == ("done", "property", "molecules@")
-    assert api.post("/v1/predict", json=request, headers=headers).json() == job == api.get(f"/v1/jobs/{job['id']}").json()
+    assert (
+        api.post("/v1/predict", json=request, headers=headers).json() == job == api.get(f"/v1/jobs/{job['id']}").json()
+    )
     assert pd.read_csv(io.StringIO(api.get(f"/v1/jobs/{job['id']}/results.csv").text)).prediction.tolist() == expected
     assert next(client.jobs(problem="property")).id == job["id"]
     assert "smiles: CCO, prediction: " in str(list(client.job(job["id"]).stream())[-1])
     assert 'greedyq_jobs_total{problem="property",status="done"} 0' not in api.get("/metrics").text
-    assert api.post("/v1/predict?model=molecules", content="SMILES;x\nCCO;1\nCN;2").json()["predictions"] == job["predictions"]
+    assert (
+        api.post("/v1/predict?model=molecules", content="SMILES;x\nCCO;1\nCN;2").json()["predictions"]
+        == job["predictions"]
+    )
     client.job(job["id"]).delete()
     assert api.get(f"/v1/jobs/{job['id']}").status_code == 404
 
 
 def test_the_client_sends_graphs_and_images(client):
     graphs, table = coloured_rings(5, 1), additions(4, 25, range(100))
-    assert [row["prediction"] for row in client.predict(graphs, "rings").predictions] == list(ring_model().predict(graphs))
+    assert [row["prediction"] for row in client.predict(graphs, "rings").predictions] == list(
+        ring_model().predict(graphs)
+    )
     found = client.predict(table, "adder", images=digits().images).predictions
     assert [row["prediction"] for row in found] == list(addition_model().predict(table, digits().images))
 
