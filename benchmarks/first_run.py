@@ -8,6 +8,7 @@ use this environment's libraries. Run it on an idle machine: the present code co
 
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -19,6 +20,8 @@ import numpy as np
 
 RELEASE = "8d37491"
 ROOT = Path(__file__).resolve().parents[1]
+ANSWER = re.compile(rb"the best is|\d after \d")
+AS_IF_ON_A_TERMINAL = {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "200"}
 
 
 def instances() -> dict[str, object]:
@@ -33,25 +36,32 @@ def cpu_seconds() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def first_run(tree: Path, problem: str, file: Path) -> tuple[float, float]:
-    """Return the seconds until the command has printed its answer and ended, and the CPU seconds that it used."""
+def first_run(tree: Path, problem: str, file: Path) -> tuple[float, float, float]:
+    """Return the seconds until the progress line shows an answer, those until the command ends, and its CPU seconds."""
     with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"PYTHONPATH": str(tree / "src"), "NUMBA_CACHE_DIR": cache}
-        began, used = time.perf_counter(), cpu_seconds()
+        environment = os.environ | {"PYTHONPATH": str(tree / "src"), "NUMBA_CACHE_DIR": cache, **AS_IF_ON_A_TERMINAL}
         command = [sys.executable, "-P", "-m", "greedyq", "solve", str(file), "--problem", problem]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
-        return time.perf_counter() - began, cpu_seconds() - used
+        began, used, answered = time.perf_counter(), cpu_seconds(), None
+        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+            while shown := os.read(run.stderr.fileno(), 2**16):
+                if answered is None and ANSWER.search(shown):
+                    answered = time.perf_counter() - began
+        if run.returncode:
+            sys.exit(f"{problem} failed in {tree}")
+        ended = time.perf_counter() - began
+        return answered or ended, ended, cpu_seconds() - used
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        print(f"| Problem | {RELEASE} | Now | Ratio | Ratio of CPU time |\n| --- | --- | --- | --- | --- |")
+        print("| Problem | The first answer is shown | All solvers have ended | CPU time |\n| --- | --- | --- | --- |")
         for problem in sys.argv[1:] or instances():
             (file := Path(folder, "instance.json")).write_text(json.dumps(instances()[problem]))
-            (before, cpu_before), (after, cpu) = (first_run(tree, problem, file) for tree in (Path(folder), ROOT))
-            print(f"| {problem} | {before:.0f} s | {after:.0f} s | {after / before:.2f} | {cpu / cpu_before:.2f} |")
+            pairs = zip(*(first_run(tree, problem, file) for tree in (Path(folder), ROOT)), strict=True)
+            cells = [f"{now:.0f} s against {before:.0f} s: {now / before:.2f}" for before, now in pairs]
+            print("|", " | ".join([f"`{problem}`", *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,24 +19,25 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.warm import warm_up_problem
 
-OnCompile = Callable[[int, int], None]  # receives the number of steps that are ready, and the number of all steps
+# Receives the step that has just become ready, the number that are ready, and the number of all steps.
+OnProgress = Callable[[str | None, int, int], None]
 
 _MAX_HELPERS = 3  # the policy and the search take most of the time, so more would not finish sooner
 
 _warm_steps: set[tuple[str, str]] = set()
 
 
-def precompile(problem: str, steps: Sequence[str], on_compile: OnCompile | None = None) -> None:
-    """Warm up each step that this process has not warmed up before. The slowest to compile should come first.
+def precompile(problem: str, steps: Sequence[str], on_progress: OnProgress) -> None:
+    """Warm up each step that this process has not warmed up before. They begin in order, the first in this thread.
 
-    `on_compile` is called only if a kernel must be compiled: at once, and then after each step.
+    `on_progress` is called only if a kernel must be compiled: at once with None and 0, and then after each step.
     """
     steps = [step for step in steps if (problem, step) not in _warm_steps]
-    team = _Team(problem, steps, on_compile)
+    team = _Team(problem, steps, on_progress)
     with event.install_listener("numba:compile", team):
         while step := team.take():
             _warm_up(problem, step)
-            team.finished()
+            team.finished(step)
     for helper in team.helpers:
         helper.join()
     for step in steps:  # this loads the helpers' kernels, and compiles any that they failed to save
@@ -53,8 +54,8 @@ def _warm_up(problem: str, step: str) -> None:
 class _Team(event.Listener):
     """Hands out the steps, and starts the helpers when this process begins to compile."""
 
-    def __init__(self, problem: str, steps: Sequence[str], on_compile: OnCompile | None) -> None:
-        self._problem, self._pending, self._on_compile = problem, deque(steps), on_compile
+    def __init__(self, problem: str, steps: Sequence[str], on_progress: OnProgress) -> None:
+        self._problem, self._pending, self._on_progress = problem, deque(steps), on_progress
         self._ready, self._total, self._compiling = 0, len(steps), False
         self.helpers: list[threading.Thread] = []
 
@@ -63,16 +64,16 @@ class _Team(event.Listener):
             return self._pending.popleft()
         return None
 
-    def finished(self, count: int = 1) -> None:
-        self._ready += count
-        if self._compiling and self._on_compile:
-            self._on_compile(self._ready, self._total)
+    def finished(self, step: str) -> None:
+        self._ready += 1
+        if self._compiling:
+            self._on_progress(step, self._ready, self._total)
 
     def on_start(self, compiling: event.Event) -> None:
         if self._compiling or (cache := cache_of(compiling.data["dispatcher"])) is None:
             return
         self._compiling = True
-        self.finished(0)
+        self._on_progress(None, 0, self._total)
         for _ in range(min(usable_cores() - 1, len(self._pending), _MAX_HELPERS) if cache.cache_path else 0):
             self.helpers.append(threading.Thread(target=self._feed_helper, daemon=True))
             self.helpers[-1].start()
@@ -92,7 +93,7 @@ class _Team(event.Listener):
             while step := self.take():
                 print(step, file=helper.stdin, flush=True)
                 if helper.stdout.readline():
-                    self.finished()
+                    self.finished(step)
 
 
 if __name__ == "__main__":

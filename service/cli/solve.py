@@ -4,7 +4,6 @@ import glob
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,11 +11,9 @@ import typer
 
 from greedyq.problems.errors import InputError
 from greedyq.service.cli.common import PROBLEM_HELP, fail
-from greedyq.service.schemas.formatting import figure, printable
+from greedyq.service.schemas.formatting import printable
 
 if TYPE_CHECKING:
-    from rich.status import Status
-
     from greedyq.service.schemas.responses import Job
 
 _NO_ANSWER, _BAD_INPUT, _NO_SERVER, _INTERRUPTED = 1, 2, 3, 130
@@ -186,44 +183,25 @@ def _expand_globs(patterns: list[str]) -> list[str]:
     return names or fail("those patterns match only folders")
 
 
-def _submit_locally(status: "Status", graph: Any, problem: str, **options: Any) -> Any:
-    from greedyq.service.sdk.local import LocalJob
-    from greedyq.service.sdk.request import Request
-
-    def show_compiling(ready: int, total: int) -> None:
-        text = f"compiling the solvers for {problem}, which only the first run does"
-        status.update(f"{text}: {ready} of {total} ready")
-        if not status.console.is_terminal and text not in announced:  # a log shows no status, so it gets one line
-            announced.add(text)
-            typer.echo(f"greedyq: {text}", err=True)
-
-    announced: set[str] = set()
-    return LocalJob(Request.of(graph, problem, options), show_compiling)
-
-
 def _follow(name: str, submit: Callable[..., Any] | None, problem: str, options: dict[str, Any]) -> tuple["Job", bool]:
     """Submit one input, or solve it here without `submit`, and show its progress.
 
     Returns the finished job, and whether Ctrl-C cancelled it.
     """
-    from rich.console import Console
-    from rich.text import Text
-
-    from greedyq.service.schemas.responses import Progress
+    from greedyq.service.cli.progress import ProgressLine
+    from greedyq.service.sdk.request import Request
 
     graph = sys.stdin.buffer.read() if name == "-" else Path(name)
-    with Console(stderr=True).status(Text("starting")) as status:
-        running = (submit or partial(_submit_locally, status))(graph, problem, **options)
+    with ProgressLine() as line:
+        if submit:
+            running = submit(graph, problem, **options)
+        else:
+            from greedyq.service.sdk.local import LocalJob
+
+            running = LocalJob(Request.of(graph, problem, options), line.show_compiling)
         try:
             for update in running.stream():
-                if isinstance(update, Progress):
-                    status.update(Text(f"{update.solver}: {figure(update.objective)} after {update.seconds:.1f} s"))
-                elif update.best:
-                    status.update(
-                        Text(f"{len(update.results)} solvers have ended; the best is {figure(update.best.objective)}")
-                    )
-                elif update.warnings:
-                    status.update(Text(printable(update.warnings[-1])))
+                line.show(update)
         except KeyboardInterrupt:
             return running.cancel(), True
     return update, False

@@ -3,9 +3,10 @@
 import queue
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from greedyq.problems.registry import PROBLEMS
@@ -19,10 +20,13 @@ from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
 from greedyq.solvers.cores import usable_cores
-from greedyq.solvers.precompile import OnCompile, precompile
+from greedyq.solvers.precompile import precompile
 from greedyq.solvers.types import BOUND, QUEUES
 from greedyq.solvers.warm import warm_up_problem
 
+OnCompile = Callable[[int, int], None]  # receives the number of steps that are compiled, and the number of all steps
+
+_QUICKEST = "greedy"  # the solver that compiles soonest, whose kernels most others need too
 _LIMITS = RequestLimits(build_seconds=1e9, time_limit=1e9)  # a local caller may take practically any time
 _STOP_SECONDS = 2.0  # how long a cancellation waits for each further update from the solvers
 
@@ -73,16 +77,31 @@ class LocalJob:
         return self._ended()
 
     def _run(self, packed: bytes, on_compile: OnCompile | None) -> None:
-        spec = self._state.spec
         try:
-            precompile(spec.reading.problem, (*spec.solvers, BOUND), on_compile)  # outside any time limit
-            if spec.model and "learned" in spec.solvers:  # a user's network may have another form
-                warm_up_problem(PROBLEMS[spec.reading.problem], ["learned"], "cpu")
-            steps = [step for name in QUEUES for step in self._state.steps_left(name)]
-            execute.run(self, [execute.WorkItem(spec, packed, {}, {}, usable_cores())], steps)
+            item = execute.WorkItem(self._state.spec, packed, {}, {}, usable_cores())
+            self._warm_up(item, on_compile)
+            execute.run(self, [item], [step for name in QUEUES for step in self._state.steps_left(name)])
             self._updates.put(None)
         except BaseException as error:
             self._updates.put(error)
+
+    def _warm_up(self, item: execute.WorkItem, on_compile: OnCompile | None) -> None:
+        """Load the kernels outside any time limit. If they must be compiled, `greedy` gives an interim answer first."""
+
+        def send_as_interim(update: execute.StepUpdate) -> None:
+            if update.solution and update.outcome.solver == _QUICKEST:
+                self.send(update._replace(final=False))
+
+        def compiled(step: str | None, ready: int, total: int) -> None:
+            if on_compile:
+                on_compile(ready, total)
+            if step == _QUICKEST:
+                execute.run(SimpleNamespace(flags=self.flags, send=send_as_interim), [item], [step])
+
+        spec = item.spec
+        precompile(spec.reading.problem, sorted((*spec.solvers, BOUND), key=lambda step: step != _QUICKEST), compiled)
+        if spec.model and "learned" in spec.solvers:  # a user's network may have another form
+            warm_up_problem(PROBLEMS[spec.reading.problem], ["learned"], "cpu")
 
     def _next(self, timeout: float | None = None) -> execute.StepUpdate | None:
         """Wait for the next update and apply it to the job's state. Returns None once every step has ended."""

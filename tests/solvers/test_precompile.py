@@ -5,7 +5,11 @@ import subprocess
 
 import pytest
 
-from support.servers import GREEDYQ
+from greedyq.problems.registry import PROBLEMS
+from greedyq.service.sdk import local
+from greedyq.service.sdk.request import Request
+from greedyq.solvers.warm import warm_up_problem
+from support.servers import GREEDYQ, eventually
 
 
 @pytest.mark.slow
@@ -22,3 +26,16 @@ def test_a_first_run_says_that_it_compiles_and_compiles_only_what_it_needs(tmp_p
     assert {"classics", "environment"} <= compiled
     assert not compiled & {"embedding", "replicas", "cities"}
     assert solve().stderr == ""
+
+
+def test_while_the_rest_compiles_greedy_gives_an_answer_that_a_cancellation_keeps(monkeypatch):
+    def compile_until_cancelled(problem, steps, on_progress):
+        warm_up_problem(PROBLEMS[problem], steps[:1], "cpu")
+        on_progress(steps[0], 1, len(steps))
+        eventually(lambda: job.flags[0])
+
+    monkeypatch.setattr(local, "precompile", compile_until_cancelled)
+    job = local.LocalJob(Request.of(b"a b\nb c\n", "vertex_cover", {}))
+    first = next(job.stream())
+    assert (first.solver, first.solution) == ("greedy", ["b"])
+    assert job.cancel().solution == ["b"]
