@@ -28,7 +28,7 @@ def test_a_senseless_value_is_refused_by_name(api, option, value):
 
 
 def test_too_many_answers_for_a_large_instance_are_refused(api):
-    reply = api.post("/v1/solve?problem=vertex_cover&keep=51", content="p edge 200000 1\ne 1 2\n")
+    reply = api.post("/v1/solve?problem=vertex_cover&keep=51", content="p edge 200000 50000\n" + "1 2\n" * 50000)
     assert_problem(reply, 422, "keep: at most 50 for an instance of 200,000 nodes")
     assert_problem(api.post("/v1/solve?problem=max_cut&stop_at=nan", content="a b\n"), 422, "stop_at: ")
 

@@ -38,9 +38,9 @@ def test_a_tsplib_tour_counts_from_one_and_begins_at_the_start(api):
 
 
 def test_an_instance_of_several_chunks_arrives_whole(api):
-    text = "p edge 900000 2\ne 1 900000\ne 900000 5\n"
+    text = "p edge 400000 200000\n" + "".join(f"{leaf} 400000\n" for leaf in range(1, 200_001))
     job = api.post("/v1/solve?problem=vertex_cover&solvers=learned&time_limit=30", content=text).json()
-    assert job["best"]["solution"] == [900000]
+    assert job["best"]["solution"] == [400000]
     assert "training range" in job["warnings"][0]
 
 
