@@ -99,6 +99,11 @@ def queue(job: JobState, left: Lane | None = None, records: Collection[Record] =
     return _call(_QUEUE, job, records, left or "", job.lane, job.spec.created)
 
 
+def give_back(job: JobState, lane: Lane) -> ScriptCall:
+    """Let a claimed job wait on its lane again, without counting a lost worker."""
+    return _call(_QUEUE, job, (), lane, lane, job.spec.created)
+
+
 def ask_to_stop(job: JobState) -> ScriptCall:
     return _call(_ASK_TO_STOP, job, ())
 

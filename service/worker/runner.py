@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from greedyq.models.device import Device
 from greedyq.service.jobs import execute
@@ -25,15 +26,25 @@ T = TypeVar("T")
 
 logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
 
+_QUICK_SECONDS = 0.05  # after a job this quick, the next is claimed in advance, and may wait this long for the child
 _RETRY_SECONDS = 1
 _MAX_REFUSALS = 10  # a call that fails this often while Redis takes heartbeats will never succeed
+
+
+class _Progress(NamedTuple):
+    """What the worker has done with a job, and has yet to write to Redis."""
+
+    job: JobState
+    records: Collection[Record] = ()
+    failure: str | None = None  # why the job cannot run at all
 
 
 class Runner:
     def __init__(self, store: Store, lane: Lane, name: str, settings: WorkerSettings) -> None:
         self._store, self._lane, self._name, self._settings = store, lane, name, settings
         self.child = Child(partial(execute.warm_up, QUEUE_OF[lane], settings.device))
-        self._on_gpu = self._draining = False
+        self._child_lock = asyncio.Lock()  # the child runs one call at a time
+        self._on_gpu = self._draining = self._last_was_quick = False
         self._held: dict[asyncio.Event, list[Claim]] = {}  # the batches whose leases the heartbeat renews
         self._beats = 0  # heartbeats that Redis has taken
         self._wake = asyncio.Event()
@@ -79,18 +90,34 @@ class Runner:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _take_jobs(self, batch_size: int) -> None:
-        """Claim the next job as soon as the child is free, while the results of the last are still being stored."""
+        """Claim a job whenever the handler of the last one allows it, which is before that has stored its results.
+
+        Between quick jobs, the child would idle for longer than it works while Redis writes a claim to disk. So the
+        next job is then claimed while the child is still busy, and is given back if the child stays busy.
+        """
         async with asyncio.TaskGroup() as handlers:
             while not self._draining:
                 if self.child.stays:  # a slow restart must not keep a job from the other workers
-                    await self.child.start()
+                    async with self._child_lock:
+                        await self.child.start()
                 self._wake.clear()
                 if claim := await self._claim():
-                    child_is_free = asyncio.Event()
-                    handlers.create_task(self._handle([claim], batch_size, child_is_free))
-                    await child_is_free.wait()
+                    may_claim = asyncio.Event()
+                    handlers.create_task(self._handle([claim], batch_size, may_claim))
+                    await may_claim.wait()
                 elif not self._draining:
                     await self._wake.wait()
+                    await self._until_child_is_free()
+
+    async def _acquire_child(self) -> bool:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_QUICK_SECONDS):
+                return await self._child_lock.acquire()
+        return False
+
+    async def _until_child_is_free(self) -> None:
+        async with self._child_lock:
+            pass
 
     async def _claim(self, job: JobState | None = None) -> Claim | None:
         try:
@@ -101,47 +128,62 @@ class Runner:
             logger.exception("the worker cannot read a job")
         return None
 
-    async def _handle(self, batch: list[Claim], batch_size: int, child_is_free: asyncio.Event) -> None:
+    async def _handle(self, batch: list[Claim], batch_size: int, may_claim: asyncio.Event) -> None:
         """A job that this gives up on keeps its lease until that runs out, and then counts as having lost a worker."""
         first = batch[0].job
-        self._held[child_is_free] = batch
+        self._held[may_claim] = batch
         try:
-            with contextlib.suppress(*OUTAGE_ERRORS):
-                if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
-                    batch += filter(None, await asyncio.gather(*map(self._claim, others)))
-            await self._run(batch, child_is_free)
+            if not await self._acquire_child():
+                batch.clear()
+                await self._despite_outages(first, partial(self._store.write, [scripts.give_back(first, self._lane)]))
+                await self._until_child_is_free()
+                return
+            try:
+                if self._last_was_quick and batch_size == 1 and not first.lost:
+                    may_claim.set()
+                with contextlib.suppress(*OUTAGE_ERRORS):
+                    if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
+                        batch += filter(None, await asyncio.gather(*map(self._claim, others)))
+                began = time.monotonic()
+                results = await self._run(batch)
+                self._last_was_quick = time.monotonic() < began + _QUICK_SECONDS
+            finally:
+                self._child_lock.release()
+            may_claim.set()
+            await asyncio.sleep(0)  # so that the next job reaches the child first
+            await self._let_go(results)
         except Exception:
             logger.exception("the worker gave up on job %s", first.id, extra={"job_id": first.id})
         finally:
-            del self._held[child_is_free]
-            child_is_free.set()
+            del self._held[may_claim]
+            may_claim.set()
 
-    async def _run(self, claims: Sequence[Claim], child_is_free: asyncio.Event | None = None) -> None:
+    async def _run(self, claims: Sequence[Claim]) -> list[_Progress]:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
-        jobs, items = [], []
+        results, runnable, items = [], [], []
         for claim in claims:
-            if reason := claim.job.lost_reason:
-                await self._let_go([(claim.job, ())], reason)
-            elif claim.job.lane != self._lane:
-                await self._let_go([(claim.job, ())])
+            if claim.job.lost_reason or claim.job.lane != self._lane:
+                results.append(_Progress(claim.job, failure=claim.job.lost_reason))
             elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
-                jobs.append(claim.job)
+                runnable.append(claim)
                 items.append(item)
             else:
-                await self._let_go([(claim.job, ())], "its input is gone from Redis")
-        if not jobs:
-            return
+                results.append(_Progress(claim.job, failure="its input is gone from Redis"))
+        if not runnable:
+            return results
         await self.child.start()
+        jobs = [claim.job for claim in runnable]
         supervisor = Supervisor(self._store, self.child, jobs, jobs[0].steps_left(QUEUE_OF[self._lane]))
         await supervisor.run(items, self._settings.grace_seconds)
-        unfinished = [job for job in supervisor.jobs if job.lane == self._lane]
-        if child_is_free and not unfinished:
-            child_is_free.set()
-            await asyncio.sleep(0)  # so that the next claim goes out first
-        await self._let_go(list(zip(supervisor.jobs, supervisor.unsaved, strict=True)))
-        first_chunks = {claim.job.id: claim.first_chunk for claim in claims}
-        for job in unfinished:  # after a failure, each job continues alone, so that only the culprit fails
-            await self._run([Claim(job, first_chunks[job.id])])
+        progress = list(map(_Progress, supervisor.jobs, supervisor.unsaved))
+        if all(job.lane != self._lane for job in supervisor.jobs):
+            return results + progress
+        del items, item
+        await self._let_go(results + progress)
+        for claim, job in zip(runnable, supervisor.jobs, strict=True):
+            if job.lane == self._lane:  # after a failure, each job continues alone, so that only the culprit fails
+                await self._let_go(await self._run([claim._replace(job=job)]))
+        return []
 
     async def _work_item(self, claim: Claim) -> execute.WorkItem | None:
         """Fetch what the job's steps need. Returns None if its instance is gone."""
@@ -152,10 +194,12 @@ class Runner:
         found = {step: solution for step in steps if (solution := await self._store.solution(job, step))}
         return execute.WorkItem(job.spec, packed, job.outcomes, found, self._settings.threads)
 
-    async def _let_go(self, jobs: Sequence[tuple[JobState, Collection[Record]]], failure: str | None = None) -> None:
+    async def _let_go(self, jobs: Sequence[_Progress]) -> None:
         """Store each job's records, and with them end it or hand it on, unless it has steps left on this lane."""
+        if not jobs:
+            return
         calls, endings = [], []
-        for job, records in jobs:
+        for job, records, failure in jobs:
             ending: tuple[JobStatus, str] | None = ("failed", failure) if failure else job.implied_final_status
             endings.append(ending)
             if ending:
@@ -164,8 +208,8 @@ class Runner:
                 calls.append(scripts.save(job, records))
             else:
                 calls.append(scripts.queue(job, self._lane, records))
-        written = await self._despite_outages(jobs[0][0], partial(self._store.write, calls))
-        for (job, _), ending, was_open in zip(jobs, endings, written, strict=True):
+        written = await self._despite_outages(jobs[0].job, partial(self._store.write, calls))
+        for (job, *_), ending, was_open in zip(jobs, endings, written, strict=True):
             if ending and was_open:
                 logger.info("job %s is %s", job.id, ending[0], extra={"job_id": job.id, "reason": ending[1] or None})
 

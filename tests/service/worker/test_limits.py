@@ -63,6 +63,19 @@ def test_a_small_job_passes_another_keys_batch(api):
     api.delete(batch.headers["location"])
 
 
+def test_a_job_that_was_claimed_in_advance_is_given_back_if_the_one_before_it_is_long(api, redis):
+    first = start_search(api)
+    bodies = *[QUICK] * 5, SEARCH, QUICK
+    *_, long, last = (api.post("/v1/jobs", json=body).headers["location"] for body in bodies)
+    api.delete(first)
+    eventually(lambda: api.get(long).json().get("progress"))
+    eventually(lambda: api.get(last).json()["status"] == "queued", 5)
+    assert redis.client.zcard("greedyq:baselines:leases") == 1
+    api.delete(long)
+    assert api.get(last, params={"wait": 60}).json()["status"] == "done"
+    assert redis.client.hget(f"greedyq:job:{last.split('/')[-1]}", "lost") is None
+
+
 def test_a_worker_finds_a_large_networks_shortest_paths(api, redis):
     body = ring_of_roads(20_000) | {"visit": list(range(0, 20_000, 250)), "solvers": ["learned", "greedy"]}
     job = api.post("/v1/solve", json=body).json()
