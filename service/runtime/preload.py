@@ -1,15 +1,17 @@
-"""Only the fork server imports this module. Importing it runs the warm-ups that `forkserver.start` was given."""
+"""Importing this module in the fork server runs the warm-ups that `forkserver.start` was given."""
 
 import gc
 import json
 import os
 import pkgutil
+import sys
 
 from greedyq.service.runtime import child, forkserver  # noqa: F401  (every forked process needs `child`)
 
-forkserver.become_child()
-gc.disable()  # nearly everything that is created here lasts, so collections would only take time
-for function, *arguments in json.loads(os.environ[forkserver.WARM_UPS_VARIABLE]):
-    pkgutil.resolve_name(function)(*arguments)
-gc.freeze()  # a collection in a forked process would otherwise write to these objects, and so copy their pages
-gc.enable()
+if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
+    forkserver.become_child()
+    gc.disable()  # nearly everything that is created here lasts, so collections would only take time
+    for function, *arguments in json.loads(os.environ[forkserver.WARM_UPS_VARIABLE]):
+        pkgutil.resolve_name(function)(*arguments)
+    gc.freeze()  # a collection in a forked process would otherwise write to these objects, and so copy their pages
+    gc.enable()

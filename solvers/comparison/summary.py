@@ -1,10 +1,10 @@
-"""One plain sentence on how the learned policy did against the baselines."""
+"""One plain sentence on how the learned policy and our search did against the baselines."""
 
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.results import Comparison, Result, Verdict, ties
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP
 
-_LEARNED_SOLVERS = {"learned": "the learned policy alone", "learned_search": "the learned policy with search"}
+_LEARNED_SOLVERS = "learned", "learned_search"
 
 
 def summary(comparison: Comparison) -> str | None:
@@ -23,16 +23,23 @@ def summary(comparison: Comparison) -> str | None:
     else:
         sign = comparison.problem.sign
         baseline = min(baselines, key=lambda result: sign * (result.objective or 0.0))
-        names = [_LEARNED_SOLVERS[learned[0].solver] if has_policy else ours, "with search it"]
-        clauses = [_comparison_clause(sign, names[at], one, baseline, at == 0) for at, one in enumerate(learned)]
-        sentence = ", and ".join(clauses)
+        sentence = ", and ".join(_comparison_clause(sign, one, baseline, one is learned[0]) for one in learned)
     return f"{sentence[0].upper()}{sentence[1:]}{_proof_clause(verdict, comparison)}{_stop_clause(comparison)}."
 
 
-def _comparison_clause(sign: int, who: str, learned: Result, baseline: Result, first: bool) -> str:
+def _name(learned: Result, first: bool) -> str:
+    """The policy gets credit for a search's answer only if the search started from the policy's."""
+    if learned.solver == "learned":
+        cut_short = ", out of time and finished by a simple rule," if learned.status == "time_limit" else ""
+        return f"the learned policy alone{cut_short}"
+    if not str(learned.settings.get("start")).startswith("learned"):
+        return "our search"
+    return "the learned policy with search" if first else "with search it"
+
+
+def _comparison_clause(sign: int, learned: Result, baseline: Result, first: bool) -> str:
     assert learned.objective is not None and baseline.objective is not None  # noqa: PT018
-    if learned.solver == "learned" and learned.status == "time_limit":
-        who += ", out of time and finished by a simple rule,"
+    who = _name(learned, first)
     whom = f"the best baseline ({baseline.solver})" if first else "that baseline"
     lead = sign * (baseline.objective - learned.objective)
     if ties(learned.objective, baseline.objective):

@@ -75,7 +75,7 @@ def test_geometric_graphs_bring_their_features_and_targets():
         {"smiles": "CCO"},
         b"name;SMILES\nethyl alcohol; CCO \n",
     ],
-    ids=repr,
+    ids=lambda form: type(form).__name__,
 )
 def test_every_form_of_a_molecule_gives_one_prediction(data):
     assert molecule_model().predict(data) == pytest.approx(molecule_model().predict(["CCO"]), abs=1e-5)

@@ -24,12 +24,12 @@ from support.solvers import comparison
             comparison(
                 learned=101.0, learned_search=100.0, ortools=Result("ortools", "optimal", 1, 100.0, bound=100.0)
             ),
-            "The learned policy alone lost to the best baseline (ortools) by 1.00%, and with search it tied with that "
+            "The learned policy alone lost to the best baseline (ortools) by 1.00%, and our search tied with that "
             "baseline; the best answer is proven optimal.",
         ),
         (
             comparison(
-                learned_search=Result("learned_search", "optimal", 1, 50.0, bound=50.0),
+                learned_search=Result("learned_search", "optimal", 1, 50.0, bound=50.0, settings={"start": "learned"}),
                 ortools=Result("ortools", "time_limit", 1, 100.0, settings={"stopped": "early"}),
             ),
             "The learned policy with search beat the best baseline (ortools) by 50.00%; the best answer is proven "
