@@ -94,7 +94,8 @@ def find_moves(
 @inner
 def acceptable(gain: float, entropy: float, scale: float, temperature: float) -> bool:
     """Whether a child is shorter than its parent, by enough to pay for the diversity that the population loses."""
-    return min(gain, gain + temperature * scale * entropy) > 1e-9 * scale
+    # Among edges that cost nothing, rounding can leave `scale` just below 0.
+    return min(gain, gain + temperature * scale * entropy) > 1e-9 * abs(scale)
 
 
 @inner

@@ -91,7 +91,7 @@ def test_a_deadline_and_a_target_hold_across_the_queues(redis_server, tmp_path):
         assert (met["status"], len(met["alternatives"])) == ("done", 2)
 
         location = api.post("/v1/jobs", json=TOUR | {"deadline": 2}).headers["location"]
-        eventually(lambda: api.get(location).json().get("progress"))
+        eventually(lambda: api.get(location).json().get("best"))
         time.sleep(2)  # waiting for a worker does not use up the deadline
         with worker(tmp_path, redis_server.url, "--queue", "baselines", "--threads", 1):
             job = api.get(location, params={"wait": 100}).json()

@@ -58,9 +58,12 @@ def test_a_small_job_passes_another_keys_batch(api):
     batch = api.post("/v1/batches", json=options | {"graphs": [SEARCH["graph"]] * 5})
     small = api.post("/v1/jobs", json=QUICK, headers={"x-api-key": "b"}).headers["location"]
     api.delete(running)
-    assert api.get(small, params={"wait": 60}, headers={"x-api-key": "b"}).json()["status"] == "done"
-    assert api.get(batch.headers["location"]).json()["counts"]["queued"] >= 4
-    api.delete(batch.headers["location"])
+    try:
+        assert api.get(small, params={"wait": 60}, headers={"x-api-key": "b"}).json()["status"] == "done"
+        # One job of the batch runs, and the worker may hold a second for a moment.
+        eventually(lambda: api.get(batch.headers["location"]).json()["counts"]["queued"] >= 4, 5)
+    finally:
+        api.delete(batch.headers["location"])
 
 
 def test_a_job_that_was_claimed_in_advance_is_given_back_if_the_one_before_it_is_long(api, redis):

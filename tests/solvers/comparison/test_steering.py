@@ -1,6 +1,7 @@
 """`stop_at`, `stop_gap`, `deadline` and `threads`, and the order of the steps."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,6 +22,12 @@ from support.solvers import run_search
 
 TSP = PROBLEMS["tsp"]
 CUT = PROBLEMS["max_cut"]
+
+
+@pytest.fixture
+def policy_start(monkeypatch):
+    """Start the TSP's search from the policy, as a new problem's does by default."""
+    monkeypatch.setitem(TOOLKITS, "tsp", replace(TOOLKITS["tsp"], policy_start=True))
 
 
 def defaults(problem):
@@ -68,7 +75,7 @@ def test_a_gap_that_only_the_search_can_reach_does_not_wait_for_the_full_bound()
     found = compare(TSP, hard(TSP, 500), ["learned", "learned_search"], Options(3600, stop_gap=0.017))
     learned, search = found.results
     assert search.objective <= 1.017 * found.verdict.bound < learned.objective
-    assert (found.steps[BOUND].status, search.settings["start"]) == ("skipped", "learned")
+    assert found.steps[BOUND].status == "skipped"
 
 
 def test_an_unreachable_target_stops_nothing():
@@ -85,7 +92,7 @@ def test_cp_sat_stops_on_its_own_bound():
     assert "stop_gap" in result.settings["stopped"]
 
 
-def test_in_a_batch_only_the_job_that_met_its_target_skips_the_step():
+def test_in_a_batch_only_the_job_that_met_its_target_skips_the_step(policy_start):
     runs = [ComparisonRun(TSP, hard(TSP, 50), ["learned", "learned_search"], Options(stop_at=at)) for at in (1e9, -1e9)]
     for run in runs:
         run.steps["learned"] = Result("learned", "time_limit", 0.0, 0.0)
@@ -105,7 +112,7 @@ def test_the_full_bound_tightens_the_first(monkeypatch):
     assert found.verdict.bound == found.steps[BOUND].bound < found.steps[FIRST_BOUND].bound
 
 
-def test_the_search_starts_from_learned_without_building_it_again():
+def test_the_search_starts_from_learned_without_building_it_again(policy_start):
     found = compare(TSP, hard(TSP, 100), ["learned", "learned_search"], Options(600, work_limit=1000, prove=False))
     assert found.steps[START].solution is found.steps["learned"].solution
 

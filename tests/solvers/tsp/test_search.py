@@ -41,7 +41,7 @@ FAMILIES = "uniform", "grid", "rows", "path", "matrix", "one_way", "fixed_ends",
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_member_stays_a_tour_of_its_recorded_length(name, threads):
-    cities, budget = family(name, 320), Budget(now() + 600, 25_000, threads)
+    cities, budget = family(name, 320), Budget(now() + 600, 40_000, threads)
     search, means = TspSearch(cities, cities.input_order(), 0, budget), []
     for _ in takewhile(lambda _: budget.used < 0.95, search.steps()):
         if search._evolution and (population := search._evolution.population):
