@@ -110,6 +110,15 @@ class Circuit:
             pairs.append(np.column_stack([np.full_like(others, row), others]))
         return distinct(len(nodes), indices(np.concatenate(pairs)))
 
+    def two_way_candidates(self) -> Indices:
+        """For asymmetric costs: both directions of each edge that is a candidate by its round-trip cost, as nodes.
+
+        `candidates` cannot link clusters there, because its Gabriel test needs the cost between two entry nodes.
+        """
+        table, cities = self._cities.table, indices(np.arange(self._cities.size))
+        pairs = Neighborhoods(len(cities), lambda _: table + table.T, None).connected(cities)
+        return indices(2 * np.concatenate([pairs, pairs[:, ::-1]]) + [1, 0])
+
     def nearest(self, nodes: Indices, count: int) -> Indices:
         """The distinct edges from each real node in `nodes` to its `count` nearest, as [edges, 2] node numbers."""
         nodes = nodes[nodes < self.real_node_count]

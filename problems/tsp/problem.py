@@ -85,7 +85,8 @@ class Tsp(Problem[Cities]):
         return roads.cities_of(source, stops, Route(start, end, closed), limits, seconds)
 
     def samples(self, rng: Generator) -> list[Cities]:
-        return [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
+        points = [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
+        return [*points, Cities("matrix", rng.random((8, 8)) * (1 - np.eye(8)))]
 
     def walk(self, instance: Cities, solution: Indices) -> Indices | None:
         if instance.via is None:

@@ -40,7 +40,10 @@ def near_edges(circuit: Circuit, budget: Budget) -> Indices:
     """The edges to each node's nearest neighbours and, if there is time, those that link separate clusters."""
     if (edges := quadrant_edges(circuit)) is not None:
         return edges
-    return circuit.candidates(circuit.order, link_clusters=circuit.candidates_seconds < 0.3 * budget.seconds)
+    link_clusters = circuit.candidates_seconds < 0.3 * budget.seconds
+    if circuit.nodes_per_city == 1 or not link_clusters:
+        return circuit.candidates(circuit.order, link_clusters)
+    return np.concatenate([circuit.candidates(circuit.order, False), circuit.rank[circuit.two_way_candidates()]])
 
 
 def edge_graph(circuit: Circuit, costs: Costs, tour: Indices, budget: Budget) -> Generator[bool, None, EdgeGraph]:

@@ -1,7 +1,6 @@
 """`stop_at`, `stop_gap`, `deadline` and `threads`, and the order of the steps."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -27,7 +26,7 @@ CUT = PROBLEMS["max_cut"]
 @pytest.fixture
 def policy_start(monkeypatch):
     """Start the TSP's search from the policy, as a new problem's does by default."""
-    monkeypatch.setitem(TOOLKITS, "tsp", replace(TOOLKITS["tsp"], policy_start=True))
+    monkeypatch.setitem(TOOLKITS, "tsp", TOOLKITS["tsp"]._replace(policy_start=True))
 
 
 def defaults(problem):

@@ -3,6 +3,7 @@ from itertools import takewhile
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import shortest_path
 
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
@@ -76,3 +77,42 @@ def test_a_paths_two_ends_may_be_at_one_site():
     sites = np.random.default_rng(0).random((40, 2))
     path = run_search(TSP, Cities("euclidean", np.tile(sites, (2, 1)), 3, 43, False), work=30_000)
     assert path.objective == pytest.approx(run_search(TSP, Cities("euclidean", sites), work=30_000).objective)
+
+
+def distances(points):
+    return np.hypot(*(points[:, None] - points).T)
+
+
+@pytest.mark.parametrize("route", [{}, {"start": 5, "closed": False}, {"start": 5, "end": 6, "closed": False}])
+def test_repeated_stops_of_a_one_way_matrix_cost_no_more_than_their_sites(route):
+    rng = np.random.default_rng(0)
+    roads = shortest_path(distances(rng.random((30, 2))) * rng.uniform(1, 1.2, (30, 30)))
+    once = run_search(TSP, Cities("matrix", roads, **route), work=30_000)
+    repeated = run_search(TSP, Cities("matrix", np.tile(roads, (9, 9)), **route), work=30_000)
+    assert repeated.objective == pytest.approx(once.objective)
+
+
+def test_a_hub_that_is_listed_several_times_is_visited_between_the_others():
+    matrix = np.full((8, 8), 100.0)
+    matrix[:4], matrix[:, :4], matrix[:4, :4] = 1, 1, 0
+    np.fill_diagonal(matrix, 0)
+    search = TspSearch(cities := Cities("matrix", matrix), cities.input_order(), 0, budget := Budget(now() + 600, 5000))
+    next(None for _ in search.steps() if budget.used >= 1)
+    assert TSP.objective(cities, search.best()) == 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_legs_that_cost_almost_nothing_leave_the_tours_whole(seed):
+    sites = distances(1e5 * np.random.default_rng(seed).random((15, 2))).round()
+    sites[:, 0] = 0
+    matrix = np.maximum(sites.repeat(4, axis=0).repeat(4, axis=1), 1e-6)
+    np.fill_diagonal(matrix, 0)
+    assert sorted(run_search(TSP, Cities("matrix", matrix), work=100_000).solution) == list(range(60))
+
+
+def test_one_way_costs_between_clusters_give_as_short_a_tour_as_symmetric_ones():
+    rng = np.random.default_rng(0)
+    matrix = distances(rng.random((15, 2)).repeat(20, axis=0) + rng.normal(0, 0.01, (300, 2)))
+    one_way = matrix * rng.uniform(1, 1.001, matrix.shape)
+    found, symmetric = (run_search(TSP, Cities("matrix", costs), work=150_000) for costs in (one_way, matrix))
+    assert found.objective < 1.02 * symmetric.objective
