@@ -71,7 +71,7 @@ def sizes(train, test, *, minutes, plot, **_):
         print(f"{method}, {setting}: {parameters:,} parameters, MAE {error:.3f}", flush=True)
 
     for depth in DEPTHS:
-        baseline = fit_weisfeiler_lehman(graphs, truth, target, split[0], cpu_run(minutes), [depth])
+        baseline = fit_weisfeiler_lehman(graphs, truth, target, split, cpu_run(minutes), [depth])
         record("Weisfeiler-Lehman", f"depth {depth}", baseline.parameters, baseline.outputs(unseen, target))
     for form in ("mean_field", "belief_propagation"):
         for width, rounds in SIZES:

@@ -1,9 +1,10 @@
-"""The training loop of every task: AdamW within a time limit, with early stopping on validation."""
+"""The training loop of every task: gradient steps within a time limit, with early stopping on validation."""
 
 import math
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
 import torch
@@ -14,6 +15,7 @@ from greedyq.models.files import Arrays
 from greedyq.prediction.run import Run
 
 _WARM_UP_STEPS = 50
+_MUON_RATE_FACTOR = 0.5
 # The clock steers the learning rate only once it is this far ahead of the steps, as a share of the run.
 # So a run that has time for all of its epochs depends on its seed alone.
 _CLOCK_LEAD = 0.1
@@ -29,6 +31,7 @@ class Schedule:
     learning_rate: float = 3e-3
     weight_decay: float = 0.0
     max_gradient_norm: float = 1.0
+    muon: bool = False  # whether Muon (Jordan et al., 2024) trains the weight matrices, leaving the rest to AdamW
 
 
 class Outcome(NamedTuple):
@@ -52,7 +55,7 @@ def train(
     """
     run = run.part(1.0)
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
+    optimizers = _optimizers(parameters, schedule)
     steps = schedule.steps_per_epoch * (run.epochs or schedule.epochs)
     warm_up, cool_down = min(_WARM_UP_STEPS, steps / 10), schedule.steps_per_epoch * math.ceil(schedule.patience / 2)
     step, epoch, done, last_step, validation_seconds = 0, 0, 0.0, math.inf, 0.0
@@ -64,11 +67,12 @@ def train(
             for loss in losses():
                 step += 1
                 factor = min(1, step / warm_up) * (1 - done) * min(1, (last_step - step + 1) / cool_down)
-                optimizer.param_groups[0]["lr"] = schedule.learning_rate * factor
-                optimizer.zero_grad()
+                network.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(parameters, schedule.max_gradient_norm, foreach=True)
-                optimizer.step()
+                for optimizer in optimizers:
+                    optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * factor
+                    optimizer.step()
                 time_used = (run.elapsed + validation_seconds) / max(60 * run.minutes, 1e-9)
                 done = min(1.0, max(done, step / steps, (time_used - _CLOCK_LEAD) / (1 - _CLOCK_LEAD)))
                 done = 1.0 if step >= last_step else done
@@ -90,6 +94,17 @@ def train(
     if best_weights is not None:
         network.load_state_dict(best_weights)
     return Outcome(best_error, epoch, run.elapsed)
+
+
+def _optimizers(parameters: list[torch.nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
+    def for_muon(parameter: Tensor) -> bool:
+        return schedule.muon and parameter.ndim == 2 and min(parameter.shape) > 1
+
+    rate, decay, matrices = schedule.learning_rate, schedule.weight_decay, list(filter(for_muon, parameters))
+    adam = torch.optim.AdamW(list(filterfalse(for_muon, parameters)), rate, weight_decay=decay, fused=True)
+    if not matrices:
+        return [adam]
+    return [adam, torch.optim.Muon(matrices, _MUON_RATE_FACTOR * rate, decay, adjust_lr_fn="match_rms_adamw")]
 
 
 def count_parameters(network: torch.nn.Module) -> int:

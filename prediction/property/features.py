@@ -129,7 +129,8 @@ class Encoder:
             graphs.degrees,
             graphs.edges[:, ::-1].ravel()[order],
             couplings[order] / np.float32(self.typical_degree),
-            _hashed(features[1:], len(graphs.degrees)),
+            # An atom's other attributes would make its Weisfeiler-Lehman labels too rare to learn from.
+            _hashed(features[1:2] if self.molecules else features[1:], len(graphs.degrees)),
             mixed(_hashed(of_edges[1:], count).repeat(2) + (forward.astype(np.uint64) if self.directed else 0))[order],
         )
 

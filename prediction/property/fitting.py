@@ -90,5 +90,5 @@ def train_network(
     def validation_error() -> float:
         return target.error(torch.cat(list(map(network, held_out))).cpu().numpy(), truth[split.validation])
 
-    schedule = Schedule(steps, _EPOCHS, patience=60, learning_rate=_LEARNING_RATE, weight_decay=0.05)
+    schedule = Schedule(steps, _EPOCHS, patience=60, learning_rate=_LEARNING_RATE, weight_decay=0.05, muon=True)
     train(network, losses, validation_error, schedule, run, label)

@@ -71,7 +71,7 @@ class PropertyModel(Model):
         encoder, wanted = Encoder.fit(graphs), target_of(rows, kind)
         encoded, truth = encoder.encode(graphs), wanted.encode(rows)
         folds, began = splits(truth, run.seed), run.elapsed
-        baseline = fit_weisfeiler_lehman(encoded, truth, wanted, folds[0], run.part(_BASELINE_SHARE))
+        baseline = fit_weisfeiler_lehman(encoded, truth, wanted, folds, run.part(_BASELINE_SHARE))
         seconds = {"weisfeiler_lehman": run.elapsed - began}
         shape = Shape(form, int(width or default_width(form, rounds, encoder, wanted.outputs)), int(rounds))
         trained = train_networks(

@@ -42,8 +42,8 @@ class GraphNetwork(nn.Module):
         self.form, self.mean_size, width = shape.form, encoder.mean_size, shape.width
         self.embed = nn.Linear(encoder.features, width)
         self.rounds = MeanField() if shape.form == "mean_field" else BeliefPropagation()
-        self.mix = nn.Parameter(
-            0.5 * (2 * width) ** -0.5 * torch.randn(shape.rounds, (1 + encoder.channels) * width, width)
+        self.mix = nn.Parameter(  # the rounds' matrices are stacked in one, because Muon takes only two dimensions
+            0.5 * (2 * width) ** -0.5 * torch.randn(shape.rounds * (1 + encoder.channels) * width, width)
         )
         self.mix_bias: Tensor
         self.register_buffer("mix_bias", torch.zeros(shape.rounds, width), persistent=False)  # each norm has the bias
@@ -54,7 +54,8 @@ class GraphNetwork(nn.Module):
 
     def embedding(self, batch: Batch) -> Tensor:
         """Return g, [graphs, 3 * width]."""
-        mu = self.rounds(self.embed(batch.features), batch.links, self.mix, self.mix_bias, self.norms)
+        mix = self.mix.unflatten(0, (len(self.norms), -1))
+        mu = self.rounds(self.embed(batch.features), batch.links, mix, self.mix_bias, self.norms)
         hidden = self.node(mu).relu()
         graph = torch.repeat_interleave(batch.sizes)
         total = hidden.new_zeros(len(batch.sizes), hidden.shape[1]).index_add(0, graph, hidden)

@@ -19,7 +19,7 @@ Kind = Literal["regression", "classification"]
 
 _MAX_NUMBERED_CLASSES = 10  # whole numbers with more distinct values than this are regressed
 _MAX_CLASSES = 1000
-_QUADRATIC_BELOW = 1.0  # standard deviations; the loss is linear in larger errors
+_QUADRATIC_BELOW = 0.3  # standard deviations; the loss is linear in larger errors
 _TRUTH = {"true": True, "false": False}
 
 

@@ -1,10 +1,13 @@
 """The baseline: a linear model on counts of Weisfeiler-Lehman labels (Shervashidze et al., 2011).
 
-A node's label at depth 0 is its types. At depth d + 1 it is a hash of its own label and of the multiset of its
-neighbours' labels and edge types at depth d. Numbers are regressed by ridge regression on the counts, and classes by a
-linear SVM on the counts scaled to length 1. The depth and the penalty are chosen on validation.
+A node's label at depth 0 is its types, or an atom's element. At depth d + 1 it is a hash of its own label and of the
+multiset of its neighbours' labels and edge types at depth d.
+
+Numbers are regressed by ridge regression on the counts, and classes by a linear SVM on the counts scaled to length 1.
+Cross-validation chooses the depth and the penalty, and the model is then fitted to all the graphs.
 """
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,6 +30,9 @@ DEPTHS = range(7)
 _PENALTY_STEP = 4.0  # the penalties tried are powers of this
 _MAX_POWER = 6
 _LEAST_GAIN = 0.003  # of the validation error, for the penalty to move on
+_VALIDATED_GRAPHS = 2000  # a table whose tenth is smaller is validated on several tenths
+
+_Counts = tuple[np.ndarray, csr_array]  # the distinct labels, and their counts as [graphs, labels]
 
 
 @dataclass(frozen=True)
@@ -41,47 +47,43 @@ class WeisfeilerLehman:
         return self.weights.size + self.bias.size
 
     def outputs(self, graphs: Encoded, target: Target) -> np.ndarray:
-        known = pd.Index(self.labels)
-        levels = islice(node_labels(graphs), self.depth + 1)
-        counts = sum(_counts(known.get_indexer(labels), len(known), graphs) for labels in levels)
-        return self.apply(_scaled(counts, target), target)
-
-    def apply(self, features: csr_array, target: Target) -> np.ndarray:
-        scores = features @ self.weights + self.bias
-        return scores if scores.shape[1] == target.outputs else np.hstack([-scores, scores])
+        labels, features = _features(_label_counts(graphs, self.depth), target)
+        rows = pd.Index(self.labels).get_indexer(labels)
+        return _scores(features, np.where(rows[:, None] < 0, 0, self.weights[rows]), self.bias, target)
 
 
 def fit_weisfeiler_lehman(
-    graphs: Encoded, truth: np.ndarray, target: Target, split: Split, run: Run, depths: Sequence[int] = DEPTHS
+    graphs: Encoded, truth: np.ndarray, target: Target, folds: list[Split], run: Run, depths: Sequence[int] = DEPTHS
 ) -> WeisfeilerLehman:
     """Try each depth, the deepest first, while `run` has time. At each, move the penalty while validation improves."""
-    in_training = np.isin(np.arange(len(graphs.sizes)), split.training).repeat(graphs.sizes)
-    vocabularies, blocks = [], []
-    for labels in islice(node_labels(graphs), max(depths) + 1):
-        vocabularies.append(pd.unique(labels[in_training]))
-        blocks.append(_counts(pd.Index(vocabularies[-1]).get_indexer(labels), len(vocabularies[-1]), graphs))
+    counts = _label_counts(graphs, max(depths))
+    folds = folds[: math.ceil(_VALIDATED_GRAPHS / len(folds[0].validation))]
 
-    def trial(depth: int, power: int) -> tuple[float, WeisfeilerLehman]:
-        features = _scaled(hstack(blocks[: depth + 1], format="csr"), target)
-        weights, bias = _linear(features[split.training], truth[split.training], target, _PENALTY_STEP**power)
-        model = WeisfeilerLehman(depth, np.concatenate(vocabularies[: depth + 1]), weights, bias)
-        return target.error(model.apply(features[split.validation], target), truth[split.validation]), model
+    def error(features: csr_array, power: int) -> float:
+        errors = []
+        for training, validation in folds:
+            linear = _linear(features[training], truth[training], target, _PENALTY_STEP**power)
+            errors.append(target.error(_scores(features[validation], *linear, target), truth[validation]))
+        return float(np.mean(errors))
 
-    best, power = None, 2 if isinstance(target, Number) else -1
+    trials: list[tuple[float, int, int]] = []
+    power = 2 if isinstance(target, Number) else -1
     for depth in sorted(depths, reverse=True):
-        if best and not run.seconds_left:
+        if not run.seconds_left:
             break
-        here, start = trial(depth, power), power
+        features = _features(counts[: depth + 1], target)[1]
+        least, start = error(features, power), power
         for step in (1, -1):
             while run.seconds_left and abs(power + step) <= _MAX_POWER:
-                if (tried := trial(depth, power + step))[0] >= (1 - _LEAST_GAIN) * here[0]:
+                if (tried := error(features, power + step)) >= (1 - _LEAST_GAIN) * least:
                     break
-                here, power = tried, power + step
+                least, power = tried, power + step
             if power != start:
                 break
-        best = here if best is None or here[0] <= best[0] else best
-    assert best is not None
-    return best[1]
+        trials.append((least, depth, power))
+    _, depth, power = min(trials, default=(0.0, max(depths), power))
+    labels, features = _features(counts[: depth + 1], target)
+    return WeisfeilerLehman(depth, labels, *_linear(features, truth, target, _PENALTY_STEP**power))
 
 
 def _linear(features: csr_array, truth: np.ndarray, target: Target, penalty: float) -> tuple[np.ndarray, np.ndarray]:
@@ -105,8 +107,16 @@ def _linear(features: csr_array, truth: np.ndarray, target: Target, penalty: flo
     return weights, bias
 
 
-def _scaled(counts: csr_array, target: Target) -> csr_array:
-    return counts if isinstance(target, Number) else normalize(counts)
+def _scores(features: csr_array, weights: np.ndarray, bias: np.ndarray, target: Target) -> np.ndarray:
+    scores = features @ weights + bias
+    return scores if scores.shape[1] == target.outputs else np.hstack([-scores, scores])
+
+
+def _features(counts: list[_Counts], target: Target) -> _Counts:
+    """Join the counts of several depths, and scale them for the target's linear model."""
+    labels, blocks = zip(*counts, strict=True)
+    joined = hstack(blocks, format="csr")
+    return np.concatenate(labels), joined if isinstance(target, Number) else normalize(joined)
 
 
 def node_labels(graphs: Encoded) -> Iterator[np.ndarray]:
@@ -120,7 +130,10 @@ def node_labels(graphs: Encoded) -> Iterator[np.ndarray]:
         )
 
 
-def _counts(columns: np.ndarray, width: int, graphs: Encoded) -> csr_array:
-    """Count each graph's nodes by their column, [graphs, width]. A column of -1 is left out."""
-    seen, rows = columns >= 0, np.arange(len(graphs.sizes), dtype=np.int32).repeat(graphs.sizes)
-    return csr_array((np.ones(seen.sum()), (rows[seen], columns[seen].astype(np.int32))), (len(graphs.sizes), width))
+def _label_counts(graphs: Encoded, depth: int) -> list[_Counts]:
+    """Count each graph's nodes by their label, at each depth up to this one."""
+    rows, counts = np.arange(len(graphs.sizes), dtype=np.int32).repeat(graphs.sizes), []
+    for labels in islice(node_labels(graphs), depth + 1):
+        columns, distinct = pd.factorize(labels)
+        counts.append((distinct, csr_array((np.ones(len(rows)), (rows, columns.astype(np.int32))))))
+    return counts

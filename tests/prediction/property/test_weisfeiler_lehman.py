@@ -1,11 +1,16 @@
 from itertools import islice
 
 import networkx as nx
+import numpy as np
 import pandas as pd
+import pytest
 
 from greedyq.prediction.property.features import Encoder
+from greedyq.prediction.property.fitting import splits
 from greedyq.prediction.property.inputs import read_graphs
-from greedyq.prediction.property.weisfeiler_lehman import node_labels
+from greedyq.prediction.property.targets import Class
+from greedyq.prediction.property.weisfeiler_lehman import fit_weisfeiler_lehman, node_labels
+from greedyq.prediction.run import Run
 from support.prediction import coloured_rings
 
 
@@ -21,3 +26,16 @@ def test_labels_separate_the_same_nodes_as_those_of_networkx():
     ]
     for depth, ours in enumerate(islice(node_labels(Encoder.fit(graphs).encode(graphs)), 4)):
         assert pd.factorize(ours)[0].tolist() == pd.Series([one[depth] for one in theirs]).factorize()[0].tolist()
+
+
+def test_a_graphs_output_does_not_depend_on_the_graphs_beside_it():
+    graphs = read_graphs(listed := coloured_rings(60, 0)).graphs
+    encoder, target = Encoder.fit(graphs), Class("label", ["loose", "tight"])
+    truth = np.array([graph.graph["label"] == "tight" for graph in listed], int)
+    model = fit_weisfeiler_lehman(encoder.encode(graphs), truth, target, splits(truth, 0), Run(), [3])
+    unseen = coloured_rings(20, 1)
+    together, *alone = (
+        model.outputs(encoder.encode(read_graphs(some).graphs), target) for some in (unseen, *zip(unseen))
+    )
+    assert together == pytest.approx(np.concatenate(alone), abs=1e-6)
+    assert (target.decode(together) == [graph.graph["label"] for graph in unseen]).mean() >= 0.9
