@@ -2,7 +2,7 @@
 
 python benchmarks/prediction.py molecules TRAIN.csv TEST.csv [--minutes 10] [--form mean_field]
 python benchmarks/prediction.py folds GRAPHS.csv NODES.csv EDGES.csv [--minutes 10]
-python benchmarks/prediction.py sizes TRAIN.csv TEST.csv [--minutes 1] [--plot docs/images/model_size.png]
+python benchmarks/prediction.py sizes TRAIN.csv TEST.csv --minutes 1 [--plot docs/images/model_size.png]
 python benchmarks/prediction.py addition TRAIN.npz TEST.npz TRAIN.csv TEST.csv... [--minutes 10]
 python benchmarks/prediction.py scaling
 """

@@ -53,7 +53,7 @@ class Encoded:
     degrees: Integers  # [nodes]
     senders: Integers  # [arcs]
     couplings: np.ndarray  # [arcs, channels]
-    node_types: np.ndarray  # [nodes], a hash of the node's types, for the baseline
+    node_types: list[np.ndarray]  # for the baseline: a hash of each node's types and, if it has several, of its first
     arc_types: np.ndarray  # [arcs], the same
 
     @cached_property
@@ -129,8 +129,7 @@ class Encoder:
             graphs.degrees,
             graphs.edges[:, ::-1].ravel()[order],
             couplings[order] / np.float32(self.typical_degree),
-            # An atom's other attributes would make its Weisfeiler-Lehman labels too rare to learn from.
-            _hashed(features[1:2] if self.molecules else features[1:], len(graphs.degrees)),
+            [_hashed(types, len(graphs.degrees)) for types in (features[1:], features[1:2])[: len(self.nodes) or 1]],
             mixed(_hashed(of_edges[1:], count).repeat(2) + (forward.astype(np.uint64) if self.directed else 0))[order],
         )
 

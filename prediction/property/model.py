@@ -157,6 +157,7 @@ class PropertyModel(Model):
             "target": asdict(self.target),
             "shape": asdict(self.shape),
             "networks": len(self.networks),
+            "types": baseline.types,
             "depth": baseline.depth,
             "seconds": self.seconds,
         }
@@ -170,7 +171,7 @@ class PropertyModel(Model):
         for index, network in enumerate(networks):
             restore_weights(network, arrays, f"network{index}")
         parts = (arrays[f"weisfeiler_lehman.{name}"] for name in ("labels", "weights", "bias"))
-        baseline = WeisfeilerLehman(settings["depth"], *parts)
+        baseline = WeisfeilerLehman(settings["types"], settings["depth"], *parts)
         return cls(encoder, target, shape, networks, arrays["constant"], baseline, settings["seconds"])
 
 

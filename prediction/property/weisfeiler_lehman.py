@@ -1,10 +1,10 @@
 """The baseline: a linear model on counts of Weisfeiler-Lehman labels (Shervashidze et al., 2011).
 
-A node's label at depth 0 is its types, or an atom's element. At depth d + 1 it is a hash of its own label and of the
-multiset of its neighbours' labels and edge types at depth d.
+A node's label at depth 0 is all its types, or only the first, such as an atom's element. At depth d + 1 it is a hash of
+its own label and of the multiset of its neighbours' labels and edge types at depth d.
 
 Numbers are regressed by ridge regression on the counts, and classes by a linear SVM on the counts scaled to length 1.
-Cross-validation chooses the depth and the penalty, and the model is then fitted to all the graphs.
+Cross-validation chooses the types, the depth and the penalty, and the model is then fitted to all the graphs.
 """
 
 import math
@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,8 +36,16 @@ _VALIDATED_GRAPHS = 2000  # a table whose tenth is smaller is validated on sever
 _Counts = tuple[np.ndarray, csr_array]  # the distinct labels, and their counts as [graphs, labels]
 
 
+class _Trial(NamedTuple):
+    error: float
+    depth: int
+    types: int
+    power: int  # of `_PENALTY_STEP`
+
+
 @dataclass(frozen=True)
 class WeisfeilerLehman:
+    types: int  # an index into `Encoded.node_types`
     depth: int
     labels: np.ndarray  # [features], the hash of each label that was seen in training
     weights: np.ndarray  # [features, outputs], with one output for two classes
@@ -47,7 +56,7 @@ class WeisfeilerLehman:
         return self.weights.size + self.bias.size
 
     def outputs(self, graphs: Encoded, target: Target) -> np.ndarray:
-        labels, features = _features(_label_counts(graphs, self.depth), target)
+        labels, features = _features(_label_counts(graphs, self.types, self.depth), target)
         rows = pd.Index(self.labels).get_indexer(labels)
         return _scores(features, np.where(rows[:, None] < 0, 0, self.weights[rows]), self.bias, target)
 
@@ -55,8 +64,8 @@ class WeisfeilerLehman:
 def fit_weisfeiler_lehman(
     graphs: Encoded, truth: np.ndarray, target: Target, folds: list[Split], run: Run, depths: Sequence[int] = DEPTHS
 ) -> WeisfeilerLehman:
-    """Try each depth, the deepest first, while `run` has time. At each, move the penalty while validation improves."""
-    counts = _label_counts(graphs, max(depths))
+    """While `run` has time, try each choice of types at the greatest depth, and then the best one at each depth."""
+    counts = [_label_counts(graphs, types, max(depths)) for types in range(len(graphs.node_types))]
     folds = folds[: math.ceil(_VALIDATED_GRAPHS / len(folds[0].validation))]
 
     def error(features: csr_array, power: int) -> float:
@@ -66,24 +75,27 @@ def fit_weisfeiler_lehman(
             errors.append(target.error(_scores(features[validation], *linear, target), truth[validation]))
         return float(np.mean(errors))
 
-    trials: list[tuple[float, int, int]] = []
-    power = 2 if isinstance(target, Number) else -1
-    for depth in sorted(depths, reverse=True):
-        if not run.seconds_left:
-            break
-        features = _features(counts[: depth + 1], target)[1]
-        least, start = error(features, power), power
+    def tuned(types: int, depth: int, first_power: int) -> _Trial:
+        """Move the penalty while validation improves."""
+        features = _features(counts[types][: depth + 1], target)[1]
+        least, power = error(features, first_power), first_power
         for step in (1, -1):
             while run.seconds_left and abs(power + step) <= _MAX_POWER:
                 if (tried := error(features, power + step)) >= (1 - _LEAST_GAIN) * least:
                     break
                 least, power = tried, power + step
-            if power != start:
+            if power != first_power:
                 break
-        trials.append((least, depth, power))
-    _, depth, power = min(trials, default=(0.0, max(depths), power))
-    labels, features = _features(counts[: depth + 1], target)
-    return WeisfeilerLehman(depth, labels, *_linear(features, truth, target, _PENALTY_STEP**power))
+        return _Trial(least, depth, types, power)
+
+    best = _Trial(math.inf, max(depths), 0, 2 if isinstance(target, Number) else -1)
+    for depth in sorted(depths, reverse=True):
+        for types in range(len(counts)) if depth == max(depths) else [best.types]:
+            if run.seconds_left:
+                best = min(best, tuned(types, depth, best.power))
+    labels, features = _features(counts[best.types][: best.depth + 1], target)
+    linear = _linear(features, truth, target, _PENALTY_STEP**best.power)
+    return WeisfeilerLehman(best.types, best.depth, labels, *linear)
 
 
 def _linear(features: csr_array, truth: np.ndarray, target: Target, penalty: float) -> tuple[np.ndarray, np.ndarray]:
@@ -119,9 +131,9 @@ def _features(counts: list[_Counts], target: Target) -> _Counts:
     return np.concatenate(labels), joined if isinstance(target, Number) else normalize(joined)
 
 
-def node_labels(graphs: Encoded) -> Iterator[np.ndarray]:
+def node_labels(graphs: Encoded, types: int = 0) -> Iterator[np.ndarray]:
     """Yield each node's label at depth 0, 1 and so on, as 64-bit hashes."""
-    labels = graphs.node_types
+    labels = graphs.node_types[types]
     while True:
         yield labels
         running = np.concatenate([np.zeros(1, np.uint64), mixed(labels[graphs.senders] ^ graphs.arc_types).cumsum()])
@@ -130,10 +142,10 @@ def node_labels(graphs: Encoded) -> Iterator[np.ndarray]:
         )
 
 
-def _label_counts(graphs: Encoded, depth: int) -> list[_Counts]:
+def _label_counts(graphs: Encoded, types: int, depth: int) -> list[_Counts]:
     """Count each graph's nodes by their label, at each depth up to this one."""
     rows, counts = np.arange(len(graphs.sizes), dtype=np.int32).repeat(graphs.sizes), []
-    for labels in islice(node_labels(graphs), depth + 1):
+    for labels in islice(node_labels(graphs, types), depth + 1):
         columns, distinct = pd.factorize(labels)
         counts.append((distinct, csr_array((np.ones(len(rows)), (rows, columns.astype(np.int32))))))
     return counts
