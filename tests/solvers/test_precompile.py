@@ -32,10 +32,11 @@ def test_while_the_rest_compiles_greedy_gives_an_answer_that_a_cancellation_keep
     def compile_until_cancelled(problem, steps, on_progress):
         warm_up_problem(PROBLEMS[problem], steps[:1], "cpu")
         on_progress(steps[0], 1, len(steps))
-        eventually(lambda: job.flags[0])
+        eventually(lambda: jobs and jobs[0].flags[0])
 
     monkeypatch.setattr(local, "precompile", compile_until_cancelled)
-    job = local.LocalJob(Request.of(b"a b\nb c\n", "vertex_cover", {}))
+    jobs = []  # the job's thread starts before its constructor returns
+    jobs.append(job := local.LocalJob(Request.of(b"a b\nb c\n", "vertex_cover", {})))
     first = next(job.stream())
     assert (first.solver, first.solution) == ("greedy", ["b"])
     assert job.cancel().solution == ["b"]
