@@ -54,7 +54,7 @@ class Encoded:
     senders: Integers  # [arcs]
     couplings: np.ndarray  # [arcs, channels]
     node_types: list[np.ndarray]  # for the baseline: a hash of each node's types and, if it has several, of its first
-    arc_types: np.ndarray  # [arcs], the same
+    arc_types: np.ndarray  # [arcs], a hash of the arc's types
 
     @cached_property
     def first_nodes(self) -> Integers:
@@ -121,6 +121,7 @@ class Encoder:
             forward = np.tile(np.array([not graphs.directed, 1], np.float32), count)
             couplings = np.column_stack([couplings, forward])
         order = np.argsort(graphs.edges.ravel(), kind="stable")
+        type_choices = [features[1:], features[1:2]] if len(self.nodes) > 1 else [features[1:]]
         return Encoded(
             graphs.sizes,
             np.concatenate(
@@ -129,7 +130,7 @@ class Encoder:
             graphs.degrees,
             graphs.edges[:, ::-1].ravel()[order],
             couplings[order] / np.float32(self.typical_degree),
-            [_hashed(types, len(graphs.degrees)) for types in (features[1:], features[1:2])[: len(self.nodes) or 1]],
+            [_hashed(types, len(graphs.degrees)) for types in type_choices],
             mixed(_hashed(of_edges[1:], count).repeat(2) + (forward.astype(np.uint64) if self.directed else 0))[order],
         )
 

@@ -77,11 +77,12 @@ def _first_twins(matrix: Reals) -> Indices:
 
 @inner
 def _are_twins(matrix: Reals, one: int, other: int) -> bool:
-    city = 0 if matrix[one, other] == 0 else -1
-    while 0 <= city < len(matrix):
-        same = matrix[one, city] == matrix[other, city] and matrix[city, one] == matrix[city, other]
-        city = city + 1 if same else -1
-    return city > 0
+    if matrix[one, other] != 0:
+        return False
+    for city in range(len(matrix)):
+        if matrix[one, city] != matrix[other, city] or matrix[city, one] != matrix[city, other]:
+            return False
+    return True
 
 
 @inner

@@ -73,7 +73,7 @@ def try_moves(
             for _ in range(subtours - 1):
                 cost, change = _merge_smallest(costs, candidates, population, tour, child, subtours, gain, scale)
                 gain, entropy = gain - cost, entropy + change
-                if not gain > 0:  # as after a merge that fails, which leaves subtours
+                if not gain > 0:  # a failed merge uses up the whole gain, so a child with subtours is rejected
                     break
             accepted = acceptable(gain, entropy, scale, temperature)
         if accepted:

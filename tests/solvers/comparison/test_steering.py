@@ -74,7 +74,7 @@ def test_a_gap_that_only_the_search_can_reach_does_not_wait_for_the_full_bound()
     found = compare(TSP, hard(TSP, 500), ["learned", "learned_search"], Options(3600, stop_gap=0.017))
     learned, search = found.results
     assert search.objective <= 1.017 * found.verdict.bound < learned.objective
-    assert found.steps[BOUND].status == "skipped"
+    assert (found.steps[BOUND].status, search.settings["start"]) == ("skipped", "greedy")
 
 
 def test_an_unreachable_target_stops_nothing():
