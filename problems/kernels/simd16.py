@@ -8,11 +8,13 @@ Nothing here checks bounds, and every array must be C-contiguous int16.
 """
 
 import operator
+import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
@@ -26,6 +28,12 @@ _CACHE_LINE_BYTES = 64
 _VECTOR = ir.VectorType(ir.IntType(16), LANES)
 _WIDE_VECTOR = ir.VectorType(ir.IntType(32), LANES)
 _INT32 = ir.IntType(32)
+_ADD_ROWS = """
+define <16 x i16> @add(<16 x i16> %one, <16 x i16> %other) {
+  %sum = add <16 x i16> %one, %other
+  ret <16 x i16> %sum
+}
+"""
 
 
 def aligned_zeros(count: int) -> Shorts:
@@ -139,9 +147,19 @@ def _llvm(name: str) -> Callable[[Any, Any, Any, Any], Any]:
     return emit
 
 
+@cache
+def _has_avx2(triple: str, cpu: str, features: str) -> bool:
+    """Whether the target adds a row in one AVX2 instruction.
+
+    Only LLVM can tell, since a processor's name, such as x86-64-v3, implies features that `features` does not list.
+    """
+    machine = binding.Target.from_triple(triple).create_target_machine(cpu, features)
+    return re.search(r"vpaddw.*ymm", machine.emit_assembly(binding.parse_assembly(_ADD_ROWS))) is not None
+
+
 def _multiply(context: Any, builder: Any, one: Any, other: Any) -> Any:
     # AVX2 does this in one instruction, which LLVM does not recognize in the portable form.
-    if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+    if _has_avx2(*context.codegen().magic_tuple()):
         return _llvm("llvm.x86.avx2.pmul.hr.sw")(context, builder, one, other)
     product = builder.mul(builder.sext(one, _WIDE_VECTOR), builder.sext(other, _WIDE_VECTOR))
     rounded = builder.add(product, _WIDE_VECTOR([1 << 14] * LANES))

@@ -1,16 +1,26 @@
 """Runs code in a process whose kernels are compiled for another processor."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+from string import Template
 
 from llvmlite import binding
+
+
+def _image_settings():
+    """The processor and the features that docker/Dockerfile gives numba by default."""
+    text = (Path(__file__).parents[2] / "docker" / "Dockerfile").read_text()
+    values = dict(re.findall(r'^(?:ARG|ENV)? +(\w+)="?([^\s"]*)', text, re.MULTILINE))
+    return tuple(Template(values[name]).substitute(values) for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"))
+
 
 # Name -> numba's name for the processor, and its features. Only those that this machine can run are listed.
 PROCESSORS = {"generic": ("generic", "")}
 if binding.get_host_cpu_features().get("avx2"):
-    PROCESSORS["avx2"] = "generic", "+avx2"
+    PROCESSORS["image"] = _image_settings()
 
 
 def run_compiled_for(processor, code, folder):
