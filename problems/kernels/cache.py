@@ -1,19 +1,28 @@
-"""numba's cache of compiled kernels, extended to work where files cannot be written.
+"""numba's cache of compiled kernels, keyed on all of a kernel's sources, and usable where files cannot be written.
 
 numba itself ignores a folder that it cannot write, even one that holds the kernels, and raises if it can write none.
+A kernel's files are named `module.kernel-fingerprint.py311.*`, so the files of other sources are never even opened.
 """
 
 import contextlib
+import inspect
 import logging
 import os
-from collections.abc import Callable
-from functools import cache
+import re
+import sys
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from numba.core import caching
 
+from greedyq.problems.kernels.fingerprint import fingerprint
+
 logger = logging.getLogger("greedyq.kernels")
+
+_PYTHON = f"py{sys.version_info.major}{sys.version_info.minor}"
+_FILE_NAME = re.compile(rf"(?P<module>\w+)\.(?P<kernel>\w+)-(?P<fingerprint>\w+)\.{_PYTHON}\..*nb[ic]")
 
 
 class _ReadOnlyLocator:
@@ -39,14 +48,9 @@ class _ReadOnlyCache(caching.FunctionCache):
 class KernelCache(caching.NullCache):
     """Loads from numba's preferred folder even if it is read-only, and saves in the first folder that is writable."""
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._readable, self._writable = [], None
-        with contextlib.suppress(RuntimeError):  # raised if no folder suits
-            self._readable.append(_ReadOnlyCache(function))
-        with contextlib.suppress(RuntimeError):
-            self._writable = caching.FunctionCache(function)
-            if all(other.cache_path != self._writable.cache_path for other in self._readable):
-                self._readable.append(self._writable)
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+        self._source = Path(inspect.getfile(kernel.py_func))
 
     @property
     def cache_path(self) -> str | None:
@@ -54,7 +58,7 @@ class KernelCache(caching.NullCache):
         return self._writable and self._writable.cache_path
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        for folder in self._readable:
+        for folder in filter(None, (self._read_only, self._writable)):
             with contextlib.suppress(OSError):
                 if (compiled := folder.load_overload(signature, context)) is not None:
                     return compiled
@@ -65,8 +69,46 @@ class KernelCache(caching.NullCache):
             # Without the lock, two processes could give the same file name to different signatures of a kernel.
             with contextlib.suppress(OSError), FileLock(os.path.join(self._writable.cache_path, "kernels.lock")):
                 self._writable.save_overload(signature, compiled)
+                self._delete_stale_files(Path(self._writable.cache_path))
                 return
         _warn_once()
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint(self._kernel)
+
+    @cached_property
+    def _read_only(self) -> Any:
+        return self._open(_ReadOnlyCache)
+
+    @cached_property
+    def _writable(self) -> Any:
+        return self._open(caching.FunctionCache)
+
+    def _open(self, kind: type) -> Any:
+        try:
+            folder = kind(self._kernel.py_func)
+        except RuntimeError:  # no folder suits
+            return None
+        name = f"{self._source.stem}.{self._kernel.__name__}-{self._fingerprint}.{_PYTHON}"
+        folder._cache_file = caching.IndexDataCacheFile(folder.cache_path, name, self._fingerprint)
+        return folder
+
+    def _delete_stale_files(self, folder: Path) -> None:
+        """Delete this kernel's files from other sources, and those of kernels that its package no longer has."""
+        defined = cache(lambda module: _functions_in(self._source.with_stem(module)))
+        for name in filter(None, map(_FILE_NAME.fullmatch, os.listdir(folder))):
+            if (name["module"], name["kernel"]) == (self._source.stem, self._kernel.__name__):
+                stale = name["fingerprint"] != self._fingerprint
+            else:
+                stale = name["kernel"] not in defined(name["module"])
+            if stale:
+                with contextlib.suppress(OSError):
+                    os.unlink(folder / name.string)
+
+
+def _functions_in(source: Path) -> list[str]:
+    return re.findall(r"def (\w+)", source.read_text("utf-8")) if source.exists() else []
 
 
 @cache

@@ -15,8 +15,8 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and cache the result on disk.
 
-    The cache notices edits to a kernel's own file only. After changing a kernel that is called from another file's
-    kernels, run `make clean`.
+    A kernel is compiled again when it changes, or a helper or a constant that it uses, or any file in this folder. An
+    `overload` therefore belongs in this folder, since no kernel names it.
 
     A first run waits for the compiler, so prefer loops to NumPy's functions. Assigning an array to a slice takes
     several seconds to compile, and `np.where`, `np.argsort` or indexing by an array about one each.
@@ -47,7 +47,7 @@ def cache_of(dispatcher: Any) -> KernelCache | None:
 def _cached(function: _Function, **options: bool) -> _Function:
     # No kernel is passed as a function pointer, and the wrapper for that would add about 5% to the time to compile.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    dispatcher._cache = KernelCache(function)  # where `cache=True` would put numba's own
+    dispatcher._cache = KernelCache(dispatcher)  # where `cache=True` would put numba's own
     return cast(_Function, dispatcher)
 
 
