@@ -138,7 +138,10 @@ def minimum_one_tree(size: int, edges: Indices, weights: Reals, special_edges: i
             first, second = edge, first
         elif second == first or weights[edge] < weights[second]:
             second = edge
-    tree[0], tree[1] = first, second
+    if count > 0:
+        tree[0] = first
+    if count > 1:
+        tree[1] = second
 
     live = len(edges) - special_edges
     ids = np.empty(live, np.uint32)
@@ -197,8 +200,8 @@ def alpha_nearness(size: int, edges: Indices, weights: Reals, special_edges: int
     meet then ends on the link that the heaviest edge between them created. O(edges * log nodes).
     """
     parent, members, joined_at = np.arange(size), np.ones(size, np.int32), np.full(size, np.inf)
-    spanning = tree[min(2, special_edges) :]
-    for edge in _lightest_first(spanning, weights):
+    special_in_tree = min(2, special_edges)
+    for edge in _lightest_first(tree[special_in_tree:], weights):
         small, large = np.int64(edges[edge, 0]), np.int64(edges[edge, 1])
         while parent[small] != small:
             small = parent[small]
@@ -210,7 +213,7 @@ def alpha_nearness(size: int, edges: Indices, weights: Reals, special_edges: int
         members[large] += members[small]
     alpha = np.empty(len(edges))
     for edge in range(special_edges):
-        alpha[edge] = max(0.0, weights[edge] - weights[tree[1]])
+        alpha[edge] = max(0.0, weights[edge] - weights[tree[special_in_tree - 1]])
     for edge in range(special_edges, len(edges)):
         one, other, heaviest = np.int64(edges[edge, 0]), np.int64(edges[edge, 1]), -np.inf
         while one != other:
