@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 # The tests start many processes. Without cached bytecode, each would recompile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick lint programs clean install-fast
+.PHONY: run test test-quick lint programs install-fast
 
 run: $(VENV)/.run
 	$(BIN)/greedyq serve $(ARGS)
@@ -46,10 +46,6 @@ programs:
 	|| echo "Could not install geckodriver, which needs micromamba: the tests in Firefox will be skipped, and listed."
 	@command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || $(call APT,nginx-light) \
 	|| echo "Could not install nginx: the tests behind a proxy will be skipped, and listed at the end."
-
-# Deletes numba's cache of compiled kernels.
-clean:
-	find problems models solvers -name '*.nb[ic]' -delete
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("greedyq needs Python 3.11 or later: set PYTHON=")'
