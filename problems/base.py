@@ -240,6 +240,14 @@ class Problem(ABC, Generic[InstanceT]):
         """
         return instance
 
+    def most_listed(self, instance: InstanceT) -> int:
+        """Return the most nodes that a solution can list."""
+        return instance.size
+
+    def has_walks(self, instance: InstanceT) -> bool:
+        """Whether `walk` returns anything for this instance."""
+        return False
+
     def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
         """Return every node that the solution passes through, in order, or None if it lists them all already.
 

@@ -30,6 +30,11 @@ class Knapsack:
     def size(self) -> int:
         return len(self.prices)
 
+    @property
+    def most_chosen(self) -> int:
+        """How many nodes the budget buys, cheapest first."""
+        return int(np.searchsorted(np.sort(self.prices).cumsum(dtype=np.float64), self.capacity, side="right"))
+
     def check_budget(self, solution: Indices) -> None:
         prices, budget = self.prices[solution], f"the budget of {self.capacity * self.unit:.10g}"
         if prices.max(initial=0) > self.capacity:

@@ -70,6 +70,9 @@ class Influence(Problem[Network]):
     def standard_error(self, instance: Network, solution: Indices) -> float:
         return instance.spread(solution).standard_error
 
+    def most_listed(self, instance: Network) -> int:
+        return instance.most_chosen
+
     def by_gain(self, instance: Network, solution: Indices) -> tuple[Indices, Reals]:
         """Sort by gain, and measure the gains again, since they depend on the order.
 

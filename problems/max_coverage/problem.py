@@ -75,6 +75,9 @@ class MaxCoverage(Problem[Coverage]):
         left = replace(instance.without(fixed), values=instance.values * ~covered)
         return restriction(self.name, left, taken, ~taken & ~barred, instance.values[covered])
 
+    def most_listed(self, instance: Coverage) -> int:
+        return instance.most_chosen
+
     def by_gain(self, instance: Coverage, solution: Indices) -> tuple[Indices, Reals]:
         return instance.by_gain(solution)
 

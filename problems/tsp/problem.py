@@ -88,6 +88,9 @@ class Tsp(Problem[Cities]):
         points = [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
         return [*points, Cities("matrix", rng.random((8, 8)) * (1 - np.eye(8)))]
 
+    def has_walks(self, instance: Cities) -> bool:
+        return instance.via is not None
+
     def walk(self, instance: Cities, solution: Indices) -> Indices | None:
         if instance.via is None:
             return None

@@ -46,6 +46,7 @@ def cities_of(
     if not symmetric:
         _check_directions(source, roads, all_stops, route)
     network = RoadNetwork(roads.data, roads.indices, roads.indptr, stops, *ends, symmetric, limits.edges)
+    source.walk_nodes = network.walk_nodes()
     if stops is None:
         count = missing // (1 + symmetric)
         source.warnings.append(f"Pairs without a direct way ({count:,}) cost their shortest path; see `walk`.")

@@ -54,12 +54,25 @@ class RoadNetwork(Draft[Cities]):
         """The nodes that are not stops. A walk numbers them in this order, after the stops."""
         return indices([] if self.stops is None else np.setdiff1d(np.arange(self._nodes), self.stops))
 
+    def walk_nodes(self) -> int:
+        """Estimate the nodes in a tour's walk from above: as if it went back to one central stop after every other.
+
+        Any real leg costs no more than that detour, but may have more nodes. So each node is also counted twice, as in
+        a walk around a spanning tree.
+        """
+        stops = np.arange(self._nodes) if self.stops is None else self.stops
+        hub = next((stop for place, stop in enumerate(stops) if place not in (self.start, self.end)), stops[0])
+        outward = _hops(self._roads, hub)
+        back = outward if self.symmetric else _hops(self._roads.T.tocsr(), hub)
+        return int(outward[stops].sum() + back[stops].sum()) + 2 * self._nodes
+
     def check(self, solution: Indices) -> None:
         check_tour(self, solution)
 
     def build(self) -> Cities:
         """Run one search from each stop."""
-        roads, paths = csr_array((self.lengths, self.targets, self.offsets), (self._nodes,) * 2), None
+        roads = self._roads
+        paths = None
         if self.stops is None:
             table, via = _between_all(roads)
         else:
@@ -70,6 +83,10 @@ class RoadNetwork(Draft[Cities]):
         else:  # a leg without a path is one that no tour has: back to a path's start, or on from its end
             table[np.isinf(table)] = table.max(where=np.isfinite(table), initial=0)
         return Cities("matrix", reals(table), self.start, self.end, self.closed, via, paths)
+
+    @property
+    def _roads(self) -> csr_array:
+        return csr_array((self.lengths, self.targets, self.offsets), (self._nodes,) * 2)
 
     @property
     def _nodes(self) -> int:
@@ -92,6 +109,17 @@ def direct_costs(roads: csr_array) -> Reals:
     matrix[ways.coords] = ways.data
     np.fill_diagonal(matrix, 0)
     return matrix
+
+
+def _hops(roads: csr_array, origin: int) -> Indices:
+    """The number of ways on the shortest path to each node, or 0 if there is none. By pointer jumping."""
+    before = dijkstra(roads, indices=origin, return_predecessors=True)[1]
+    hops = indices(before >= 0)
+    ancestor = np.where(before >= 0, before, origin)
+    while (ancestor != origin).any():
+        hops += hops[ancestor]
+        ancestor = ancestor[ancestor]
+    return hops
 
 
 def _between_all(roads: csr_array) -> tuple[Reals, Indices]:

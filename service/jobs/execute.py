@@ -1,9 +1,9 @@
 """Runs a job's steps: in a worker's child process, or in a Python caller's thread."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,8 +13,16 @@ from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.source import Labels
 from greedyq.service.jobs.predict import predict
-from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Outcome, Solution, Spec, unpack_instance
+from greedyq.service.jobs.records import (
+    MAX_ALTERNATIVE_WALK_NODES,
+    MAX_STOPS_WITH_LEGS,
+    Outcome,
+    Solution,
+    Spec,
+    unpack_instance,
+)
 from greedyq.service.schemas.responses import Alternative, number
 from greedyq.solvers import warm
 from greedyq.solvers.base import Callback
@@ -24,6 +32,7 @@ from greedyq.solvers.types import ALTERNATIVES, PROBE, SOLVER_OF, Queue
 
 _MIN_UPDATE_INTERVAL_SECONDS = 0.1  # the shortest interval between two interim answers of a job
 _UPDATE_SECONDS_PER_NODE = 1e-5  # the estimated time to serialize and send an answer
+_LABELLING_GRACE_SECONDS = 0.03  # past the deadline, so that a small job never loses alternatives that it has found
 
 _device: Device = "cpu"
 _parse = lru_cache(maxsize=16)(parse_model)
@@ -161,7 +170,8 @@ class _Reporter(Callback):
 
     def _solution(self, result: Result) -> Solution | None:
         if result.solver == ALTERNATIVES and result.alternatives:
-            best, *others = (self._labelled(self._in_order(scored)) for scored in result.alternatives)
+            best = self._labelled(self._in_order(result.alternatives[0]))
+            others = list(self._later_alternatives(result.alternatives[1:]))
         elif result.solution is None or result.objective is None:
             return None
         elif result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
@@ -169,6 +179,19 @@ class _Reporter(Callback):
         else:
             best, others = self._labelled(Scored(result.objective, result.solution)), []
         return Solution(objective=best.objective, nodes=best.solution, walk=best.walk, others=others)
+
+    def _later_alternatives(self, alternatives: Sequence[Scored]) -> Iterator[Alternative]:
+        """Label each in turn, until the deadline has passed or their walks are too long together."""
+        until = now() + max(self.comparison_run.time_limits.seconds_left, 0.0) + _LABELLING_GRACE_SECONDS
+        walk_nodes = 0
+        for scored in alternatives:
+            if now() > until or self.stopped():
+                return
+            alternative = self._labelled(self._in_order(scored))
+            walk_nodes += len(alternative.walk or ())
+            if walk_nodes > MAX_ALTERNATIVE_WALK_NODES:
+                return
+            yield alternative
 
     def _in_order(self, scored: Scored) -> Scored:
         ordered = self.comparison_run.problem.by_gain(self.comparison_run.instance, scored.solution)
@@ -191,8 +214,12 @@ class _Reporter(Callback):
         return Alternative.model_construct(
             objective=number(scored.objective),
             solution=self._labels[scored.solution].tolist(),
-            walk=None if walk is None else np.concatenate([self._labels, self._others])[walk].tolist(),
+            walk=None if walk is None else self._walk_labels[walk].tolist(),
         )
+
+    @cached_property
+    def _walk_labels(self) -> Labels:
+        return np.concatenate([self._labels, self._others])
 
     def _indices(self, step: str, solution: Solution) -> Indices:
         if step in SOLVER_OF:

@@ -17,6 +17,7 @@ from greedyq.prediction.tables import read_rows
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.text import check_unpacked, unpack
+from greedyq.service.jobs import answer_size
 from greedyq.service.jobs.checkpoints import MissingModelError
 from greedyq.service.jobs.inputs import FileRequest, JsonRequest, RawRequest
 from greedyq.service.jobs.records import PREDICT, Spec, Submission, pack_files
@@ -43,28 +44,33 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
         raise MissingModelError(options.model, "prediction")
     try:
         arrays, card = parse_arrays(request.model, options.model)
-        task = ModelFile.of(arrays, card, options.model).task
+        model = ModelFile.of(arrays, card, options.model)
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
-    rows = {}
+    tables = {}
     for name, data in files.items():
         try:
             files[name] = unpack(data, limits.input)
-            rows[name] = (_check_images if name == "images" else _count_rows)(files[name], limits.input)
+            if name == "images":
+                _check_images(files[name], limits.input)
+            else:
+                tables[name] = read_rows(files[name], _USUAL_COLUMNS, _USUAL_COLUMNS, limits.input)
         except InputError as error:
             raise type(error)(f"{name}: {error}") from error
     most = min(_MAX_ROWS, _MAX_ANSWERS // (options.k or 1))
-    if not 0 < rows["data"] <= most:
-        raise InputError(f"data: a request may have 1 to {most:,} rows, and this has {rows['data']:,}")
-    size, read_as = InstanceSize(nodes=rows["data"], edges=0), Input(format="table", columns={}, costs=None)
+    rows = len(tables["data"])
+    if not 0 < rows <= most:
+        raise InputError(f"data: a request may have 1 to {most:,} rows, and this has {rows:,}")
+    size, read_as = InstanceSize(nodes=rows, edges=0), Input(format="table", columns={}, costs=None)
     spec = Spec(
-        reading=Reading(problem=task, sense="min", instance=size, input=read_as, warnings=[]),
+        reading=Reading(problem=model.task, sense="min", instance=size, input=read_as, warnings=[]),
         solvers=[PREDICT],
         time_limit=options.time_limit or min(_DEFAULT_SECONDS, limits.time_limit),
         seed=0,
         keep=options.k,
         solutions="best",
         bulk=True,
+        answer_bytes=answer_size.of_predictions(model, tables["data"], tables.get("history"), options.k),
         model=f"{options.model}@{card['sha256'][:12]}",
     )
     return Submission(spec, pack_files({"model": request.model, **files}), None)
@@ -101,17 +107,12 @@ def _as_npy(images: Any) -> bytes:
     return file.getvalue()
 
 
-def _count_rows(data: bytes, limits: Limits) -> int:
-    return len(read_rows(data, _USUAL_COLUMNS, _USUAL_COLUMNS, limits))
-
-
-def _check_images(data: bytes, limits: Limits) -> int:
-    """Return the size of the arrays in a npy or npz file."""
+def _check_images(data: bytes, limits: Limits) -> None:
+    """Require a npy file, or a npz file whose arrays are within the limit."""
     if data.startswith(b"\x93NUMPY"):
-        return len(data)
+        return
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(size := sum(member.file_size for member in archive.infolist()), limits)
+            check_unpacked(sum(member.file_size for member in archive.infolist()), limits)
     except zipfile.BadZipFile:
         raise InputError("this is not a npy or npz file") from None
-    return size

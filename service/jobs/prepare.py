@@ -24,7 +24,7 @@ from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
-from greedyq.service.jobs import checkpoints, views
+from greedyq.service.jobs import answer_size, checkpoints, views
 from greedyq.service.jobs.inputs import FileRequest, RawRequest
 from greedyq.service.jobs.problem_options import (
     fixed_of,
@@ -166,6 +166,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         threads=options.threads or 1,
         **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
+    spec.answer_bytes = answer_size.of_comparison(spec, parsed.problem, parsed.instance, parsed.source)
     packed = pack_instance(options.problem, parsed.instance, parsed.source, initial, parsed.model_file, parsed.fixed)
     return Submission(spec, packed, job_views if spec.has_views else None)
 

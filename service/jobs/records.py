@@ -28,6 +28,7 @@ PREDICT = "predict"  # the only step of a prediction job
 _INSTANCE_FORMAT = 1
 _FILES_FORMAT = 1
 MAX_STOPS_WITH_LEGS = 20_000  # an object for each leg of a longer tour would make every response slow
+MAX_ALTERNATIVE_WALK_NODES = 2_000_000  # in the walks of all the alternatives after the best one
 
 
 class Spec(BaseModel):
@@ -50,6 +51,7 @@ class Spec(BaseModel):
     solutions: Literal["best", "all"]  # whose solutions the response includes
     bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
     build_seconds: float = 0.0  # if the packed instance is a `Draft`, the estimated time for a worker to build it
+    answer_bytes: int = 0  # an upper estimate of what its outcomes and solutions will take; see `answer_size.py`
     model: str | None = None  # an uploaded model as name@hash; its file is packed with the instance
     has_views: bool = False  # whether a `Views` record is stored
     name: str | None = None  # the input's name in its batch; None outside a batch

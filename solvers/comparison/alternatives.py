@@ -6,6 +6,7 @@ It pools the solutions that the solvers found, and adds their neighbours by best
 import math
 from bisect import insort
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
 
@@ -22,6 +23,7 @@ _SEARCH_SECONDS = 0.3
 _SECONDS_PER_CALL = 1e-4  # to score a solution or to list its moves, besides the problem's `TimeEstimate.setup`
 _SPARE_SOLUTIONS = 100  # held beyond `keep`, because a worse solution may have a better neighbour
 _MAX_SPARE_NODES = 1_000_000  # in all the spare solutions together
+_SHARE_BEFORE_WALKS = 0.5  # of the time under a deadline; the caller needs the rest to trace each answer's walk
 _ROUNDING = 1e-9  # the relative error allowed in a move's predicted objective
 
 
@@ -32,6 +34,9 @@ def choose(context: SolverContext[Any], found: Iterable[Scored]) -> Result:
     """
     best = context.start
     assert best is not None and best.objective is not None and best.solution is not None  # noqa: PT018
+    if context.options.deadline is not None and context.problem.has_walks(context.instance):
+        searching = replace(context.options, time_limit=_SHARE_BEFORE_WALKS * context.options.time_limit)
+        context = replace(context, options=searching)
     pool = _Pool(context, Scored(best.objective, best.solution))
     for scored in sorted(found, key=lambda scored: context.problem.sign * scored.objective):
         if pool.has_room_for(scored.objective) and pool.is_new(scored.solution):
