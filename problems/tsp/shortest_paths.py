@@ -55,13 +55,14 @@ class RoadNetwork(Draft[Cities]):
         return indices([] if self.stops is None else np.setdiff1d(np.arange(self._nodes), self.stops))
 
     def walk_nodes(self) -> int:
-        """Estimate the nodes in a tour's walk from above: as if it went back to one central stop after every other.
+        """Estimate the nodes in a tour's walk from above: as if it went back to one stop after every other.
 
         Any real leg costs no more than that detour, but may have more nodes. So each node is also counted twice, as in
         a walk around a spanning tree.
         """
         stops = np.arange(self._nodes) if self.stops is None else self.stops
-        hub = next((stop for place, stop in enumerate(stops) if place not in (self.start, self.end)), stops[0])
+        between_ends = np.delete(stops, [end for end in (self.start, self.end) if end is not None])
+        hub = int(between_ends[0] if len(between_ends) else stops[0])
         outward = _hops(self._roads, hub)
         back = outward if self.symmetric else _hops(self._roads.T.tocsr(), hub)
         return int(outward[stops].sum() + back[stops].sum()) + 2 * self._nodes
