@@ -14,9 +14,7 @@ from greedyq.problems.base import Instance, Problem
 from greedyq.problems.errors import InputError
 from greedyq.solvers.base import Options
 from greedyq.solvers.bench.suites import Suite
-from greedyq.solvers.comparison.run import compare
-from greedyq.solvers.comparison.standings import standings
-from greedyq.solvers.results import Comparison
+from greedyq.solvers.training.held_out import Contender, percent_gaps
 from greedyq.solvers.training.teacher import teacher_for
 from greedyq.solvers.warm import LONG_TIME_LIMIT, warm_up_problem
 
@@ -56,15 +54,14 @@ def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str
 
 
 def _held_out_report(problem: Problem[Any], held_out: list[Instance], model: checkpoint.Checkpoint) -> str:
-    options, comparisons = Options(LONG_TIME_LIMIT, work_limit=_REFERENCE_WORK, prove=False), []
-    names = {"new": "learned", "shipped": "learned", "greedy": "greedy", "search": "learned_search"}
-    for instance in held_out:
-        steps = {}
-        for name, solver in names.items():
-            found = compare(problem, instance, [solver], replace(options, model=model if name == "new" else None))
-            steps[name] = replace(found.results[0], solver=name)
-        comparisons.append(Comparison(problem, list(names), steps))
-    gaps = {row.solver: 100 * ((row.mean_ratio or 1.0) - 1) for row in standings(comparisons)}
+    options = Options(LONG_TIME_LIMIT, work_limit=_REFERENCE_WORK)
+    contenders = {
+        "new": Contender("learned", replace(options, model=model)),
+        "shipped": Contender("learned", options),
+        "greedy": Contender("greedy", options),
+        "search": Contender("learned_search", options),
+    }
+    gaps = percent_gaps(problem, held_out, contenders)
     lines = [f"Mean gap to the best answer found, on {len(held_out)} held-out files:"]
     lines += [f"  {name:8} {gaps[name]:7.3f}%" for name in ("new", "shipped", "greedy")]
     if gaps["new"] >= gaps["shipped"]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from greedyq.models.files import snapshot_of
-from greedyq.models.rule_checkpoint import shipped_rule, write_rule
+from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model, shipped_rule, write_rule
 from greedyq.models.training.search.config import SearchConfig
 from greedyq.models.training.search.evolution import evolve
 from greedyq.models.training.search.fitness import Trial, mean_gaps
@@ -21,10 +21,12 @@ from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.errors import InputError
 from greedyq.problems.generators import spread
 from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.base import load
+from greedyq.solvers.base import Options, load
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.common.replicas.search import ReplicaSearch
 from greedyq.solvers.registry import TOOLKITS
+from greedyq.solvers.training.held_out import Contender, percent_gaps
+from greedyq.solvers.warm import warm_up_problem
 
 _MIN_CORE_NODES = 100  # a generated graph is drawn again if the reductions leave less, or if it has too many edges
 _MAX_GENERATED_EDGES = 80_000
@@ -33,6 +35,8 @@ _VALIDATION_TRIALS = 120
 _HELD_OUT_SHARE = 0.2
 _PARTS_PER_LARGE_FILE = 4  # a user's graph over twice `SearchConfig.largest` is replaced by parts of that size
 _FINE_TUNING_SPREADS = {"first_spread": 0.3, "last_spread": 0.1}
+_REPORT_SECONDS = 0.1, 1.0  # the time limits at which the report compares the searches
+_REPORT_RUNS = 10  # for each rule and time limit; fewer graphs are repeated with other seeds
 
 
 def search_of(problem: str) -> type[ReplicaSearch]:
@@ -41,56 +45,57 @@ def search_of(problem: str) -> type[ReplicaSearch]:
 
 def generated_systems(config: SearchConfig, count: int, stream: bytes) -> list[SpinSystem]:
     """The spin systems of generated graphs' cores. Each `stream` gives different graphs."""
+    return [system for _, system in islice(_generated(config, stream), count)]
+
+
+def _generated(config: SearchConfig, stream: bytes) -> Iterator[tuple[Any, SpinSystem]]:
+    """Endless graphs, each with the spin system of its core."""
     problem, search = PROBLEMS[config.problem], search_of(config.problem)
     rng = np.random.default_rng([config.seed, *stream])
-
-    def graphs() -> Iterator[Any]:
-        while True:
-            size = round(spread(rng, config.smallest, config.largest))
-            graph = problem.generate(rng, rng.choice(search.families), size)
-            if graph.edge_count <= _MAX_GENERATED_EDGES:
-                yield graph
-
-    return list(islice((one for one in _systems(problem, graphs()) if one.size >= _MIN_CORE_NODES), count))
+    while True:
+        size = round(spread(rng, config.smallest, config.largest))
+        graph = problem.generate(rng, rng.choice(search.families), size)
+        if graph.edge_count <= _MAX_GENERATED_EDGES:
+            yield from ((graph, system) for system in _systems(problem, [graph]) if system.size >= _MIN_CORE_NODES)
 
 
 def train(config: SearchConfig, out: Path, command: str) -> str:
-    """Write the rule to `out`. Returns a report that compares it with annealing on other generated graphs."""
+    """Write the rule to `out`. Returns a report on how the search does with it, on other generated graphs."""
     search, systems = search_of(config.problem), generated_systems(config, config.graphs, b"training")
     rule, seconds = evolve(search.first_guess, systems, config, snapshot_of(out))
     validation = generated_systems(config, min(config.graphs, _VALIDATION_TRIALS), b"validation")
     gaps = mean_gaps({"new": rule, "annealing": search.annealing}, validation_trials(validation, config))
     _write(out, rule, config, command, systems, seconds, gaps)
-    return _report(gaps, f"{len(validation)} other generated graphs")
+    held_out = [graph for graph, _ in islice(_generated(config, b"held out"), _REPORT_RUNS)]
+    return _report(PROBLEMS[config.problem], out, held_out, "other generated graphs")
 
 
 def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> str:
-    """Write the rule to `out`. Returns a report that compares it with the shipped rule on held-out files.
+    """Write the rule to `out`. Returns a report on how the search does with it, on held-out files.
 
     If the new rule is no better on the validation files, the shipped weights are written instead.
     """
     problem, rng = suite.problem, np.random.default_rng(config.seed)
     config, shipped = replace(config, **_FINE_TUNING_SPREADS), shipped_rule(problem.name).rule  # type: ignore[arg-type]
-    files = [list(_systems(problem, _parts(problem, one, config, rng))) for one in suite.instances.values()]
-    files = [files[at] for at in rng.permutation(len(files)) if files[at]]
+    graphs = list(suite.instances.values())
+    systems = [list(_systems(problem, _parts(problem, graph, config, rng))) for graph in graphs]
+    files = [at for at in rng.permutation(len(graphs)) if systems[at]]
     if len(files) < 3:
         raise InputError(
             "--graphs needs at least 3 files that the reductions do not solve outright: one each for training, "
             f"validation and the final report. There are {len(files)}."
         )
     count = max(1, int(_HELD_OUT_SHARE * len(files)))
-    held_out, validation, training = (
-        [system for file in part for system in file]
-        for part in (files[:count], files[count : 2 * count], files[2 * count :])
-    )
+    held_out = [graphs[at] for at in files[: min(count, _REPORT_RUNS)]]
+    validation = [system for at in files[count : 2 * count] for system in systems[at]]
+    training = [system for at in files[2 * count :] for system in systems[at]]
     rule, seconds = evolve(shipped, training, config, snapshot_of(out))
     gaps = mean_gaps({"new": rule, "shipped": shipped}, validation_trials(validation, config))
     if gaps["new"] >= gaps["shipped"]:
         _write(out, shipped, config, command, training, seconds, gaps)
         return "Training found no better rule for these files, so the new file has the shipped weights."
     _write(out, rule, config, command, training, seconds, gaps)
-    rules = {"new": rule, "shipped": shipped, "annealing": search_of(problem.name).annealing}
-    return _report(mean_gaps(rules, validation_trials(held_out, config)), f"{count} held-out files")
+    return _report(problem, out, held_out, "held-out files")
 
 
 def _parts(problem: Problem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
@@ -137,6 +142,35 @@ def _write(
     snapshot_of(out).unlink(missing_ok=True)
 
 
-def _report(gaps: dict[str, float], graphs: str) -> str:
-    lines = [f"  {name:10} {100 * gap:7.3f}%" for name, gap in gaps.items()]
-    return "\n".join([f"Mean gap to the best of these rules after equally many sweeps, on {graphs}:", *lines])
+def _report(problem: Problem[Any], out: Path, graphs: list[Any], noun: str) -> str:
+    """Compare the rule in `out` with the shipped one and with annealing, as jobs would: whole searches, at equal time.
+
+    Training scores single runs of equally many sweeps. Recombination and local search can erase a gain in that score.
+    """
+    model = parse_model(out.read_bytes(), out.name)
+    assert isinstance(model, RuleCheckpoint)
+    warm_up_problem(problem, ["learned_search", "greedy_search"], "cpu")
+    runs = graphs * math.ceil(_REPORT_RUNS / len(graphs))
+    columns = []
+    for seconds in _REPORT_SECONDS:
+        contenders = {
+            "new": Contender("learned_search", Options(seconds, rule=model)),
+            "shipped": Contender("learned_search", Options(seconds)),
+            "annealing": Contender("greedy_search", Options(seconds)),
+        }
+        columns.append(percent_gaps(problem, runs, contenders))
+    lines = [
+        f"The search's mean gap to the best answer found, at equal time, in {len(runs)} runs on {len(graphs)} {noun}:",
+        "  time_limit" + "".join(f"{seconds:7g} s" for seconds in _REPORT_SECONDS),
+        *(f"  {name:10}" + "".join(f"{gaps[name]:8.3f}%" for gaps in columns) for name in columns[0]),
+    ]
+    no_gain = [
+        f"{seconds:g} s"
+        for seconds, gaps in zip(_REPORT_SECONDS, columns, strict=True)
+        if gaps["new"] >= gaps["shipped"]
+    ]
+    if no_gain:
+        lines.append(
+            f"At {' and '.join(no_gain)}, the search is no better with the new rule than with the shipped one."
+        )
+    return "\n".join(lines)

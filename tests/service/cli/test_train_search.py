@@ -1,8 +1,10 @@
 """`greedyq train --search`."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import networkx as nx
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -11,6 +13,8 @@ from greedyq.models.rule_checkpoint import parse_model, shipped_rule
 from greedyq.models.training.search import config, evolution
 from greedyq.models.training.search.fitness import Trial
 from greedyq.service.cli import app
+from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.training import held_out, search_rule
 from support.problems import hard
 from support.replicas import every_replica_problem, search_class, write_bad_rule
 from support.solvers import run_search
@@ -28,6 +32,8 @@ class SmallConfig(config.SearchConfig):
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
     monkeypatch.setattr(config, "SearchConfig", SmallConfig)
+    monkeypatch.setattr(search_rule, "_REPORT_SECONDS", (0.01,))
+    monkeypatch.setattr(search_rule, "_REPORT_RUNS", 2)
 
 
 def train(out, *flags, problem="max_cut"):
@@ -120,6 +126,32 @@ def test_fine_tuning_improves_a_bad_rule(tmp_path, monkeypatch):
     assert "held-out files" in train(out, "--graphs", folder, "--steps", 30).stdout
     gaps = read(out).card["validation"]["gaps"]
     assert gaps["new"] + 0.002 < gaps["shipped"]
+
+
+def test_the_report_gives_the_gaps_of_whole_searches_on_whole_files_at_equal_time(tmp_path, monkeypatch):
+    bad = read(write_bad_rule(tmp_path / "bad"))
+    monkeypatch.setattr(search_rule, "evolve", lambda *_: (bad.rule, 1.0))
+    monkeypatch.setattr(search_rule, "mean_gaps", lambda *_: {"new": 0.0, "shipped": 0.5})  # a gain that is not real
+    jobs = []
+
+    def repeatable(problem, graph, solvers, options):
+        found = compare(problem, graph, solvers, replace(options, time_limit=600, work_limit=10_000))
+        jobs.append((graph.size, options.time_limit, found.results[0]))
+        return found
+
+    monkeypatch.setattr(held_out, "compare", repeatable)
+    folder = write_graphs(tmp_path / "mine", (nx.random_regular_graph(8, 700, seed) for seed in range(3)))
+    report = train(tmp_path / "rule", "--graphs", folder, "--steps", 1).stdout
+    assert {(size, seconds) for size, seconds, _ in jobs} == {(700, 0.01)}
+    results = [result for *_, result in jobs]
+    models = [read(tmp_path / "rule").name, shipped_rule("max_cut").name, None]
+    assert [result.model for result in results] == 2 * models
+    cuts = np.array([result.objective for result in results]).reshape(2, 3)
+    gaps = 100 * (cuts.max(axis=1, keepdims=True) / cuts - 1).mean(axis=0)
+    assert re.findall(r"(\w+) +([\d.]+)%", report) == [
+        (name, f"{gap:.3f}") for name, gap in zip(("new", "shipped", "annealing"), gaps, strict=True)
+    ]
+    assert "At 0.01 s, the search is no better with the new rule" in report
 
 
 def test_fine_tuning_needs_files_that_the_reductions_do_not_solve(tmp_path):
