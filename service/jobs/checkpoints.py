@@ -1,5 +1,6 @@
 """Finds the model that a request names, and validates uploaded ones. On a server this runs in the parser pool."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -11,9 +12,10 @@ from greedyq.models.rule_checkpoint import SHIPPED_RULES, RuleCheckpoint, parse_
 from greedyq.prediction import files as prediction_files
 from greedyq.problems.errors import InputError, TooLargeError, quoted
 from greedyq.problems.registry import PROBLEMS, TRAINED
-from greedyq.service.schemas.requests import InstanceOptions
+from greedyq.service.schemas.requests import InstanceOptions, SolveOptions
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
+from greedyq.solvers.comparison.plan import uses_policy, uses_rule
 
 SHIPPED_NAMES = (*TRAINED, *SHIPPED_RULES.values())
 MAX_CHECKPOINT_BYTES = 2 * 2**20  # a prediction model may be larger, since it holds its baselines and its history
@@ -49,6 +51,25 @@ def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint 
         return parse_model(file, str(options.model), problem)
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
+
+
+def refuse_unused_model(
+    options: SolveOptions, model: Checkpoint | RuleCheckpoint | None, solvers: Sequence[str]
+) -> None:
+    """Raise InputError if the request names a model that would have no effect. `model` is from `requested_model`."""
+    if options.model is None:
+        return
+    if isinstance(model, RuleCheckpoint) or options.model in SHIPPED_RULES.values():
+        kind, user = "a search's update rule", "learned_search"
+        used = uses_rule(options.problem, solvers)
+    else:
+        kind, user = "a policy", "learned"
+        used = uses_policy(options.problem, solvers) or options.explain
+    if not used:
+        raise InputError(
+            f"model: {quoted(options.model)} is {kind}, which none of the requested solvers uses; "
+            f"add {user} to `solvers`, or leave `model` out"
+        )
 
 
 def card_of(data: bytes) -> ModelCard:

@@ -113,7 +113,7 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
 
 def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
     options, inputs = _parse_options(request, SolveOptions, limits.input, many=True)
-    checkpoints.requested_model(options, request.model)  # check it first, so that the error does not name a graph
+    _solvers(options, checkpoints.requested_model(options, request.model))  # first, so that an error names no graph
     jobs, size, limits = [], 0, replace(limits, build_seconds=limits.build_seconds / len(inputs))
     for name, read in inputs:
         try:
@@ -138,14 +138,21 @@ def _time_limit(options: SolveOptions, limits: RequestLimits) -> float:
     return min(_SAFEGUARD_SECONDS + _SAFEGUARD_SECONDS_PER_WORK * options.work_limit, limits.time_limit)
 
 
-def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
-    time_limit, size = _time_limit(options, limits), parsed.instance.size
-    if (options.keep or 1) > (max_keep := max(1, _MAX_KEPT_NODES // size)):
-        raise InputError(f"keep: at most {max_keep} for an instance of {size:,} nodes")
+def _solvers(options: SolveOptions, model: Checkpoint | RuleCheckpoint | None) -> list[str]:
+    """The solvers to run. Raises InputError if one is unknown, or if none uses the request's model."""
     known = solvers_for(options.problem)
     solvers = options.solvers or [name for name, solver in known.items() if solver.default]
     if unknown := [name for name in solvers if name not in known]:
         raise InputError(f"solvers: {options.problem} has no {quoted(unknown[0])}; it has {', '.join(known)}")
+    checkpoints.refuse_unused_model(options, model, solvers)
+    return solvers
+
+
+def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
+    time_limit, size = _time_limit(options, limits), parsed.instance.size
+    if (options.keep or 1) > (max_keep := max(1, _MAX_KEPT_NODES // size)):
+        raise InputError(f"keep: at most {max_keep} for an instance of {size:,} nodes")
+    solvers = _solvers(options, parsed.model)
     initial = None
     if options.initial_solution is not None:
         try:

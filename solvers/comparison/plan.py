@@ -40,6 +40,11 @@ def uses_policy(problem: str, solvers: Sequence[str]) -> bool:
     return "learned" in solvers or ("learned_search" in solvers and TOOLKITS[problem].policy_start)
 
 
+def uses_rule(problem: str, solvers: Sequence[str]) -> bool:
+    """Whether one of the solvers takes its update rule from `Options.rule`."""
+    return "learned_search" in solvers and TOOLKITS[problem].replicas
+
+
 def anytime_solvers(problem: str, solvers: Sequence[str]) -> list[str]:
     """The solvers that run until their limit: `learned_search`, the other searches, and then the libraries.
 
