@@ -76,6 +76,7 @@ class End(NamedTuple):
 
     by_policy: bool  # whether the policy made every choice, without the greedy heuristic
     time: float  # when it ended, on the clock of `now`
+    policy_moved: bool  # whether the policy made any choice
     fell_back: bool  # whether any pass ran on the CPU because the GPU was out of memory
 
 
@@ -88,22 +89,24 @@ def construct(environments: Sequence[Environment], scorer: Scorer, pick_rule: Pi
 def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> list[End]:
     """Finish the environments in shared passes. When one is nearly out of time, the greedy heuristic finishes it."""
     ends: dict[int, End] = {}
+    moved: set[Environment] = set()
     fell_back: set[Environment] = set()
 
     def end_runs(margin: float) -> None:
         """Record the runs that are done, and complete those that are stopped or have under `margin` seconds left."""
         for index, run in enumerate(runs):
             if index not in ends and run.environment.done:
-                ends[index] = End(True, now(), run.environment in fell_back)
+                ends[index] = End(True, now(), run.environment in moved, run.environment in fell_back)
             elif index not in ends and (now() + margin > run.policy_deadline or run.stopped()):
                 run.environment.complete(run.greedy_deadline)
-                ends[index] = End(False, now(), run.environment in fell_back)
+                ends[index] = End(False, now(), run.environment in moved, run.environment in fell_back)
 
     end_runs(0.0)
     before = now()
     for decisions in passes([run.environment for run in runs], scorer, pick_rule):
         fell_back.update(decision.environment for decision in decisions if decision.scores.fell_back)
         end_runs(_HANDOVER_MARGIN_PASSES * (now() - before))
+        moved.update(decision.environment for decision in decisions if not decision.environment.done)
         before = now()
     end_runs(0.0)
     return [ends[index] for index in range(len(runs))]

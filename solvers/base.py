@@ -91,7 +91,7 @@ class Answer:
     settings: Settings = field(default_factory=dict)  # shown to the user with the result
     threads: int = 1
     device: str = "cpu"
-    model: str | None = None  # the name of the checkpoint, if one was used
+    model: str | None = None  # the name of the checkpoint, if its weights took part
     seconds: float | None = None  # the time taken, within a batch; if None, the comparison measures it
     candidates: Iterable[Indices] = ()  # other good solutions, read only if `Options.keep` is above 1
 
@@ -116,6 +116,7 @@ class SolverContext(Generic[InstanceT]):
     started: float = field(default_factory=now)
     trace: Trace = field(default_factory=list)  # (seconds, objective) for each improvement
     incumbent: Indices | None = None  # the best solution recorded so far, which is the trace's last point
+    model: str | None = None  # the checkpoint whose weights have taken part so far; see `use_model`
     _offer_seconds: float = 0.0  # how long the last scored offer took
     _last_offer_ended: float = -math.inf
 
@@ -169,6 +170,10 @@ class SolverContext(Generic[InstanceT]):
                 raise SkippedError(f"{what} needs {seconds:.2g} s, but had only {self.options.time_limit:.2g} s")
             raise SkippedError(f"{what} needs a time_limit of at least {seconds:.2g} s")
 
+    def use_model(self, name: str | None) -> None:
+        """Record that this checkpoint's weights have taken part. Every answer from now on names it."""
+        self.model = name
+
     def better(self, solution: Indices) -> Indices:
         """Return the better of `solution` and the user's `initial_solution`, if there is one.
 
@@ -202,9 +207,17 @@ class SolverContext(Generic[InstanceT]):
         if not self.trace or self.problem.sign * (objective - self.trace[-1][1]) < 0:
             self.trace.append((seconds, objective))
             self.incumbent = nodes
-            self.callback.improved(
-                Result(self.solver, "time_limit", seconds, objective, nodes, trace=downsampled(self.trace))
+            interim = Result(
+                solver=self.solver,
+                status="time_limit",
+                seconds=seconds,
+                objective=objective,
+                solution=nodes,
+                model=self.model,
+                trace=downsampled(self.trace),
+                learned=self.model is not None,
             )
+            self.callback.improved(interim)
         self._last_offer_ended = now()
         self._offer_seconds = self._last_offer_ended - began
         return True
@@ -224,6 +237,7 @@ class Search(ABC, Generic[InstanceT]):
     overhead: ClassVar[tuple[float, float]] = 4, 0.5
     bound: float | None = None  # set this if the search proves a bound on the optimum
     threads: int = 1  # set this to the number of threads really used, which is at most `budget.threads`
+    learned: bool = False  # set this once trained weights take part
 
     @abstractmethod
     def __init__(self, instance: InstanceT, start: Indices, seed: int, budget: Budget) -> None:
@@ -273,6 +287,7 @@ class Solver:
     kind: Literal["policy", "rule", "search", "library"] = "rule"
     default: bool = True  # whether it runs when a request names no solvers
     requires: str | None = None  # an optional package: the solver is offered only if that is installed
+    learned: bool = False  # whether it has trained weights; a result says whether they took part in its run
 
     def load(self) -> Callable[[SolverContext[Any]], Answer]:
         return load(self.function)

@@ -23,7 +23,10 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """The checked outcome of one solver or other step. Without a solution, `objective` is None too."""
+    """The checked outcome of one solver or other step. Without a solution, `objective` is None too.
+
+    A skipped step has no solution. A failed one may have the last that it reported.
+    """
 
     solver: str
     status: Status
@@ -35,17 +38,26 @@ class Result:
     settings: Settings = field(default_factory=dict)
     threads: int = 1
     device: str = "cpu"
-    model: str | None = None
+    model: str | None = None  # the checkpoint whose weights took part
     trace: Trace = field(default_factory=list)
     # With `Options.keep`: a search's other good solutions, or the job's alternatives in the step that chooses them.
     alternatives: Sequence[Scored] = ()
+    learned: bool = False  # whether trained weights took part
+
+    @property
+    def built_by_greedy(self) -> bool:
+        """Whether the answer is only the greedy heuristic's: the policy made no move, or the search never began."""
+        if self.learned:
+            return False
+        searched = "work" in self.settings or len(self.trace) > 1
+        return self.solver == "learned" or (self.settings.get("start") == "greedy" and not searched)
 
 
 @dataclass(frozen=True)
 class Verdict:
     """The best objective and the tightest bound of a comparison."""
 
-    winners: list[Result]  # the solvers that reached the best objective, in the order of the request
+    winners: list[Result]  # the solvers that reached the best objective; the first gets the credit
     objective: float
     bound: float | None
     prover: Result | None  # the step that proved `bound`
@@ -73,7 +85,11 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict | None:
-        """None until a solver has an answer. A bound that the best checked objective contradicts is ignored."""
+        """None until a solver has an answer. A bound that the best checked objective contradicts is ignored.
+
+        On a tie the credit goes to the first in the request, passing over those that failed or only relayed the
+        greedy heuristic's answer.
+        """
         problem, results = self.problem, self.results
         objectives = [problem.sign * result.objective for result in results if result.objective is not None]
         if not objectives:
@@ -82,7 +98,10 @@ class Comparison:
         winners = [
             result for result in results if result.objective is not None and ties(result.objective, best_objective)
         ]
-        best, bound, prover = winners[0].objective or 0.0, None, None
+        credited = min(winners, key=lambda result: (result.status == "failed", result.built_by_greedy))
+        winners.sort(key=lambda result: result is not credited)
+        best = credited.objective or 0.0
+        bound = prover = None
         # A solver that meets a bound reports it too, so on a tie the credit goes to the auxiliary steps, ours first.
         for step in sorted(self.steps.values(), key=lambda s: (s.solver in self.solvers, s.solver not in OWN_BOUNDS)):
             valid = checked_bound(problem, best, step.bound)

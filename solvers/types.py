@@ -44,6 +44,13 @@ class Standing:
     ties: int  # instances on which it shared the best answer with another solver
 
 
+def figure(value: float | None) -> str:
+    """Format a number with thousands separators, and a fraction to 8 significant digits. None gives an empty string."""
+    if value is None:
+        return ""
+    return f"{int(value):,}" if float(value).is_integer() and abs(value) < 2**53 else f"{value:,.8g}"
+
+
 def csv_cell(value: object) -> object:
     """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value

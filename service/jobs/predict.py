@@ -15,12 +15,14 @@ def predict(spec: Spec, packed: bytes, device: Device, threads: int) -> tuple[Ou
     """Return the step's outcome, and its `Predictions` as JSON. That is empty if the step failed."""
     began, files = time.monotonic(), unpack_files(packed)
     name = str(spec.model).rpartition("@")[0]
-    outcome, stored = Outcome(solver=PREDICT, status="failed", model=spec.model, threads=threads), ""
+    outcome, stored = Outcome(solver=PREDICT, status="failed", threads=threads), ""
     try:
         model = library.restore(ModelFile.parse(files.pop("model"), name), name, device)
         library.use_threads(threads)
         rows = library.predict_records(model, files.pop("data"), **files, **({"k": spec.keep} if spec.keep else {}))
         outcome.status, outcome.device, stored = "ok", resolve_device(device), Predictions(rows=rows).model_dump_json()
+        outcome.model = spec.model
+        outcome.learned = True
     except MissingExtraError as error:
         outcome.reason = f"the worker cannot run it: {error}"
     except (CheckpointError, InputError) as error:

@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 from safetensors.numpy import load, save
 
 from greedyq.problems.base import Draft, Instance
@@ -17,6 +17,7 @@ from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
+from greedyq.service.schemas.earlier_results import with_learned
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options
@@ -87,8 +88,14 @@ class Outcome(BaseModel):
     threads: int = 1
     device: str = "cpu"  # where the policy ran
     model: str | None = None  # name@hash, if the step used a model
+    learned: bool = False  # whether trained weights took part
     trace: Trace = []  # (seconds, objective) as the answer improved
     job_seconds: float = 0.0  # how long workers had run the job when the step ended, which counts against its deadline
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_learned(cls, given: Any) -> Any:
+        return with_learned(given) if isinstance(given, dict) else given
 
     def as_result(self, solution: Indices | None = None) -> Result:
         values = {name: value for name, value in vars(self).items() if name not in ("format_version", "job_seconds")}

@@ -18,7 +18,12 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
     """Describe an interim answer. The objective is the solution's own, since it may be newer than the outcome."""
     objective, seconds = number(solution.objective), round(latest.seconds, 6)
     return responses.Progress(
-        solver=latest.solver, objective=objective, seconds=seconds, trace=_trace(latest.trace), solution=solution.nodes
+        solver=latest.solver,
+        objective=objective,
+        seconds=seconds,
+        trace=_trace(latest.trace),
+        solution=solution.nodes,
+        learned=latest.learned,
     )
 
 
@@ -56,8 +61,9 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
         bound=None,
         results=[_result(result, verdict) for result in comparison.results],
     )
-    for result in job.results if spec.solutions == "all" else ():
-        result.solution = solutions[result.solver].nodes if result.solver in solutions else None
+    for result in job.results:
+        if spec.solutions == "all" and result.objective is not None:
+            result.solution = solutions[result.solver].nodes
     if verdict:
         winner, *others = (result.solver for result in verdict.winners)
         job.best = responses.Best(
@@ -133,7 +139,7 @@ def _result(result: Result, verdict: Verdict | None) -> responses.SolverResult:
     return responses.SolverResult(
         **{
             name: getattr(result, name)
-            for name in ("solver", "status", "reason", "settings", "device", "threads", "model")
+            for name in ("solver", "status", "reason", "settings", "device", "threads", "model", "learned")
         },
         objective=None if result.objective is None else number(result.objective),
         gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,

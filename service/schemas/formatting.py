@@ -3,10 +3,12 @@
 from html import escape
 from typing import TYPE_CHECKING
 
+from greedyq.solvers.types import figure
+
 if TYPE_CHECKING:
     from greedyq.service.schemas.responses import Job
 
-_HEADINGS = "solver", "status", "objective", "gap", "seconds", "note"
+_HEADINGS = "solver", "status", "objective", "gap", "seconds", "learned", "note"
 _NUMERIC_COLUMNS = range(2, 5)
 _MAX_SHOWN_LABELS = 30  # a longer solution is cut short
 
@@ -14,11 +16,6 @@ _MAX_SHOWN_LABELS = 30  # a longer solution is cut short
 def printable(text: object) -> str:
     """Escape unprintable characters, so that a user's text cannot send control sequences to a terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
-
-
-def figure(value: float | None) -> str:
-    """Format a number with thousands separators, and a float to 8 significant digits. None gives an empty string."""
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.8g}"
 
 
 def as_text(job: "Job") -> str:
@@ -57,6 +54,7 @@ def _rows(job: "Job") -> list[tuple[str, ...]]:
             figure(result.objective),
             "" if result.gap is None else "best" if result.gap == 0 else f"{100 * result.gap:.3f}%",
             f"{result.seconds:.3f}",
+            "yes" if result.learned else "no",
             result.reason or ("stopped early" if "stopped" in result.settings and result.gap else ""),
         )
         for result in job.results
@@ -74,12 +72,18 @@ def _remarks(job: "Job") -> list[str]:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
         if best.standard_error is not None:
             proof = f"standard error {best.standard_error:.2g}"
-        lines += [job.summary or "", f"Best: {figure(best.objective)} by {best.solver} ({proof})"]
+        lines += [job.summary or "", f"Best: {figure(best.objective)} by {_finder(job, best.solver)} ({proof})"]
         lines.append(f"Solution: {_listed(best.solution)}")
         lines += [f"Gains: {_listed([f'{gain:.6g}' for gain in best.gains])}"] if best.gains else []
     for rank, other in enumerate((job.alternatives or [])[1:], 2):
         lines.append(f"Answer {rank}, at {figure(other.objective)}: {_listed(other.solution)}")
     return lines
+
+
+def _finder(job: "Job", solver: str) -> str:
+    """The solver's name, unless that would credit the policy with an answer in which it made no move."""
+    policy_moved = any(result.solver == "learned" and result.learned for result in job.results)
+    return "a simple rule" if solver == "learned" and not policy_moved else solver
 
 
 def _listed(labels: list[object]) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from greedyq.service.schemas import formatting
+from greedyq.service.schemas.earlier_results import with_learned
 from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -69,10 +70,11 @@ class SolverResult(_Response):
     solver: str = Field(description="The solver's name.")
     status: Status = Field(
         description="`ok`: the solver ended normally. `optimal`: its answer is proven optimal. `time_limit`: it was "
-        "cut short, but its answer is valid. `skipped` or `failed`: it has no answer."
+        "cut short, but its answer is valid. `skipped`: it has no answer. `failed`: it has at most the last answer "
+        "that it reported."
     )
     objective: Number | None = Field(
-        description="The objective, recomputed from the solution. Null if the solver was skipped or failed."
+        description="The objective, recomputed from the solution. Null if the solver has no answer."
     )
     gap: float | None = Field(
         description="The relative gap to the job's best answer: |objective - best| / |best|. Null without an "
@@ -86,11 +88,15 @@ class SolverResult(_Response):
         description="The model that the solver used, as its name, `@` and the start of its weights' hash. Null if "
         "it used none."
     )
+    learned: bool = Field(False, description="Whether trained weights took part in this run.")
     trace: list[tuple[float, Number]] = Field(
         description="Up to 20 pairs of seconds and objective, which show how the answer improved."
     )
     reason: str | None = _omitted_when_null("Why the solver was skipped or failed.")
     solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state | {"__dict__": with_learned(state["__dict__"])})
 
 
 class Leg(_Response):
@@ -105,7 +111,10 @@ class Leg(_Response):
 class Best(_Response):
     """A job's best answer."""
 
-    solver: str = Field(description="The solver with the best objective. On a tie, the first in the requested order.")
+    solver: str = Field(
+        description="The solver with the best objective. On a tie, the first in the requested order, passing over "
+        "those that failed or only relayed the greedy heuristic's answer."
+    )
     tied_with: list[str] = Field(description="The other solvers that reached the same objective.")
     objective: Number = Field(description="The best objective of any solver.")
     optimal: bool = Field(description="Whether the objective meets a proven bound, which proves it optimal.")
@@ -152,6 +161,7 @@ class Progress(_Response):
         description="Pairs of seconds and objective, which show how the answer improved."
     )
     solution: list[Label] = Field(description="The solver's best solution so far, as labels.")
+    learned: bool = Field(False, description="Whether trained weights have taken part in this run so far.")
 
 
 class Activity(_Response):
@@ -231,7 +241,7 @@ class Job(Reading, _JobHead):
     """One instance solved by several solvers: the best answer, a proven bound, and each solver's result."""
 
     reason: str | None = _omitted_when_null("Why the job failed.")
-    summary: str | None = Field(description="How the learned policy did against the baselines, in one sentence.")
+    summary: str | None = Field(description="The best answer and what found it, then how the others did.")
     best: Best | None = Field(
         description="The best answer of any solver. Null until a solver has ended with an answer."
     )
@@ -330,6 +340,9 @@ class SolverInfo(_Response):
     name: str = Field(description="The name to give in a request's `solvers`.")
     description: str = Field(description="What the solver does.")
     default: bool = Field(description="Whether the solver runs when a request names no solvers.")
+    learned: bool = Field(
+        False, description="Whether the solver has trained weights. Each result says whether they took part."
+    )
 
 
 class Solvers(_Response):

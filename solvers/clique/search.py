@@ -5,7 +5,6 @@ complement is small, so vertex cover's search takes turns on it.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def learned_search(context: SolverContext[Graph]) -> Answer:
     built = (
         by_degree(context, _GREEDY_STARTS) if earlier is None or earlier.solution is None else Answer(earlier.solution)
     )
-    return replace(search_from(context, built, "greedy", rule=model.rule), model=model.name)
+    return search_from(context, built, "greedy", model=model.name, rule=model.rule)
 
 
 def greedy_search(context: SolverContext[Graph]) -> Answer:

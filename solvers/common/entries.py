@@ -11,6 +11,7 @@ class Searches(NamedTuple):
     function: str  # as `Solver.function`
     learned: str
     greedy: str
+    has_weights: bool = True  # whether `learned_search` has a learned part
 
 
 FROM_POLICY = Searches(
@@ -22,6 +23,7 @@ NOTHING_LEARNED = Searches(
     "common.local_search:from_earlier",
     "`greedy`, then our best search until the limit or a proof. No learned part has paid for its time on this problem.",
     "The same as `learned_search`.",
+    has_weights=False,
 )
 REPLICAS = Searches(
     "common.replicas.learned:solve",
@@ -34,18 +36,17 @@ def policy_and_searches(problem: str, searches: Searches = FROM_POLICY) -> tuple
     """The three solvers that every problem has. With other `searches`, also unset `Toolkit.policy_start`."""
     description = "One greedy construction by the learned Q-function."
     return (
-        Solver(problem, "learned", "common.learned:solve", description, kind="policy"),
-        Solver(problem, "learned_search", searches.function, searches.learned, kind="search"),
-        Solver(
-            problem, "greedy_search", "common.local_search:from_greedy", searches.greedy, kind="search", default=False
-        ),
+        Solver(problem, "learned", "common.learned:solve", description, kind="policy", learned=True),
+        *searches_alone(problem, searches, "common.local_search:from_greedy"),
     )
 
 
 def searches_alone(problem: str, searches: Searches, greedy_function: str) -> tuple[Solver, ...]:
-    """`learned_search` and `greedy_search`, for a problem that has no policy of its own."""
+    """`learned_search` and `greedy_search`, without a policy."""
     return (
-        Solver(problem, "learned_search", searches.function, searches.learned, kind="search"),
+        Solver(
+            problem, "learned_search", searches.function, searches.learned, kind="search", learned=searches.has_weights
+        ),
         Solver(problem, "greedy_search", greedy_function, searches.greedy, kind="search", default=False),
     )
 

@@ -35,9 +35,11 @@ def solve_batch(contexts: Sequence[SolverContext[Any]]) -> list[Answer]:
     Each pass of the network scores all the unfinished instances at once. Each instance keeps its own deadline.
     """
     policy = policy_for(contexts[0].problem.name, contexts[0].options.device, contexts[0].options.model)
-    answers = decode(contexts, policy.scorer, policy.pick_rule, policy.version, policy.relative_cost)
-    devices = ["cpu" if "fallback" in answer.settings else policy.device for answer in answers]
-    return [replace(answer, device=device, model=policy.name) for answer, device in zip(answers, devices, strict=True)]
+    answers = decode(contexts, policy.scorer, policy.pick_rule, policy.version, policy.relative_cost, policy.name)
+    return [
+        replace(answer, device=policy.device) if answer.model and "fallback" not in answer.settings else answer
+        for answer in answers
+    ]
 
 
 def decode(
@@ -46,11 +48,13 @@ def decode(
     pick_rule: PickRule,
     version: int | None = None,
     relative_cost: float = 1.0,
+    model: str | None = None,
 ) -> list[Answer]:
     """Build a solution for each context by greedy decoding with `scorer`.
 
     If the first pass is not expected to end in time, the greedy heuristic builds the whole solution. `version` selects
-    the observation spec, and `relative_cost` multiplies the problem's time estimate for a pass.
+    the observation spec, and `relative_cost` multiplies the problem's time estimate for a pass. An answer names
+    `model` only if the scorer chose at least one of its moves.
     """
     runs = {}
     for index, context in enumerate(contexts):
@@ -74,6 +78,7 @@ def decode(
                 "batch": len(contexts),
                 **(_FELL_BACK if ends[index].fell_back else {}),
             },
+            model=model if ends[index].policy_moved else None,
             seconds=ends[index].time - context.started if len(contexts) > 1 else None,
         )
         if index in runs

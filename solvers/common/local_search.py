@@ -10,6 +10,7 @@ from greedyq.solvers.base import Answer, Search, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common import greedy
 from greedyq.solvers.registry import TOOLKITS
+from greedyq.solvers.results import Result
 from greedyq.solvers.types import Settings
 
 
@@ -19,9 +20,7 @@ def from_learned(context: SolverContext[Any]) -> Answer:
     if start.solution is None:
         raise RuntimeError(f"the policy gave no starting solution: {start.reason}")
     built = Answer(start.solution, cut_short=start.status == "time_limit")
-    start_name = "learned, finished by a simple rule" if built.cut_short else "learned"
-    start_name = str(start.settings.get("start", start_name))  # an earlier, shorter search has named it already
-    return replace(search_from(context, built, start_name), device=start.device, model=start.model)
+    return replace(search_from(context, built, name_of_start(start)), device=start.device)
 
 
 def from_greedy(context: SolverContext[Any]) -> Answer:
@@ -32,15 +31,30 @@ def from_earlier(context: SolverContext[Any]) -> Answer:
     """Continue from an earlier step's answer if there is one, and otherwise start from `greedy`'s."""
     if (earlier := context.start) is None or earlier.solution is None:
         return from_greedy(context)
-    return search_from(context, Answer(earlier.solution), str(earlier.settings.get("start", "learned")))
+    return search_from(context, Answer(earlier.solution), name_of_start(earlier))
+
+
+def name_of_start(earlier: Result) -> str:
+    """What built the first solution of a search that continues from an earlier step's answer."""
+    if "start" in earlier.settings:  # that step was a search too
+        return str(earlier.settings["start"])
+    if not earlier.learned:
+        return "greedy"
+    return "learned, finished by a simple rule" if earlier.status == "time_limit" else "learned"
 
 
 def search_from(
-    context: SolverContext[Any], built: Answer, start_name: str, search_path: str | None = None, **arguments: Any
+    context: SolverContext[Any],
+    built: Answer,
+    start_name: str,
+    search_path: str | None = None,
+    model: str | None = None,
+    **arguments: Any,
 ) -> Answer:
     """Search from the solution `built`, or from the user's if that is better.
 
-    `search_path` names a `Search` other than the toolkit's, and `arguments` go to its constructor.
+    `search_path` names a `Search` other than the toolkit's, and `arguments` go to its constructor. `model` names the
+    checkpoint of any trained weights among them. The answer names it only if the search gets to use them.
     """
     search_class: type[Search[Any]] = load(search_path or TOOLKITS[context.problem.name].search)
     options, setup = context.options, context.problem.time_estimate(context.instance).setup
@@ -63,6 +77,8 @@ def search_from(
     # Closing the steps ends any threads that the search has started.
     with closing(closable_steps(search)) as steps:
         for improved in steps:
+            if search.learned:
+                context.use_model(model)
             # An improvement that `offer` declines is offered again after the next step.
             unscored = (unscored or improved) and not context.offer(search.best)
             if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():

@@ -48,6 +48,9 @@ class ReducedContext(SolverContext[Any]):
     def offer(self, solution: Callable[[], Indices], urgent: bool = False) -> bool:
         return self.outer.offer(lambda: self.reduction.lift(indices(solution())), urgent)
 
+    def use_model(self, name: str | None) -> None:
+        self.outer.use_model(name)
+
     def better(self, solution: Indices) -> Indices:
         if (given := self.outer.options.initial_solution) is not None:
             self.outer.offer(lambda: given, urgent=True)

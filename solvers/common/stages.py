@@ -39,6 +39,7 @@ class StagedSearch(Search[InstanceT]):
         with closing(closable_steps(search)) as steps:
             for improved in steps:
                 self.budget.work, self.threads = before + part.work, max(self.threads, search.threads)
+                self.learned = self.learned or search.learned
                 yield improved
                 if part.used >= 1 or part.late:
                     break

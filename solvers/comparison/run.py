@@ -119,7 +119,10 @@ def compare(
 
 def run_step(run: ComparisonRun, step: str) -> Result:
     """Run one step. The caller adds the result to `run.steps`, where later steps read it."""
-    return _without_running(run, step) or _catch_failure(step, lambda: _run(run, step))
+    result = _without_running(run, step) or _catch_failure(step, lambda: _run(run, step))
+    if result.status == "skipped":
+        return _from_earlier_part(run, step, str(result.reason), "time_limit") or result
+    return result
 
 
 def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
@@ -148,12 +151,8 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         return None
     if reason := run.stop_reason:
         stopped: Settings = {"stopped": f"early, because {reason}"}
-        parts = [part for name, part in run.steps.items() if SOLVER_OF.get(name) == step and part.solution is not None]
-        if not parts:
-            return Result(step, "skipped", 0.0, reason=f"{reason} first", settings=stopped)
-        part = min(parts, key=lambda part: (run.problem.sign * (part.objective or 0.0), -part.seconds))
-        status: Status = "optimal" if part.status == "optimal" else "ok"
-        return replace(part, solver=step, status=status, settings=part.settings | stopped)
+        skipped = Result(step, "skipped", 0.0, reason=f"{reason} first", settings=stopped)
+        return _from_earlier_part(run, step, reason, "ok") or skipped
     if step == START and not (_runs_policy(run, step) or TOOLKITS[run.problem.name].replicas):
         return Result(step, "skipped", 0.0, reason="this search has no part that runs on a GPU")
     if step == START and not _runs_policy(run, step) and run.options.device == "cpu":
@@ -168,6 +167,16 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
     if _too_late(run, step):
         return Result(step, "skipped", 0.0, reason="the deadline left no time for it")
     return None
+
+
+def _from_earlier_part(run: ComparisonRun, solver: str, reason: str, status: Status) -> Result | None:
+    """The result of a solver that will not run for `reason`, if one of its shorter runs has an answer already."""
+    parts = [part for name, part in run.steps.items() if SOLVER_OF.get(name) == solver and part.solution is not None]
+    if not parts:
+        return None
+    part = min(parts, key=lambda part: (run.problem.sign * (part.objective or 0.0), -part.seconds))
+    settings = part.settings | {"stopped": f"early, because {reason}"}
+    return replace(part, solver=solver, status="optimal" if part.status == "optimal" else status, settings=settings)
 
 
 def _too_late(run: ComparisonRun, step: str) -> bool:
@@ -209,6 +218,8 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
         context.brief = options.work_limit is None and solved and (step == PROBE or step in run.anytime)
     if continues:
         context.start = start = limits.search_start
+        if start and start.learned:
+            context.use_model(start.model)
         if start and start.solution is not None and not _runs_policy(run, start.solver):
             context.trace, context.incumbent = list(start.trace), start.solution
     return context
@@ -237,8 +248,22 @@ def _scored(context: SolverContext[Any], answer: Answer) -> Result:
     trace = (
         context.trace if context.trace and context.trace[-1][1] == objective else [*context.trace, (seconds, objective)]
     )
-    details = settings, answer.threads, answer.device, answer.model, downsampled(trace), others
-    return Result(context.solver, status, seconds, objective, solution, proven, None, *details)
+    model = answer.model or context.model
+    return Result(
+        solver=context.solver,
+        status=status,
+        seconds=seconds,
+        objective=objective,
+        solution=solution,
+        bound=proven,
+        settings=settings,
+        threads=answer.threads,
+        device=answer.device,
+        model=model,
+        trace=downsampled(trace),
+        alternatives=others,
+        learned=model is not None,
+    )
 
 
 def _scored_candidates(context: SolverContext[Any], answer: Answer) -> list[Scored]:

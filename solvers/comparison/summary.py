@@ -1,69 +1,97 @@
-"""One plain sentence on how the learned policy and our search did against the baselines."""
+"""A job's summary: the best answer and what found it, and then how the other kinds of solver did."""
 
-from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.results import Comparison, Result, Verdict, ties
-from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP
+from greedyq.solvers.registry import listed_solvers
+from greedyq.solvers.results import Comparison, Result, Verdict
+from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, figure
 
-_LEARNED_SOLVERS = "learned", "learned_search"
+_LEAST_SHOWN_GAP = 1e-4
 
 
 def summary(comparison: Comparison) -> str | None:
-    """Return the sentence, or None if no solver has an answer yet."""
+    """Return a few plain sentences, or None if no solver has an answer yet."""
     if (verdict := comparison.verdict) is None:
         return None
+    sentences = _best_answer(comparison, verdict), _other_solvers(comparison, verdict), _early_end(comparison)
+    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences if sentence)
+
+
+def _best_answer(comparison: Comparison, verdict: Verdict) -> str:
+    winner = verdict.winners[0]
+    proof = ", proven optimal" if verdict.optimal else ""
+    lead = f"the best answer is {figure(verdict.objective)}{proof}"
+    if winner.settings.get("start") == "initial_solution" and winner.trace[0][1] == winner.objective:
+        return f"{lead}: your initial_solution, which no solver improved"
+    failure = " before it failed" if winner.status == "failed" else ""
+    return f"{lead}, found by {_name(comparison, winner)}{failure}"
+
+
+def _other_solvers(comparison: Comparison, verdict: Verdict) -> str:
+    """Compare the best solver of each role with the best answer, leaving out the winner's own role."""
     answered = [result for result in comparison.results if result.objective is not None]
-    learned = [result for name in _LEARNED_SOLVERS for result in answered if result.solver == name]
-    baselines = [result for result in answered if result.solver not in _LEARNED_SOLVERS]
-    has_policy = "learned" in solvers_for(comparison.problem.name)
-    ours = "the learned policy" if has_policy else "our search"
-    if not learned:
-        sentence = f"{ours} has no answer here, and {verdict.winners[0].solver} did best"
-    elif not baselines:
-        sentence = f"no baseline has an answer to compare {ours} with"
-    else:
-        sign = comparison.problem.sign
-        baseline = min(baselines, key=lambda result: sign * (result.objective or 0.0))
-        sentence = ", and ".join(_comparison_clause(sign, one, baseline, one is learned[0]) for one in learned)
-    return f"{sentence[0].upper()}{sentence[1:]}{_proof_clause(verdict, comparison)}{_stop_clause(comparison)}."
+    answered.sort(key=lambda result: comparison.problem.sign * (result.objective or 0.0))
+    roles = {_role(comparison, verdict.winners[0])}
+    clauses = []
+    for result in answered:
+        if (role := _role(comparison, result)) not in roles:
+            roles.add(role)
+            name = f"the best baseline ({result.solver})" if role == "baseline" else _name(comparison, result)
+            clauses.append(f"{name} {_standing(verdict, result)}")
+    return "; ".join(clauses)
 
 
-def _name(learned: Result, first: bool) -> str:
-    """The policy gets credit for a search's answer only if the search started from the policy's."""
-    if learned.solver == "learned":
-        cut_short = ", out of time and finished by a simple rule," if learned.status == "time_limit" else ""
-        return f"the learned policy alone{cut_short}"
-    if not str(learned.settings.get("start")).startswith("learned"):
-        return "our search"
-    return "the learned policy with search" if first else "with search it"
-
-
-def _comparison_clause(sign: int, learned: Result, baseline: Result, first: bool) -> str:
-    assert learned.objective is not None and baseline.objective is not None  # noqa: PT018
-    who = _name(learned, first)
-    whom = f"the best baseline ({baseline.solver})" if first else "that baseline"
-    lead = sign * (baseline.objective - learned.objective)
-    if ties(learned.objective, baseline.objective):
-        return f"{who} tied with {whom}"
-    share = 100 * abs(lead / baseline.objective) if baseline.objective else None
-    margin = f"{abs(lead):g}" if share is None else "under 0.01%" if share < 0.01 else f"{share:.2f}%"
-    return f"{who} {'beat' if lead > 0 else 'lost to'} {whom} by {margin}"
-
-
-def _proof_clause(verdict: Verdict, comparison: Comparison) -> str:
-    if not verdict.optimal:
-        return ""
-    stopped_early = [
-        result.solver
-        for result in comparison.results
-        if "stopped" in result.settings and result.objective is not None and verdict.gap(result.objective) != 0
-    ]
-    return "; the best answer is proven optimal" + (
-        f", so {' and '.join(stopped_early)} stopped early" if stopped_early else ""
-    )
-
-
-def _stop_clause(comparison: Comparison) -> str:
+def _early_end(comparison: Comparison) -> str:
     for reason in (REACHED_STOP_AT, REACHED_STOP_GAP):
         if any(reason in str(result.settings.get("stopped")) for result in comparison.results):
-            return f"; the job ended when {reason}"
+            return f"the job ended when {reason}"
     return ""
+
+
+def _role(comparison: Comparison, result: Result) -> str:
+    """Our policy and our searches are never baselines. Two searches with nothing learned are the same search."""
+    solver = listed_solvers(comparison.problem.name).get(result.solver)
+    if solver is None or solver.kind in ("rule", "library"):
+        return "baseline"
+    if solver.kind == "policy":
+        return "policy"
+    return "learned search" if result.learned else "search"
+
+
+def _name(comparison: Comparison, result: Result) -> str:
+    """Name a solver by what took part in this run, which its own name does not tell."""
+    role = _role(comparison, result)
+    if role == "baseline":
+        return result.solver
+    return _policy_name(result) if role == "policy" else _search_name(result)
+
+
+def _policy_name(result: Result) -> str:
+    cut_short = result.status == "time_limit"
+    if not result.learned:
+        return f"a simple rule (the policy {'ran out of time' if cut_short else 'had no choice to make'})"
+    return "the learned policy (out of time, and finished by a simple rule)" if cut_short else "the learned policy"
+
+
+def _search_name(result: Result) -> str:
+    if result.built_by_greedy:
+        return f"the greedy start of our search ({result.solver})"
+    if result.learned:
+        from_policy = str(result.settings.get("start")).startswith("learned")
+        part = "from the learned policy's answer" if from_policy else "with its learned rule"
+        return f"our search {part} ({result.solver})"
+    if result.model or not result.settings:  # as an earlier release may have stored it, with no record of what ran
+        return f"our search ({result.solver})"
+    return f"our search with nothing learned ({result.solver})"
+
+
+def _standing(verdict: Verdict, result: Result) -> str:
+    assert result.objective is not None
+    gap = verdict.gap(result.objective)
+    if gap == 0:
+        return "tied"
+    if gap is None:
+        margin = figure(abs(result.objective))  # the best objective is 0
+    else:
+        margin = f"under {_LEAST_SHOWN_GAP:.2%}" if gap < _LEAST_SHOWN_GAP else f"{gap:.2%}"
+    if result.status == "failed":
+        return f"was {margin} worse when it failed"
+    return f"was {margin} worse when it stopped early" if "stopped" in result.settings else f"was {margin} worse"

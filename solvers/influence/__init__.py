@@ -10,6 +10,7 @@ _SEARCHES = Searches(
     "influence.methods:search",
     "`greedy`, then annealed swaps on the same sample until the limit. No part of it is learned.",
     NOTHING_LEARNED.greedy,
+    has_weights=False,
 )
 SOLVERS = (
     *searches_alone(NAME, _SEARCHES, _SEARCHES.function),

@@ -9,6 +9,7 @@ _SEARCHES = Searches(
     "max_coverage.search:solve",
     "`greedy`, then annealed swaps within the budget, until the limit or a proof. No part of it is learned.",
     NOTHING_LEARNED.greedy,
+    has_weights=False,
 )
 SOLVERS = (
     *searches_alone(NAME, _SEARCHES, _SEARCHES.function),

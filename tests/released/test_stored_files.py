@@ -38,4 +38,5 @@ def test_a_pickled_job_and_batch_load():
     assert (type(job), type(batch)) == (greedyq.Job, greedyq.Batch)
     for path, answer in ((f"/v1/jobs/{job.id}", job), (f"/v1/batches/{batch.id}", batch)):
         assert surface.lacking(recorded("responses")[path], answer.model_dump(mode="json")) == []
+    assert [result.solver for result in job.results if result.learned] == ["learned", "learned_search"]
     assert "Best: 3 by learned (proven optimal)" in str(job)

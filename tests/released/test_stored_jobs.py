@@ -33,7 +33,12 @@ def test_ended_jobs_batches_and_uploaded_models_read_as_they_did(upgraded):
         if path.endswith(".csv"):
             assert reply.text == released
             continue
+        if isinstance(released.get("summary"), str):  # a job's is worded anew on every read
+            assert reply.json()["summary"].startswith("The best answer is")
+            released = released | {"summary": reply.json()["summary"]}
         assert surface.lacking(released, reply.json()) == [], path
+        for result in reply.json().get("results", ()):  # that release's search started from the policy
+            assert result["learned"] == (result["solver"] in ("learned", "learned_search"))
         if released.get("best"):  # `lacking` ignores the order, which matters in a tour
             assert reply.json()["best"]["solution"] == released["best"]["solution"]
 

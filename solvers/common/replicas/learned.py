@@ -17,7 +17,7 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import greedy
-from greedyq.solvers.common.local_search import search_from
+from greedyq.solvers.common.local_search import name_of_start, search_from
 from greedyq.solvers.common.replicas import gpu
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.types import Settings
@@ -34,8 +34,7 @@ def solve(context: SolverContext[Graph], search_path: str | None = None) -> Answ
     earlier = context.start
     if earlier is None or earlier.solution is None:
         return _search(context, greedy.solve(context), "greedy", search_path=search_path)
-    start_name = str(earlier.settings.get("start", "learned"))
-    answer = _search(context, Answer(earlier.solution), start_name, search_path=search_path)
+    answer = _search(context, Answer(earlier.solution), name_of_start(earlier), search_path=search_path)
     passed_on = {name: earlier.settings[name] for name in _GPU_SETTINGS if name in earlier.settings}
     return replace(answer, device=earlier.device, settings=answer.settings | passed_on)
 
@@ -91,4 +90,4 @@ def warm_up_gpu(problem: str) -> None:
 
 def _search(context: SolverContext[Graph], built: Answer, start_name: str, **arguments: Any) -> Answer:
     model = context.options.rule or shipped_rule(context.problem.name)
-    return replace(search_from(context, built, start_name, rule=model.rule, **arguments), model=model.name)
+    return search_from(context, built, start_name, model=model.name, rule=model.rule, **arguments)

@@ -92,5 +92,7 @@ class ReplicaSearch(Search[Graph]):
             )
 
     def _evolve(self, replicas: Annealer, thread: int, budget: Budget) -> Iterator[bool]:
-        plan, rng_state = self.plan(replicas.system, self._rule.learned), seeded_state(self._seed + (thread << 64))
+        self.learned = self._rule.learned
+        plan = self.plan(replicas.system, self._rule.learned)
+        rng_state = seeded_state(self._seed + (thread << 64))
         return evolve(self._population, replicas, self._rule, plan, budget, rng_state)

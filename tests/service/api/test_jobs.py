@@ -28,11 +28,11 @@ def test_a_default_request_compares_every_default_solver(api):
     seconds = results["edge_greedy"].pop("seconds")
     assert seconds > 0
     how = {"settings": {"time_limit": 1}, "device": "cpu", "threads": 1, "model": None, "trace": [[seconds, 2]]}
-    assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0, **how}
+    assert results["edge_greedy"] == {"status": "ok", "objective": 2, "gap": 1.0, "learned": False, **how}
     hashes = {card["name"]: card["sha256"][:12] for card in api.get("/v1/models").json()["models"]}
-    for solver, model in (("learned", "vertex_cover"), ("learned_search", "vertex_cover:search")):
-        assert results[solver]["model"] == f"{model}@{hashes[model]}"
-    assert job["summary"].startswith("The learned policy alone tied with the best baseline (greedy)")
+    assert results["learned"]["model"] == f"vertex_cover@{hashes['vertex_cover']}"
+    assert [solver for solver, result in results.items() if result["learned"] or result["model"]] == ["learned"]
+    assert job["summary"].startswith("The best answer is 1, proven optimal, found by the learned policy.")
     assert results["ortools"]["status"] == "optimal"
     assert api.get(f"/v1/jobs/{job['id']}").json()["best"] == job["best"]
 

@@ -36,6 +36,7 @@ def test_a_prediction_is_a_job_like_any_other(api, client):
     expected = pytest.approx(molecule_model().predict(["CCO", "CN"]), abs=1e-5)
     assert [row["prediction"] for row in job["predictions"]] == expected
     assert (job["status"], job["problem"], job["results"][0]["model"][:10]) == ("done", "property", "molecules@")
+    assert job["results"][0]["learned"]
     assert (
         api.post("/v1/predict", json=request, headers=headers).json() == job == api.get(f"/v1/jobs/{job['id']}").json()
     )

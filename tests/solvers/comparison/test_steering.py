@@ -52,7 +52,7 @@ def test_stop_at_ends_the_search_and_skips_the_later_solvers(problem):
     assert problem.sign * search.objective <= problem.sign * target < problem.sign * greedy.objective
     assert (search.status, search.settings["stopped"]) == ("ok", "early, because an answer reached stop_at")
     assert (ortools.status, ortools.reason) == ("skipped", "an answer reached stop_at first")
-    assert summary(found).endswith("; the job ended when an answer reached stop_at.")
+    assert summary(found).endswith(". The job ended when an answer reached stop_at.")
 
 
 @every_problem

@@ -45,7 +45,8 @@ def test_the_search_is_never_behind_the_heuristics_and_reports_gains(seed):
     solvers, graph = ["learned_search", "greedy", "top_degree"], nx.powerlaw_cluster_graph(200, 2, 0.5, seed)
     job = greedyq.solve(graph, "influence", budget=8, solvers=solvers, work_limit=30_000, seed=seed, keep=2)
     assert job.best.solver == "learned_search"
-    assert job.summary.startswith("Our search")
+    assert "found by our search" in job.summary
+    assert not job.results[0].learned
     assert len(job.solution) == len(job.alternatives[1].solution) == 8
     assert job.best.gains == sorted(job.best.gains, reverse=True)
     assert sum(job.best.gains) == pytest.approx(job.objective)
