@@ -172,7 +172,7 @@ export async function request() {
   const { explain, ...given } = options.values(problem()),
     names = new Set(solvers.ticked());
   if (!names.size) throw new Error("Tick at least one solver.");
-  if (explain && names.has("learned_search") && solvers.describe(menu.value, "greedy_search"))
+  if (explain && names.has("learned_search") && solvers.hasWeights(menu.value, "learned_search"))
     names.add("greedy_search");
   const explainable = problem().options.includes("explain") && preview?.contents?.nodes <= MAX_EXPLAINED_NODES;
   if (explain && explainable && !given.include && !given.exclude) given.explain = explain;

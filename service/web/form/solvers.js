@@ -33,5 +33,8 @@ export function show(problem, names) {
 
 export const ticked = () => [...byId("solvers").querySelectorAll(":checked")].map(({ value }) => value);
 
-export const describe = (problem, name) =>
-  all.find((solver) => solver.problem === problem && solver.name === name)?.description.replaceAll("`", "") ?? "";
+const find = (problem, name) => all.find((solver) => solver.problem === problem && solver.name === name);
+
+export const describe = (problem, name) => find(problem, name)?.description.replaceAll("`", "") ?? "";
+
+export const hasWeights = (problem, name) => Boolean(find(problem, name)?.learned);

@@ -36,13 +36,16 @@ function row(job, result) {
         : result.gap < 1e-4
           ? "<0.01%"
           : `${(100 * result.gap).toFixed(2)}%`;
-  const numberCells =
-    (result.objective ?? null) === null
-      ? [cell(result.reason ? plain(result.reason) : "", { colSpan: 3, className: "quiet" })]
-      : [formatNumber(result.objective), gap, result.status === "running" ? "" : result.seconds.toFixed(3)].map(
-          (text) => cell(text),
-        );
+  const hasAnswer = (result.objective ?? null) !== null;
+  const numberCells = hasAnswer
+    ? [formatNumber(result.objective), gap, result.status === "running" ? "" : result.seconds.toFixed(3)].map((text) =>
+        cell(text),
+      )
+    : [cell(result.reason ? plain(result.reason) : "", { colSpan: 3, className: "quiet" })];
   const name = element("th", { scope: "row", title: describe(job.problem, result.solver) }, result.solver);
   name.dataset.status = status; // a phone shows it under the name
-  return element("tr", { className: gap === "best" ? "best" : result.status }, name, cell(status), ...numberCells);
+  const statusCell = cell(status, { title: result.reason ? plain(result.reason) : "" }),
+    learnedCell = cell(hasAnswer ? (result.learned ? "yes" : "no") : ""),
+    className = gap === "best" ? "best" : result.status;
+  return element("tr", { className }, name, statusCell, ...numberCells, learnedCell);
 }

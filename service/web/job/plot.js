@@ -35,7 +35,7 @@ export class Plot {
       label: result.solver,
       stroke: resolved(COLOURS[at % COLOURS.length]),
       dash: DASHES[at % DASHES.length],
-      width: result.solver.startsWith("learned") ? 2.5 : 1.5,
+      width: result.learned ? 2.5 : 1.5,
       paths: uPlot.paths.stepped({ align: 1 }),
       points: {
         show: true,

@@ -11,16 +11,19 @@ const SHOWN_SHARE = 0.02; // the plot shows objectives this near the final ones,
 
 const plot = new Plot(byId("race-plot"));
 
-// The two searches' results, or undefined unless both have an answer.
-export function racers(job) {
-  const found = NAMES.map((name) => job.results.find(({ solver, trace }) => solver === name && trace.length));
-  return found.every(Boolean) ? found : undefined;
-}
+// Each search's result, or undefined for one that has no answer.
+const searches = (job) => NAMES.map((name) => job.results.find(({ solver, trace }) => solver === name && trace.length));
 
+export const ranBothSearches = (job) => searches(job).every(Boolean);
+
+// There is a race only if trained weights took part in the search. Otherwise the two ran the same code.
 export function showRace(job) {
-  const both = racers(job);
-  byId("race").hidden = !both;
-  if (!both) return;
+  const both = searches(job),
+    [search] = both,
+    isRace = ranBothSearches(job) && search.learned;
+  byId("no-race").hidden = !search || search.learned || Boolean(search.model);
+  byId("race").hidden = !isRace;
+  if (!isRace) return;
   const sign = job.sense === "min" ? 1 : -1,
     [best, target] = both.map(({ objective }) => objective).sort((one, other) => sign * (one - other));
   const reached = ({ trace }) => trace.find(([, objective]) => sign * objective <= sign * target)?.[0];

@@ -7,7 +7,7 @@ import { PROBLEMS } from "../problems.js";
 import { showActivity } from "./activity.js";
 import * as answerView from "./answer.js";
 import { showComparison } from "./comparison.js";
-import { racers, showRace } from "./race.js";
+import { ranBothSearches, showRace } from "./race.js";
 import { canReplay, pause, showReplay } from "./replay.js";
 
 const REDRAW_MS = 500; // while a job runs, the headline, the drawing and the table change together, this often at most
@@ -82,7 +82,7 @@ function render() {
     !ended && progress && (!job.best || sign * (progress.objective - job.best.objective) < 0) ? progress : job.best,
   );
   showComparison(job, progress, interruption);
-  byId("learned").hidden = !canReplay(job) && !racers(job);
+  byId("learned").hidden = !canReplay(job) && !ranBothSearches(job);
   showRace(job);
   byId("save-csv").disabled = !ended;
   byId("save-json").disabled = Boolean(interruption);

@@ -116,4 +116,3 @@ def test_the_replay_names_and_rings_only_the_next_move(page, api, example):
         assert all(str(node) in page.text(f"{figure} p").partition("Next")[2] for node in move["chosen"])
         assert squares(page, figure) == sorted(str(node) for step in done for node in step["added"])
     assert "Q-value" in page.text("#replay")
-    assert page.texts("#race-plot .u-label") == ["learned_search", "greedy_search"]
