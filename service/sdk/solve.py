@@ -92,7 +92,8 @@ def solve(
         exclude: The nodes or sets that the solution must not list. In a cut, they are on the other side.
         budget: Required for "max_coverage" and "influence". How many to choose or, with costs, the most to spend.
         offset: For "qubo" and "ising". A constant in the objective.
-        model: The path of a checkpoint from `greedyq train`. Default: the shipped policy.
+        model: The path of a checkpoint from `greedyq train`, which one of `solvers` must use. Default: the
+            shipped models.
         explain: True adds `job.explanation`, the policy's construction step by step, for up to 200 nodes.
         draw: True adds `job.drawing`, with a position for each node.
         format: The file's format, such as "tsplib", "dimacs", "gset", "csv", "edge_list", "points" or "matrix".

@@ -160,7 +160,7 @@ def _report(problem: Problem[Any], out: Path, graphs: list[Any], noun: str) -> s
         }
         columns.append(percent_gaps(problem, runs, contenders))
     lines = [
-        f"The search's mean gap to the best answer found, at equal time, in {len(runs)} runs on {len(graphs)} {noun}:",
+        f"The search's mean gap to the best answer found, at equal time, in {len(runs)} runs on {noun}:",
         "  time_limit" + "".join(f"{seconds:7g} s" for seconds in _REPORT_SECONDS),
         *(f"  {name:10}" + "".join(f"{gaps[name]:8.3f}%" for gaps in columns) for name in columns[0]),
     ]

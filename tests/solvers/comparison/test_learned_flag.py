@@ -10,6 +10,7 @@ from greedyq.models.backends.compiled.replicas import Replicas
 from greedyq.models.decoding import prior_scores
 from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.schemas.earlier_results import with_learned
 from greedyq.solvers.base import Callback, Options, SolverContext
 from greedyq.solvers.common.learned import decode, policy_for
 from greedyq.solvers.comparison.run import ComparisonRun, compare, run_step
@@ -45,6 +46,11 @@ def solve(graph, problem, solvers, **options):
     return greedyq.solve(graph, problem, solvers=solvers, time_limit=600, work_limit=30_000, **options)
 
 
+def as_if_stored_earlier(result):
+    """The `learned` that the result would get, had a release without that field stored it."""
+    return with_learned(result.model_dump(exclude={"learned"}))["learned"]
+
+
 @pytest.mark.parametrize("fixed", [False, True], ids=["free", "fixed"])
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_only_the_policy_and_a_learned_rule_are_learned(problem, fixed):
@@ -56,6 +62,7 @@ def test_only_the_policy_and_a_learned_rule_are_learned(problem, fixed):
     for result in job.results:
         expected = result.solver == "learned" or (result.solver == "learned_search" and problem in WITH_RULE)
         assert result.learned == bool(result.model) == solvers[result.solver].learned == expected, result.solver
+        assert as_if_stored_earlier(result) == (expected and problem != "clique")  # a clique's result never showed it
     assert "baseline (greedy_search)" not in job.summary
     assert ("learned rule" in job.summary) == (problem in WITH_RULE)
 
@@ -69,6 +76,7 @@ def test_a_rule_is_not_named_where_exact_methods_leave_it_nothing(problem, monke
     job = solve(graph, problem, ["learned_search"])
     assert (job.status, job.results[0].learned, job.results[0].model) == ("done", False, None)
     assert "learned rule" not in job.summary
+    assert not as_if_stored_earlier(job.results[0].model_copy(update={"model": "named anyway"}))
 
 
 @every_problem
