@@ -144,6 +144,9 @@ class Problem(ABC, Generic[InstanceT]):
     # Whether an optimum needs no nodes without edges, except one, or as many as a budget buys. A file's header can
     # declare millions of them, which are then dropped. Otherwise such a file is refused.
     ignores_isolated_nodes: ClassVar[bool] = False
+    # The time for a first construction and a search that improves on it, in multiples of `TimeEstimate.setup`.
+    # `benchmarks/time_needed.py` checks it.
+    search_setups: ClassVar[float] = 16
     # The kinds of input that it accepts. Set this to the `FORMATS` in the `__init__.py` of the problem's folder.
     formats: ClassVar[Formats] = Formats()
     # An example JSON request for the OpenAPI page, without the `problem` field.
@@ -202,6 +205,10 @@ class Problem(ABC, Generic[InstanceT]):
     @abstractmethod
     def time_estimate(self, instance: InstanceT) -> TimeEstimate:
         """Estimate the uninterruptible steps from the instance's size. This is called often, so it must be cheap."""
+
+    def search_seconds(self, instance: InstanceT) -> float:
+        """A pessimistic estimate of the time limit that a searched answer needs. A large instance's default is this."""
+        return self.search_setups * self.time_estimate(instance).setup
 
     @abstractmethod
     def fallback(self, instance: InstanceT) -> Indices:

@@ -3,7 +3,7 @@
 from greedyq.problems.kernels.clock import now
 
 _GRACE_SECONDS = 0.02  # how far past the deadline an uninterruptible step may end
-_WORK_PER_SECOND = 1e6
+WORK_PER_SECOND = 1e6
 
 
 class Budget:
@@ -23,12 +23,12 @@ class Budget:
     @property
     def seconds(self) -> float:
         """The size of the whole budget in seconds, for planning. A work unit counts as a microsecond."""
-        return self.deadline - self._started if self._work_limit is None else self._work_limit / _WORK_PER_SECOND
+        return self.deadline - self._started if self._work_limit is None else self._work_limit / WORK_PER_SECOND
 
     @property
     def expected_work(self) -> float:
         """The size of the whole budget in work units, for planning. It is at least 1."""
-        return max(self.seconds * _WORK_PER_SECOND, 1.0)
+        return max(self.seconds * WORK_PER_SECOND, 1.0)
 
     def split(self, threads: int) -> list["Budget"]:
         """Return a budget for each thread. They have the same deadline, and share what is left of the work limit."""

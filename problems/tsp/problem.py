@@ -48,6 +48,7 @@ class Tsp(Problem[Cities]):
         "validation_sizes": (60,) * 12 + (250,) * 6 + (1000,),
     }
     classic_name = "uniform"
+    search_setups = 30
     ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {

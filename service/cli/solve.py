@@ -31,7 +31,7 @@ def solve(
     ] = None,
     time_limit: Annotated[
         float | None,
-        typer.Option(help="The time limit for each solver, in seconds. Default: 1, or set by another limit."),
+        typer.Option(help="Seconds for each solver. Default: 1, more for a very large input, or set by another limit."),
     ] = None,
     deadline: Annotated[
         float | None, typer.Option(help="Seconds for the whole job, bound included. The solvers share them.")

@@ -24,7 +24,7 @@ from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Source
-from greedyq.service.jobs import answer_size, checkpoints, views
+from greedyq.service.jobs import answer_size, checkpoints, time_needed, views
 from greedyq.service.jobs.inputs import FileRequest, RawRequest
 from greedyq.service.jobs.problem_options import (
     fixed_of,
@@ -50,10 +50,6 @@ _MAX_BATCH_GRAPHS = 1000
 _MAX_QUICK_PASS_SECONDS = 0.025
 _MAX_KEPT_NODES = 10_000_000  # `keep` times the instance's nodes, which limits the size of a response
 _VIEW_BUILD_FACTOR = 8  # `draw` and `explain` need the built instance, so the reader spends this much longer on it
-_DEFAULT_TIME_LIMIT_SECONDS = 1.0
-# With a work limit, the default time limit is only a safeguard: a minute, plus ten times the expected running time.
-_SAFEGUARD_SECONDS = 60
-_SAFEGUARD_SECONDS_PER_WORK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -126,18 +122,6 @@ def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
     return jobs
 
 
-def _time_limit(options: SolveOptions, limits: RequestLimits) -> float:
-    """The most seconds that one solver may take."""
-    for name in ("time_limit", "deadline"):
-        if (seconds := getattr(options, name)) is not None:
-            if seconds > limits.time_limit:
-                raise InputError(f"{name}: over the limit of {limits.time_limit:g} seconds (--max-time-limit)")
-            return min(seconds, options.deadline or seconds)
-    if options.work_limit is None:
-        return min(_DEFAULT_TIME_LIMIT_SECONDS, limits.time_limit)
-    return min(_SAFEGUARD_SECONDS + _SAFEGUARD_SECONDS_PER_WORK * options.work_limit, limits.time_limit)
-
-
 def _solvers(options: SolveOptions, model: Checkpoint | RuleCheckpoint | None) -> list[str]:
     """The solvers to run. Raises InputError if one is unknown, or if none uses the request's model."""
     known = solvers_for(options.problem)
@@ -149,7 +133,9 @@ def _solvers(options: SolveOptions, model: Checkpoint | RuleCheckpoint | None) -
 
 
 def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimits) -> Submission:
-    time_limit, size = _time_limit(options, limits), parsed.instance.size
+    size = parsed.instance.size
+    needed_seconds = parsed.problem.search_seconds(parsed.instance)
+    time_limit = time_needed.time_limit(options, needed_seconds, limits.time_limit)
     if (options.keep or 1) > (max_keep := max(1, _MAX_KEPT_NODES // size)):
         raise InputError(f"keep: at most {max_keep} for an instance of {size:,} nodes")
     solvers = _solvers(options, parsed.model)
@@ -168,6 +154,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         has_views=bool(job_views.drawing or job_views.explanation or job_views.stops),
         solvers=list(dict.fromkeys(solvers)),
         time_limit=time_limit,
+        short_limit=time_needed.short_limit(options, needed_seconds, limits.time_limit),
         build_seconds=build_seconds,
         bulk=bool(build_seconds) or _pass_seconds(parsed) > _MAX_QUICK_PASS_SECONDS,
         threads=options.threads or 1,

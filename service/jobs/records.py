@@ -32,6 +32,13 @@ MAX_STOPS_WITH_LEGS = 20_000  # an object for each leg of a longer tour would ma
 MAX_ALTERNATIVE_WALK_NODES = 2_000_000  # in the walks of all the alternatives after the best one
 
 
+class ShortLimit(BaseModel):
+    """What to say if a job's time turns out to be too short for its search."""
+
+    sentence: str  # begins the summary, with the limit that would do
+    enough_work: float  # a search that still does this many work units makes the sentence untrue
+
+
 class Spec(BaseModel):
     """A job's options and owner. It is written once, when the job is admitted.
 
@@ -42,6 +49,7 @@ class Spec(BaseModel):
     reading: Reading  # the problem, the instance's size, and how the input was read
     solvers: list[str]  # in the requested order, which breaks ties
     time_limit: float  # seconds for each solver
+    short_limit: ShortLimit | None = None
     seed: int
     work_limit: int | None = None  # work units for each search
     deadline: float | None = None  # seconds for the whole job

@@ -7,6 +7,7 @@ from typing import Any
 
 from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.time_needed import ran_short
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
 from greedyq.solvers.comparison.summary import summary
@@ -54,7 +55,7 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
         status=state.status,
         reason=state.reason,
         **dict(spec.reading),
-        summary=summary(comparison),
+        summary=_summary(state),
         drawing=views.drawing if views else None,
         explanation=views.explanation if views else None,
         best=None,
@@ -86,6 +87,13 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
     if spec.keep and state.ended:
         job.alternatives = _alternatives(job.best, solutions.get(ALTERNATIVES))
     return job
+
+
+def _summary(state: JobState) -> str | None:
+    short_limit = state.spec.short_limit
+    if short_limit and not state.cancelled and ran_short(state.spec, state.comparison):
+        return f"{short_limit.sentence} {summary(state.comparison)}"
+    return summary(state.comparison)
 
 
 def _prediction_document(state: JobState) -> responses.Job:

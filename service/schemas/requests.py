@@ -100,8 +100,9 @@ class SolveOptions(InstanceOptions):
     time_limit: float | None = Field(
         None,
         gt=0,
-        description="The time limit for each solver, in seconds. Default: 1. With a `deadline` it is the solver's "
-        "share of that, and otherwise with a `work_limit` it is 60 plus 10 for each million work units.",
+        description="The time limit for each solver, in seconds. Default: 1, or what a search needs on a very large "
+        "instance. With a `deadline` it is the solver's share of that, and otherwise with a `work_limit` it is at "
+        "least 60 plus 10 for each million work units.",
     )
     deadline: float | None = Field(
         None,

@@ -69,8 +69,9 @@ def solve(
             "ising", "max_coverage" or "influence".
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
             `learned_search`, OR-Tools and the problem's other baselines.
-        time_limit: Seconds for each solver. Default: 1. With a `deadline` it is the solver's share of that, and
-            otherwise with a `work_limit` it is 60 plus 10 for each million work units.
+        time_limit: Seconds for each solver. Default: 1, or what a search needs on a very large instance. With a
+            `deadline` it is the solver's share of that, and otherwise with a `work_limit` it is at least 60 plus
+            10 for each million work units.
         deadline: Seconds for the whole job, bound included, from when the graph is read and the solvers are loaded.
             The solvers share them, and `learned_search` gets the first and largest part.
         stop_at: Ends the job once an answer's objective is at least this good.
