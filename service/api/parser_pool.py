@@ -20,7 +20,6 @@ from greedyq.solvers.cores import usable_cores
 T = TypeVar("T")
 
 _QUICK_SECONDS = 0.5  # a read that takes longer is slow, whatever its size
-_FORK_PATIENCE_SECONDS = 5  # the fork server takes longer only while it compiles, and requests do not wait for that
 
 
 class _NotQuickError(Exception):
@@ -54,7 +53,7 @@ class ParserPool:
         count = min(max(usable_cores(), 2), 4)
         self._limits, self._quick, self._slow = limits, _Slots(count + 1), _Slots(count)
         # The child that was used last is used next, so that the others stay idle and end.
-        self._idle = [Child(parsers.warm_up, _FORK_PATIENCE_SECONDS) for _ in range(2 * count + 1)]
+        self._idle = [Child(parsers.warm_up, waits_for_warm_up=False) for _ in range(2 * count + 1)]
         self._children = list(self._idle)
 
     async def warm_up(self) -> None:

@@ -28,6 +28,7 @@ FLAG_BYTES = 1024  # bytes of shared memory: one stop flag for each job of the l
 _LENGTH_BYTES = 8  # the size of the length prefix on each message from the child
 _IDLE_SECONDS = 15  # an unused process then ends, which returns its memory
 _EXIT_POLL_SECONDS = 0.005
+_EXIT_CODE_SECONDS = 2  # the code comes from the fork server, which may be frozen
 
 
 class ChildDiedError(RuntimeError):
@@ -55,12 +56,13 @@ class _Running(NamedTuple):
 class Child:
     """The parent's handle on a child process, which is started when it is needed.
 
-    Each new process first runs `warm_up`, which must be quick if the fork server has run it already. `patience` is as
-    in `forkserver.new_process`.
+    Each new process first runs `warm_up`, which must be quick if the fork server has run it already.
+    `waits_for_warm_up` is as in `forkserver.new_process`.
     """
 
-    def __init__(self, warm_up: Callable[[], object], patience: float | None = None) -> None:
-        self.warm_up, self._patience = warm_up, patience
+    def __init__(self, warm_up: Callable[[], object], waits_for_warm_up: bool = True) -> None:
+        self.warm_up = warm_up
+        self._waits_for_warm_up = waits_for_warm_up
         self.stays = not forkserver.CAN_FORK  # whether to keep an idle process, because a new one would take long
         self.flags: Any = RawArray(ctypes.c_ubyte, FLAG_BYTES)
         self._running: _Running | None = None
@@ -75,7 +77,9 @@ class Child:
         with theirs:
             replies, calls = await asyncio.open_connection(sock=ours, limit=2**24)
             try:
-                process = await forkserver.new_process(_serve, theirs, self.flags, patience=self._patience)
+                process = await forkserver.new_process(
+                    _serve, theirs, self.flags, waits_for_warm_up=self._waits_for_warm_up
+                )
             except BaseException:
                 calls.transport.abort()  # if the process still starts, it finds the socket closed and ends
                 raise
@@ -119,8 +123,7 @@ class Child:
                 on_update(value)
         except (asyncio.IncompleteReadError, ConnectionError) as error:
             self.stop()
-            while (code := process.exitcode) is None:
-                await asyncio.sleep(_EXIT_POLL_SECONDS)
+            code = await _exit_code(process)
             raise ChildDiedError(f"the child process exited with code {code}, perhaps out of memory") from error
         except BaseException:
             self.stop()
@@ -137,6 +140,15 @@ class Child:
     def _cancel_idle_timer(self) -> None:
         if self._idle_timer is not None:
             self._idle_timer.cancel()
+
+
+async def _exit_code(process: BaseProcess) -> str:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_EXIT_CODE_SECONDS):
+            while (code := process.exitcode) is None:
+                await asyncio.sleep(_EXIT_POLL_SECONDS)
+            return str(code)
+    return "unknown"
 
 
 def _exit_when_orphaned() -> None:
