@@ -1,7 +1,7 @@
 """Runs a job's steps: in a worker's child process, or in a Python caller's thread."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
@@ -14,6 +14,7 @@ from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Labels
+from greedyq.service.jobs.interims import is_better, no_worse_than
 from greedyq.service.jobs.predict import predict
 from greedyq.service.jobs.records import (
     MAX_ALTERNATIVE_WALK_NODES,
@@ -28,7 +29,7 @@ from greedyq.solvers import warm
 from greedyq.solvers.base import Callback
 from greedyq.solvers.comparison.run import ComparisonRun, run_step, run_together
 from greedyq.solvers.results import Result, Scored
-from greedyq.solvers.types import ALTERNATIVES, PROBE, SOLVER_OF, Queue
+from greedyq.solvers.types import ALTERNATIVES, SOLVER_OF, Queue
 
 _MIN_UPDATE_INTERVAL_SECONDS = 0.1  # the shortest interval between two interim answers of a job
 _UPDATE_SECONDS_PER_NODE = 1e-5  # the estimated time to serialize and send an answer
@@ -52,8 +53,9 @@ class WorkItem(NamedTuple):
     spec: Spec
     packed: bytes  # from `pack_instance`
     outcomes: dict[str, Outcome]  # of the steps that have already ended
-    solutions: dict[str, Solution]  # of the ended steps that `needed_solutions` lists
+    solutions: dict[str, Solution]  # of the ended steps that `needed_solutions` lists, and of the `interims`
     threads: int  # the most threads that this process may give a solver
+    interims: Mapping[str, Outcome] = {}  # the best answers so far of solvers that an earlier run left unfinished
 
 
 def needed_solutions(spec: Spec, outcomes: dict[str, Outcome]) -> list[str]:
@@ -127,6 +129,7 @@ class _Reporter(Callback):
         options = replace(options, rule=model) if isinstance(model, RuleCheckpoint) else replace(options, model=model)
         nodes = {step: self._indices(step, solution) for step, solution in item.solutions.items()}
         steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in item.outcomes.items()}
+        self._shown = {solver: outcome.as_result(nodes[solver]) for solver, outcome in item.interims.items()}
         self.comparison_run = ComparisonRun(
             PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps, started
         )
@@ -136,29 +139,29 @@ class _Reporter(Callback):
 
     def improved(self, result: Result) -> None:
         comparison_run = self.comparison_run
-        # Report the full run of OR-Tools only once it beats the answer of its probe.
-        probe = comparison_run.steps.get(PROBE) if result.solver == SOLVER_OF[PROBE] else None
-        if (
-            probe
-            and probe.objective
-            and comparison_run.problem.sign * ((result.objective or 0.0) - probe.objective) >= 0
-        ):
-            return
         # Sending a large answer pauses the search, so skip it if that would overrun the time limit.
         send_seconds = _UPDATE_SECONDS_PER_NODE * comparison_run.instance.size
         if (
             now() - self._last_sent > _MIN_UPDATE_INTERVAL_SECONDS + send_seconds
             and comparison_run.options.time_limit - result.seconds > send_seconds
         ):
-            self._send(replace(result, solver=SOLVER_OF.get(result.solver, result.solver)), final=False)
-            self._last_sent = now()
+            self._show(result)
 
     def ended(self, result: Result) -> None:
+        result = no_worse_than(self._shown.pop(result.solver, None), result, self.comparison_run.problem.sign)
         self.comparison_run.steps[result.solver] = result
         # An auxiliary step's answer is also the first interim answer of the solver that it belongs to.
         if result.solver in SOLVER_OF and result.solution is not None:
-            self._send(replace(result, solver=SOLVER_OF[result.solver], status="time_limit"), final=False)
+            self._show(result)
         self._send(result, final=True)
+
+    def _show(self, result: Result) -> None:
+        """Send a solver's interim answer, if it is better than the last one that was sent."""
+        solver = SOLVER_OF.get(result.solver, result.solver)
+        if is_better(result, self._shown.get(solver), self.comparison_run.problem.sign):
+            self._shown[solver] = replace(result, solver=solver, status="time_limit")
+            self._send(self._shown[solver], final=False)
+            self._last_sent = now()
 
     def _send(self, result: Result, final: bool) -> None:
         outcome, solution = Outcome.model_validate(result, from_attributes=True), self._solution(result)
