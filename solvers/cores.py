@@ -8,11 +8,12 @@ from pathlib import Path
 
 _OWN_GROUPS = Path("/proc/self/cgroup")  # a line "NUMBER:CONTROLLERS:PATH" for each hierarchy
 _CGROUPS = Path("/sys/fs/cgroup")
+_QUOTA_FILES = {1: ["cpu.cfs_quota_us", "cpu.cfs_period_us"], 2: ["cpu.max"]}  # by the version of cgroups
 
 
 def usable_cores() -> int:
     """The cores that this process may run on, or fewer if its container or service has a CPU quota."""
-    return max(1, min([_allowed_cores(), *_quotas(_OWN_GROUPS, _CGROUPS)]))
+    return max(1, min([_allowed_cores(), *_quotas()]))
 
 
 def limit_library_threads() -> None:
@@ -29,26 +30,31 @@ def _allowed_cores() -> int:
 
 
 @cache
-def _quotas(own_groups: Path, root: Path) -> list[int]:
+def _quotas() -> list[int]:
     """Each quota that applies, in whole cores. A group without one has "max" (cgroup v2) or -1 (v1) in its place."""
     found = []
-    for files in _quota_files(own_groups, root):
+    for folder, version in cgroup_folders("cpu"):
         with contextlib.suppress(OSError, ValueError):
-            quota, period = (int(word) for file in files for word in file.read_text().split())
-            found += [quota // period] * (quota > 0)
+            quota, period = (
+                int(word) for name in _QUOTA_FILES[version] for word in (folder / name).read_text().split()
+            )
+            if quota > 0:
+                found.append(quota // period)
     return found
 
 
-def _quota_files(own_groups: Path, root: Path) -> Iterator[list[Path]]:
-    """The files with the quota and the period of this process's group, and of each group above it.
+def cgroup_folders(controller: str) -> Iterator[tuple[Path, int]]:
+    """The folders of this process's control group and of each group above it, each with its version of cgroups.
 
     A container often sees its own group as the root, whatever its path is.
     """
-    for line in own_groups.read_text().splitlines() if own_groups.exists() else ():
+    if not _OWN_GROUPS.exists():
+        return
+    for line in _OWN_GROUPS.read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         group = Path(path.lstrip("/"))
         for folder in (group, *group.parents):
             if not controllers:
-                yield [root / folder / "cpu.max"]
-            elif "cpu" in controllers.split(","):
-                yield [root / "cpu" / folder / name for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")]
+                yield _CGROUPS / folder, 2
+            elif controller in controllers.split(","):
+                yield _CGROUPS / controller / folder, 1

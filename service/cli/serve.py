@@ -20,10 +20,13 @@ from greedyq.problems.limits import Limits
 from greedyq.service.cli.common import fail
 from greedyq.service.runtime.api_keys import key_owners
 from greedyq.service.runtime.settings import ProxySettings, RequestLimits, ServerSettings, WorkerSettings
+from greedyq.service.runtime.signals import STOP_SIGNALS, exit_at_next_signal
 from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.types import QUEUES, Queue
 
 logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
+
+_REDIS_MEMORY_SHARE = 0.25  # the readers and solvers need the rest
 
 
 def _setting(name: str, description: str, **constraints: Any) -> Any:
@@ -141,6 +144,26 @@ def serve(
             show_default=False,
         ),
     ] = "",
+    allowed_hosts: Annotated[
+        str,
+        _setting(
+            "ALLOWED_HOSTS",
+            "Comma-separated host names under which a server without API keys answers, or * for any. "
+            "Default: localhost and IP addresses.",
+            show_default=False,
+        ),
+    ] = "",
+    keyless: Annotated[
+        Literal["loopback", "anywhere"], _setting("KEYLESS", "Where a server without API keys may listen.")
+    ] = "loopback",
+    max_memory_bytes: Annotated[
+        int | None,
+        _setting(
+            "MAX_MEMORY_BYTES",
+            "The embedded Redis's maxmemory. Default: a quarter of the memory of this machine or container.",
+            min=1,
+        ),
+    ] = None,
 ) -> None:
     """Run the HTTP API and the web page, with local workers."""
     if redis_url is None and workers == 0:
@@ -149,14 +172,21 @@ def serve(
         keys = key_owners(api_keys, key_rotations)
     except ValueError as error:
         fail(str(error))
-    proxy = _proxy_settings(root_path, max_wait_seconds, cors_origins)
+    proxy = _proxy_settings(root_path, max_wait_seconds, cors_origins, allowed_hosts)
+    is_open = not keys and not _is_loopback(host)
+    if is_open and keyless == "loopback":
+        fail(
+            f"whoever can reach {host} could see every job. Set GREEDYQ_API_KEYS, or set GREEDYQ_KEYLESS=anywhere if "
+            "only you can reach it, as in a container that is published on 127.0.0.1"
+        )
     _prepare(redis_url, device, QUEUES if workers else (), parses=True)
-    if not keys and not _is_loopback(host):
+    if is_open:
         logger.warning("listening on %s without API keys: whoever can reach it can see every job (--api-keys)", host)
 
     from platformdirs import user_data_path
 
     from greedyq.service.api.app import run
+    from greedyq.service.runtime.memory import usable_memory
     from greedyq.service.storage.connection import StartupError
     from greedyq.service.storage.embedded import embedded_redis
 
@@ -164,11 +194,10 @@ def serve(
     limits = RequestLimits(
         max_body_bytes, max_upload_bytes, max_stall_seconds, max_read_seconds, time_limit=max_time_limit, input=sizes
     )
-    # uvicorn re-raises SIGTERM after it stops. Exit through an exception, so that the embedded Redis is shut down.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    max_memory = max_memory_bytes or int(_REDIS_MEMORY_SHARE * usable_memory())
     with contextlib.ExitStack() as stack:
         try:
-            url = redis_url or stack.enter_context(embedded_redis(data_dir or user_data_path("greedyq")))
+            url = redis_url or stack.enter_context(embedded_redis(data_dir or user_data_path("greedyq"), max_memory))
         except StartupError as error:
             fail(str(error))
         except OSError as error:
@@ -215,19 +244,18 @@ def worker(
 
             def drain() -> None:
                 logger.info("finishing the jobs that are running; a second signal leaves them to the next worker")
-                for number in (signal.SIGTERM, signal.SIGINT):
-                    signal.signal(number, signal.SIG_DFL)
+                exit_at_next_signal()
                 for task in tasks:
                     task.cancel()
 
             loop = asyncio.get_running_loop()
-            for number in (signal.SIGTERM, signal.SIGINT):  # Windows has no `loop.add_signal_handler`
+            for number in STOP_SIGNALS:  # Windows has no `loop.add_signal_handler`
                 signal.signal(number, lambda *_: loop.call_soon_threadsafe(drain))
 
     asyncio.run(run())
 
 
-def _proxy_settings(root_path: str, max_wait_seconds: float, cors_origins: str) -> ProxySettings:
+def _proxy_settings(root_path: str, max_wait_seconds: float, cors_origins: str, allowed_hosts: str) -> ProxySettings:
     prefix = f"/{root_path.strip('/')}".rstrip("/")
     if not re.fullmatch(r"(/[\w.~-]+)*", prefix, re.ASCII):
         fail(f"--root-path needs a path such as /greedyq, not {root_path!r}")
@@ -235,7 +263,11 @@ def _proxy_settings(root_path: str, max_wait_seconds: float, cors_origins: str) 
     for origin in origins:
         if not re.fullmatch(r"\*|[a-z-]+://[^/*\s]+", origin):
             fail(f"--cors-origins needs origins such as https://app.example.com, or *, not {origin!r}")
-    return ProxySettings(prefix, max_wait_seconds, origins)
+    hosts = tuple(name.strip().lower() for name in allowed_hosts.split(",") if name.strip())
+    for name in hosts:
+        if not re.fullmatch(r"\*|[\w.-]+", name, re.ASCII):
+            fail(f"--allowed-hosts needs names such as solver.example.com, without a port, or *, not {name!r}")
+    return ProxySettings(prefix, max_wait_seconds, origins, hosts)
 
 
 def _share_of_cores(threads: int | None, workers: int) -> int:
@@ -254,6 +286,8 @@ def _prepare(redis_url: str | None, device: Device, queues: Sequence[Queue], par
     """Set up logging and child processes, and exit now if the GPU or Redis that was asked for cannot be used."""
     from greedyq.service.runtime import forkserver, logs
 
+    # Exit through an exception, so that the embedded Redis is shut down. uvicorn re-raises SIGTERM after it stops.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         tempfile.gettempdir()
     except OSError:

@@ -6,10 +6,11 @@ behind them. The `policy` queue has two lanes, so that large instances and batch
 The fields of the hash are stored names:
 
     spec                the job's `Spec`
-    holder:<lane>       the name of the worker that is running the job on that lane
+    holder:<lane>       names the worker that is running the job on that lane, and its claim
     lost                how often a worker claimed the job and found that its last holder had not let go of it
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
     interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution
+    bytes:<step>        the size of the step's entry among the job's solutions
     step_started        the Unix time at which a worker last claimed the job or stored a final outcome
     cancelled           present once a client has asked to stop the job
     status, reason      how the job ended; the hash does not change after they are set
@@ -17,18 +18,27 @@ The fields of the hash are stored names:
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
+from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.records import PREDICT, Outcome, Spec
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.solvers.comparison.plan import plan_steps
+from greedyq.solvers.registry import listed_solvers
 from greedyq.solvers.results import Comparison
 from greedyq.solvers.types import Queue
 
 Lane = Literal["policy", "policy-bulk", "baselines"]
 QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
 _MAX_LOST_WORKERS = 3  # a job fails once it has lost this many workers, since it may be what kills them
+
+
+class Lease(NamedTuple):
+    """One claim of a job by a worker. Once the job is claimed again, Redis refuses this claim's writes."""
+
+    lane: Lane
+    holder: str  # the value of the field `holder:<lane>`
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class JobState:
     reason: str | None = None  # why the job failed
     solutions: dict[bytes, bytes] = field(default_factory=dict)  # JSON by step, if `Store.reread` prefetched them
     step_started: float = 0.0  # Unix time; 0 if an earlier release's worker holds the job
+    lease: Lease | None = None  # set only in the state that a worker got by claiming the job
 
     @classmethod
     def read(cls, job_id: str, stored: dict[bytes, bytes]) -> "JobState":
@@ -84,12 +95,29 @@ class JobState:
         return self.ending or ("running" if self.held or self.outcomes else "queued")
 
     @property
-    def lost_reason(self) -> str | None:
-        """Why the job must fail instead of running again, or None if it may run."""
-        return f"its worker was lost {self.lost} times" if self.lost >= _MAX_LOST_WORKERS else None
+    def obstacle(self) -> str | None:
+        """Why the job must fail instead of running, or None if it may run."""
+        if self.lost >= _MAX_LOST_WORKERS:
+            return f"its worker was lost {self.lost} times"
+        if self._unknown_name:
+            return f"it needs {self._unknown_name}, which this installation does not have"
+        return None
+
+    @cached_property
+    def _unknown_name(self) -> str | None:
+        """A problem or solver that the job names, and that only another release or installation has."""
+        problem = self.spec.reading.problem
+        if self.spec.predicts:
+            return None
+        if problem not in PROBLEMS:
+            return f"the problem {problem}"
+        known = listed_solvers(problem)
+        return next((f"the solver {name}" for name in self.spec.solvers if name not in known), None)
 
     @cached_property
     def _plan(self) -> dict[str, Queue]:
+        if self._unknown_name:
+            return {}
         if self.spec.predicts:
             return {PREDICT: "policy"}
         return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
@@ -113,12 +141,16 @@ class JobState:
             return "cancelled", ""
         if self.lane is not None:
             return None
+        if self._unknown_name:
+            return "failed", str(self.obstacle)
         if self.spec.predicts:
             return (
                 ("done", "") if (outcome := self.outcomes[PREDICT]).status == "ok" else ("failed", str(outcome.reason))
             )
         statuses = {result.status for result in self.comparison.results} - {"skipped"}
-        return ("failed", "no solver has an answer") if statuses == {"failed"} else ("done", "")
+        if statuses == {"failed"} and self.comparison.verdict is None:
+            return "failed", "no solver has an answer"
+        return "done", ""
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -127,5 +159,18 @@ class JobState:
         A prediction job has no comparison.
         """
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
-        steps = {step: outcomes[step].as_result() for step in self._plan if step in outcomes}
-        return Comparison(PROBLEMS[self.spec.reading.problem], self.spec.solvers, steps)
+        steps = {step: outcomes[step].as_result() for step in self._plan or outcomes if step in outcomes}
+        reading = self.spec.reading
+        problem = PROBLEMS.get(reading.problem) or cast(Problem[Any], _UnknownProblem(reading.problem, reading.sense))
+        return Comparison(problem, self.spec.solvers, steps)
+
+
+class _UnknownProblem(NamedTuple):
+    """As much of a `Problem` as it takes to rank stored results."""
+
+    name: str
+    sense: str
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.sense == "min" else -1

@@ -30,6 +30,7 @@ class ProxySettings:
     root_path: str = ""  # the path prefix in clients' URLs, with a slash at its start and none at its end
     max_wait_seconds: float = 86_400.0  # a longer `wait` is shortened to this
     cors_origins: tuple[str, ...] = ()  # the origins whose pages may call the API
+    allowed_hosts: tuple[str, ...] = ()  # further host names under which a server without API keys answers
 
 
 @dataclass(frozen=True)

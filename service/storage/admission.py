@@ -1,7 +1,5 @@
-"""Admits a request's jobs: all or none of them, only once for an idempotency key, and only if the queue has room."""
+"""Admits a request's jobs: all or none of them, only once for an idempotency key, and only if there is room."""
 
-import math
-import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,55 +7,55 @@ from dataclasses import dataclass
 from greedyq.service.jobs.records import BatchSpec, Submission
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.settings import ServerSettings
-from greedyq.service.storage import keys
-from greedyq.service.storage.lua import ARG, INSTANCE, JOB, QUEUEING, SOLUTIONS
+from greedyq.service.storage import keys, scripts
+from greedyq.service.storage.lua import ARG, INSTANCE, JOB, NOW, QUEUEING, SOLUTIONS
+from greedyq.service.storage.quota import CHARGING, QueueFullError, Quota, raise_if_refused
 from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
-_UNADMITTED_SECONDS = 3600  # a large instance is written before its job, and expires if the job is never admitted
-_FOREVER_SECONDS = 10**9  # about 32 years: replaces that expiry once the job is admitted
-_MAX_MEMORY_FRACTION = 0.8  # new jobs may fill this fraction of Redis's `maxmemory`
-_MEMORY_CHECK_SECONDS = 1.0  # how long a reading of Redis's memory use is reused
-_JOB_BYTES = 10_000  # reserved for a job's outcomes, on top of twice its packed size for its input and solutions
+_JOB_BYTES = 10_000  # reserved for a job's outcomes and its entries in the indexes
 
-# Stores a chunk of an instance before its job is admitted. ARGV: the job's id, the chunk's number, and the chunk.
-_WRITE_CHUNK = f"""
+# Stores a chunk of a large instance before its job is admitted. ARGV: the job's id, the chunk's number, and the chunk.
+# The instance gets no expiry, because an eviction policy such as `volatile-lru` would then be free to evict it.
+_WRITE_CHUNK = f"""{NOW}
 local id = ARGV[1]
-redis.call('HSET', {INSTANCE}, ARGV[2], ARGV[3])
-return redis.call('EXPIRE', {INSTANCE}, {_UNADMITTED_SECONDS})
+redis.call('ZADD', '{keys.UNADMITTED}', now, id)
+return redis.call('HSET', {INSTANCE}, ARGV[2], ARGV[3])
 """
 
-# Stores and queues a request's jobs. Returns 'admitted', 'full', or the idempotency record of an earlier request.
+# Stores and queues a request's jobs. Returns 'admitted', 'full', a `refusal`, or an earlier idempotency record.
 # KEYS: 1 the owner's pending jobs, 2 the owner's listed jobs, 3 the idempotency record, 4 the batch.
-# ARGV: the owner, the limit on the owner's pending jobs, the idempotency record or '', the `BatchSpec` or '', and the
-# number of jobs. Then for each job its id, its lane, its creation time, its `Spec`, its `Views` or '', and its packed
-# instance, or '' if that is stored already.
-_ADMIT = f"""{ARG}{QUEUEING}
+# ARGV: the owner, the limit on the owner's pending jobs, the idempotency record or '', the `BatchSpec` or '', the
+# number of jobs, their bytes and a `Room`. Then for each job its id, its lane, its creation time, its `Spec`, its
+# `Views` or '', its packed instance or '' if that is stored already, its bytes, and how many of them are reserved.
+_ADMIT = f"""{ARG}{QUEUEING}{CHARGING}
 local owner, limit, record, batch, count = arg(), tonumber(arg()), arg(), arg(), tonumber(arg())
 local earlier = record ~= '' and redis.call('GET', KEYS[3])
 if earlier then return earlier end
 if redis.call('ZCARD', KEYS[1]) + count > limit then return 'full' end
+local refused = refusal(owner, tonumber(arg()), arg(), arg())
+if refused then return refused end
 if record ~= '' then redis.call('SET', KEYS[3], record) end
 if batch ~= '' then redis.call('SET', KEYS[4], batch) end
 for _ = 1, count do
   local id, lane, created, spec, views, packed = arg(), arg(), arg(), arg(), arg(), arg()
   redis.call('HSET', {JOB}, 'spec', spec)
-  if views ~= '' then redis.call('HSET', {SOLUTIONS}, '{keys.VIEWS}', views) end
+  if views ~= '' then
+    redis.call('HSET', {SOLUTIONS}, '{keys.VIEWS}', views)
+    redis.call('HSET', {JOB}, 'bytes:{keys.VIEWS}', #views)
+  end
   if packed ~= '' then
     redis.call('HSET', {INSTANCE}, '0', packed)
   else
-    redis.call('EXPIRE', {INSTANCE}, {_FOREVER_SECONDS})
+    redis.call('ZREM', '{keys.UNADMITTED}', id)
   end
+  charge(owner, id, tonumber(arg()), tonumber(arg()))
   if batch ~= '' then redis.call('ZADD', KEYS[4] .. '{keys.OPEN}', 0, id) end
   for _, index in ipairs({{KEYS[1], KEYS[2], '{keys.PENDING}'}}) do redis.call('ZADD', index, created, id) end
   enqueue(lane, owner, id, created)
 end
 return 'admitted'
 """
-
-
-class QueueFullError(Exception):
-    """The owner has reached the limit on unfinished jobs, or Redis has too little memory left."""
 
 
 class ReusedKeyError(Exception):
@@ -72,10 +70,40 @@ class IdempotencyRecord:
     request: str
 
 
+@dataclass(frozen=True)
+class _NewJob:
+    """A job in the form in which it is stored."""
+
+    state: JobState
+    spec: bytes
+    views: bytes
+    packed: bytes
+
+    @property
+    def written_bytes(self) -> int:
+        return len(self.spec) + len(self.views) + len(self.packed)
+
+    @property
+    def reserved_bytes(self) -> int:
+        return self.state.spec.answer_bytes + _JOB_BYTES
+
+    @property
+    def size(self) -> int:
+        return self.written_bytes + self.reserved_bytes
+
+    def arguments(self, with_instance: bool) -> list[str | bytes]:
+        """The job's part of the ARGV of `_ADMIT`."""
+        state = self.state
+        stored = self.spec, self.views, self.packed if with_instance else b""
+        return [state.id, str(state.lane), repr(state.spec.created), *stored, str(self.size), str(self.reserved_bytes)]
+
+
 class Admission:
-    def __init__(self, store: Store, settings: ServerSettings) -> None:
-        self._store, self._settings = store, settings
-        self._last_timestamp, self._free_bytes, self._memory_checked_at = 0.0, math.inf, -math.inf
+    def __init__(self, store: Store, quota: Quota, settings: ServerSettings) -> None:
+        self._store = store
+        self._quota = quota
+        self._settings = settings
+        self._last_timestamp = 0.0
 
     async def earlier(self, owner: str, idempotency: IdempotencyRecord | None) -> str | None:
         """Return the id of the job or batch that an earlier request with this idempotency key created, or None."""
@@ -92,63 +120,75 @@ class Admission:
 
         For a repeated request it returns the earlier id and an empty list.
         """
-        size = sum(len(submission.packed) for submission in submissions)
-        await self.reserve(2 * size + _JOB_BYTES * len(submissions))
-        ids = [secrets.token_hex(16) for _ in submissions]
-        created_id = secrets.token_hex(16) if as_batch else ids[0]
+        ids = [keys.new_id() for _ in submissions]
+        created_id = keys.new_id() if as_batch else ids[0]
         idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
-        companions = [keys.batch(created_id)] * as_batch + [idempotency_key] * bool(idempotency)
-        shared_fields = {"owner": owner, "keep_seconds": self._settings.keep_seconds, "companions": companions}
-        jobs = [
-            JobState(job_id, spec.model_copy(update=shared_fields | {"created": self._timestamp()}))
-            for job_id, (spec, _, _) in zip(ids, submissions, strict=True)
-        ]
+        companions = []
+        batch = ""
+        record = ""
+        if as_batch:
+            companions.append(keys.batch(created_id))
+            batch = BatchSpec(owner=owner, jobs=ids).model_dump_json()
+        if idempotency:
+            companions.append(idempotency_key)
+            record = f"1 {idempotency.request} {created_id}"
+        jobs = [self._new_job(*pair, owner, companions) for pair in zip(ids, submissions, strict=True)]
+
+        size = sum(job.size for job in jobs)
+        written_bytes = sum(job.written_bytes for job in jobs)
+        is_large = sum(len(job.packed) for job in jobs) >= CHUNK_BYTES
+        room = await self._quota.room(size)
+        if is_large:
+            await self._quota.require(owner, size, room)
+            self._quota.count_written(written_bytes)
+            await self._write_instances(jobs)
+
         script_keys = [keys.pending(owner), keys.listed(owner), idempotency_key, keys.batch(created_id)]
-        record = f"1 {idempotency.request} {created_id}" if idempotency else ""
-        batch = BatchSpec(owner=owner, jobs=ids).model_dump_json() if as_batch else ""
-        script_args: list[str | bytes] = [owner, str(self._settings.max_queued), record, batch, str(len(jobs))]
-        for job, (_, packed, views) in zip(jobs, submissions, strict=True):
-            script_args += [job.id, str(job.lane), repr(job.spec.created), job.spec.model_dump_json()]
-            script_args += [views.model_dump_json() if views else "", packed if size < CHUNK_BYTES else ""]
-        if size >= CHUNK_BYTES:
-            await self._write_instances(ids, submissions)
+        arguments: list[str | bytes] = [owner, str(self._settings.max_queued), record, batch, str(len(jobs))]
+        arguments += [str(size), *room]
+        for job in jobs:
+            arguments += job.arguments(with_instance=not is_large)
         async with self._store.redis() as redis:
-            answer = (await redis.eval(_ADMIT, len(script_keys), *script_keys, *script_args)).decode()
-            if answer != "admitted":
-                await redis.delete(*map(keys.instance, ids))
+            answer = (await redis.eval(_ADMIT, len(script_keys), *script_keys, *arguments)).decode()
+        if answer == "admitted":
+            if not is_large:
+                self._quota.count_written(written_bytes)
+            return created_id, [job.state for job in jobs]
+
+        if is_large:
+            await self._store.write([scripts.forget(job_id, [owner]) for job_id in ids])
+        raise_if_refused(answer)
         if answer == "full":
             raise QueueFullError(
                 f"the queue is full: each API key may have {self._settings.max_queued:,} unfinished jobs (--max-queued)"
             )
-        if answer != "admitted":
-            assert idempotency is not None
-            return _earlier_id(answer, idempotency), []
-        return created_id, jobs
+        assert idempotency is not None
+        return _earlier_id(answer, idempotency), []
 
-    async def _write_instances(self, ids: Sequence[str], submissions: Sequence[Submission]) -> None:
+    def _new_job(self, job_id: str, submission: Submission, owner: str, companions: list[str]) -> _NewJob:
+        admitted = {
+            "owner": owner,
+            "keep_seconds": self._settings.keep_seconds,
+            "companions": companions,
+            "created": self._timestamp(),
+        }
+        spec = submission.spec.model_copy(update=admitted)
+        views = submission.views.model_dump_json() if submission.views else ""
+        return _NewJob(JobState(job_id, spec), spec.model_dump_json().encode(), views.encode(), submission.packed)
+
+    async def _write_instances(self, jobs: Sequence[_NewJob]) -> None:
         writes: list[ScriptCall] = []
         buffered = 0
-        for job_id, (_, packed, _) in zip(ids, submissions, strict=True):
-            for chunk, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
-                writes.append((_WRITE_CHUNK, 0, job_id, str(chunk), piece := packed[start : start + CHUNK_BYTES]))
-                if (buffered := buffered + len(piece)) >= CHUNK_BYTES:
+        for job in jobs:
+            for number, start in enumerate(range(0, len(job.packed), CHUNK_BYTES)):
+                chunk = job.packed[start : start + CHUNK_BYTES]
+                writes.append((_WRITE_CHUNK, 0, job.state.id, str(number), chunk))
+                buffered += len(chunk)
+                if buffered >= CHUNK_BYTES:
                     await self._store.write(writes)
-                    writes, buffered = [], 0
+                    writes = []
+                    buffered = 0
         await self._store.write(writes)
-
-    async def reserve(self, size: int) -> None:
-        """Reserve `size` bytes of Redis's memory, or raise QueueFullError.
-
-        The rest of its `maxmemory` is kept for the answers of the jobs that it already has.
-        """
-        if time.monotonic() > self._memory_checked_at + _MEMORY_CHECK_SECONDS:
-            async with self._store.redis() as redis:
-                memory = await redis.info("memory") if hasattr(redis, "info") else {}
-            max_memory, self._memory_checked_at = memory.get("maxmemory"), time.monotonic()
-            self._free_bytes = _MAX_MEMORY_FRACTION * max_memory - memory["used_memory"] if max_memory else math.inf
-        if size > self._free_bytes:
-            raise QueueFullError("the queue is full: Redis has no room for this input below its maxmemory")
-        self._free_bytes -= size
 
     def _timestamp(self) -> float:
         """Return the Unix time, made strictly increasing so that it can serve as a pagination cursor."""

@@ -4,13 +4,17 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 import redis.asyncio
+
+from greedyq.service.storage.in_process import InProcessRedis, is_in_process
 
 StorageError = redis.RedisError
 StorageFullError = redis.OutOfMemoryError  # Redis is above its `maxmemory`
 OUTAGE_ERRORS = (StorageError, OSError)  # what a call may raise while Redis is down
+
+# What a former primary answers after a failover.
+_DEMOTED_ERRORS = (redis.ReadOnlyError, redis.exceptions.MasterDownError)
 
 _MAX_CALLS = 50  # at one time; further calls wait
 _TICK_SECONDS = 0.5
@@ -30,11 +34,6 @@ class _Redis(redis.asyncio.Redis):
         return super().pipeline(transaction, shard_hint)
 
 
-def in_memory(url: str) -> bool:
-    """Whether the URL is `memory://`, which stands for a replacement for Redis inside this process."""
-    return urlsplit(url).scheme == "memory"
-
-
 class Connection:
     """A pool of connections. A call with much data may take a minute, but any fails soon if Redis stops answering."""
 
@@ -45,10 +44,10 @@ class Connection:
     @classmethod
     @contextlib.asynccontextmanager
     async def open(cls, url: str) -> AsyncIterator["Connection"]:
-        if in_memory(url):
-            from burner_redis import BurnerRedis
-
-            yield cls(BurnerRedis())
+        if is_in_process(url):
+            async with contextlib.aclosing(InProcessRedis(url)) as replacement:
+                await replacement.load()
+                yield cls(replacement)
             return
         # `_slots` limits the connections, because the client's own limit raises an error instead of waiting.
         client = _Redis.from_url(url, socket_timeout=None, max_connections=2**31)
@@ -68,6 +67,10 @@ class Connection:
                 yield self._client
         except TimeoutError as error:
             raise redis.TimeoutError("Redis does not answer") from error
+        except _DEMOTED_ERRORS:
+            # The address now leads to the new primary, but only for new connections.
+            await self._client.connection_pool.disconnect()
+            raise
         finally:
             self._calls.discard(call)
 

@@ -4,14 +4,30 @@ These names are stored: changing one loses the jobs and models that an earlier r
 an API key, or empty on a server without keys. The records are defined in `jobs/records.py`.
 """
 
+import re
+import secrets
+
 CHANGES = "greedyq:changes"  # pub/sub channel: the id of a job that changed, after a "!" if it ended or was deleted
 PENDING = "greedyq:pending"  # sorted set: the ids of all unfinished jobs, scored by creation time
 EXPIRING = "greedyq:expiring"  # sorted set: "<owner>:<id>" of each job that has ended, scored by expiry time
 COUNTERS = "greedyq:counters"  # hash: the counters behind the metrics, whose fields `counters.py` lists
 SHARED_MODELS = "greedyq:shared-models"  # hash: from the name of each model that all keys may use to its owner
 CLAIMS = "greedyq:claims"  # hash: for each lane, how many jobs have been claimed from it
+UNADMITTED = "greedyq:unadmitted"  # sorted set: the ids of instances that are stored before their jobs, scored by time
+CHARGES = "greedyq:charges"  # hash: from a job's id or "<owner>/<model>" to "<bytes> <reserved bytes> <owner>"
+USAGE = "greedyq:usage"  # hash: the sums of the charges, in "owner:<owner>" for the bytes and in "reserved"
 OPEN = ":open"  # appended to a batch's key, for the sorted set of the ids of its unfinished jobs
 VIEWS = "@views"  # the field of a job's solutions hash that holds its `Views`
+
+
+def new_id() -> str:
+    """The id of a new job or batch."""
+    return secrets.token_hex(16)
+
+
+def is_id(text: str) -> bool:
+    """Whether a client's text has the form of an id. Any other text could name a different key."""
+    return re.fullmatch("[0-9a-f]{32}", text) is not None
 
 
 def job(job_id: str) -> str:

@@ -1,6 +1,7 @@
 """The Lua that the scripts of this folder share.
 
-The scripts also run on the in-memory replacement for Redis, which has only the basic form of each command.
+The scripts also run on the in-process replacement for Redis, which has only the basic form of each command, and saves
+only the writes that a script makes.
 """
 
 from greedyq.service.storage import keys
@@ -25,7 +26,7 @@ HEARTBEATS = name(keys.heartbeats("{lane}"))
 EVEN_IF_FULL = "redis.call('DEL', 'greedyq:nothing')"
 
 # Sets `now` to the Unix time in whole seconds on Redis's clock, so the workers' clocks need not agree. Only the
-# in-memory replacement has `os.time`, and it lacks TIME.
+# in-process replacement has `os.time`, and it lacks TIME.
 NOW = """
 local system = rawget(_G, 'os')
 local now = system and system.time and system.time() or tonumber(redis.call('TIME')[1])

@@ -9,21 +9,26 @@ from typing import Literal
 from greedyq.service.jobs.records import StoredModel
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.storage import keys
+from greedyq.service.storage.quota import CHARGING, Quota, raise_if_refused
 from greedyq.service.storage.store import Store
 
 MAX_MODELS = 100  # for each owner
 
-# Stores a model. Returns 'stored', 'taken' if the name is in use, or 'full' if the owner has MAX_MODELS already.
+# Stores a model. Returns 'stored', 'taken' if the name is in use, 'full' if the owner has MAX_MODELS, or a `refusal`.
 # KEYS: 1 the owner's cards, 2 the owner's checkpoint files.
-# ARGV: 1 the model's name, 2 its `StoredModel`, 3 its checkpoint file.
+# ARGV: 1 the model's name, 2 its `StoredModel`, 3 its checkpoint file, 4 the owner, 5 and 6 a `Room`.
 # HGETALL returns a field and a value for each model, so each item counts as half a model.
-_PUSH = f"""
+_PUSH = f"""{CHARGING}
 if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then return 'taken' end
 local count = 0
 for _ in pairs(redis.call('HGETALL', KEYS[1])) do count = count + 0.5 end
 if count >= {MAX_MODELS} then return 'full' end
+local size = #ARGV[2] + #ARGV[3]
+local refused = refusal(ARGV[4], size, ARGV[5], ARGV[6])
+if refused then return refused end
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
 redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
+charge(ARGV[4], ARGV[4] .. '/' .. ARGV[1], size, 0)
 return 'stored'
 """
 # These two scripts take the same arguments.
@@ -36,16 +41,18 @@ if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then redis.call('HSET', KEYS[3],
 return 1
 """
 # Deletes a model. Returns 1 if it existed, and otherwise 0.
-_DELETE = """
+_DELETE = f"""{CHARGING}
 if redis.call('HGET', KEYS[3], ARGV[1]) == ARGV[2] then redis.call('HDEL', KEYS[3], ARGV[1]) end
 redis.call('HDEL', KEYS[2], ARGV[1])
+charge(ARGV[2], ARGV[2] .. '/' .. ARGV[1], 0, 0)
 return redis.call('HDEL', KEYS[1], ARGV[1])
 """
 
 
 class ModelStore:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, quota: Quota) -> None:
         self._redis = store.redis
+        self._quota = quota
 
     async def cards(self, owner: str) -> list[ModelCard]:
         """Return the cards of the owner's models, and then of those that others share. Each part is sorted by name."""
@@ -72,8 +79,13 @@ class ModelStore:
     async def push(self, owner: str, card: ModelCard, data: bytes) -> Literal["stored", "unchanged", "taken", "full"]:
         """Store a model under its card's name. A name in use gives `unchanged` for the same file, or else `taken`."""
         record = StoredModel(card=card).model_dump_json(exclude={"card": {"shared"}})
+        hashes = keys.cards(owner), keys.checkpoints(owner)
+        room = await self._quota.room(len(data))
         async with self._redis() as redis:
-            answer = await redis.eval(_PUSH, 2, keys.cards(owner), keys.checkpoints(owner), card.name, record, data)
+            answer = await redis.eval(_PUSH, len(hashes), *hashes, card.name, record, data, owner, *room)
+        raise_if_refused(answer.decode())
+        if answer == b"stored":
+            self._quota.count_written(len(data))
         if answer == b"taken" and await self.file(owner, card.name) == data:
             return "unchanged"
         return answer.decode()

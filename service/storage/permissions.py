@@ -1,8 +1,15 @@
-"""The check at start-up that Redis answers, and that its user may do all that the service needs."""
+"""The check at start-up that Redis is a single server, whose user may do all that the service needs."""
+
+import contextlib
+import logging
+from typing import Any
 
 import redis
 
-from greedyq.service.storage.connection import StartupError, StorageError, in_memory
+from greedyq.service.storage.connection import StartupError, StorageError
+from greedyq.service.storage.in_process import is_in_process
+
+logger = logging.getLogger(__name__)
 
 _NAMES = "greedyq:*"  # covers every key and channel
 # Every command that the service sends or that its scripts call, with its least number of arguments.
@@ -21,15 +28,27 @@ _ON_CHANNELS = "publish", "subscribe"
 
 def require_usable(url: str) -> None:
     """Raise StartupError unless Redis answers at the URL and allows the service's commands, keys and channels."""
-    if in_memory(url):
+    if is_in_process(url):
         return
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
+            _check_server(client)
             missing = _missing_rules(client)
     except (StorageError, ValueError) as error:
         raise StartupError(f"--redis-url cannot be used: {error}") from error
     if missing:
         raise StartupError(f"--redis-url cannot be used: its user lacks {', '.join(missing)}. It needs: {ACL_RULES}")
+
+
+def _check_server(client: redis.Redis) -> None:
+    """Refuse a cluster, in which a script cannot use keys of different slots. Warn of a policy that evicts jobs."""
+    with contextlib.suppress(redis.exceptions.NoPermissionError):  # `_missing_rules` reports this
+        info: Any = client.info()
+        if info.get("cluster_enabled"):
+            raise StartupError("--redis-url cannot be used: it is a cluster, and greedyq needs a single Redis server")
+        policy = info.get("maxmemory_policy", "")
+        if policy.startswith("allkeys"):
+            logger.warning("Redis's maxmemory-policy is %s, so it may evict unfinished jobs: use noeviction", policy)
 
 
 def _missing_rules(client: redis.Redis) -> list[str]:

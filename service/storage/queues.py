@@ -4,12 +4,14 @@ An unfinished job is always in one place on one lane: among its owner's waiting 
 moves it, in the same step as it stores or changes the job. `keys.py` describes the keys.
 """
 
+import secrets
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane, Lease
 from greedyq.service.storage import keys
 from greedyq.service.storage.connection import Connection
 from greedyq.service.storage.lua import (
@@ -31,10 +33,10 @@ _GONE_SECONDS = 5  # a worker without a heartbeat for this long counts as gone
 _LEASE_SECONDS = 10  # a job goes to another worker if its lease is not renewed within this time
 
 # Gives a worker a job. Returns its id, its hash and the first chunk of its instance, or nothing if there is no job.
-# ARGV: the lane, the worker's name and its Unix time. To ask for one particular waiting job, also its owner and id.
+# ARGV: the `Lease` and the worker's Unix time. To ask for one particular waiting job, also its owner and id.
 # A job whose lease has run out goes first. Otherwise it is the oldest job of the owner who was served longest ago.
 _CLAIM = f"""{EVEN_IF_FULL}{NOW}
-local lane, worker, time, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local lane, holder, time, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 
 local function hold(id)
   if redis.call('HEXISTS', {JOB}, 'spec') == 0 or redis.call('HEXISTS', {JOB}, 'status') == 1 then
@@ -42,7 +44,7 @@ local function hold(id)
     return nil
   end
   redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id)
-  if redis.call('HSET', {JOB}, 'holder:' .. lane, worker) == 0 then redis.call('HINCRBY', {JOB}, 'lost', 1) end
+  if redis.call('HSET', {JOB}, 'holder:' .. lane, holder) == 0 then redis.call('HINCRBY', {JOB}, 'lost', 1) end
   redis.call('HSET', {JOB}, 'step_started', time)
   return {{id, redis.call('HGETALL', {JOB}), redis.call('HGET', {INSTANCE}, '0') or ''}}
 end
@@ -73,7 +75,8 @@ return claimed
 """
 
 # Renews a worker's leases, and records whether it takes new jobs.
-# ARGV: the lane, the worker's name, '1' if it takes new jobs or else '', and then the ids of the jobs that it holds.
+# ARGV: the lane, the worker's name, '1' if it takes new jobs or else '', and then for each job that it holds, the
+# id and the lease's holder.
 _HEARTBEAT = f"""{EVEN_IF_FULL}{NOW}{ARG}
 local lane, worker = arg(), arg()
 if arg() == '' then
@@ -83,7 +86,9 @@ else
 end
 redis.call('ZREMRANGEBYSCORE', {HEARTBEATS}, '-inf', now - {_GONE_SECONDS})
 for id in arg do
-  if redis.call('ZSCORE', {LEASES}, id) then redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id) end
+  if redis.call('HGET', {JOB}, 'holder:' .. lane) == arg() and redis.call('ZSCORE', {LEASES}, id) then
+    redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id)
+  end
 end
 """
 
@@ -116,12 +121,14 @@ class Queues:
     async def claim(self, lane: Lane, worker: str, job: JobState | None = None) -> Claim | None:
         """Lease the job whose turn it is, or with `job` that one. Returns None if there is no such job waiting."""
         asked = (job.spec.owner, job.id) if job else ()
+        lease = Lease(lane, f"{worker}#{secrets.token_hex(4)}")
         async with self.redis() as redis:
-            claimed = await redis.eval(_CLAIM, 0, lane, worker, str(time.time()), *asked)
+            claimed = await redis.eval(_CLAIM, 0, *lease, str(time.time()), *asked)
         if not claimed:
             return None
         job_id, fields, first_chunk = claimed
-        return Claim(JobState.read(job_id.decode(), dict(zip(fields[::2], fields[1::2], strict=True))), first_chunk)
+        state = JobState.read(job_id.decode(), dict(zip(fields[::2], fields[1::2], strict=True)))
+        return Claim(replace(state, lease=lease), first_chunk)
 
     async def upcoming(self, lane: Lane, count: int) -> list[str]:
         """The ids of the next `count` waiting jobs, in the order of their turns."""
@@ -132,9 +139,10 @@ class Queues:
             by_owner = await reads.execute()
         return [job_id.decode() for job_id in chain(*zip_longest(*by_owner)) if job_id][:count]
 
-    async def heartbeat(self, lane: Lane, worker: str, held: Collection[str], takes_jobs: bool) -> None:
+    async def heartbeat(self, lane: Lane, worker: str, held: Collection[JobState], takes_jobs: bool) -> None:
+        leases = [word for job in held if job.lease for word in (job.id, job.lease.holder)]
         async with self.redis() as redis:
-            await redis.eval(_HEARTBEAT, 0, lane, worker, "1" * takes_jobs, *held)
+            await redis.eval(_HEARTBEAT, 0, lane, worker, "1" if takes_jobs else "", *leases)
 
     async def listen(self, lane: Lane, wake: Callable[[], None]) -> None:
         """Call `wake` whenever a job may have arrived on a lane that was empty. Runs until cancelled."""

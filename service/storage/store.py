@@ -1,15 +1,19 @@
 """Reads and writes jobs and batches in Redis."""
 
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 
 from greedyq.service.jobs.records import PREDICT, BatchSpec, Predictions, Solution, Views
 from greedyq.service.jobs.state import JobState
-from greedyq.service.storage import keys
+from greedyq.service.storage import keys, scripts
 from greedyq.service.storage.connection import Connection
+from greedyq.service.storage.lua import EVEN_IF_FULL
 from greedyq.service.storage.queues import Claim, Queues
-from greedyq.service.storage.scripts import ScriptCall, ask_to_stop, close
+from greedyq.service.storage.scripts import ScriptCall
+
+logger = logging.getLogger(__name__)
 
 CHUNK_BYTES = 2**23  # an instance is stored in chunks of this size, because a Redis value holds at most 512 MB
 _MAX_PREFETCH_NODES = 1000  # up to this size, `reread` fetches a job's solutions with it
@@ -25,7 +29,14 @@ class Store:
         async with Connection.open(url) as connection:
             yield cls(connection)
 
+    async def require_writable(self) -> None:
+        """Raise StorageError if Redis is a replica, or refuses writes for any reason other than being full."""
+        async with self.redis() as redis:
+            await redis.eval(EVEN_IF_FULL, 0)
+
     async def job(self, job_id: str) -> JobState | None:
+        if not keys.is_id(job_id):
+            return None
         async with self.redis() as redis:
             stored = await redis.hgetall(keys.job(job_id))
         return JobState.read(job_id, stored) if stored else None
@@ -42,28 +53,42 @@ class Store:
         return replace(JobState.read(job.id, stored), solutions=solutions) if stored else None
 
     async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:
-        """Fetch the jobs in the given order, leaving out any that have expired or been deleted."""
+        """Fetch the jobs in the given order, leaving out any that are gone or that this release cannot read."""
         async with self.redis() as redis:
             reads = redis.pipeline()
             for job_id in job_ids:
                 reads.hgetall(keys.job(job_id))
             found = await reads.execute()
-        return [JobState.read(job_id, stored) for job_id, stored in zip(job_ids, found, strict=True) if stored]
+        jobs = []
+        for job_id, stored in zip(job_ids, found, strict=True):
+            if not stored:
+                continue
+            try:
+                jobs.append(JobState.read(job_id, stored))
+            except (KeyError, ValueError):
+                logger.warning("job %s cannot be read, and is left as it is", job_id, extra={"job_id": job_id})
+        return jobs
 
     async def batch(self, batch_id: str) -> BatchSpec | None:
+        if not keys.is_id(batch_id):
+            return None
         async with self.redis() as redis:
             stored = await redis.get(keys.batch(batch_id))
         return BatchSpec.model_validate_json(stored) if stored else None
 
-    async def wanted(self, job_ids: Sequence[str]) -> list[bool]:
-        """For each job, whether it is neither deleted nor cancelled."""
+    async def wanted(self, jobs: Sequence[JobState]) -> list[bool]:
+        """For each claimed job, whether its worker should go on: it still holds the job, which is not cancelled."""
+        leases = {job.id: job.lease for job in jobs if job.lease}
         async with self.redis() as redis:
             reads = redis.pipeline()
-            for job_id in job_ids:
-                reads.hexists(keys.job(job_id), "spec")
+            for job_id, lease in leases.items():
+                reads.hget(keys.job(job_id), f"holder:{lease.lane}")
                 reads.hexists(keys.job(job_id), "cancelled")
             found = await reads.execute()
-        return [bool(exists and not cancelled) for exists, cancelled in zip(found[::2], found[1::2], strict=True)]
+        return [
+            holder == lease.holder.encode() and not cancelled
+            for lease, holder, cancelled in zip(leases.values(), found[::2], found[1::2], strict=True)
+        ]
 
     async def solution(self, job: JobState, step: str) -> Solution | None:
         """Fetch the step's latest solution, whether interim or final."""
@@ -91,7 +116,7 @@ class Store:
         return b"".join(chunks)
 
     async def write(self, script_calls: Sequence[ScriptCall]) -> list[bool]:
-        """Run the scripts in order. Returns False for each one whose job had already ended or was deleted."""
+        """Run the scripts in order. Returns False for each one whose job had ended, was deleted or was lost."""
         if not script_calls:
             return []
         async with self.redis() as redis:
@@ -102,26 +127,16 @@ class Store:
 
     async def ask_to_stop(self, job: JobState) -> None:
         """Mark the job as cancelled. A worker that holds it sees the mark and stops."""
-        await self.write([ask_to_stop(job)])
+        await self.write([scripts.ask_to_stop(job)])
 
     async def cancel(self, job: JobState) -> None:
         """End the job as cancelled, with its answers so far."""
-        await self.write([close(job, "cancelled")])
+        await self.write([scripts.close(job, "cancelled")])
 
     async def delete(self, job: JobState) -> None:
-        await self.cancel(job)
-        async with self.redis() as redis:
-            writes = redis.pipeline()
-            writes.delete(keys.job(job.id), keys.solutions(job.id), keys.instance(job.id))
-            writes.zrem(keys.listed(job.spec.owner), job.id)
-            writes.zrem(keys.EXPIRING, f"{job.spec.owner}:{job.id}")
-            if job.spec.companions and job.spec.name is None:  # in a batch, the batch owns them
-                writes.delete(*job.spec.companions)
-            writes.publish(keys.CHANGES, f"!{job.id}")
-            await writes.execute()
+        await self.write([scripts.close(job, "cancelled"), scripts.delete(job)])
 
     async def delete_batch(self, batch_id: str, jobs: Sequence[JobState]) -> None:
         for job in jobs:
             await self.delete(job)
-        async with self.redis() as redis:
-            await redis.delete(keys.batch(batch_id), *(jobs[0].spec.companions if jobs else ()))
+        await self.write([scripts.delete_keys(keys.batch(batch_id), *(jobs[0].spec.companions if jobs else ()))])

@@ -18,7 +18,7 @@ async def companions(store: Store, lane: Lane, first: JobState, batch_size: int,
     """
 
     def runs_alone(job: JobState) -> bool:
-        is_risky = job.lost or job.spec.build_seconds or job.spec.predicts
+        is_risky = job.obstacle or job.lost or job.spec.build_seconds or job.spec.predicts
         return bool(is_risky) or job.lane != lane or (on_gpu and may_search_on_gpu(job))
 
     def needs(job: JobState) -> tuple[object, ...]:

@@ -83,7 +83,7 @@ class Runner:
     async def _beat(self) -> None:
         while True:
             with contextlib.suppress(*OUTAGE_ERRORS):
-                held = [claim.job.id for batch in self._held.values() for claim in batch]
+                held = [claim.job for batch in self._held.values() for claim in batch]
                 await self._store.queues.heartbeat(self._lane, self._name, held, takes_jobs=not self._draining)
                 self._beats += 1
                 self._wake.set()  # no message announces that another worker's lease has run out
@@ -135,7 +135,7 @@ class Runner:
         try:
             if not await self._acquire_child():
                 batch.clear()
-                await self._despite_outages(first, partial(self._store.write, [scripts.give_back(first, self._lane)]))
+                await self._despite_outages(first, partial(self._store.write, [scripts.give_back(first)]))
                 await self._until_child_is_free()
                 return
             try:
@@ -162,8 +162,8 @@ class Runner:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
         results, runnable, items = [], [], []
         for claim in claims:
-            if claim.job.lost_reason or claim.job.lane != self._lane:
-                results.append(_Progress(claim.job, failure=claim.job.lost_reason))
+            if claim.job.obstacle or claim.job.lane != self._lane:
+                results.append(_Progress(claim.job, failure=claim.job.obstacle))
             elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
                 runnable.append(claim)
                 items.append(item)
@@ -190,9 +190,10 @@ class Runner:
         job = claim.job
         if not (packed := await self._store.instance(claim)):
             return None
-        steps = execute.needed_solutions(job.spec, job.outcomes)
+        steps = [*execute.needed_solutions(job.spec, job.outcomes), *job.interims]
         found = {step: solution for step in steps if (solution := await self._store.solution(job, step))}
-        return execute.WorkItem(job.spec, packed, job.outcomes, found, self._settings.threads)
+        interims = {solver: outcome for solver, outcome in job.interims.items() if solver in found}
+        return execute.WorkItem(job.spec, packed, job.outcomes, found, self._settings.threads, interims)
 
     async def _let_go(self, jobs: Sequence[_Progress]) -> None:
         """Store each job's records, and with them end it or hand it on, unless it has steps left on this lane."""
@@ -203,11 +204,11 @@ class Runner:
             ending: tuple[JobStatus, str] | None = ("failed", failure) if failure else job.implied_final_status
             endings.append(ending)
             if ending:
-                calls.append(scripts.close(job, *ending, self._lane, records))
+                calls.append(scripts.close(job, *ending, records))
             elif job.lane == self._lane:
                 calls.append(scripts.save(job, records))
             else:
-                calls.append(scripts.queue(job, self._lane, records))
+                calls.append(scripts.queue(job, records))
         written = await self._despite_outages(jobs[0].job, partial(self._store.write, calls))
         for (job, *_), ending, was_open in zip(jobs, endings, written, strict=True):
             if ending and was_open:

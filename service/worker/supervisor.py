@@ -64,7 +64,13 @@ class Supervisor:
             left = self._steps[self._ended_steps :]
             input_at_fault = not call.cancelled() and isinstance(call.exception(), InputError)
             for step in left if input_at_fault else left[:1]:
-                self._on_update(execute.StepUpdate(0, Outcome(solver=step, status="failed", reason=failure), "", True))
+                self._fail(step, failure)
+
+    def _fail(self, step: str, reason: str) -> None:
+        """End a single job's step as failed. It keeps its best answer so far, whose solution is recorded already."""
+        outcome = self.jobs[0].interims.get(step) or Outcome(solver=step, status="failed")
+        failed = outcome.model_copy(update={"status": "failed", "reason": reason})
+        self._on_update(execute.StepUpdate(0, failed, "", True))
 
     def _on_update(self, update: execute.StepUpdate) -> None:
         job, step = self.jobs[update.item], update.outcome.solver
@@ -107,7 +113,8 @@ class Supervisor:
         ]
 
     async def _forward_cancellations(self) -> None:
-        wanted = await self._store.wanted([job.id for job in self.jobs])
+        """Stop the jobs that were cancelled or deleted, and those that another worker has taken over."""
+        wanted = await self._store.wanted(self.jobs)
         self._child.flags[: len(wanted)] = bytes(not one for one in wanted)
         self.jobs = [job if one else replace(job, cancelled=True) for job, one in zip(self.jobs, wanted, strict=True)]
         if not any(wanted):

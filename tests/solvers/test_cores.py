@@ -26,6 +26,7 @@ def test_a_quota_limits_the_cores(monkeypatch, tmp_path, groups, files, usable):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
     monkeypatch.setattr(cores, "_OWN_GROUPS", tmp_path / "groups")
     monkeypatch.setattr(cores, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(cores, "_quotas", cores._quotas.__wrapped__)  # without its cache
     for name, text in (files | {"groups": groups} if groups else {}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")

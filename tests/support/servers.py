@@ -70,12 +70,12 @@ class Running:
 
 
 class RedisServer(Running):
-    def __init__(self, folder, port=None, append_only=True):
+    def __init__(self, folder, port=None, append_only=True, flags=()):
         self.port = port or free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
         settings = "--bind", "127.0.0.1", "--port", self.port, "--dir", folder, "--save", ""
         settings += "--appendonly", "yes" if append_only else "no", "--appendfsync", "always"
-        super().__init__(folder, redis_program(), *settings)
+        super().__init__(folder, redis_program(), *settings, *flags)
         self.client = redis.Redis.from_url(self.url)
         eventually(self.client.ping)
 

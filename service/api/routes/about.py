@@ -81,7 +81,8 @@ async def alive() -> responses.Health:
 @probes.head("/readyz", include_in_schema=False)
 @probes.get("/readyz", responses=errors(503))
 async def ready(services: AppServices) -> responses.Health:
-    """Readiness probe. Returns 200 if Redis responds and each queue has a worker, or else 503. Needs no API key."""
+    """Readiness probe. Returns 200 if Redis takes writes and each queue has a worker, or else 503. Needs no key."""
+    await services.store.require_writable()
     if unserved := await services.store.queues.unserved():
         raise HTTPException(503, f"no worker is ready on these queues: {', '.join(unserved)}", {"Retry-After": "2"})
     return responses.Health()

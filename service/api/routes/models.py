@@ -68,7 +68,6 @@ async def push_model(
     name_is_shared = HTTPException(409, f"another API key shares a model named {card.name}: choose another name")
     if (sharer := await services.models.sharer(card.name)) not in (None, owner) and shared:
         raise name_is_shared
-    await services.admission.reserve(len(data))
     outcome = await services.models.push(owner, card, data)
     if outcome == "taken":
         raise HTTPException(409, f"another model is named {card.name}: delete it, or choose another name")

@@ -167,3 +167,12 @@ def test_a_remembered_request_comes_back_as_it_was_sent(api):
     assert api.get(f"/v1/jobs/{large['id']}/request").json()["file"] is None
     assert_problem(api.get(f"/v1/jobs/{api.post('/v1/jobs', json=PATH).json()['id']}/request"), 404, "remember")
     assert_problem(api.post("/v1/jobs?remember=true", json=PATH), 422, "file upload")
+
+
+def test_an_id_cannot_name_another_key_in_redis(api):
+    batch = api.post("/v1/batches", json={"problem": "tsp", "graphs": [LONG["graph"]], "time_limit": 100}).headers[
+        "location"
+    ]
+    for method in ("GET", "DELETE"):
+        assert_problem(api.request(method, f"{batch}:open"), 404, "no such batch")
+    assert api.delete(batch).status_code == 204

@@ -270,6 +270,6 @@ def test_results_expire_a_stop_releases_waiters_and_an_open_address_draws_a_warn
             server.process.terminate()
             assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "queued")
     # The data folder cannot be made, so this server ends before it listens.
-    with Server(tmp_path, "--host", "0.0.0.0", "--data-dir", server.log / "data") as exposed:
+    with Server(tmp_path, "--host", "0.0.0.0", "--keyless", "anywhere", "--data-dir", server.log / "data") as exposed:
         assert exposed.process.wait(60) == 2
         assert "without API keys" in exposed.log.read_text()

@@ -1,13 +1,16 @@
 """`greedyq serve` and `greedyq worker`: the ways to deploy the service, with real processes."""
 
+import os
 import signal
 import subprocess
 
 import pytest
+import redis
 
 from greedyq.service.cli.serve import _share_of_cores
 from greedyq.service.jobs.records import Outcome, Solution, Spec
-from support.api import LONG, PATH, ring_of_roads, star
+from greedyq.service.runtime.memory import usable_memory
+from support.api import LONG, PATH, ring_of_roads, star, start_search
 from support.models import write_bad_model
 from support.servers import GREEDYQ, Server, eventually, gone, worker
 
@@ -16,10 +19,9 @@ pytestmark = pytest.mark.slow
 CPU = "--device", "cpu"
 
 
-def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
-    with Server(tmp_path, *CPU, env={"PATH": str(tmp_path)}) as server:
+def test_without_redis_every_route_works(tmp_path):
+    with Server(tmp_path, "--data-dir", tmp_path, *CPU, env={"PATH": str(tmp_path)}) as server:
         assert server.ready().post("/v1/solve", json=PATH).json()["best"]["optimal"]
-        assert "will not outlive" in server.log.read_text()
         batch = server.client.post(
             "/v1/batches", json={"problem": "max_cut", "graphs": [PATH["graph"]] * 2}, headers={"idempotency-key": "k"}
         )
@@ -38,9 +40,39 @@ def test_without_redis_everything_runs_in_memory_and_says_so(tmp_path):
         assert gone(children)
 
 
+def test_without_redis_jobs_and_models_survive_a_kill_and_a_stop_and_move_to_a_redis(real_redis, tmp_path):
+    flags = "--data-dir", tmp_path / "data", *CPU
+    no_redis = {"PATH": str(tmp_path)}
+    once = {"json": PATH, "headers": {"idempotency-key": "k"}}
+    with Server(tmp_path, *flags, env=no_redis) as killed:
+        api = killed.ready()
+        done = api.post("/v1/solve", **once).json()
+        deleted = api.post("/v1/solve", json=PATH).headers["location"]
+        api.delete(deleted)
+        model = api.post("/v1/models?name=mine", content=write_bad_model(tmp_path / "m").read_bytes()).json()
+        running = start_search(api)
+        queued = api.post("/v1/jobs", json=PATH | {"model": "mine"}).headers["location"]
+        shown = api.get(running).json()["progress"]["objective"]
+        killed.process.kill()
+    for env in (no_redis, no_redis, {}):
+        with Server(tmp_path, *flags, env=env) as server:
+            api = server.ready()
+            assert api.get(f"/v1/jobs/{done['id']}").json() == api.post("/v1/solve", **once).json() == done
+            assert api.get(deleted).status_code == 404
+            assert model in api.get("/v1/models").json()["models"]
+            assert api.post(f"{running}/cancel").json()["best"]["objective"] <= shown
+            assert api.get(queued, params={"wait": 60}).json()["best"]["solution"] == ["b"]
+            assert len(api.get("/v1/jobs").json()["jobs"]) == 3
+    assert not list((tmp_path / "data").glob("jobs.sqlite*"))
+    refused = subprocess.run([*GREEDYQ, "serve", *flags], env=os.environ | no_redis, capture_output=True, text=True)
+    assert "were stored by redis-server, which is not on PATH" in refused.stderr
+
+
 def test_the_embedded_redis_keeps_jobs_across_a_restart(real_redis, tmp_path):
     with Server(tmp_path, "--data-dir", tmp_path, *CPU) as first:
         location = first.alive().post("/v1/jobs", json=PATH).headers["location"]
+        with redis.Redis.from_url(first.redis_url) as client:
+            assert client.info("memory")["maxmemory"] == usable_memory() // 4
         duplicate = subprocess.run([*GREEDYQ, "serve", "--data-dir", tmp_path], capture_output=True, text=True)
         assert "another server is using" in duplicate.stderr
         next(child for child in first.children() if "server" in child.name()).kill()
@@ -92,6 +124,8 @@ def test_a_slow_parse_is_stopped_and_the_next_one_works(tmp_path):
     ("arguments", "cause"),
     [
         (["serve", "--workers", "0"], "needs --redis-url"),
+        (["serve", "--host", "0.0.0.0"], "GREEDYQ_KEYLESS=anywhere"),
+        (["serve", "--allowed-hosts", "https://example.com"], "--allowed-hosts needs names"),
         (["worker", "--redis-url", "unix:///nonexistent/redis.sock"], "--redis-url cannot be used"),
         (["worker", "--redis-url", "memory://", "--device", "cuda"], "--device cuda cannot be used"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from greedyq.service.storage.connection import StartupError
 from greedyq.service.storage.permissions import ACL_RULES, require_usable
 from support.paths import ROOT
+from support.servers import RedisServer, free_port
 
 
 @pytest.mark.parametrize(
@@ -32,3 +33,9 @@ def test_the_manual_has_the_rules_and_they_cover_every_script():
     source = "".join(path.read_text() for path in (ROOT / "service/storage").glob("*.py"))
     called = {f"+{command.lower()}" for command in re.findall(r"redis\.call\('(\w+)'", source)}
     assert {"+time", "+publish"} < called <= set(ACL_RULES.split())
+
+
+def test_a_cluster_is_refused(real_redis, tmp_path):
+    flags = "--cluster-enabled", "yes", "--cluster-port", free_port()
+    with RedisServer(tmp_path, flags=flags) as node, pytest.raises(StartupError, match="it is a cluster"):
+        require_usable(node.url)

@@ -1,25 +1,14 @@
-"""Turns, leases and listings, on a real Redis and on its in-memory replacement."""
-
-import asyncio
+"""Turns, leases and listings, on a real Redis and on its in-process replacement."""
 
 import pytest
 
+from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.storage import listing, scripts
-from greedyq.service.storage.store import Store
 from greedyq.service.worker.batching import companions
 from support.api import star
 from support.storage import admit
 
-
-@pytest.fixture(params=[pytest.param("redis", marks=pytest.mark.slow), "memory"])
-def with_store(request):
-    url = request.getfixturevalue("redis_server").url if request.param == "redis" else "memory://"
-
-    async def run(test):
-        async with Store.open(url) as store:
-            await test(store)
-
-    return lambda test: asyncio.run(run(test))
+END_LEASE = "return redis.call('ZADD', 'greedyq:policy:leases', 1, ARGV[1])"
 
 
 async def claimed_owners(store, count):
@@ -51,13 +40,34 @@ def test_a_lease_that_runs_out_counts_as_a_lost_worker_even_if_the_same_one_clai
         (job,) = await admit(store, star(2))
         for lost in range(4):
             claim = await store.queues.claim("policy", "worker")
-            assert (claim.job.id, claim.job.lost, bool(claim.job.lost_reason)) == (job.id, lost, lost == 3)
+            assert (claim.job.id, claim.job.lost, bool(claim.job.obstacle)) == (job.id, lost, lost == 3)
             await store.write([scripts.queue(job)])  # as the API's cleanup does, which must not duplicate it
             async with store.redis() as redis:
-                await redis.zadd("greedyq:policy:leases", {job.id: 1})
-                await store.queues.heartbeat("policy", "worker", [job.id], takes_jobs=True)
+                await redis.eval(END_LEASE, 0, job.id)
+                await store.queues.heartbeat("policy", "worker", [claim.job], takes_jobs=True)
                 assert await store.queues.claim("policy", "other") is None
-                await redis.zadd("greedyq:policy:leases", {job.id: 1})
+                await redis.eval(END_LEASE, 0, job.id)
+
+
+def test_only_the_latest_claim_may_write_or_renew(with_store):
+    def answer(objective):
+        outcome = Outcome(solver="learned", status="ok", objective=objective)
+        return [scripts.Record(outcome, Solution(objective=objective, nodes=[]).model_dump_json(), final=True)]
+
+    @with_store
+    async def _(store):
+        (job,) = await admit(store, star(2))
+        async with store.redis() as redis:
+            stale = (await store.queues.claim("policy", "worker")).job
+            await redis.eval(END_LEASE, 0, job.id)
+            holder = (await store.queues.claim("policy", "worker")).job
+            await redis.eval(END_LEASE, 0, job.id)
+            await store.queues.heartbeat("policy", "worker", [stale], takes_jobs=True)
+            assert await redis.zcount("greedyq:policy:leases", 0, 1) == 1
+        assert (await store.wanted([stale]), await store.wanted([holder])) == ([False], [True])
+        writes = scripts.save(stale, answer(9)), scripts.give_back(stale), scripts.close(stale, "done", "", answer(9))
+        assert await store.write([*writes, scripts.close(holder, "done", "", answer(1))]) == [False, False, False, True]
+        assert (await store.solution(job, "learned")).objective == 1
 
 
 @pytest.mark.parametrize(("workers", "sizes"), [(1, [64, 6]), (2, [35, 35]), (4, [18, 18, 18, 16]), (99, [1, 1])])
