@@ -7,9 +7,9 @@ TORCH ?= torch==2.13.0
 # The tests start many processes. Without cached bytecode, each would recompile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick lint programs install-fast
+.PHONY: run test test-quick lint redis programs install-fast
 
-run: $(VENV)/.run
+run: $(VENV)/.run redis
 	$(BIN)/greedyq serve $(ARGS)
 
 # The numba kernels are compiled first, once. Many tests wait on leases and time limits, so three run at once.
@@ -29,14 +29,18 @@ lint: $(VENV)/.lint
 	PYTHONPATH=src $(BIN)/lint-imports
 	$(BIN)/hadolint docker/Dockerfile
 
-# Installs Redis, the browsers and nginx if that needs no password. Debian has no geckodriver, so conda-forge's goes in
-# .programs. Tests that need a missing program are skipped and listed.
+# Installs Debian packages if that needs no password.
 APT = { as_root=$$([ "$$(id -u)" = 0 ] || echo sudo -n); command -v apt-get >/dev/null \
 	&& $$as_root apt-get update -qq && $$as_root apt-get install -qq -y --no-install-recommends $(1); }
-programs:
+
+redis:
 	@command -v redis-server >/dev/null || command -v valkey-server >/dev/null \
 	|| { command -v brew >/dev/null && brew install redis; } || $(call APT,redis-server) \
-	|| echo "Could not install redis-server: the tests that need it will be skipped, and listed at the end."
+	|| echo "Could not install redis-server: the server will use a slower store, and some tests will be skipped."
+
+# What the tests need. Debian has no geckodriver, so conda-forge's goes in .programs. Tests that need a missing program
+# are skipped and listed.
+programs: redis
 	@command -v chromedriver >/dev/null || $(call APT,chromium chromium-driver) \
 	|| echo "Could not install Chromium: the page's tests will be skipped, and listed at the end."
 	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null || $(call APT,firefox-esr) \

@@ -22,8 +22,11 @@ x-service: &service
 
 services:
   redis:
-    image: redis:7.2.7-alpine
-    command: [redis-server, --requirepass, "${REDIS_PASSWORD}", --appendonly, "yes", --appendfsync, always, --save, ""]
+    image: redis:7.2.17-alpine
+    command: [
+      redis-server, --requirepass, "${REDIS_PASSWORD}", --maxmemory, "${GREEDYQ_MAX_MEMORY_BYTES:-2147483648}",
+      --appendonly, "yes", --appendfsync, always, --save, "",
+    ]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD}
     volumes: [redis:/data]
@@ -35,6 +38,8 @@ services:
 
   api:
     <<: *service
+    # Without API keys, the API may run only while it is published on loopback, or if GREEDYQ_KEYLESS is "anywhere".
+    command: serve --keyless anywhere ${GREEDYQ_PUBLISH:+--keyless ${GREEDYQ_KEYLESS:-loopback}}
     environment:
       <<: *redis-url
       GREEDYQ_WORKERS: "0"
@@ -43,6 +48,7 @@ services:
       GREEDYQ_ROOT_PATH: ${GREEDYQ_ROOT_PATH:-}
       GREEDYQ_MAX_WAIT_SECONDS: ${GREEDYQ_MAX_WAIT_SECONDS:-}
       GREEDYQ_CORS_ORIGINS: ${GREEDYQ_CORS_ORIGINS:-}
+      GREEDYQ_ALLOWED_HOSTS: api,${GREEDYQ_ALLOWED_HOSTS:-}
     ports: ["${GREEDYQ_PUBLISH:-127.0.0.1:8000}:8000"]
 
   worker:
