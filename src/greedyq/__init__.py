@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from greedyq.service.sdk.sampler import Sampler
     from greedyq.service.sdk.solve import solve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Batch",
     "BatchHandle",
