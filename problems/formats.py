@@ -23,6 +23,11 @@ class Formats(NamedTuple):
     or_graph: bool = False  # with `takes_sets`: whether an input that does not hold sets may be a graph
 
     @property
+    def default_node_weight(self) -> float:
+        """The weight of a node for which the input gives none. A linear term that is not given is 0."""
+        return 0.0 if self.takes_terms else 1.0
+
+    @property
     def inputs(self) -> list[str]:
         """The kinds of input that it accepts, as `Source.kind` words them."""
         if self.takes_sets:

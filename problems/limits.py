@@ -6,6 +6,10 @@ from greedyq.problems.errors import InputError
 
 # A header can declare nodes that the file never mentions. Up to this many cost too little to need any care.
 FREE_ISOLATED_NODES = 100_000
+# A table may have this many cells, and this many more for each value in it.
+_FREE_CELLS = 2**22
+_CELLS_PER_VALUE = 100
+_MAX_COLUMNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,24 @@ class Limits:
             if count > limit:
                 raise InputError(f"{count:,} {noun} is over the limit of {limit:,} (--max-{noun})")
 
-    def check_declared(self, nodes: int, file_bytes: int) -> None:
-        """Call this as well if the reader makes a Python object for every node that the header declares."""
-        self.check(nodes)
-        if nodes > FREE_ISOLATED_NODES + 2 * file_bytes:
+    def check_declared(self, count: int, mentions: int, noun: str = "nodes") -> None:
+        """Call this as well if all that a header declares must be kept. The file has at most `mentions` of them."""
+        self.check(count)
+        if count > FREE_ISOLATED_NODES + mentions:
             raise InputError(
-                f"the file declares {nodes:,} nodes, but is too short to mention more than a few of them: in this "
+                f"the file declares {count:,} {noun}, but is too short to mention more than a few of them: in this "
                 f"format, at most {FREE_ISOLATED_NODES:,} may go unmentioned"
+            )
+
+    @staticmethod
+    def check_cells(rows: int, columns: int, stored: int) -> None:
+        """Call this before making a table of which the input stores only `stored` values, or bytes of text."""
+        if columns > _MAX_COLUMNS:
+            raise InputError(f"the table has {columns:,} columns, over the limit of {_MAX_COLUMNS:,}")
+        if rows * columns > _FREE_CELLS + _CELLS_PER_VALUE * stored:
+            raise InputError(
+                f"the table reaches row {rows:,} and column {columns:,}, but nearly all of it is empty: "
+                "delete any cells that lie far from the rest"
             )
 
     def check_matrix(self, size: int, entries: str = "a matrix") -> None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.limits import FREE_ISOLATED_NODES
 
 Label = int | str
 Labels = NDArray[Any]  # int64, or Python objects if any label is text or too large for int64
@@ -39,6 +40,40 @@ class Source:
     values: Reals | None = None  # [elements], what it is worth to cover each
     offset: float = 0.0  # a constant in the objective: the input's own, plus the request's
     budget: float | None = None  # the request's limit on the total cost of the chosen nodes
+    declared: range = range(0)  # the labels that a header counts, of which `labels` may lack the unmentioned ones
+
+    @staticmethod
+    def of_declared(declared: range, pairs: Indices, elements: Labels | None = None) -> "Source":
+        """Build a graph, or with `elements` sets, on consecutive labels. The nodes in `pairs` index `declared`.
+
+        If `pairs` leaves most of the nodes unmentioned, the source has only those that it mentions.
+        """
+        nodes = pairs if elements is None else pairs[:, 0]
+        if len(declared) <= FREE_ISOLATED_NODES + pairs.size:
+            labels = numbered(len(declared), declared.start)
+        else:
+            labels = np.unique(nodes).astype(np.int64)
+            nodes[...] = np.searchsorted(labels, nodes)
+            labels += declared.start
+        if elements is None:
+            return Source(labels, edges=pairs, declared=declared)
+        return Source(labels, members=pairs, elements=elements, declared=declared)
+
+    def add_declared(self, labels: Labels, weight: float) -> None:
+        """Add those of these declared labels that the source lacks, as nodes without edges that weigh `weight`."""
+        if len(self.labels) == len(self.declared):
+            return
+        union = np.union1d(self.labels, labels)
+        moved = indices(np.searchsorted(union, self.labels))
+        if self.edges is not None:
+            self.edges = moved[self.edges]
+        if self.members is not None:
+            self.members[:, 0] = moved[self.members[:, 0]]
+        if self.node_weights is not None:
+            weights = np.full(len(union), weight)
+            weights[moved] = self.node_weights
+            self.node_weights = weights
+        self.labels = union
 
     @property
     def kind(self) -> str:

@@ -1,4 +1,4 @@
-"""Lists under a header that counts their nodes and edges: DIMACS, PACE, Gset and Matrix Market."""
+"""Lists under a header that counts their nodes and edges: DIMACS, PACE, Gset, qbsolv and Matrix Market."""
 
 import re
 from dataclasses import replace
@@ -12,7 +12,7 @@ from greedyq.problems.readers import numbers
 from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.matrices import from_matrix
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.quadratic import mirror
+from greedyq.problems.readers.quadratic import mirror, require_vartype
 from greedyq.problems.readers.set_tables import SETS_IN_COLUMNS
 from greedyq.problems.readers.text import blank_out, lines, without_comments
 from greedyq.problems.source import Source, numbered
@@ -42,13 +42,13 @@ def read_dimacs(data: bytes, options: ReadOptions) -> Source:
     if not _counts_both_ways(source, count):
         _check_count(count, len(source.edges), "edges")  # type: ignore[arg-type]
     if weight_rows is not None:
-        _add_node_weights(source, weight_rows, 0 if options.problem.formats.takes_terms else 1)
+        _add_node_weights(source, weight_rows, options.problem.formats.default_node_weight)
     return source
 
 
 def _counts_both_ways(source: Source, count: int) -> bool:
     """Whether the header and the lines differ only in that one of them has each edge in both directions."""
-    edges, size = source.edges, len(source.labels)
+    edges, size = source.edges, len(source.declared)
     if edges is None or source.directed or not count or (2 * len(edges) != count and len(edges) != 2 * count):
         return False
     there, back = (edges[:, end].astype(np.int64) * size + edges[:, 1 - end] for end in (0, 1))
@@ -65,18 +65,18 @@ def _counts_both_ways(source: Source, count: int) -> bool:
     return True
 
 
-def _add_node_weights(source: Source, rows: TextTable, missing: int) -> None:
-    size = len(source.labels)
-    nodes, first = rows.node_numbers([1], size)
-    nodes = nodes.ravel() + first - source.labels[0]
-    if nodes.min() < 0 or nodes.max() >= size:
+def _add_node_weights(source: Source, rows: TextTable, missing: float) -> None:
+    nodes, first = rows.node_numbers([1], len(source.declared))
+    labels = nodes.ravel() + first
+    if labels.min() < source.declared.start or labels.max() >= source.declared.stop:
         raise InputError("the `n` lines and the edges number the nodes differently, from 0 and from 1")
-    if len(np.unique(nodes)) < len(nodes):
+    if len(np.unique(labels)) < len(labels):
         raise InputError("a node has two `n` lines, so its weight is not clear")
-    if len(nodes) < size:
-        source.warnings.append(f"Nodes without an `n` line ({size - len(nodes):,}) weigh {missing}.")
-    source.node_weights = np.full(size, float(missing))
-    source.node_weights[nodes] = rows.numbers([2]).ravel()
+    if unweighted := len(source.declared) - len(labels):
+        source.warnings.append(f"Nodes without an `n` line ({unweighted:,}) weigh {missing:g}.")
+    source.add_declared(labels, missing)
+    source.node_weights = np.full(len(source.labels), missing)
+    source.node_weights[np.searchsorted(source.labels, labels)] = rows.numbers([2]).ravel()
 
 
 def _hitting_set(body: bytes, size: int, count: int, options: ReadOptions) -> Source:
@@ -93,7 +93,7 @@ def _hitting_set(body: bytes, size: int, count: int, options: ReadOptions) -> So
         at = wrong.argmax()
         raise InputError(f"hyperedge {line_of[at] + 1}: vertex {vertices[at]:.15g} is not among 1 to {size:,}")
     members = indices(np.column_stack([vertices - 1, line_of]))
-    return Source(numbered(size, 1), members=members, elements=numbered(count, 1), format="hitting_set")
+    return replace(Source.of_declared(range(1, size + 1), members, numbered(count, 1)), format="hitting_set")
 
 
 def read_gset(data: bytes, options: ReadOptions) -> Source:
@@ -109,6 +109,22 @@ def read_gset(data: bytes, options: ReadOptions) -> Source:
             "diagonal counts twice. To count each line once, remove the first line."
         )
     return source
+
+
+def read_qbsolv(data: bytes, options: ReadOptions) -> Source:
+    """Read a header `p qubo topology variables diagonals couplers`, then lines `i j value` that count from 0."""
+    require_vartype("BINARY", "a qbsolv file", options)
+    line, words, body = _header(without_comments(data, b"cC#%"))
+    if len(words) != 6 or " ".join(words[:2]).lower() != "p qubo":
+        raise InputError(f"line {line}: expected a header like `p qubo 0 4 4 6`, not {quoted(' '.join(words))}")
+    size, diagonals, couplers = _sizes(line, words[3:], options)
+    rows = TextTable(body, line + 1, SPACE, 3, options.limits)
+    ends = rows.numbers([0, 1])
+    if (wrong := ((ends < 0) | (ends >= size) | (ends % 1 != 0)).any(axis=1)).any():
+        raise InputError(f"{rows.place(int(wrong.argmax()))}: the header's variables are 0 to {size - 1:,}")
+    _check_count(diagonals, int((ends[:, 0] == ends[:, 1]).sum()), "nodes")
+    _check_count(couplers, len(ends) - diagonals, "couplers")
+    return replace(Source.of_declared(range(size), indices(ends)), weights=rows.numbers([2]).ravel(), format="qbsolv")
 
 
 def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
@@ -147,22 +163,18 @@ def read_matrix_market(data: bytes, options: ReadOptions) -> Source:
 
 def _sparse_sets(body: bytes, line: int, words: list[str], options: ReadOptions) -> Source:
     """Read a sparse matrix of 0 and 1 whose columns are sets, as in the integer program, unless `sets_in` differs."""
-    (rows, count), (columns, _) = _sizes(line, words[::2], options), _sizes(line, words[1:], options)
+    rows, count = _sizes(line, words[::2], options)
+    columns, _ = _sizes(line, words[1:], options)
     entries = _edges(body, line, max(rows, columns), options, count)
-    cells, values = indices(entries.edges), np.ones(count) if entries.weights is None else entries.weights
+    cells = entries.labels[entries.edges] - 1
+    values = np.ones(count) if entries.weights is None else entries.weights
     if entries.warnings or (cells >= (rows, columns)).any() or not np.isin(values, (0, 1)).all():
         raise InputError(f"a matrix of sets and elements holds only 0 and 1, within its {rows:,} by {columns:,} cells")
-    source = Source(
-        numbered(rows, 1), members=cells[values == 1], elements=numbered(columns, 1), format="matrix_market"
-    )
-    if options.sets_in != "rows":
-        source.labels, source.elements, source.members = (
-            source.elements,
-            source.labels,
-            indices(cells[values == 1, ::-1]),
-        )
-    source.warnings += [SETS_IN_COLUMNS] * (options.sets_in is None)
-    return source
+    order = [0, 1] if options.sets_in == "rows" else [1, 0]
+    sets, elements = np.array([rows, columns])[order]
+    options.limits.check_declared(elements, count, "elements")
+    source = Source.of_declared(range(1, sets + 1), indices(cells[values == 1][:, order]), numbered(elements, 1))
+    return replace(source, format="matrix_market", warnings=[] if options.sets_in else [SETS_IN_COLUMNS])
 
 
 def _header(data: bytes) -> tuple[int, list[str], bytes]:
@@ -172,10 +184,11 @@ def _header(data: bytes) -> tuple[int, list[str], bytes]:
     raise InputError("the file is empty apart from comments")
 
 
-def _sizes(line: int, words: list[str], options: ReadOptions) -> tuple[int, int]:
-    size, count = (numbers.count(word, f"line {line}: each count in the header") for word in words)
-    options.limits.check(size, count)
-    return size, count
+def _sizes(line: int, words: list[str], options: ReadOptions) -> list[int]:
+    """Parse the number of nodes, and then of each kind of edge."""
+    counts = [numbers.count(word, f"line {line}: each count in the header") for word in words]
+    options.limits.check(counts[0], sum(counts[1:]))
+    return counts
 
 
 def _edges(body: bytes, line: int, size: int, options: ReadOptions, count: int | None = None, skip: int = 0) -> Source:
@@ -185,7 +198,8 @@ def _edges(body: bytes, line: int, size: int, options: ReadOptions, count: int |
     if count is not None:
         _check_count(count, len(rows), "edges")
     edges, first = rows.node_numbers([skip, skip + 1], size)
-    source = Source(numbered(size, first), edges, rows.numbers([skip + 2]).ravel() if weighted else None)
+    source = Source.of_declared(range(first, first + size), edges)
+    source.weights = rows.numbers([skip + 2]).ravel() if weighted else None
     if first == 0:
         source.warnings.append(f"The file names a node 0, so its nodes are numbered from 0 to {size - 1:,}.")
     return source

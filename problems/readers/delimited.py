@@ -46,6 +46,7 @@ class TextTable(Table):
         if len(data) > limits.edges and data.count(b"\n") > limits.edges:
             limits.check(edges=sum(not line.isspace() for line in io.BytesIO(data)))
         if width > _NARROW:
+            limits.check_cells(data.count(b"\n"), width, len(data))
             limits.check(edges=width * data.count(b"\n"))
         if delimiter != SPACE:
             data = _without_empty_rows(data, delimiter)

@@ -8,14 +8,14 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import networks
 from greedyq.problems.readers.bare import read_bare
 from greedyq.problems.readers.columns import NO_WEIGHT
-from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix_market
+from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix_market, read_qbsolv
 from greedyq.problems.readers.geography import read_gpx, read_kml
 from greedyq.problems.readers.graphml import read_graphml
 from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
-from greedyq.problems.readers.quadratic import check_stated_vartype, read_qbsolv
+from greedyq.problems.readers.quadratic import check_stated_vartype
 from greedyq.problems.readers.sets_or_graph import read_either
 from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib

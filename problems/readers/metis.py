@@ -1,6 +1,7 @@
 """METIS graphs: `nodes edges [flags [weights]]`, then a line of neighbours for each node."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,13 +28,13 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     if line_count < size or line_of.max(initial=-1) >= size:
         found = line_count if line_count < size else line_of.max() + 1
         raise InputError(f"the METIS header declares {size:,} nodes, but the file has lines for {found:,}")
-    source = Source(numbered(size, 1), directed=False, format="metis")
+    node_weights = None
     if prefix_length := has_sizes + has_node_weights:
         lengths = np.bincount(line_of, minlength=size)
         if (lengths < prefix_length).any():
             raise InputError(f"METIS node {np.argmax(lengths < prefix_length) + 1} has no weight")
         position = np.arange(len(line_of)) - (lengths.cumsum() - lengths)[line_of]
-        source.node_weights = values[position == prefix_length - 1].astype(float) if has_node_weights else None
+        node_weights = values[position == prefix_length - 1].astype(float) if has_node_weights else None
         line_of, values = line_of[position >= prefix_length], values[position >= prefix_length]
     step = 1 + has_weights  # numbers per neighbour
     if len(values) != 2 * count * step or (line_of[::step] != line_of[step - 1 :: step]).any():
@@ -52,6 +53,10 @@ def read_metis(data: bytes, options: ReadOptions) -> Source:
     ]
     if not np.array_equal(directions[0], directions[1]):
         raise InputError("a METIS file must list each edge at both of its ends, with equal weights; this one does not")
-    source.edges = indices(np.column_stack([tails[forward], heads[forward]]))
+    edges = indices(np.column_stack([tails[forward], heads[forward]]))
+    if has_node_weights:
+        source = Source(numbered(size, 1), edges, node_weights=node_weights)
+    else:
+        source = Source.of_declared(range(1, size + 1), edges)
     source.weights = weights[forward].astype(float) if has_weights else None
-    return source
+    return replace(source, directed=False, format="metis")

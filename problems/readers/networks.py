@@ -82,7 +82,7 @@ def read_pajek(data: bytes, options: ReadOptions) -> Source:
             if nodes:
                 raise InputError("the Pajek file holds several networks: send them as a batch, one in each file")
             size = numbers.count("".join(rest.split()[:1]), "the number of Pajek vertices")
-            options.limits.check_declared(size, len(data))
+            options.limits.check_declared(size, 2 * len(data))
             nodes = {str(node): {} for node in range(1, size + 1)}
             for node, *words in _parse("Pajek file", lambda: list(map(shlex.split, rows))):  # noqa: B023
                 _require_vertex(node, nodes)
@@ -138,7 +138,7 @@ def read_graph6(data: bytes, options: ReadOptions) -> Source:
     name = "graph6 text (a file of one word)"
     size, _ = _parse(name, lambda: data_to_n([byte - 63 for byte in first.removeprefix(b":")[:8]]))
     options.limits.check(size, len(first))
-    options.limits.check_declared(size, len(first))
+    options.limits.check_declared(size, 2 * len(first))
     parse = nx.from_sparse6_bytes if first.startswith(b":") else nx.from_graph6_bytes
     return _from_graph("graph6", _parse(name, lambda: parse(first)), options)
 

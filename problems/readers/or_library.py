@@ -21,6 +21,7 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
     elements, sets = (numbers.count(word.decode(), what) for word in header)
     options.limits.check(nodes=elements + sets)
     values = numbers.parse_block(body, lambda at: f"line {_line_of(data, at + 2)}")
+    options.limits.check_declared(elements, len(values), "elements")
     options.limits.check(edges=len(values) - sets - max(sets, elements))
     sources, errors = [], []
     for layout in [options.format] if options.format else [_USUAL, _RAILWAY]:

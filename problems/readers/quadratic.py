@@ -1,4 +1,4 @@
-"""The files of QUBO and Ising models: qbsolv's, and dimod's JSON. Also the matrices whose entries are terms."""
+"""The files of QUBO and Ising models: dimod's JSON. Also the matrices whose entries are terms."""
 
 import re
 from typing import Any
@@ -7,12 +7,9 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals, indices
-from greedyq.problems.readers import numbers
-from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.json_values import as_list, as_numbers, require_types
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.text import lines, without_comments
-from greedyq.problems.source import Labels, Source, numbered
+from greedyq.problems.source import Labels, Source
 
 DIMOD_TYPE = "BinaryQuadraticModel"
 _PROBLEM_OF_VARTYPE = {"BINARY": "qubo", "SPIN": "ising"}
@@ -56,27 +53,6 @@ def check_stated_vartype(data: bytes, options: ReadOptions) -> bytes:
         return data
     require_vartype(found[1].decode().upper(), "a dimod model", options)
     return b"\n" * found[0].count(b"\n") + data[found.end() :]
-
-
-def read_qbsolv(data: bytes, options: ReadOptions) -> Source:
-    """Read a header `p qubo topology variables diagonals couplers`, then lines `i j value` that count from 0."""
-    require_vartype("BINARY", "a qbsolv file", options)
-    data = without_comments(data, b"cC#%")
-    line, offset, text = next(lines(data), (1, 0, ""))
-    if len(words := text.lower().split()) != 6 or words[:2] != ["p", "qubo"]:
-        raise InputError(f"line {line}: expected a header like `p qubo 0 4 4 6`, not {quoted(text)}")
-    size, *declared = (numbers.count(word, f"line {line}: each count in the header") for word in words[3:])
-    options.limits.check(size, sum(declared))
-    rows = TextTable(data[offset + len(text.encode()) + 1 :], line + 1, SPACE, 3, options.limits)
-    ends = rows.numbers([0, 1])
-    if (wrong := ((ends < 0) | (ends >= size) | (ends % 1 != 0)).any(axis=1)).any():
-        raise InputError(f"{rows.place(int(wrong.argmax()))}: the header's variables are 0 to {size - 1:,}")
-    diagonal = int((ends[:, 0] == ends[:, 1]).sum())
-    for count, found, noun in zip(declared, (diagonal, len(ends) - diagonal), ("nodes", "couplers"), strict=True):
-        if found != count:
-            hint = ": it may be truncated" if found < count else ""
-            raise InputError(f"the header declares {count:,} {noun}, but the file has {found:,}{hint}")
-    return Source(numbered(size, 0), indices(ends), rows.numbers([2]).ravel(), format="qbsolv")
 
 
 def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.labels import typed_labels
 from greedyq.problems.source import usable
@@ -56,6 +57,7 @@ class Table:
     @staticmethod
     def of_rows(rows: Sequence[Sequence[Any]], header: Row | None) -> "Table":
         """Short rows are padded with empty cells, and a short header with empty names."""
+        Limits.check_cells(len(rows), max(map(len, [*rows, header or ()])), sum(map(len, rows)))
         columns = list(zip_longest(*rows))
         columns += [(None,) * len(rows)] * (len(header or ()) - len(columns))
         table = Table.of_columns(columns, header and header + [""] * (len(columns) - len(header)))
@@ -68,6 +70,7 @@ class Table:
     ) -> "Table":
         """Each key is a column. With no keys at all, the table still has a row for each record."""
         keys = list(dict.fromkeys(key for record in records for key in record))
+        Limits.check_cells(len(records), len(keys), sum(map(len, records)))
         columns = {at: _typed([record.get(key) for record in records]) for at, key in enumerate(keys)}
         return Table(pd.DataFrame(columns, index=range(len(records))), list(map(str, keys)), place)
 

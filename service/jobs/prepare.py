@@ -240,7 +240,7 @@ def _read_input(
     options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: RequestLimits
 ) -> _Input:
     problem, model, source = _problem(options), checkpoints.requested_model(options, request.model), read()
-    if not len(source.labels):
+    if not len(source.labels) and not source.declared:
         raise InputError("the graph is empty: it has no nodes")
     limits.input.check(nodes=len(source.labels))
     _require_unicode(source)

@@ -125,7 +125,7 @@ def _contents(source: Source) -> Contents:
         format=source.format,
         kind=source.kind.removeprefix("a "),  # type: ignore[arg-type]
         columns={role: _text(name) for role, name in source.columns.items()},
-        nodes=len(source.labels),
+        nodes=len(source.declared or source.labels),
         edges=None if source.edges is None else len(source.edges),
         elements=None if source.members is None else len(source.elements),
         directed=source.directed,

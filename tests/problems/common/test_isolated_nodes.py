@@ -1,8 +1,13 @@
 """A header that declares ten million nodes, above a few lines."""
 
+import contextlib
+import json
+import tracemalloc
+
 import pytest
 
 import greedyq
+from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
 from support.reading import Read, refusal
 
@@ -27,6 +32,46 @@ def test_the_instance_is_as_small_as_the_file_or_else_it_is_refused(problem):
 def test_the_answer_is_right_and_the_size_is_the_declared_one(text):
     job = greedyq.solve(text.encode(), "vertex_cover", solvers=["greedy"], time_limit=60)
     assert (job.solution, job.best.optimal, job.instance.nodes) == ([9999999], True, 10_000_000)
+
+
+HUGE = {
+    "dimacs": PATH,
+    "dimacs with weights": f"{PATH}n 5 3\n",
+    "gset": "10000000 1\n7 9 1\n",
+    "qbsolv": "p qubo 0 9999999 1 0\n5 5 -1\n",
+    "hitting set": "p hs 9999999 1\n7 9\n",
+    "sparse square": "%%MatrixMarket matrix coordinate pattern general\n9999999 9999999 1\n1 2\n",
+    "sparse wide": "%%MatrixMarket matrix coordinate pattern general\n1 9999999 1\n1 2\n",
+    "sparse tall": "%%MatrixMarket matrix coordinate pattern general\n9999999 2 1\n1 2\n",
+    "dense": "%%MatrixMarket matrix array real general\n7000 7000\n1\n",
+    "railway": "9999990 1\n1 1 1\n",
+    "metis": "9999999 1\n2\n1\n",
+    "tsplib": "DIMENSION: 9999999\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n",
+    "route matrix": '[{"originIndex": 6999, "duration": "1s"}]',
+    "records with keys of their own": json.dumps([{f"k{at}": 1} for at in range(3000)]),
+}
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("name", HUGE)
+def test_a_declared_size_costs_no_memory(name, problem):
+    def read():
+        options = {"budget": "2"} if "budget" in PROBLEMS[problem].options else {}
+        with contextlib.suppress(InputError):
+            assert Read(HUGE[name], problem=problem, **options).instance.size <= 3000
+
+    read()  # loads the modules and the model
+    tracemalloc.start()
+    try:
+        read()
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_qubo_keeps_its_variables_numbers_and_its_declared_size():
+    job = greedyq.solve(b"p qubo 0 9999999 1 0\n777 777 -1\n", "qubo", solvers=["ortools"], time_limit=60)
+    assert (777 in job.solution, job.objective, job.instance.nodes) == (True, -1, 9_999_999)
 
 
 def test_a_node_that_only_an_option_or_a_weight_names_is_kept():
