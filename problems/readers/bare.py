@@ -4,6 +4,7 @@ import re
 from itertools import islice
 
 from greedyq.problems.errors import InputError
+from greedyq.problems.limits import MAX_COLUMNS
 from greedyq.problems.readers.columns import NO_WEIGHT
 from greedyq.problems.readers.counted import read_gset
 from greedyq.problems.readers.metis import read_metis
@@ -67,9 +68,8 @@ def read_bare(data: bytes, options: ReadOptions) -> Source:
 
 
 def _words(data: bytes, count: int | None) -> list[Row]:
-    return [
-        text.split() for _, _, text in islice((row for row in lines(data) if row[2].lstrip()[:1] not in "#%"), count)
-    ]
+    rows = (text.split(maxsplit=MAX_COLUMNS) for _, _, text in lines(data) if text.lstrip()[:1] not in "#%")
+    return list(islice(rows, count))
 
 
 def _is_triangle(rows: list[Row]) -> bool:

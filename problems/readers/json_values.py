@@ -13,6 +13,7 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.text import collector_paused
 
+_BLOCK_BYTES = 2**20
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
@@ -31,15 +32,18 @@ def load(data: bytes, limits: Limits) -> Any:
 
 def _check_structure(data: bytes, limits: Limits) -> None:
     """Check the nesting depth and the number of lists and objects before parsing, from the brackets outside strings."""
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(data.translate(None, _NOT_STRUCTURE), np.uint8)
-    quotes = marks == ord('"')
-    # Setting bit 0x20 turns `[` into `{`, and `]` into `}`.
-    opens = (marks[~quotes & ~np.logical_xor.accumulate(quotes)] | 0x20) == ord("{")
-    if (lists := int(opens.sum())) > limits.edges + limits.nodes + 100:
-        limits.check(edges=lists)
-    limits.check_nesting(int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0)))
+    plain = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
+    parts = depth = in_string = 0
+    for start in range(0, len(plain), _BLOCK_BYTES):
+        marks = np.frombuffer(plain[start : start + _BLOCK_BYTES].translate(None, _NOT_STRUCTURE), np.uint8)
+        quotes = marks == ord('"')
+        # Setting bit 0x20 turns `[` into `{`, and `]` into `}`.
+        opens = (marks[~quotes & (np.logical_xor.accumulate(quotes) == in_string)] | 0x20) == ord("{")
+        limits.check_nesting(depth + int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0)))
+        parts += int(np.count_nonzero(opens))
+        depth += 2 * int(np.count_nonzero(opens)) - len(opens)
+        in_string ^= int(np.count_nonzero(quotes)) % 2
+    limits.check_parts(parts, data.count(b","), len(data))
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ def xml_text(data: bytes) -> str:
 
 def elements(text: str, limits: Limits) -> Iterator[tuple[str, Element]]:
     """Yield each element as it ends, and its tag. Tags lose their namespaces. The last element is the root."""
+    limits.check_parts(text.count("<") - text.count("</"), 0, len(text))
     depth = 0
     try:
         # Entities can be declared only before the root. After that, the standard parser is safe and much faster.

@@ -8,10 +8,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from greedyq.problems.errors import InputError, TooLargeError
+from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
 
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**20
 _ENCODINGS = ["utf-8", "windows-1252"]
 
 
@@ -36,18 +36,11 @@ def unpack(data: bytes, limits: Limits) -> bytes:
             size = 0
             # Measure the size in a first pass, so that data over the limit is never held in memory.
             while chunk := file.read(_CHUNK_BYTES):
-                check_unpacked(size := size + len(chunk), limits)
+                limits.check_unpacked(size := size + len(chunk), len(data))
             file.seek(0)
             return file.read()
     except (EOFError, OSError, zlib.error) as error:
         raise InputError(f"the gzip data is truncated or damaged: {error}") from error
-
-
-def check_unpacked(size: int, limits: Limits) -> None:
-    if size > limits.unpacked_bytes:
-        raise TooLargeError(
-            f"the file unpacks to over the limit of {limits.unpacked_bytes:,} bytes (--max-unpacked-bytes)"
-        )
 
 
 def as_utf8(data: bytes, warnings: list[str]) -> bytes:

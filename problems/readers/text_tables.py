@@ -83,6 +83,8 @@ def _head(data: bytes, delimiter: str) -> _Head | None:
 
 def _best_head(data: bytes, delimiter: str | None, options: ReadOptions) -> _Head:
     """Split the first rows by `delimiter`, or else by the one that the file appears to use."""
+    for _, _, text in islice(lines(data), SAMPLE_ROWS):
+        options.limits.check_cells(1, max(map(text.count, delimiter or _DELIMITERS[:-1])), 0)
     heads = [head for candidate in ([delimiter] if delimiter else _DELIMITERS) if (head := _head(data, candidate))]
     if not heads:
         raise InputError("the file is empty apart from comments, or its first lines are not rows of a table")

@@ -12,7 +12,6 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import as_text
-from greedyq.problems.readers.text import check_unpacked
 from greedyq.problems.readers.text_tables import read_table
 from greedyq.problems.source import Source
 
@@ -39,7 +38,7 @@ def sheets_as_text(data: bytes, limits: Limits) -> dict[str, bytes]:
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(size := sum(member.file_size for member in archive.infolist()), limits)
+            limits.check_unpacked(size := sum(member.file_size for member in archive.infolist()), len(data))
             _refuse_other_archives(archive.namelist())
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions
             sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
@@ -100,7 +99,7 @@ def _as_text(sheet: Any, room: int, limits: Limits) -> str:
                 "it stores: delete any cells that lie far from the table, or save it as CSV"
             )
         limits.check(edges=count)
-        check_unpacked(size, limits)
+        limits.check_unpacked(size, size)
         row = [""] * width
         for column, value in values.items():
             row[column - 1] = value

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,13 @@ class Upload:
 
     def content(self, limits: Limits) -> bytes:
         """The body without its content encoding. Decompressing takes time, so call this in the parser pool."""
-        return unpack(self.body, limits) if self.gzipped else self.body
+        if not self.gzipped:
+            return self.body
+        content = unpack(self.body, limits)
+        # A compressed file does not shrink again, unless it was made to multiply the limit on unpacking.
+        if len(content) > 2**16 + 2 * len(self.body) and re.search(rb"\n\x1f\x8b\x08", b"\n" + content):
+            raise InputError("the body holds a gzip file: send it without `Content-Encoding: gzip`")
+        return content
 
     @property
     def boundary(self) -> bytes | None:

@@ -16,7 +16,7 @@ from greedyq.prediction.files import ModelFile
 from greedyq.prediction.tables import read_rows
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
-from greedyq.problems.readers.text import check_unpacked, unpack
+from greedyq.problems.readers.text import unpack
 from greedyq.service.jobs import answer_size
 from greedyq.service.jobs.checkpoints import MissingModelError
 from greedyq.service.jobs.inputs import FileRequest, JsonRequest, RawRequest
@@ -113,6 +113,6 @@ def _check_images(data: bytes, limits: Limits) -> None:
         return
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()), limits)
+            limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
     except zipfile.BadZipFile:
         raise InputError("this is not a npy or npz file") from None

@@ -7,7 +7,9 @@ import zipfile
 
 import pytest
 
+from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
+from greedyq.service.api.upload import Upload
 from greedyq.service.runtime.settings import RequestLimits
 from support.reading import Read, refusal
 from support.samples import files, tsplib, workbook
@@ -97,6 +99,50 @@ def test_the_unpacked_size_is_limited(data):
 @pytest.mark.parametrize("text", ['{"edges": ' + "[" * 10**5, "<graphml>" + "<a>" * 10**5, "graph [" + " a [" * 10**5])
 def test_nesting_is_limited(text):
     assert "--max-nesting" in refusal(text, problem="max_cut")
+
+
+def peak_of_refusal(data, **query):
+    tracemalloc.start()
+    try:
+        return refusal(data, **query), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("query", [{}, {"problem": "max_cut"}], ids=["request", "file"])
+def test_a_small_gzip_of_a_huge_input_is_refused_without_holding_it(query):
+    data = gzip.compress(b'{"problem": "max_cut", "graph": {"edges": [' + b"[1,2]," * 5_000_000)
+    message, peak = peak_of_refusal(data, **query)
+    assert "100 times its size" in message
+    assert peak < 5_000_000
+
+
+def test_gzip_within_gzip_does_not_multiply_the_limit():
+    body = gzip.compress(gzip.compress(b"1 2\n" * 100_000, compresslevel=0))
+    with pytest.raises(InputError, match="holds a gzip file"):
+        Upload(body, "", [], gzipped=True).content(Limits())
+
+
+@pytest.mark.parametrize(
+    ("start", "part", "end"),
+    [
+        ('{"edges": [', "[],", "[]]}"),
+        ("[", "{},", "{}]"),
+        ("[", "[0],", "[0]]"),
+        ("<graphml>", "<a/>", "</graphml>"),
+        ("", "ab,", "c\n1,2"),
+    ],
+)
+def test_millions_of_empty_parts_are_refused_before_they_are_parsed(start, part, end):
+    data = (start + part * 3_000_000 + end).encode()
+    message, peak = peak_of_refusal(data, problem="max_cut")
+    assert "too little in them" in message or "columns, over the limit" in message
+    assert peak < 5 * len(data)
+
+
+def test_json_with_more_values_than_any_allowed_graph_is_refused_before_it_is_parsed():
+    limits = RequestLimits(input=Limits(nodes=10, edges=10))
+    assert "values, too many" in refusal('{"edges": [' + "0," * 10**6, limits, problem="max_cut")
 
 
 def test_brackets_in_labels_are_not_nesting():
