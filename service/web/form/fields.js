@@ -88,7 +88,7 @@ export const FIELDS = {
     empty: "As the data says",
   },
 
-  time_limit: number("Seconds per solver", "time", { min: 0.001 }, "1, more if huge"),
+  time_limit: number("Seconds per solver", "time", { min: 0.001 }, "1 or more"),
   deadline: number("Seconds in all", "time", { min: 0.001 }, "No limit"),
   stop_at: number("Stop at objective", "steering", {}, "Never"),
   stop_gap: { ...number("Stop at gap, in %", "steering", { min: 0, max: 99.99 }, "Never"), scale: 100, specific: true },
