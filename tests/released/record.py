@@ -4,7 +4,6 @@ PYTHONPATH=tests python -m released.record tests/released/COMMIT
 """
 
 import json
-import pickle
 import shutil
 import subprocess
 import sys
@@ -13,38 +12,12 @@ from pathlib import Path
 
 import greedyq
 from released import surface
+from released.inputs import API_KEY, BATCH, DRAFT, EVERY_FIELD, FITS, PREDICT, QUESTIONS, REQUESTS, TRAIN, TRAIN_RULE
 from support.servers import GREEDYQ, RedisServer, Server, eventually, worker
 
-API_KEY = "released"
-TRAIN = "train", "--problem", "vertex_cover", "--steps", "4010"  # the first snapshot comes at step 4,000
-RING = [["a", "b", 2], ["b", "c", 1.5], ["c", "d", 4], ["d", "e", 1], ["e", "a", 3]]
-REQUESTS = {
-    "cover": {
-        "problem": "vertex_cover",
-        "graph": {"edges": [[0, 1], [0, 2], [2, 3]], "nodes": [0, 1, 2, 3], "node_weights": [5, 1, 2, 4]},
-    },
-    "cut": {"problem": "max_cut", "graph": {"edges": RING}, "initial_solution": ["a"], "work_limit": 5000},
-    "tour": {"problem": "tsp", "graph": {"points": [[0, 0], [0, 3], [4, 3], [4, 0], [2, 0]]}, "seed": 7},
-    "roads": {"problem": "tsp", "graph": {"edges": RING[:4]}, "start": "b", "end": "e"},
-    "sets": {
-        "problem": "set_cover",
-        "graph": {"sets": {"a": [1, 2], "b": [2, "x", 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}},
-    },
-    "model": {"problem": "vertex_cover", "graph": {"edges": [["a", "b"], ["b", "c"]]}, "model": "mine"},
-}
-BATCH = {"problem": "max_cut", "graphs": [{"edges": RING}, {"edges": RING[:2]}], "solvers": ["learned", "ortools"]}
-EVERY_FIELD = {"draw": True, "explain": True, "solutions": "all"}
-
-# The modules that the guide to adding a problem told people to build on.
-GUIDE_MODULES = """
-problems.registry problems.source problems.errors problems.readers.detect problems.readers.options problems.generators
-problems.graph problems.problem problems.process problems.arrays problems.clock problems.layout problems.prohibitive
-problems.set_cover.sets problems.set_cover.generators problems.set_cover.features problems.set_cover.relaxation
-problems.set_cover.rules problems.set_cover.process models.training.config
-solvers.registry solvers.solver solvers.fixed_point solvers.bound solvers.chance solvers.cp_sat solvers.greedy
-solvers.sets.bound solvers.sets.classics solvers.sets.or_tools solvers.sets.search solvers.sets.weighting
-service.schemas service.openapi service.documents
-"""
+STOPS = "name,x,y,bay\na,0,0,7\nb,0,3,8\nc,4,0,9"
+UPLOADED = "mine", "rule", "property"
+HALF_DONE = {"half done": "cut", "half done rule": "rule", "half done qubo": "qubo", "half done roads": "visit"}
 
 
 def write(path, entries):
@@ -53,47 +26,74 @@ def write(path, entries):
     path.write_text(f"{{\n{lines}\n}}\n")
 
 
-def record_training(out):
-    """A checkpoint, and the snapshot of the run that was killed just after writing it."""
+def record_training(out, folder):
+    """A policy and a search rule, each with the first snapshot of its run."""
     with subprocess.Popen([*GREEDYQ, *TRAIN, "--out", out / "mine.safetensors"]) as training:
         eventually((out / "mine.safetensors.snapshot").exists, 1200)
         training.kill()
+    with subprocess.Popen([*GREEDYQ, *TRAIN_RULE, "--out", folder / "rule.safetensors"]):
+        eventually((folder / "rule.safetensors.snapshot").exists, 1200)
+        shutil.copy(folder / "rule.safetensors.snapshot", out)
+    shutil.copy(folder / "rule.safetensors", out)
+
+
+def record_prediction_models(out):
+    """Small models, and what they answer."""
+    answers = {}
+    for task, (data, options) in FITS.items():
+        greedyq.fit(data, task, epochs=2, **options).save(out / f"{task}.safetensors")
+        questions, options = QUESTIONS[task]
+        table = greedyq.load_model(out / f"{task}.safetensors").predict_table(questions, **options)
+        answers[task] = table.to_dict("list")
+    write(out / "predictions.json", answers)
 
 
 def record_ended(api, out):
-    """Finishes jobs and a batch, and returns the responses by their paths."""
-    api.post("/v1/models?name=mine", content=(out / "mine.safetensors").read_bytes()).raise_for_status()
+    """Finishes jobs, predictions and a batch, and returns the responses by their paths."""
+    for name in UPLOADED:
+        api.post(f"/v1/models?name={name}", content=(out / f"{name}.safetensors").read_bytes()).raise_for_status()
     paths = [
-        api.post("/v1/solve", json=request | EVERY_FIELD, headers={"idempotency-key": name}).headers["location"]
+        location(api.post("/v1/solve", json=with_every_field(request), headers={"idempotency-key": name}))
         for name, request in REQUESTS.items()
     ]
-    batch = api.post("/v1/batches", json=BATCH).headers["location"]
-    api.get(batch, params={"wait": 60})
-    with greedyq.Client(str(api.base_url), API_KEY) as client:
-        answers = client.job(paths[0].rpartition("/")[2]).wait(), greedyq.Batch(**api.get(batch).json())
-    (out / "job_and_batch.pickle").write_bytes(pickle.dumps(answers))
-    return {path: api.get(path).json() for path in [*paths, batch]} | {
-        f"{path}/results.csv": api.get(f"{path}/results.csv").text for path in (paths[0], batch)
-    }
+    prediction = location(api.post("/v1/predict", json=PREDICT))
+    failed_prediction = location(api.post("/v1/predict", json=PREDICT | {"data": ["C(("]}))
+    batch = location(api.post("/v1/batches", json=BATCH))
+    upload = location(api.post("/v1/jobs?problem=tsp&remember=true", content=STOPS))
+    paths += [prediction, failed_prediction, batch, upload]
+    responses = {path: api.get(path, params={"wait": 100}).json() for path in paths}
+    responses[f"{upload}/request"] = api.get(f"{upload}/request").json()
+    for path in (paths[0], prediction, batch):
+        responses[f"{path}/results.csv"] = api.get(f"{path}/results.csv").text
+    return responses
 
 
 def record_unfinished(api, folder, url):
-    """Leaves jobs queued, and one with only its policy steps done. Returns their paths by name."""
-    paths = {"half done": api.post("/v1/jobs", json=REQUESTS["cut"]).headers["location"]}
+    """Leaves jobs queued, and some with only their policy steps done. Returns their paths by name."""
+    paths = {name: location(api.post("/v1/jobs", json=REQUESTS[request])) for name, request in HALF_DONE.items()}
     with worker(folder, url, "--queue", "policy"):
-        eventually(lambda: api.get(paths["half done"]).json()["results"])
+        eventually(lambda: all(api.get(path).json()["results"] for path in paths.values()))
     for name, request in REQUESTS.items():
-        paths[name] = api.post("/v1/jobs", json=request | EVERY_FIELD).headers["location"]
-    return paths | {"batch": api.post("/v1/batches", json=BATCH).headers["location"]}
+        paths[name] = location(api.post("/v1/jobs", json=with_every_field(request)))
+    paths["draft"] = location(api.post("/v1/jobs", json=DRAFT))
+    paths["prediction"] = location(api.post("/v1/predict?wait=0", json=PREDICT))
+    paths["batch"] = location(api.post("/v1/batches", json=BATCH))
+    return paths
 
 
-def record(out, folder):
-    out.mkdir()
-    write(out / "library.json", surface.library())
-    write(out / "commands.json", surface.commands())
-    write(out / "loggers.json", surface.loggers())
-    write(out / "guide_modules.json", surface.modules(GUIDE_MODULES.split()))
-    record_training(out)
+def with_every_field(request):
+    """A request with fixed nodes or an offset does not take `explain`."""
+    if request.keys() & {"include", "exclude", "offset"}:
+        return request | EVERY_FIELD | {"explain": False}
+    return request | EVERY_FIELD
+
+
+def location(reply):
+    assert reply.is_success, reply.text
+    return reply.headers["location"]
+
+
+def record_server(out, folder):
     with RedisServer(folder) as redis:
         flags = "--redis-url", redis.url, "--api-keys", API_KEY, "--keep-seconds", 10**9, "--device", "cpu"
         with Server(folder, *flags) as server:
@@ -103,13 +103,23 @@ def record(out, folder):
         with Server(folder, *flags, "--workers", 0) as server:
             server.client.headers["x-api-key"] = API_KEY
             api = server.alive()
-            cancelled = api.post("/v1/jobs", json=REQUESTS["cut"]).headers["location"]
+            cancelled = location(api.post("/v1/jobs", json=REQUESTS["cut"]))
             responses[cancelled] = api.post(f"{cancelled}/cancel").json()
-            responses["/v1/models"] = {"models": api.get("/v1/models").json()["models"][-1:]}
+            cards = api.get("/v1/models").json()["models"]
+            responses["/v1/models"] = {"models": [card for card in cards if card["name"] in UPLOADED]}
             write(out / "responses.json", responses)
             write(out / "unfinished.json", record_unfinished(api, folder, redis.url))
         redis.client.save()
         shutil.copy(folder / "dump.rdb", out)
+
+
+def record(out, folder):
+    out.mkdir()
+    write(out / "library.json", surface.library())
+    write(out / "commands.json", surface.commands())
+    record_training(out, folder)
+    record_prediction_models(out)
+    record_server(out, folder)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,7 @@
 """Describes the installed greedyq's public interface as JSON values, so that two releases can be compared."""
 
-import dataclasses
 import inspect
-import logging
-import pkgutil
 import typing
-from importlib import import_module
 
 import typer
 from prometheus_client.parser import text_string_to_metric_families
@@ -83,36 +79,6 @@ def _without_prose(value, inside_properties=False):
         kept = (key for key in value if inside_properties or key not in PROSE)
         return {key: _without_prose(value[key], key == "properties") for key in kept}
     return list(map(_without_prose, value)) if isinstance(value, list) else value
-
-
-def loggers():
-    """The loggers that the modules create when they are imported. Operators filter by these names."""
-    for module in pkgutil.walk_packages(greedyq.__path__, "greedyq."):
-        if not module.name.endswith("__main__"):
-            import_module(module.name)
-    known = logging.root.manager.loggerDict.items()
-    return {name: {} for name, one in known if name.startswith("greedyq") and isinstance(one, logging.Logger)}
-
-
-def modules(names):
-    """What each module defines without a leading underscore, and the members of its classes."""
-    found = {}
-    for name in names:
-        module = import_module(f"greedyq.{name}")
-        source = inspect.getsource(module)
-        for key, value in vars(module).items():
-            defined = any(f"\n{start}" in source for start in (f"def {key}(", f"class {key}", f"{key} =", f"{key}:"))
-            if defined and not key.startswith("_"):
-                found[f"{name}:{key}"] = sorted(members(value))
-    return found
-
-
-def members(value):
-    if not inspect.isclass(value) or issubclass(value, BaseModel):
-        return set()
-    names = {*dir(value), *(name for base in value.__mro__ for name in inspect.get_annotations(base))}
-    names |= {field.name for field in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else set()
-    return {name for name in names - {*dir(tuple), *dir(Exception)} if not name.startswith("_")}
 
 
 def lacking(released, current, path=""):

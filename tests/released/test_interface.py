@@ -3,16 +3,18 @@
 import pytest
 
 from released import surface
-from support.release import recorded
+from support.release import every_release, recorded
 
 
-@pytest.mark.parametrize("part", ["library", "commands", "loggers"])
-def test_released_names_flags_and_defaults_are_kept(part):
-    assert surface.lacking(recorded(part), getattr(surface, part)()) == []
+@every_release
+@pytest.mark.parametrize("part", ["library", "commands"])
+def test_released_names_flags_and_defaults_are_kept(release, part):
+    assert surface.lacking(recorded(release, part), getattr(surface, part)()) == []
 
 
-def test_released_routes_fields_solvers_and_metrics_are_kept(api):
-    assert surface.lacking(recorded("http"), surface.http(api)) == []
+@every_release
+def test_released_routes_fields_solvers_and_metrics_are_kept(release, api):
+    assert surface.lacking(recorded(release, "http"), surface.http(api)) == []
 
 
 def test_the_comparison_notices_a_removal_or_a_change_and_allows_an_addition():

@@ -5,15 +5,15 @@ import shutil
 import pytest
 
 import greedyq
-from released import surface
-from released.record import API_KEY, EVERY_FIELD, REQUESTS
+from released.inputs import API_KEY, EVERY_FIELD, REQUESTS
 from support.api import PATH, assert_problem
 from support.models import write_bad_model
-from support.release import RELEASE, recorded
+from support.release import RELEASES, assert_reads_as_it_did, recorded
 from support.servers import RedisServer, Server
 
 pytestmark = pytest.mark.xdist_group("keys")
 
+RELEASE = RELEASES[-1]
 NEW, OTHER = {"x-api-key": "new"}, {"x-api-key": "other"}
 
 
@@ -30,15 +30,12 @@ def rotated(real_redis, tmp_path_factory):
 
 
 def test_a_new_key_has_all_that_the_old_one_stored_and_the_old_one_is_refused(rotated):
-    for path, released in recorded("responses").items():
-        reply = rotated.get(path, headers=NEW)
-        if isinstance(released, dict) and isinstance(released.get("summary"), str):  # worded anew on every read
-            released = released | {"summary": reply.json()["summary"]}
-        assert reply.text == released if path.endswith(".csv") else not surface.lacking(released, reply.json())
+    for path, released in recorded(RELEASE, "responses").items():
+        assert_reads_as_it_did(rotated.get(path, headers=NEW), released)
         assert rotated.get(path, headers={"x-api-key": API_KEY}).status_code == 401
     assert rotated.get("/v1/jobs", headers=OTHER).json()["jobs"] == []
     again = rotated.post("/v1/jobs", json=REQUESTS["cover"] | EVERY_FIELD, headers=NEW | {"idempotency-key": "cover"})
-    assert again.headers["location"] == next(iter(recorded("responses")))
+    assert again.headers["location"] == next(iter(recorded(RELEASE, "responses")))
 
 
 def test_every_key_can_use_a_shared_model_and_only_its_owner_can_delete_it(rotated, tmp_path):
