@@ -5,7 +5,6 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 
-from greedyq._compat import forward_old_names
 from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Solver, Toolkit
 
@@ -48,6 +47,3 @@ def solvers_for(problem: str) -> dict[str, Solver]:
 def listed_solvers(problem: str) -> dict[str, Solver]:
     """Also those that are not installed here. A stored job may name one, if it came through another machine."""
     return {solver.name: solver for solver in _LISTED if solver.problem == problem} | solvers_for(problem)
-
-
-forward_old_names(__name__)  # Keeps released names importable.

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from greedyq._compat import forward_old_names
 from greedyq.problems.environment import Observation, ObservationSpec
 from greedyq.problems.graph import Adjacency, induce
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices
@@ -102,6 +101,3 @@ def _features(
             features[node, 14] = 2.0 * values[node] / (values[node] + typical_cost)  # price against typical cost
             features[node, 15] = np.log1p(importance_sum)  # about how many cost-effective sets cover it
     return features, couplings
-
-
-forward_old_names(__name__)  # Keeps a released name importable. A new problem does not need this line.

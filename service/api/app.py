@@ -34,7 +34,7 @@ from greedyq.service.storage.store import Store
 from greedyq.service.worker.main import work
 from greedyq.solvers.types import QUEUES
 
-logger = logging.getLogger("greedyq.service.app")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _SHUTDOWN_WAIT_SECONDS = 2  # long polls and event streams are ended this long after shutdown begins
 # Load balancers commonly reuse an idle connection for 60 s, and answer 502 if the server closes it first.

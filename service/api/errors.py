@@ -17,7 +17,7 @@ from greedyq.service.storage.admission import ReusedKeyError
 from greedyq.service.storage.connection import StorageError, StorageFullError
 from greedyq.service.storage.quota import QueueFullError
 
-logger = logging.getLogger("greedyq.service.app")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 EXPECTED_ERRORS = (
     InputError,

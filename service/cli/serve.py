@@ -24,7 +24,7 @@ from greedyq.service.runtime.signals import STOP_SIGNALS, exit_at_next_signal
 from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.types import QUEUES, Queue
 
-logger = logging.getLogger("greedyq.service.commands.serve")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _REDIS_MEMORY_SHARE = 0.25  # the readers and solvers need the rest
 

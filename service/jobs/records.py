@@ -17,7 +17,7 @@ from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
-from greedyq.service.schemas.earlier_results import with_learned
+from greedyq.service.jobs.earlier_results import with_learned
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from greedyq.service.schemas import formatting
-from greedyq.service.schemas.earlier_results import with_learned
 from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -15,20 +14,11 @@ Number = int | float
 Label = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
 
 
-class _Response(BaseModel):
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        """An object that an earlier release pickled gets the defaults of the fields that were added since."""
-        super().__setstate__(state)
-        for name, field in type(self).model_fields.items():
-            if name not in self.__dict__:
-                self.__dict__[name] = field.get_default(call_default_factory=True)
-
-
 def _omitted_when_null(description: str) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
-class InstanceSize(_Response):
+class InstanceSize(BaseModel):
     nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
     edges: int = Field(
         description="The number of edges, after duplicates are merged. For the TSP it counts pairs of cities, and "
@@ -36,7 +26,7 @@ class InstanceSize(_Response):
     )
 
 
-class Input(_Response):
+class Input(BaseModel):
     """How the input was read."""
 
     format: str = Field(description="The format that the input was read as.")
@@ -46,7 +36,7 @@ class Input(_Response):
     costs: str | None = Field(None, description="TSP only: the distance metric, or `matrix` for explicit costs.")
 
 
-class Reading(_Response):
+class Reading(BaseModel):
     problem: str = Field(description="The problem's name.")
     sense: Literal["min", "max"] = Field(description="Whether the objective is minimized or maximized.")
     instance: InstanceSize = Field(description="The size of the instance.")
@@ -64,7 +54,7 @@ class Evaluation(Reading):
     standard_error: float | None = _omitted_when_null("For influence: the standard error of `objective`.")
 
 
-class SolverResult(_Response):
+class SolverResult(BaseModel):
     """One solver's result."""
 
     solver: str = Field(description="The solver's name.")
@@ -95,11 +85,8 @@ class SolverResult(_Response):
     reason: str | None = _omitted_when_null("Why the solver was skipped or failed.")
     solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        super().__setstate__(state | {"__dict__": with_learned(state["__dict__"])})
 
-
-class Leg(_Response):
+class Leg(BaseModel):
     """The way from one stop of a tour to the next."""
 
     start: Label = Field(description="The stop that the leg leaves.")
@@ -108,7 +95,7 @@ class Leg(_Response):
     total: Number = Field(description="The cost of the tour up to the end of this leg.")
 
 
-class Best(_Response):
+class Best(BaseModel):
     """A job's best answer."""
 
     solver: str = Field(
@@ -143,7 +130,7 @@ class Best(_Response):
     )
 
 
-class Alternative(_Response):
+class Alternative(BaseModel):
     """One of a job's distinct answers."""
 
     objective: Number = Field(description="The objective, recomputed from the solution.")
@@ -151,7 +138,7 @@ class Alternative(_Response):
     walk: list[Label] | None = _omitted_when_null("As `best.walk`, for this solution.")
 
 
-class Progress(_Response):
+class Progress(BaseModel):
     """The best answer so far of a solver that is still running."""
 
     solver: str = Field(description="The solver's name.")
@@ -164,7 +151,7 @@ class Progress(_Response):
     learned: bool = Field(False, description="Whether trained weights have taken part in this run so far.")
 
 
-class Activity(_Response):
+class Activity(BaseModel):
     """What an unfinished job is doing."""
 
     step: Literal["queue", "solver", "start", "probe", "bound", "alternatives"] = Field(
@@ -181,7 +168,7 @@ class Activity(_Response):
     waiting: list[str] = Field(description="The solvers that are still to run, in their order.")
 
 
-class Drawing(_Response):
+class Drawing(BaseModel):
     """A layout of the instance in the plane."""
 
     nodes: list[Label] = Field(description="The labels of the nodes.")
@@ -193,7 +180,7 @@ class Drawing(_Response):
     closed: bool | None = Field(description="TSP only: whether the tour returns to its start.")
 
 
-class Step(_Response):
+class Step(BaseModel):
     """One move of a greedy construction."""
 
     chosen: list[Label] = Field(
@@ -217,7 +204,7 @@ class Step(_Response):
     )
 
 
-class Story(_Response):
+class Story(BaseModel):
     """One solver's greedy construction, move by move."""
 
     solver: str = Field(description="The solver's name.")
@@ -225,14 +212,14 @@ class Story(_Response):
     steps: list[Step] = Field(description="The moves in order. The first step is the state before any choice.")
 
 
-class Explanation(_Response):
+class Explanation(BaseModel):
     nodes: list[Label] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
     solvers: list[Story] = Field(
         description="The construction of `learned`, then those of any classic greedy heuristics."
     )
 
 
-class _JobHead(_Response):
+class _JobHead(BaseModel):
     id: str = Field(description="The job's id.")
     status: JobStatus = Field(description="The job's state. `done`, `cancelled` and `failed` are final.")
 
@@ -303,12 +290,12 @@ class JobBrief(_JobHead):
     optimal: bool = Field(description="Whether the best answer is proven optimal.")
 
 
-class JobPage(_Response):
+class JobPage(BaseModel):
     jobs: list[JobBrief] = Field(description="The jobs on this page, newest first.")
     next: str | None = Field(description="The `cursor` for the next page. Null on the last page.")
 
 
-class Batch(_Response):
+class Batch(BaseModel):
     """Jobs that were submitted together, with statistics for each solver."""
 
     id: str = Field(description="The batch's id.")
@@ -320,7 +307,7 @@ class Batch(_Response):
     jobs: list[JobBrief] = Field(description="A short entry for each job, in the order of submission.")
 
 
-class ProblemInfo(_Response):
+class ProblemInfo(BaseModel):
     name: str = Field(description="The name to give as a request's `problem`.")
     question: str = Field(description="The question that the problem answers.")
     solution: str = Field(description="What a solution lists.")
@@ -331,11 +318,11 @@ class ProblemInfo(_Response):
     solved_as: str | None = Field(description="The problem whose solvers and models it uses, if that is another.")
 
 
-class Problems(_Response):
+class Problems(BaseModel):
     problems: list[ProblemInfo]
 
 
-class SolverInfo(_Response):
+class SolverInfo(BaseModel):
     problem: str = Field(description="The problem that the solver is for.")
     name: str = Field(description="The name to give in a request's `solvers`.")
     description: str = Field(description="What the solver does.")
@@ -345,11 +332,11 @@ class SolverInfo(_Response):
     )
 
 
-class Solvers(_Response):
+class Solvers(BaseModel):
     solvers: list[SolverInfo]
 
 
-class ModelCard(_Response):
+class ModelCard(BaseModel):
     """How a model was trained and validated."""
 
     name: str = Field(description="The name to give as a request's `model`.")
@@ -372,15 +359,15 @@ class ModelCard(_Response):
     shared: bool = Field(False, description="Whether the API key that uploaded the model lets every other key use it.")
 
 
-class Models(_Response):
+class Models(BaseModel):
     models: list[ModelCard]
 
 
-class Health(_Response):
+class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
-class ProblemDocument(_Response):
+class ProblemDocument(BaseModel):
     """An error response, in the problem details format of RFC 9457."""
 
     type: str = "about:blank"

@@ -22,7 +22,7 @@ from greedyq.service.storage.connection import StartupError
 from greedyq.service.storage.in_process import in_process_url
 from greedyq.service.storage.mirror import Mirror
 
-logger = logging.getLogger("greedyq.service.embedded")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _DURABLE = {"appendonly": "yes", "appendfsync": "always"}  # a job is on disk before its 202 is sent
 _MIRROR_FILE = "jobs.sqlite"

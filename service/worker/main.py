@@ -17,7 +17,7 @@ from greedyq.service.storage.store import Store
 from greedyq.service.worker.runner import Runner
 from greedyq.solvers.types import Queue
 
-logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _GPU_BATCH_SIZE = 64  # the default for the most jobs in a batch on a GPU
 

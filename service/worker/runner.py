@@ -24,7 +24,7 @@ from greedyq.service.worker.supervisor import Supervisor
 
 T = TypeVar("T")
 
-logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _QUICK_SECONDS = 0.05  # after a job this quick, the next is claimed in advance, and may wait this long for the child
 _RETRY_SECONDS = 1

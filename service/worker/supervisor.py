@@ -17,7 +17,7 @@ from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
 
-logger = logging.getLogger("greedyq.service.worker")  # a public name: operators filter logs by it
+logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1  # between writes of new results; a job that ends sooner is stored in one write
 _STOP_SECONDS = 1.8  # how long a solver gets to stop after a cancellation, before its process is killed

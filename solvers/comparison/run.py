@@ -31,7 +31,7 @@ from greedyq.solvers.types import (
     Status,
 )
 
-logger = logging.getLogger("greedyq.solvers.compare")  # a released name: operators filter by it
+logger = logging.getLogger(__name__)
 
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
 _CANDIDATES_PER_KEPT = 4  # how many of a search's other solutions are scored for each answer that `keep` asks for

@@ -3,12 +3,9 @@
 The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
 """
 
-import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
-
-from greedyq._compat import OldPathImporter
 
 if TYPE_CHECKING:
     from greedyq.prediction.library import fit
@@ -49,10 +46,6 @@ _HOMES = {
     "service.sdk.sampler": ("Sampler",),
     "service.sdk.solve": ("solve",),
 }
-
-# This must come before the default finders. A moved package's old folder may survive an upgrade with only
-# `__pycache__` in it, and would otherwise import as an empty namespace package.
-sys.meta_path.insert(0, OldPathImporter())
 
 
 def __getattr__(name: str) -> Any:

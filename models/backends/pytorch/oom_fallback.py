@@ -8,7 +8,7 @@ import torch
 from greedyq.models.scorer import Scorer, Scores
 from greedyq.problems.environment import Observation
 
-logger = logging.getLogger("greedyq.models.spilling")  # a public name that operators filter by, so not `__name__`
+logger = logging.getLogger(__name__)
 
 
 class OomFallbackScorer:

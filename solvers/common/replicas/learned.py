@@ -22,7 +22,7 @@ from greedyq.solvers.common.replicas import gpu
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.types import Settings
 
-logger = logging.getLogger("greedyq.solvers.gpu")  # a public name that operators filter by, so not `__name__`
+logger = logging.getLogger(__name__)
 
 # The CPU's step repeats the set-up if the GPU turns out to be slower, so the time limit must be this many set-ups.
 _MIN_SETUPS = 5

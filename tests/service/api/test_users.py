@@ -233,7 +233,7 @@ def test_logs_are_json_with_job_ids_and_without_users_text(api, server):
     lines = [json.loads(line) for line in server.log.read_text().splitlines()]
     assert {line["logger"] for line in lines if line.get("job_id") == job["id"]} == {
         "greedyq.access",
-        "greedyq.service.worker",
+        "greedyq.service.worker.runner",
     }
     assert "confidential" not in server.log.read_text()
 

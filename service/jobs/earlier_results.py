@@ -13,7 +13,7 @@ _QUADRATIC_METHOD = "annealed replicas of the cut"
 
 
 def with_learned(result: dict[str, Any]) -> dict[str, Any]:
-    """Take and return the fields of an `Outcome` or a `SolverResult`."""
+    """Take and return the fields of an `Outcome`."""
     if "learned" in result:
         return result
     took_part = _weights_took_part(result) if result.get("model") else False
