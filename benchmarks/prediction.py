@@ -19,14 +19,13 @@ import pandas as pd
 import torch
 from matplotlib.figure import Figure
 
-from greedyq.prediction.library import fit_within
+from greedyq.prediction.library import fit_within, model_class
 from greedyq.prediction.property.features import Encoder
 from greedyq.prediction.property.fitting import splits, train_networks
 from greedyq.prediction.property.inputs import read_examples
 from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_of
 from greedyq.prediction.property.targets import target_of
 from greedyq.prediction.property.weisfeiler_lehman import DEPTHS, fit_weisfeiler_lehman
-from greedyq.prediction.registry import model_class
 from greedyq.prediction.run import Run
 from greedyq.prediction.training import count_parameters
 

@@ -5,6 +5,8 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable
+from importlib import import_module
+from importlib.util import find_spec
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -14,9 +16,22 @@ from greedyq.models.device import Device, resolve_device
 from greedyq.models.files import CheckpointError, read_bytes
 from greedyq.prediction.base import Model
 from greedyq.prediction.files import ModelFile
-from greedyq.prediction.registry import model_class
+from greedyq.prediction.registry import TASKS, MissingExtraError
 from greedyq.prediction.run import Run
 from greedyq.problems.errors import InputError, quoted
+
+_EXTRA_MODULES = "torch", "torch_geometric", "rdkit", "sklearn", "implicit"
+
+
+def model_class(task: str) -> type[Model]:
+    if task not in TASKS:
+        raise InputError(f"task: {quoted(task)} is not one of {', '.join(TASKS)}")
+    if missing := [name for name in _EXTRA_MODULES if find_spec(name) is None]:
+        raise MissingExtraError(
+            f"prediction needs the `prediction` extra, and {missing[0]} is not installed: "
+            "in a clone, pip install '.[prediction]'"
+        )
+    return getattr(import_module(f"greedyq.prediction.{task}.model"), TASKS[task])
 
 
 def fit(

@@ -3,29 +3,43 @@
 import time
 
 from greedyq.service.jobs.activity import activity
-from greedyq.service.jobs.report import job_document, progress_document, shown_steps
-from greedyq.service.jobs.state import QUEUE_OF, JobState
+from greedyq.service.jobs.report import bare_document, job_document, progress_document, shown_steps
+from greedyq.service.jobs.state import QUEUE_OF, JobState, SolveState
 from greedyq.service.schemas import responses
 from greedyq.service.storage.store import Store
 
 
 async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
     """Build the job's response. Returns None if the job was deleted or expired while it was being read."""
-    solutions = {}
-    for step in shown_steps(state):
-        if (solution := await store.solution(state, step)) is None:
-            return None
-        solutions[step] = solution
-    job = job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
-    if state.spec.predicts and state.status == "done":
-        if (stored := await store.predictions(state.id)) is None:
-            return None
-        job.predictions = stored.rows
+    if isinstance(state, SolveState):
+        job = await _solve_document(store, state, with_views)
+    else:
+        job = await _prediction_document(store, state)
+    if job is None:
+        return None
     if state.lane is not None:
         job.progress, job.activity = await progress(store, state), activity(state, time.time())
         if not await store.queues.worker_count(state.lane):
             effect = "unless its current worker is still finishing it, the job waits" if state.held else "the job waits"
             job.warnings = [*job.warnings, f"No worker is serving the {QUEUE_OF[state.lane]} queue, so {effect}."]
+    return job
+
+
+async def _solve_document(store: Store, state: SolveState, with_views: bool) -> responses.Job | None:
+    solutions = {}
+    for step in shown_steps(state):
+        if (solution := await store.solution(state, step)) is None:
+            return None
+        solutions[step] = solution
+    return job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
+
+
+async def _prediction_document(store: Store, state: JobState) -> responses.Job | None:
+    job = bare_document(state)
+    if state.status == "done":
+        if (stored := await store.predictions(state)) is None:
+            return None
+        job.predictions = stored.rows
     return job
 
 

@@ -15,7 +15,7 @@ from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Labels
 from greedyq.service.jobs.interims import is_better, no_worse_than
-from greedyq.service.jobs.predict import predict
+from greedyq.service.jobs.predict import PredictionItem, predict
 from greedyq.service.jobs.records import (
     MAX_ALTERNATIVE_WALK_NODES,
     MAX_STOPS_WITH_LEGS,
@@ -89,15 +89,18 @@ def _load_kernels(queue: Queue, device: Device) -> None:
         raise RuntimeError(failures[0])
 
 
+def run_prediction(channel: Channel, item: PredictionItem) -> bool:
+    """Run a prediction job's one step, and send its result. Returns False after a CUDA error, as `run` does."""
+    channel.send(StepUpdate(0, *predict(item, _device), True))
+    return _device == "cpu" or gpu_responds()
+
+
 def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> bool:
     """Run the same steps for every work item, and send each result as it comes. An item stops when its flag is set.
 
     After a CUDA error a process cannot use the GPU again. This then returns False at once, and the steps that have no
     result must run in a new process. Those include a step that failed in a batch, since another item may be at fault.
     """
-    if items[0].spec.predicts:  # such a job is never in a batch
-        channel.send(StepUpdate(0, *predict(items[0].spec, items[0].packed, _device, items[0].threads), True))
-        return _device == "cpu" or gpu_responds()
     reporters = [_Reporter(channel, index, item) for index, item in enumerate(items)]
     for step in steps:
         active = [reporter for reporter in reporters if not reporter.stopped()]

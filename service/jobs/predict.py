@@ -1,6 +1,7 @@
 """Runs a prediction job's one step, in a worker's child process. Only this loads the `prediction` extra."""
 
 import time
+from typing import NamedTuple
 
 from greedyq.models.device import Device, resolve_device
 from greedyq.models.files import CheckpointError
@@ -8,18 +9,25 @@ from greedyq.prediction import library
 from greedyq.prediction.files import ModelFile
 from greedyq.prediction.registry import MissingExtraError
 from greedyq.problems.errors import InputError
-from greedyq.service.jobs.records import PREDICT, Outcome, Predictions, Spec, unpack_files
+from greedyq.service.jobs.records import PREDICT, Outcome, Predictions, PredictionSpec, unpack_files
 
 
-def predict(spec: Spec, packed: bytes, device: Device, threads: int) -> tuple[Outcome, str]:
+class PredictionItem(NamedTuple):
+    spec: PredictionSpec
+    packed: bytes  # from `pack_files`
+    threads: int
+
+
+def predict(item: PredictionItem, device: Device) -> tuple[Outcome, str]:
     """Return the step's outcome, and its `Predictions` as JSON. That is empty if the step failed."""
+    spec, packed, threads = item
     began, files = time.monotonic(), unpack_files(packed)
     name = str(spec.model).rpartition("@")[0]
     outcome, stored = Outcome(solver=PREDICT, status="failed", threads=threads), ""
     try:
         model = library.restore(ModelFile.parse(files.pop("model"), name), name, device)
         library.use_threads(threads)
-        rows = library.predict_records(model, files.pop("data"), **files, **({"k": spec.keep} if spec.keep else {}))
+        rows = library.predict_records(model, files.pop("data"), **files, **({"k": spec.k} if spec.k else {}))
         outcome.status, outcome.device, stored = "ok", resolve_device(device), Predictions(rows=rows).model_dump_json()
         outcome.model = spec.model
         outcome.learned = True

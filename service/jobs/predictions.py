@@ -20,7 +20,7 @@ from greedyq.problems.readers.text import unpack
 from greedyq.service.jobs import answer_size
 from greedyq.service.jobs.checkpoints import MissingModelError
 from greedyq.service.jobs.inputs import FileRequest, JsonRequest, RawRequest
-from greedyq.service.jobs.records import PREDICT, Spec, Submission, pack_files
+from greedyq.service.jobs.records import PredictionSpec, Submission, pack_files
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.predictions import PredictOptions
 from greedyq.service.schemas.responses import Input, InstanceSize, Reading
@@ -62,13 +62,10 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
     if not 0 < rows <= most:
         raise InputError(f"data: a request may have 1 to {most:,} rows, and this has {rows:,}")
     size, read_as = InstanceSize(nodes=rows, edges=0), Input(format="table", columns={}, costs=None)
-    spec = Spec(
+    spec = PredictionSpec(
         reading=Reading(problem=model.task, sense="min", instance=size, input=read_as, warnings=[]),
-        solvers=[PREDICT],
         time_limit=options.time_limit or min(_DEFAULT_SECONDS, limits.time_limit),
-        seed=0,
-        keep=options.k,
-        solutions="best",
+        k=options.k,
         bulk=True,
         answer_bytes=answer_size.of_predictions(model, tables["data"], tables.get("history"), options.k),
         model=f"{options.model}@{card['sha256'][:12]}",

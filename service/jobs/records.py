@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import AliasChoices, BaseModel, Field, model_validator
 from safetensors.numpy import load, save
 
 from greedyq.problems.base import Draft, Instance
@@ -39,25 +39,11 @@ class ShortLimit(BaseModel):
     enough_work: float  # a search that still does this many work units makes the sentence untrue
 
 
-class Spec(BaseModel):
-    """A job's options and owner. It is written once, when the job is admitted.
-
-    In a prediction job the problem is the model's task, the nodes are the table's rows, and `keep` is its `k`.
-    """
+class JobSpec(BaseModel):
+    """What a job of any kind has. It is written once, when the job is admitted."""
 
     format_version: Literal[1] = 1
     reading: Reading  # the problem, the instance's size, and how the input was read
-    solvers: list[str]  # in the requested order, which breaks ties
-    time_limit: float  # seconds for each solver
-    short_limit: ShortLimit | None = None
-    seed: int
-    work_limit: int | None = None  # work units for each search
-    deadline: float | None = None  # seconds for the whole job
-    stop_at: float | None = None
-    stop_gap: float | None = None
-    keep: int | None = None  # the number of alternatives; None if the response has none
-    threads: int = 1  # as requested; a worker gives at most its own share
-    solutions: Literal["best", "all"]  # whose solutions the response includes
     bulk: bool = False  # a large instance or part of a batch, so its policy steps use the `policy-bulk` lane
     build_seconds: float = 0.0  # if the packed instance is a `Draft`, the estimated time for a worker to build it
     answer_bytes: int = 0  # an upper estimate of what its outcomes and solutions will take; see `answer_size.py`
@@ -71,9 +57,29 @@ class Spec(BaseModel):
     # and the first is the batch's own key.
     companions: list[str] = []
 
-    @property
-    def predicts(self) -> bool:
-        return self.solvers == [PREDICT]
+
+class PredictionSpec(JobSpec):
+    """A prediction's options. In its `reading`, the problem is the model's task and the nodes are the table's rows."""
+
+    solvers: list[str] = [PREDICT]  # this tells it from a solve's spec
+    time_limit: float  # seconds after which the job fails
+    k: int | None = Field(None, validation_alias=AliasChoices("k", "keep"))  # 655d627 stored it as `keep`
+
+
+class Spec(JobSpec):
+    """A solve's options."""
+
+    solvers: list[str]  # in the requested order, which breaks ties
+    time_limit: float  # seconds for each solver
+    short_limit: ShortLimit | None = None
+    seed: int
+    work_limit: int | None = None  # work units for each search
+    deadline: float | None = None  # seconds for the whole job
+    stop_at: float | None = None
+    stop_gap: float | None = None
+    keep: int | None = None  # the number of alternatives; None if the response has none
+    threads: int = 1  # as requested; a worker gives at most its own share
+    solutions: Literal["best", "all"]  # whose solutions the response includes
 
     @property
     def options(self) -> Options:
@@ -151,7 +157,7 @@ class Views(BaseModel):
 class Submission(NamedTuple):
     """A parsed job that is ready to be stored."""
 
-    spec: Spec
+    spec: Spec | PredictionSpec
     packed: bytes  # from `pack_instance`, or for a prediction job from `pack_files`
     views: Views | None
 

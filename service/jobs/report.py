@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.jobs.time_needed import ran_short
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.responses import number
@@ -28,10 +28,8 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
     )
 
 
-def shown_steps(state: JobState) -> set[str]:
+def shown_steps(state: SolveState) -> set[str]:
     """The steps whose solutions the job's response shows."""
-    if state.spec.predicts:
-        return set()
     comparison = state.comparison
     shown = comparison.results if state.spec.solutions == "all" else []
     if verdict := comparison.verdict:
@@ -41,13 +39,11 @@ def shown_steps(state: JobState) -> set[str]:
     return steps | {ALTERNATIVES} if state.ended and chosen and chosen.status == "ok" else steps
 
 
-def job_document(state: JobState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
+def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
     """Build a job's response.
 
     `solutions` maps step names to solutions. It needs those that `shown_steps` lists.
     """
-    if state.spec.predicts:
-        return _prediction_document(state)
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
     job = responses.Job(
@@ -89,15 +85,15 @@ def job_document(state: JobState, solutions: Mapping[str, Solution], views: View
     return job
 
 
-def _summary(state: JobState) -> str | None:
+def _summary(state: SolveState) -> str | None:
     short_limit = state.spec.short_limit
     if short_limit and not state.cancelled and ran_short(state.spec, state.comparison):
         return f"{short_limit.sentence} {summary(state.comparison)}"
     return summary(state.comparison)
 
 
-def _prediction_document(state: JobState) -> responses.Job:
-    """The response without its predictions."""
+def bare_document(state: JobState) -> responses.Job:
+    """The response without any answer: a new job's, or a prediction's without its rows."""
     results = [_result(outcome.as_result(), None) for outcome in state.outcomes.values()]
     head = {"id": state.id, "status": state.status, "reason": state.reason, **dict(state.spec.reading)}
     return responses.Job(**head, summary=None, best=None, bound=None, results=results)
@@ -128,7 +124,8 @@ def _alternatives(best: responses.Best | None, chosen: Solution | None) -> list[
 
 
 def brief(state: JobState) -> responses.JobBrief:
-    verdict, reading = None if state.spec.predicts else state.comparison.verdict, state.spec.reading
+    verdict = state.verdict
+    reading = state.spec.reading
     return responses.JobBrief(
         id=state.id,
         status=state.status,

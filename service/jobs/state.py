@@ -5,7 +5,7 @@ behind them. The `policy` queue has two lanes, so that large instances and batch
 
 The fields of the hash are stored names:
 
-    spec                the job's `Spec`
+    spec                the job's `Spec`, or its `PredictionSpec`
     holder:<lane>       names the worker that is running the job on that lane, and its claim
     lost                how often a worker claimed the job and found that its last holder had not let go of it
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
@@ -16,17 +16,19 @@ The fields of the hash are stored names:
     status, reason      how the job ended; the hash does not change after they are set
 """
 
+import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, Self, cast
 
 from greedyq.problems.base import Problem
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.jobs.records import PREDICT, Outcome, Spec
+from greedyq.service.jobs.records import PREDICT, Outcome, PredictionSpec, Spec
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import listed_solvers
-from greedyq.solvers.results import Comparison
+from greedyq.solvers.results import Comparison, Verdict
 from greedyq.solvers.types import Queue
 
 Lane = Literal["policy", "policy-bulk", "baselines"]
@@ -42,9 +44,9 @@ class Lease(NamedTuple):
 
 
 @dataclass(frozen=True)
-class JobState:
+class JobState(ABC):
     id: str
-    spec: Spec
+    spec: Spec | PredictionSpec
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the steps that have ended
     interims: dict[str, Outcome] = field(default_factory=dict)  # best answers so far of unfinished solvers
     held: bool = False  # whether a worker has claimed the job
@@ -56,8 +58,13 @@ class JobState:
     step_started: float = 0.0  # Unix time; 0 if an earlier release's worker holds the job
     lease: Lease | None = None  # set only in the state that a worker got by claiming the job
 
-    @classmethod
-    def read(cls, job_id: str, stored: dict[bytes, bytes]) -> "JobState":
+    @staticmethod
+    def of(job_id: str, spec: Spec | PredictionSpec) -> "JobState":
+        """The state of a job that has not begun."""
+        return SolveState(job_id, spec) if isinstance(spec, Spec) else PredictionState(job_id, spec)
+
+    @staticmethod
+    def read(job_id: str, stored: dict[bytes, bytes]) -> "JobState":
         values = {name.decode(): value.decode() for name, value in stored.items()}
         outcomes, interims = (
             {
@@ -67,20 +74,21 @@ class JobState:
             }
             for kind in ("outcome:", "interim:")
         )
-        return cls(
-            job_id,
-            Spec.model_validate_json(values["spec"]),
-            outcomes,
-            {solver: outcome for solver, outcome in interims.items() if solver not in outcomes},
-            any(name.startswith("holder:") for name in values),
-            int(values.get("lost", 0)),
-            "cancelled" in values,
-            cast(JobStatus | None, values.get("status")),
-            values.get("reason") or None,
+        spec = json.loads(values["spec"])
+        spec_type = PredictionSpec if spec["solvers"] == [PREDICT] else Spec
+        return replace(
+            JobState.of(job_id, spec_type.model_validate(spec)),
+            outcomes=outcomes,
+            interims={solver: outcome for solver, outcome in interims.items() if solver not in outcomes},
+            held=any(name.startswith("holder:") for name in values),
+            lost=int(values.get("lost", 0)),
+            cancelled="cancelled" in values,
+            ending=cast(JobStatus | None, values.get("status")),
+            reason=values.get("reason") or None,
             step_started=float(values.get("step_started", 0)),
         )
 
-    def with_outcome(self, outcome: Outcome, final: bool) -> "JobState":
+    def with_outcome(self, outcome: Outcome, final: bool) -> Self:
         interims = {solver: other for solver, other in self.interims.items() if solver != outcome.solver}
         if final:
             return replace(self, outcomes=self.outcomes | {outcome.solver: outcome}, interims=interims)
@@ -99,28 +107,7 @@ class JobState:
         """Why the job must fail instead of running, or None if it may run."""
         if self.lost >= _MAX_LOST_WORKERS:
             return f"its worker was lost {self.lost} times"
-        if self._unknown_name:
-            return f"it needs {self._unknown_name}, which this installation does not have"
         return None
-
-    @cached_property
-    def _unknown_name(self) -> str | None:
-        """A problem or solver that the job names, and that only another release or installation has."""
-        problem = self.spec.reading.problem
-        if self.spec.predicts:
-            return None
-        if problem not in PROBLEMS:
-            return f"the problem {problem}"
-        known = listed_solvers(problem)
-        return next((f"the solver {name}" for name in self.spec.solvers if name not in known), None)
-
-    @cached_property
-    def _plan(self) -> dict[str, Queue]:
-        if self._unknown_name:
-            return {}
-        if self.spec.predicts:
-            return {PREDICT: "policy"}
-        return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
 
     def steps_left(self, queue: Queue) -> list[str]:
         return [step for step, step_queue in self._plan.items() if step_queue == queue and step not in self.outcomes]
@@ -141,12 +128,68 @@ class JobState:
             return "cancelled", ""
         if self.lane is not None:
             return None
+        return self._final_status()
+
+    @property
+    @abstractmethod
+    def _plan(self) -> dict[str, Queue]:
+        """All the job's steps in order, each with its queue."""
+
+    @abstractmethod
+    def _final_status(self) -> tuple[JobStatus, str]:
+        """The status and reason, once every step has ended."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The best answer so far, if the job has answers to rank."""
+        return None
+
+
+@dataclass(frozen=True)
+class PredictionState(JobState):
+    spec: PredictionSpec
+
+    @property
+    def _plan(self) -> dict[str, Queue]:
+        return {PREDICT: "policy"}
+
+    def _final_status(self) -> tuple[JobStatus, str]:
+        outcome = self.outcomes[PREDICT]
+        return ("done", "") if outcome.status == "ok" else ("failed", str(outcome.reason))
+
+
+@dataclass(frozen=True)
+class SolveState(JobState):
+    spec: Spec
+
+    @property
+    def obstacle(self) -> str | None:
+        if self._unknown_name:
+            return f"it needs {self._unknown_name}, which this installation does not have"
+        return super().obstacle
+
+    @cached_property
+    def _unknown_name(self) -> str | None:
+        """A problem or solver that the job names, and that only another release or installation has."""
+        problem = self.spec.reading.problem
+        if problem not in PROBLEMS:
+            return f"the problem {problem}"
+        known = listed_solvers(problem)
+        return next((f"the solver {name}" for name in self.spec.solvers if name not in known), None)
+
+    @cached_property
+    def _plan(self) -> dict[str, Queue]:
+        if self._unknown_name:
+            return {}
+        return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.comparison.verdict
+
+    def _final_status(self) -> tuple[JobStatus, str]:
         if self._unknown_name:
             return "failed", str(self.obstacle)
-        if self.spec.predicts:
-            return (
-                ("done", "") if (outcome := self.outcomes[PREDICT]).status == "ok" else ("failed", str(outcome.reason))
-            )
         statuses = {result.status for result in self.comparison.results} - {"skipped"}
         if statuses == {"failed"} and self.comparison.verdict is None:
             return "failed", "no solver has an answer"
@@ -154,10 +197,7 @@ class JobState:
 
     @cached_property
     def comparison(self) -> Comparison:
-        """The results so far. If the job ended early, a solver's interim answer counts as its result.
-
-        A prediction job has no comparison.
-        """
+        """The results so far. If the job ended early, a solver's interim answer counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
         steps = {step: outcomes[step].as_result() for step in self._plan or outcomes if step in outcomes}
         reading = self.spec.reading

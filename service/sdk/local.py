@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs import execute, prepare
 from greedyq.service.jobs.checkpoints import SHIPPED_NAMES
 from greedyq.service.jobs.inputs import File, FileRequest
-from greedyq.service.jobs.records import Solution
+from greedyq.service.jobs.records import Solution, Spec
 from greedyq.service.jobs.report import job_document, progress_document
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.responses import Job, Progress
 from greedyq.service.sdk.request import Request
@@ -44,7 +44,7 @@ class LocalJob:
         # With a work limit the default stays at one thread, so that the answer does not depend on the machine.
         fields = request.fields if "work_limit" in request.fields else {"threads": str(usable_cores())} | request.fields
         submission = prepare.submission(FileRequest([File("", request.data)], fields, model), _LIMITS)
-        self._state = JobState(secrets.token_hex(16), submission.spec, held=True)
+        self._state = SolveState(secrets.token_hex(16), cast(Spec, submission.spec), held=True)
         self._labels, self._views = request.labels, submission.views
         self._solutions: dict[str, Solution] = {}
         self._updates: queue.SimpleQueue[execute.StepUpdate | BaseException | None] = queue.SimpleQueue()

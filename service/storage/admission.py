@@ -174,7 +174,7 @@ class Admission:
         }
         spec = submission.spec.model_copy(update=admitted)
         views = submission.views.model_dump_json() if submission.views else ""
-        return _NewJob(JobState(job_id, spec), spec.model_dump_json().encode(), views.encode(), submission.packed)
+        return _NewJob(JobState.of(job_id, spec), spec.model_dump_json().encode(), views.encode(), submission.packed)
 
     async def _write_instances(self, jobs: Sequence[_NewJob]) -> None:
         writes: list[ScriptCall] = []

@@ -12,7 +12,7 @@ import math
 import time
 from dataclasses import replace
 
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import keys
 from greedyq.service.storage.queues import Queues
@@ -26,7 +26,7 @@ def increments(job: JobState, status: JobStatus) -> dict[str, int]:
     bucket = next(bound for bound in LATENCY_BUCKETS if seconds <= bound)
     counts = {f"jobs {problem} {status}": 1, f"within {problem} {bucket}": 1, f"micros {problem}": int(1e6 * seconds)}
     # The cause of a failure may be that this process cannot interpret the job's steps.
-    if status == "failed" or job.spec.predicts:
+    if status == "failed" or not isinstance(job, SolveState):
         return counts
     comparison = replace(job, ending=status).comparison
     if (verdict := comparison.verdict) and sum(result.objective is not None for result in comparison.results) > 1:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from greedyq.service.jobs.records import Spec
+from greedyq.service.jobs.records import JobSpec
 from greedyq.service.jobs.state import JobState
 from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import keys
@@ -59,7 +59,7 @@ async def _candidates(store: Store, ids: Sequence[str], wanted: Filter) -> list[
         ids = [job_id for job_id, status in await _field(store, ids, "status") if status.decode() == wanted.status]
     if wanted.problem:
         specs = await _field(store, ids, "spec")
-        ids = [job_id for job_id, spec in specs if Spec.model_validate_json(spec).reading.problem == wanted.problem]
+        ids = [job_id for job_id, spec in specs if JobSpec.model_validate_json(spec).reading.problem == wanted.problem]
     return list(ids)
 
 

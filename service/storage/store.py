@@ -43,7 +43,7 @@ class Store:
 
     async def reread(self, job: JobState) -> JobState | None:
         """Fetch the job's current state. A small job's solutions are fetched with it, which saves a round trip."""
-        if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views or job.spec.predicts:
+        if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views:
             return await self.job(job.id)
         async with self.redis() as redis:
             reads = redis.pipeline()
@@ -92,14 +92,17 @@ class Store:
 
     async def solution(self, job: JobState, step: str) -> Solution | None:
         """Fetch the step's latest solution, whether interim or final."""
-        if (stored := job.solutions.get(step.encode())) is None:
-            async with self.redis() as redis:
-                stored = await redis.hget(keys.solutions(job.id), step)
+        stored = await self._answer(job, step)
         return Solution.model_validate_json(stored) if stored else None
 
-    async def predictions(self, job_id: str) -> Predictions | None:
+    async def _answer(self, job: JobState, step: str) -> bytes | None:
+        if (prefetched := job.solutions.get(step.encode())) is not None:
+            return prefetched
         async with self.redis() as redis:
-            stored = await redis.hget(keys.solutions(job_id), PREDICT)
+            return await redis.hget(keys.solutions(job.id), step)
+
+    async def predictions(self, job: JobState) -> Predictions | None:
+        stored = await self._answer(job, PREDICT)
         return Predictions.model_validate_json(stored) if stored else None
 
     async def views(self, job_id: str) -> Views | None:

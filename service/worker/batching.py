@@ -2,7 +2,7 @@
 
 import math
 
-from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane, SolveState
 from greedyq.service.storage.store import Store
 from greedyq.solvers.common.replicas import gpu
 from greedyq.solvers.registry import TOOLKITS
@@ -18,7 +18,9 @@ async def companions(store: Store, lane: Lane, first: JobState, batch_size: int,
     """
 
     def runs_alone(job: JobState) -> bool:
-        is_risky = job.obstacle or job.lost or job.spec.build_seconds or job.spec.predicts
+        if not isinstance(job, SolveState):
+            return True
+        is_risky = job.obstacle or job.lost or job.spec.build_seconds
         return bool(is_risky) or job.lane != lane or (on_gpu and may_search_on_gpu(job))
 
     def needs(job: JobState) -> tuple[object, ...]:
@@ -41,7 +43,7 @@ async def companions(store: Store, lane: Lane, first: JobState, batch_size: int,
     return chosen[: share - 1]
 
 
-def may_search_on_gpu(job: JobState) -> bool:
+def may_search_on_gpu(job: SolveState) -> bool:
     """Such a job may keep a GPU for its whole time limit. A batch of them would look like a hang."""
     reading = job.spec.reading
     searches = START in job.steps_left("policy") and TOOLKITS[reading.problem].replicas

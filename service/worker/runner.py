@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from greedyq.models.device import Device
 from greedyq.service.jobs import execute
+from greedyq.service.jobs.predict import PredictionItem
+from greedyq.service.jobs.records import PredictionSpec
 from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
 from greedyq.service.runtime.child import Child
 from greedyq.service.runtime.settings import WorkerSettings
@@ -20,7 +22,7 @@ from greedyq.service.storage.queues import HEARTBEAT_SECONDS, Claim
 from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.batching import companions
-from greedyq.service.worker.supervisor import Supervisor
+from greedyq.service.worker.supervisor import Item, Supervisor
 
 T = TypeVar("T")
 
@@ -185,11 +187,13 @@ class Runner:
                 await self._let_go(await self._run([claim._replace(job=job)]))
         return []
 
-    async def _work_item(self, claim: Claim) -> execute.WorkItem | None:
+    async def _work_item(self, claim: Claim) -> Item | None:
         """Fetch what the job's steps need. Returns None if its instance is gone."""
         job = claim.job
         if not (packed := await self._store.instance(claim)):
             return None
+        if isinstance(job.spec, PredictionSpec):
+            return PredictionItem(job.spec, packed, self._settings.threads)
         steps = [*execute.needed_solutions(job.spec, job.outcomes), *job.interims]
         found = {step: solution for step in steps if (solution := await self._store.solution(job, step))}
         interims = {solver: outcome for solver, outcome in job.interims.items() if solver in found}

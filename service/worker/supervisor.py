@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from greedyq.problems.errors import InputError
 from greedyq.service.jobs import execute
+from greedyq.service.jobs.predict import PredictionItem
 from greedyq.service.jobs.records import Outcome
 from greedyq.service.jobs.state import JobState
 from greedyq.service.runtime.child import Child
@@ -16,6 +17,8 @@ from greedyq.service.storage import scripts
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
+
+Item = execute.WorkItem | PredictionItem
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +48,7 @@ class Supervisor:
         """For each job, the records that are not in Redis yet."""
         return [list(records.values()) for records in self._records]
 
-    async def run(self, items: Sequence[execute.WorkItem], grace_seconds: float) -> None:
+    async def run(self, items: Sequence[Item], grace_seconds: float) -> None:
         """Run the steps, until all have ended or the child fails.
 
         If it raises, dies or hangs, a single job's current step is marked as failed. In a batch no step is marked,
@@ -53,7 +56,11 @@ class Supervisor:
         """
         self._child.flags[: len(items)] = bytes(len(items))
         self._last_step_end += _BUILD_FACTOR * sum(job.spec.build_seconds for job in self.jobs)
-        call = asyncio.create_task(self._child.call(execute.run, items, self._steps, on_update=self._on_update))
+        if isinstance(items[0], PredictionItem):  # such a job is never in a batch
+            running = self._child.call(execute.run_prediction, items[0], on_update=self._on_update)
+        else:
+            running = self._child.call(execute.run, items, self._steps, on_update=self._on_update)
+        call = asyncio.create_task(running)
         try:
             time_limit = max(job.spec.time_limit for job in self.jobs)
             failure = await self._monitor(call, _TIME_LIMIT_FACTOR * time_limit + grace_seconds)

@@ -4,7 +4,7 @@ import pytest
 
 import greedyq
 from greedyq.models.files import CheckpointError
-from greedyq.prediction import registry
+from greedyq.prediction import library
 from greedyq.prediction.files import ModelFile
 from greedyq.problems.errors import InputError
 from support.paths import ROOT
@@ -27,7 +27,7 @@ def test_a_bad_option_is_refused(task, options, message):
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
-    monkeypatch.setattr(registry, "_EXTRA_MODULES", ("torch", "no_such_library"))
+    monkeypatch.setattr(library, "_EXTRA_MODULES", ("torch", "no_such_library"))
     with pytest.raises(ImportError, match=r"no_such_library is not installed.*pip install '.\[prediction\]'"):
         greedyq.fit(chains(6, 0), "property")
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
@@ -19,7 +19,7 @@ from greedyq.service.api.dependencies import (
 )
 from greedyq.service.api.openapi import BATCH_EXAMPLES, errors, media, request_or_file
 from greedyq.service.jobs.report import brief
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.requests import SolveOptions
 from greedyq.solvers.comparison.standings import as_csv, standings
@@ -30,6 +30,11 @@ router = APIRouter(tags=["batches"], responses=errors(401, 404, 422, 503))
 class _Batch(NamedTuple):
     id: str
     jobs: list[JobState]  # without the jobs that have expired or been deleted
+
+    @property
+    def solves(self) -> list[SolveState]:
+        """All its jobs, since a prediction is never in a batch."""
+        return cast(list[SolveState], self.jobs)
 
 
 async def _own_batch(id: str, services: AppServices, owner: Owner) -> _Batch:
@@ -49,7 +54,7 @@ def _batch_response(batch: _Batch) -> responses.Batch:
         id=batch.id,
         status="done" if not unfinished else "queued" if counts["queued"] == len(batch.jobs) else "running",
         counts=counts,
-        summary=standings(job.comparison for job in batch.jobs if job.ended),
+        summary=standings(job.comparison for job in batch.solves if job.ended),
         jobs=list(map(brief, batch.jobs)),
     )
 
@@ -110,4 +115,4 @@ async def batch_as_csv(batch: OwnBatch) -> Response:
     """Download a batch's results as CSV, with a row for each solver on each graph. Returns 409 until it has ended."""
     if not all(job.ended for job in batch.jobs):
         raise HTTPException(409, "the batch has not ended yet")
-    return csv_response(as_csv((job.spec.name or job.id, job.comparison) for job in batch.jobs), batch.id)
+    return csv_response(as_csv((job.spec.name or job.id, job.comparison) for job in batch.solves), batch.id)

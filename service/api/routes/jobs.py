@@ -27,8 +27,8 @@ from greedyq.service.api.openapi import PREDICT_BODY, SOLVE_EXAMPLES, errors, me
 from greedyq.service.api.report import progress, report
 from greedyq.service.api.upload import Upload
 from greedyq.service.jobs.records import Submission
-from greedyq.service.jobs.report import brief, job_document
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.report import bare_document, brief
+from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import SentRequest
@@ -92,7 +92,7 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
         return await _job_response(services, job)
     except StorageError:
         response.status_code = 202
-        return job_document(JobState(submitted.id, submitted.spec), {})
+        return bare_document(JobState.of(submitted.id, submitted.spec))
 
 
 async def _submit_and_wait(
@@ -206,11 +206,11 @@ async def job_as_csv(job: OwnJob, services: AppServices) -> Response:
     """Download a job's results as CSV: a row for each solver or prediction. Returns 409 until it has ended."""
     if not job.ended:
         raise HTTPException(409, "the job has not ended yet")
-    if job.spec.predicts:
-        if not (rows := (await _job_response(services, job)).predictions):
-            raise HTTPException(409, "the job ended without predictions")
-        return csv_response(await asyncio.to_thread(records_as_csv, rows), job.id)
-    return csv_response(as_csv([(job.spec.name or job.id, job.comparison)]), job.id)
+    if isinstance(job, SolveState):
+        return csv_response(as_csv([(job.spec.name or job.id, job.comparison)]), job.id)
+    if not (rows := (await _job_response(services, job)).predictions):
+        raise HTTPException(409, "the job ended without predictions")
+    return csv_response(await asyncio.to_thread(records_as_csv, rows), job.id)
 
 
 @router.get("/v1/jobs/{id}/events", response_class=Response, responses=media("text/event-stream") | errors(404))

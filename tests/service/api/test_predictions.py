@@ -7,10 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 import greedyq
-from greedyq.prediction import registry
+from greedyq.prediction import library
 from greedyq.service.cli import app
 from greedyq.service.jobs.inputs import JsonRequest
-from greedyq.service.jobs.predict import predict
+from greedyq.service.jobs.predict import PredictionItem, predict
 from greedyq.service.jobs.predictions import submission
 from greedyq.service.runtime.settings import RequestLimits
 from support.api import PATH, assert_problem
@@ -98,9 +98,9 @@ def test_a_prediction_model_does_not_solve(api, client):
 
 def test_a_worker_without_the_extra_says_what_to_install(tmp_path, monkeypatch):
     molecule_model().save(tmp_path / "model")
-    monkeypatch.setattr(registry, "_EXTRA_MODULES", ("no_such_library",))
+    monkeypatch.setattr(library, "_EXTRA_MODULES", ("no_such_library",))
     request = JsonRequest({"model": "mine", "data": ["C"]}, (tmp_path / "model").read_bytes())
     spec, packed, _ = submission(request, RequestLimits())
-    outcome, _ = predict(spec, packed, "cpu", 1)
+    outcome, _ = predict(PredictionItem(spec, packed, 1), "cpu")
     assert outcome.status == "failed"
     assert outcome.reason.endswith("pip install '.[prediction]'")

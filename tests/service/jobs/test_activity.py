@@ -8,7 +8,7 @@ from greedyq.service.jobs.activity import activity
 from greedyq.service.jobs.inputs import JsonRequest
 from greedyq.service.jobs.prepare import submission
 from greedyq.service.jobs.records import Outcome
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.solvers.types import FIRST_BOUND, PROBE, START
 from support.api import PATH
@@ -21,7 +21,7 @@ def job(ended=(), **options):
     request = PATH | {"solvers": ["learned", "ortools", "learned_search"], "time_limit": 10} | options
     outcomes = {step: Outcome(solver=step, status="ok", job_seconds=2) for step in ended}
     spec = submission(JsonRequest(request), RequestLimits()).spec
-    return JobState("id", spec, outcomes, held=True, step_started=100)
+    return SolveState("id", spec, outcomes, held=True, step_started=100)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ import pytest
 import greedyq
 from greedyq.service.jobs import execute, predictions, prepare
 from greedyq.service.jobs.inputs import File, FileRequest
+from greedyq.service.jobs.predict import PredictionItem
 from greedyq.service.jobs.records import Solution
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.sdk.request import Request
 from greedyq.solvers.types import ALTERNATIVES, QUEUES
@@ -30,7 +31,7 @@ def submitted(graph, problem, limits=None, **options):
 
 def stored(submission):
     """Run the job. Returns the latest value of each field that a worker would write."""
-    fields, state = {}, JobState("id", submission.spec)
+    fields, state = {}, JobState.of("id", submission.spec)
 
     def send(update):
         assert update.outcome.status != "failed", update.outcome.reason
@@ -38,9 +39,12 @@ def stored(submission):
         if update.solution:
             fields[update.outcome.solver] = update.solution
 
-    item = execute.WorkItem(submission.spec, submission.packed, {}, {}, 1)
-    steps = [step for queue in QUEUES for step in state.steps_left(queue)]
-    execute.run(SimpleNamespace(flags=[0], send=send), [item], steps)
+    channel = SimpleNamespace(flags=[0], send=send)
+    if isinstance(state, SolveState):
+        steps = [step for queue in QUEUES for step in state.steps_left(queue)]
+        execute.run(channel, [execute.WorkItem(submission.spec, submission.packed, {}, {}, 1)], steps)
+    else:
+        execute.run_prediction(channel, PredictionItem(submission.spec, submission.packed, 1))
     return fields
 
 

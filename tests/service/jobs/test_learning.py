@@ -9,7 +9,7 @@ from greedyq.service.jobs import prepare
 from greedyq.service.jobs.inputs import JsonRequest
 from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.jobs.report import job_document, progress_document
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from support.api import assert_problem
 from support.models import write_bad_model
@@ -77,7 +77,7 @@ def test_a_skipped_result_has_no_solution_though_an_interim_one_is_left():
         "ortools": Outcome(solver="ortools", status="skipped"),
     }
     solutions = dict.fromkeys(outcomes, Solution(objective=2, nodes=[1]))
-    job = job_document(JobState("id", spec, outcomes, ending="done"), solutions)
+    job = job_document(SolveState("id", spec, outcomes, ending="done"), solutions)
     assert [result.solution for result in job.results] == [[1], None]
 
 

@@ -11,7 +11,7 @@ from greedyq.service.jobs import prepare
 from greedyq.service.jobs.inputs import File, FileRequest, JsonRequest
 from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.jobs.report import job_document
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from support.questions import QUESTIONS
 
@@ -90,6 +90,6 @@ def test_the_summary_begins_with_the_limit_that_would_do(solvers):
 )
 def test_the_summary_warns_only_if_the_time_kept_the_search_from_its_work(result, cancelled, warns):
     outcomes = {"learned_search": Outcome(solver="learned_search", status="ok", objective=9, **result)}
-    state = JobState("id", spec_of(time_limit=1, solvers="learned_search"), outcomes, cancelled=cancelled)
+    state = SolveState("id", spec_of(time_limit=1, solvers="learned_search"), outcomes, cancelled=cancelled)
     job = job_document(state, {"learned_search": Solution(objective=9, nodes=[])})
     assert job.summary.startswith(TOO_SHORT) == warns
