@@ -108,7 +108,7 @@ def measure(arguments: argparse.Namespace) -> str:
     arguments.out.mkdir(parents=True, exist_ok=True)
     entrants = [entrant(problem, "learned_search", limits)]
     outside = {"chils": chils, "lkh": lkh}
-    for name in ("greedy_search",) * TOOLKITS[problem.name].replicas + _PEERS[problem.name]:
+    for name in ("greedy_search",) * TOOLKITS[problem.name].takes_rule + _PEERS[problem.name]:
         entrants.append(Entrant(outside[name], longer) if name in outside else entrant(problem, name, longer))
     with threadpool_limits(1):
         return race(suite, entrants, range(arguments.seeds), arguments.out, best_known)

@@ -1,20 +1,16 @@
-"""The interface that every problem implements. `environment.py` has the interface of its greedy construction.
-
-A solution is always an array of node indices: the chosen nodes, one side of a cut, or the cities in tour order.
-"""
+"""The interface that every problem implements. Its `FORMATS` names its options, its kind of answer and its details."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.environment import Environment
-from greedyq.problems.errors import InfeasibleError, InputError
+from greedyq.problems.answers import AnswerKind, Names
 from greedyq.problems.formats import Formats
-from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, complement
 from greedyq.problems.source import Source
@@ -44,10 +40,9 @@ class Instance(Protocol):
 
 
 InstanceT = TypeVar("InstanceT", bound=Instance)
+LazyDetails = dict[str, Callable[[], Any]]
 
-# The options of a request that only some problems take.
-ROUTE_OPTIONS = "start", "end", "closed", "visit"
-SPECIFIC_OPTIONS = (*ROUTE_OPTIONS, "include", "exclude", "budget", "offset", "model", "explain", "stop_gap")
+MAX_DETAILED_STOPS = 20_000  # an object for each stop of a longer tour would make every response slow
 
 
 class Draft(ABC, Generic[InstanceT]):
@@ -67,21 +62,6 @@ class Draft(ABC, Generic[InstanceT]):
     @abstractmethod
     def check(self, solution: Indices) -> None:
         """Raise InfeasibleError if the solution would violate a constraint of the instance."""
-
-
-@dataclass(frozen=True)
-class Route:
-    """The user's options for a tour. A field is None if the user did not set it. Only the TSP has these."""
-
-    start: int | None = None  # the index of the first node
-    end: int | None = None  # the index of the last node, which makes the tour an open path
-    closed: bool | None = None  # whether the tour returns to its first node
-    visit: tuple[int, ...] | None = None  # the indices of the only nodes to stop at
-
-    def refuse(self, problem: str) -> None:
-        """Raise InputError if any option is set. A problem without tours calls this in `build_instance`."""
-        if given := [name for name, value in vars(self).items() if value is not None]:
-            raise InputError(f"`{given[0]}` is an option of tsp, not of {problem}")
 
 
 class TimeEstimate(NamedTuple):
@@ -109,13 +89,22 @@ class Moves(NamedTuple):
     apply: Callable[[int], Indices]  # returns the solution after the move with this index
 
 
+class AnswerSize(NamedTuple):
+    """The most labels, and other bytes of JSON, in one answer."""
+
+    listed: int  # labels in the solution
+    in_alternative: int = 0  # labels in the details that an alternative has too
+    in_best: int = 0  # labels in the other details
+    other_bytes: int = 0  # field names and numbers in the details
+
+
 class Problem(ABC, Generic[InstanceT]):
     """One optimization problem: how to build, score, generate and draw its instances.
 
     `registry.py` creates one object of each subclass, without arguments. Every job shares it, so it holds no state.
 
-    A problem with a policy of its own sets `environment` and `families`, and implements `generate`, `classic` and
-    `part`. A problem that is solved as another sets `target` and implements `reduce` instead.
+    A problem with a policy of its own is a `TrainableProblem`. One that is solved as another sets `target`, and
+    implements `reduce`.
     """
 
     # The name in requests. It also names the problem's folders in `problems/` and `solvers/`, and its checkpoint file.
@@ -123,24 +112,14 @@ class Problem(ABC, Generic[InstanceT]):
     # What a user wants to know, in plain words, and what the solution lists. `GET /v1/problems` shows both.
     question: ClassVar[str] = ""
     answer: ClassVar[str] = ""
-    # Which of `SPECIFIC_OPTIONS` it takes. A request with any other of them is refused.
-    options: ClassVar[tuple[str, ...]] = ("model", "explain", "stop_gap")
     # The name of the problem that it is solved as, with that problem's solvers and models. None if it has its own.
     target: ClassVar[str | None] = None
     # Whether `objective` is minimized or maximized.
     sense: ClassVar[Literal["min", "max"]]
     # The dataclass of its instances. A worker rebuilds a stored instance by passing it the fields as keywords.
     instance_type: ClassVar[type]
-    # The dataclass of its drafts, if `build_within` can return one.
+    # The dataclass of its drafts, if `build_instance` can return one.
     draft_type: ClassVar[type]
-    # Its greedy construction. `environment(instance)` is the initial state.
-    environment: ClassVar[type[Environment]]
-    # The families that `generate` accepts. Training draws from them uniformly, so repeat a name to draw it more often.
-    families: ClassVar[tuple[str, ...]] = ()
-    # The fields of `models.training.config.Config` for which this problem overrides the default, by name.
-    training: ClassVar[dict[str, Any]] = {}
-    # What benchmark titles call the instances that `classic` generates.
-    classic_name: ClassVar[str] = "Barabasi-Albert"
     # Whether an optimum needs no nodes without edges, except one, or as many as a budget buys. A file's header can
     # declare millions of them, which are then dropped. Otherwise such a file is refused.
     ignores_isolated_nodes: ClassVar[bool] = False
@@ -157,18 +136,19 @@ class Problem(ABC, Generic[InstanceT]):
         """1 when minimizing and -1 when maximizing, so that a lower `sign * objective` is always better."""
         return 1 if self.sense == "min" else -1
 
+    @cached_property
+    def answer_kind(self) -> AnswerKind:
+        return self.formats.load("answer_kind")()
+
     @abstractmethod
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> InstanceT:
+    def build_instance(self, source: Source, options: Any, limits: Limits) -> Instance:
         """Validate a parsed input and convert it to an instance. Node i must be the node `source.labels[i]`.
 
         Raise InputError if the input is not valid for this problem. Append a sentence to `source.warnings` for anything
         that is ignored or merged. Check `limits` before allocating more than the input holds, such as a full matrix.
-        If the instance has only some of the nodes, call `source.keep_only`.
+        If the instance has only some of the nodes, call `source.keep_only`. `options` is the problem's `Options`.
+        Return a `Draft` if the work beyond reading the input would take more than `limits.build_seconds`.
         """
-
-    def build_within(self, source: Source, route: Route, limits: Limits, seconds: float) -> Instance:
-        """As `build_instance`, but return a `Draft` if work beyond reading the input would take more than `seconds`."""
-        return self.build_instance(source, route, limits)
 
     @abstractmethod
     def objective(self, instance: InstanceT, solution: Indices) -> float:
@@ -176,27 +156,6 @@ class Problem(ABC, Generic[InstanceT]):
 
         Every solver's answer is checked with this, so compute it from the instance alone, without the environment.
         """
-
-    def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
-        """Generate a random instance of about `size` nodes from one of `families`.
-
-        The shipped policy is trained and validated on these alone, so vary the other parameters widely.
-        """
-        raise NotImplementedError
-
-    def classic(self, rng: Generator, size: int) -> InstanceT:
-        """Generate a random instance of `size` nodes from the distribution that benchmarks use by default.
-
-        For the main problems of the S2V-DQN paper, this is the paper's distribution.
-        """
-        raise NotImplementedError
-
-    def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
-        """Return a random sub-instance of `size` nodes that are close together. `size` is at most `instance.size`.
-
-        Fine-tuning uses it to cut training instances out of a user's larger ones.
-        """
-        raise NotImplementedError
 
     @abstractmethod
     def layout(self, instance: InstanceT) -> Layout | None:
@@ -247,44 +206,16 @@ class Problem(ABC, Generic[InstanceT]):
         """
         return instance
 
-    def most_listed(self, instance: InstanceT) -> int:
-        """Return the most nodes that a solution can list."""
-        return instance.size
+    def details(self, instance: InstanceT, solution: Indices, names: Names) -> LazyDetails:
+        """Return a function for each field of the problem's `Details` that applies. Values have the user's labels.
 
-    def has_walks(self, instance: InstanceT) -> bool:
-        """Whether `walk` returns anything for this instance."""
-        return False
-
-    def walk(self, instance: InstanceT, solution: Indices) -> Indices | None:
-        """Return every node that the solution passes through, in order, or None if it lists them all already.
-
-        For example, a tour of a road network may pass through other cities between two consecutive stops.
-        Indices from `instance.size` upwards refer to `Source.junctions`.
+        Only those that a response needs are called. One named "solution" lists the solution in a better order.
         """
-        return None
+        return {}
 
-    def leg_costs(self, instance: InstanceT, solution: Indices) -> Reals | None:
-        """Return the cost from each stop of a tour to the next, or None if the solution is not a tour."""
-        return None
-
-    def covered_by(self, instance: InstanceT, solution: Indices) -> Indices | None:
-        """Return for each of `Source.elements` a chosen node that covers it or -1. None if there are no elements."""
-        return None
-
-    def by_gain(self, instance: InstanceT, solution: Indices) -> tuple[Indices, Reals] | None:
-        """Return the solution in order of gain, and what each node adds to those before it. None if that is no use."""
-        return None
-
-    def standard_error(self, instance: InstanceT, solution: Indices) -> float | None:
-        """Return the standard error of `objective`, or None if the problem's objective is never an estimate."""
-        return None
-
-    def canonical(self, instance: InstanceT, solution: Indices) -> Indices | Flags:
-        """Return an array that is equal for two solutions exactly if a user would call them the same answer.
-
-        The default suits a solution that is a set of nodes.
-        """
-        return membership(instance.size, solution)
+    def answer_size(self, instance: InstanceT, source: Source) -> AnswerSize:
+        """Estimate the most that an answer can hold, so that a server can refuse a job that it has no room for."""
+        return AnswerSize(instance.size)
 
     def moves(self, instance: InstanceT, solution: Indices) -> Moves:
         """Return the moves from a feasible solution, by which `keep` finds more answers than the solvers did.
@@ -292,20 +223,3 @@ class Problem(ABC, Generic[InstanceT]):
         Some sequence of moves should lead from any solution to any other. The default has no moves.
         """
         return Moves(np.zeros(0), lambda _: solution)
-
-
-def toggled(chosen: Flags, nodes: object) -> Indices:
-    """Return the nodes of the mask `chosen`, after adding each of `nodes` that it lacks and dropping the others."""
-    changed = chosen.copy()
-    changed[indices(nodes)] ^= True
-    return indices(np.flatnonzero(changed))
-
-
-def membership(size: int, solution: Indices) -> Flags:
-    """Return a [size] mask of the solution's nodes. Raise InfeasibleError if one is repeated or out of range."""
-    if len(solution) and not 0 <= solution.min() <= solution.max() < size:
-        raise InfeasibleError("the solution names a node that does not exist")
-    counts = np.bincount(solution, minlength=size)
-    if counts.max(initial=0) > 1:
-        raise InfeasibleError("the solution repeats {}", int(counts.argmax()))
-    return counts > 0

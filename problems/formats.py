@@ -3,9 +3,10 @@
 import pkgutil
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from greedyq import problems
+from greedyq.problems.errors import InputError
 
 
 class Formats(NamedTuple):
@@ -15,12 +16,20 @@ class Formats(NamedTuple):
     takes_node_weights: bool = False  # whether the problem uses node weights
     takes_places: bool = False  # whether it accepts points and cost matrices as well as edges
     takes_sets: bool = False  # whether it accepts sets
-    solution_suffixes: tuple[str, ...] = ()  # the extensions of solution files that only this problem can write
     takes_direction: bool = False  # whether an edge may run one way only
     takes_terms: bool = False  # whether every edge and every entry of a matrix, diagonal included, is a term to add
     takes_probabilities: bool = False  # whether the edge weights are probabilities
     takes_values: bool = False  # whether the elements of sets have values
     or_graph: bool = False  # with `takes_sets`: whether an input that does not hold sets may be a graph
+    # These name objects as "module:name" within this package, which are imported on first use.
+    options: str = "schema:Options"
+    answer_kind: str = "answers:Subset"
+    details: str = "schema:Details"
+    # For each extension of a solution file that is the problem's own, a function from an ended job to the file's text.
+    writers: tuple[tuple[str, str], ...] = ()
+
+    def load(self, part: Literal["options", "answer_kind", "details"]) -> Any:
+        return resolve(getattr(self, part))
 
     @property
     def default_node_weight(self) -> float:
@@ -35,6 +44,10 @@ class Formats(NamedTuple):
         return ["points"] * self.takes_places + ["a matrix"] * (self.takes_places or self.takes_terms) + ["edges"]
 
 
+def resolve(path: str) -> Any:
+    return pkgutil.resolve_name(f"greedyq.problems.{path}")
+
+
 @cache
 def formats_by_problem() -> dict[str, Formats]:
     """Each problem's `FORMATS` by its name, found without importing its `Problem` class."""
@@ -47,6 +60,14 @@ def wrong_problem(problem: str, formats: Formats, given: str) -> str:
     """Say that an input of the kind `given`, as `Source.kind` words it, belongs to other problems, and name them."""
     others = [name for name, other in formats_by_problem().items() if given in other.inputs]
     return f"{problem} needs {either(formats.inputs)}, but the input gives {given}, as for {either(others)}"
+
+
+def numbered_lines(job: Any, suffix: str) -> str:
+    """A line for each node of the job's solution, for a file in which nodes are numbers from 1."""
+    size = job.instance.nodes
+    if not all(isinstance(node, int) and 1 <= node <= size for node in job.solution):
+        raise InputError(f"a {suffix} file needs nodes numbered from 1 to {size:,}")
+    return "".join(f"{node}\n" for node in job.solution)
 
 
 def either(words: list[str]) -> str:

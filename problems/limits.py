@@ -1,9 +1,11 @@
 """Limits on the size of an input. Each check raises InputError, and names the flag that sets the limit."""
 
+import math
 from dataclasses import dataclass
 
 from greedyq.problems.errors import InputError, TooLargeError
 
+LARGEST_NUMBER = 1e100  # the largest magnitude accepted in an input, so that no sum of squares overflows
 # A header can declare nodes that the file never mentions. Up to this many cost too little to need any care.
 FREE_ISOLATED_NODES = 100_000
 # A table may have this many cells, and this many more for each value in it.
@@ -25,6 +27,7 @@ class Limits:
     nodes: int = 10_000_000
     edges: int = 50_000_000  # each entry of a matrix counts as an edge
     nesting: int = 32  # levels of nesting in a structured file
+    build_seconds: float = math.inf  # longer work on a parsed input, such as its shortest paths, is left to a worker
 
     def check(self, nodes: int = 0, edges: int = 0) -> None:
         """Call this with the counts that a file's header declares, before allocating memory for them."""

@@ -1,9 +1,10 @@
 """Every problem, by name."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 from greedyq.problems.base import Problem
+from greedyq.problems.formats import resolve
+from greedyq.problems.trainable import TrainableProblem
 
 # One line for each problem, as `module:class` within this package. The API and the page list them in this order.
 _CLASSES = (
@@ -20,8 +21,6 @@ _CLASSES = (
     "influence.problem:Influence",
 )
 
-PROBLEMS: dict[str, Problem[Any]] = {
-    problem.name: problem for problem in (resolve_name(f"greedyq.problems.{path}")() for path in _CLASSES)
-}
+PROBLEMS: dict[str, Problem[Any]] = {problem.name: problem for problem in (resolve(path)() for path in _CLASSES)}
 # Those that have a policy of their own, and so a checkpoint.
-TRAINED = {name: problem for name, problem in PROBLEMS.items() if hasattr(problem, "environment")}
+TRAINED = {name: problem for name, problem in PROBLEMS.items() if isinstance(problem, TrainableProblem)}

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
-from greedyq.problems.limits import FREE_ISOLATED_NODES
+from greedyq.problems.limits import FREE_ISOLATED_NODES, LARGEST_NUMBER
 
 Label = int | str
 Labels = NDArray[Any]  # int64, or Python objects if any label is text or too large for int64
-
-LARGEST_NUMBER = 1e100  # the largest magnitude accepted in an input, so that no sum of squares overflows
 
 
 @dataclass
@@ -38,8 +36,7 @@ class Source:
     whole: "Source | None" = None  # this source as it was before `keep_only`
     kept: Indices | None = None  # after `keep_only`, the index in `whole` of each node and then of each junction
     values: Reals | None = None  # [elements], what it is worth to cover each
-    offset: float = 0.0  # a constant in the objective: the input's own, plus the request's
-    budget: float | None = None  # the request's limit on the total cost of the chosen nodes
+    offset: float = 0.0  # a constant in the objective
     declared: range = range(0)  # the labels that a header counts, of which `labels` may lack the unmentioned ones
 
     @staticmethod

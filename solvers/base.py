@@ -283,7 +283,6 @@ class Solver:
     # The kind decides when the solver runs, and on which queue: see `comparison.plan`.
     # - "policy" (the learned construction) and "rule" (a classic heuristic) end by themselves.
     # - "search" (our local search) and "library" (a third-party solver) run until the limit or a proof.
-    # A job's steps are derived from this each time it is read, so changing a solver's kind changes stored jobs.
     kind: Literal["policy", "rule", "search", "library"] = "rule"
     default: bool = True  # whether it runs when a request names no solvers
     requires: str | None = None  # an optional package: the solver is offered only if that is installed
@@ -304,8 +303,9 @@ class Toolkit(NamedTuple):
     # The heuristics that `explain` shows beside the policy, as (name, generator function). The function takes an
     # instance and a new environment. It makes one move at a time, and yields the nodes of each.
     rules: tuple[tuple[str, str], ...] = ()
-    policy_start: bool = True  # whether `learned_search` starts from the policy's solution
-    replicas: bool = False  # whether the search is a `ReplicaSearch`, which can also run on a GPU
+    # The first part of `learned_search`, if it has one that runs on a GPU: a function like a `Solver`'s.
+    gpu_search: str | None = None
+    takes_rule: bool = False  # whether `learned_search` takes its update rule from `Options.rule`
     borrows: tuple[str, ...] = ()  # the other problems whose solvers these solvers call, and so must be warmed up
 
 

@@ -25,7 +25,8 @@ def _entries(problem: str) -> tuple[Toolkit, list[Solver]]:
         own.get(one.name) or replace(one, problem=problem, description=f"As {target}: {one.description}")
         for one in inherited
     ]
-    return toolkit._replace(borrows=(target,)), solvers
+    gpu_search = None if "learned_search" in own else toolkit.gpu_search
+    return toolkit._replace(borrows=(target,), gpu_search=gpu_search), solvers
 
 
 _ENTRIES = {name: _entries(name) for name in PROBLEMS}

@@ -20,7 +20,7 @@ QUEUES: tuple[Queue, ...] = ("policy", "baselines")
 # The steps of a comparison that are not solvers. No solver's name begins with "@".
 # These are stored names: a job in Redis keeps each step's outcome under the step's name.
 # Changing one would hide that outcome in existing jobs, which is why the value of `PROBE` differs from its name.
-START = "@start"  # the part of `learned_search` that may use a GPU: the policy's construction, or a replica search
+START = "@start"  # the part of `learned_search` that runs on a GPU, if it has one
 BOUND = "@bound"  # computes the problem's own bound on the optimum
 FIRST_BOUND = "@first_bound"  # a short run of `BOUND` before the searches, which proves easy instances
 FIRST_SEARCH = "@first_search"  # a short run of `learned_search`, for a job whose `BOUND` comes before the full one

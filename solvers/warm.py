@@ -15,7 +15,8 @@ from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device, resolve_device
 from greedyq.problems.base import Instance, Problem
-from greedyq.problems.registry import PROBLEMS, TRAINED
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import Options
 from greedyq.solvers.common.replicas.learned import warm_up_gpu
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
@@ -73,8 +74,7 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device,
 def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, any_model: bool = True) -> None:
     """Run each step on the problem's sample instances, which between them reach every kernel."""
     known = solvers_for(problem.name)
-    parts = {"learned_search": ("learned", "greedy_search")} if TOOLKITS[problem.name].policy_start else {}
-    for step in dict.fromkeys(part for name in steps for part in parts.get(name, (name,))):
+    for step in steps:
         kind = known[step].kind if step in known else None
         if kind == "library":
             runs = [Options(_LIBRARY_TIME_LIMIT)]
@@ -89,7 +89,7 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
                     result = run_step(run, step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
-        if problem.name not in TRAINED:
+        if not isinstance(problem, TrainableProblem):
             continue
         if step == "learned" and any_model:
             _warm_up_forms(problem)
@@ -103,10 +103,10 @@ def _samples(problem: Problem[Any]) -> list[Instance]:
 
 
 def _searches_on_gpu(problem: Problem[Any], device: Device) -> bool:
-    return TOOLKITS[problem.name].replicas and resolve_device(device) == "cuda"
+    return bool(TOOLKITS[problem.name].gpu_search) and resolve_device(device) == "cuda"
 
 
-def _warm_up_forms(problem: Problem[Any]) -> None:
+def _warm_up_forms(problem: TrainableProblem[Any]) -> None:
     """Compile every form of the network, since a user's checkpoint may use one that no shipped checkpoint does."""
     model, environment = shipped(problem.name), problem.environment(problem.classic(np.random.default_rng(0), 20))
     environment.version = model.architecture.observation_spec.version

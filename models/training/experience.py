@@ -13,7 +13,7 @@ from greedyq.problems.base import Instance
 from greedyq.problems.environment import Observation
 from greedyq.problems.errors import InputError
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 _MAX_EMPTY_EPISODES = 1000  # the limit on consecutive instances that yield no transition
 
@@ -47,7 +47,7 @@ def experience(
     """
     empty_episodes, pick_rule = 0, PickRule(config.training_share, config.sure)
     while (empty_episodes := empty_episodes + 1) < _MAX_EMPTY_EPISODES:
-        environment = PROBLEMS[config.problem].environment(instance := next(instances))
+        environment = TRAINED[config.problem].environment(instance := next(instances))
         attempt, demonstration = environment.clone(), environment.clone()
         construct([attempt], scorer, pick_rule)
         improved = teacher(instance, attempt.solution(), config.teaching * instance.size, int(rng.integers(2**31)))

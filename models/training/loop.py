@@ -21,7 +21,7 @@ from greedyq.models.training.learner import Learner
 from greedyq.models.training.user_graphs import UserGraphs
 from greedyq.models.training.validation import Validation
 from greedyq.problems.base import Instance
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 _RANGE_SAMPLE = 500  # generated instances that the card's `training_range` is measured on
 _WARM_UP_STEPS = 100  # gradient steps over which the learning rate rises to its peak
@@ -59,7 +59,7 @@ def train(
     `command` is the command line, which the card records. With `user_graphs`, the run fine-tunes on those.
     """
     torch.set_num_threads(1)  # the batches are too small to gain from more
-    observation_spec = PROBLEMS[config.problem].environment.observation_specs[-1]
+    observation_spec = TRAINED[config.problem].environment.observation_specs[-1]
     learner = Learner(
         config,
         Architecture(observation_spec, config.width, config.rounds, config.form),
@@ -128,7 +128,7 @@ def _batches(
 
 
 def _instances(config: Config, rng: Generator, user_graphs: UserGraphs | None) -> Iterator[Instance]:
-    problem = PROBLEMS[config.problem]
+    problem = TRAINED[config.problem]
     while True:
         size = int(np.exp(rng.uniform(np.log(config.smallest), np.log(config.largest + 1))))
         size *= 5 if config.giants and rng.random() < config.giants else 1

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from greedyq.models.architecture import Weights
 from greedyq.models.training.config import Config
 from greedyq.problems.base import Instance
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 _WHOLE_SHARE = 0.5  # the probability of using an instance whole, if it has at most `Config.largest` nodes
 
@@ -27,7 +27,7 @@ class UserGraphs:
         if instance.size <= config.smallest or (instance.size <= config.largest and rng.random() < _WHOLE_SHARE):
             return instance
         size = int(rng.integers(config.smallest, min(instance.size, config.largest) + 1))
-        return PROBLEMS[config.problem].part(instance, rng, size)
+        return TRAINED[config.problem].part(instance, rng, size)
 
     def digest(self) -> str:
         """Hash the instances' arrays, so that a snapshot cannot be resumed on different graphs."""

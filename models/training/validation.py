@@ -6,7 +6,7 @@ from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer
 from greedyq.models.training.config import Config
 from greedyq.models.training.user_graphs import UserGraphs
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
 
 
 class Validation:
@@ -17,7 +17,7 @@ class Validation:
     """
 
     def __init__(self, config: Config, user_graphs: UserGraphs | None = None) -> None:
-        self._problem, self._pick_rule = PROBLEMS[config.problem], PickRule(config.share, config.sure)
+        self._problem, self._pick_rule = TRAINED[config.problem], PickRule(config.share, config.sure)
         rng = np.random.default_rng([config.seed, 0])  # stream 0; the training epochs use streams from 1 up
         families = dict.fromkeys(self._problem.families)
         generated = (

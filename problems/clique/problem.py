@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Moves, Route, membership, toggled
+from greedyq.problems.answers import membership, toggled
+from greedyq.problems.base import Moves
 from greedyq.problems.clique import FORMATS
 from greedyq.problems.common.node_weights import NodeWeightProblem
 from greedyq.problems.errors import InfeasibleError
@@ -24,14 +25,12 @@ class Clique(NodeWeightProblem):
     name = "clique"
     question = "Which group of nodes, of greatest total weight, has an edge between every two members?"
     answer = "The members of the group."
-    options = "include", "exclude", "stop_gap"
     sense = "max"
     ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Graph:
         return self.graph_of(source, "were ignored", False, "a clique's weight is that of its nodes")
 
     def objective(self, instance: Graph, solution: Indices) -> float:

@@ -12,16 +12,16 @@ from greedyq.problems.limits import FREE_ISOLATED_NODES
 from greedyq.problems.source import Label, Source
 
 
-def drop_isolated_nodes(problem: Problem[Any], source: Source, named: Iterable[Label]) -> int:
+def drop_isolated_nodes(problem: Problem[Any], source: Source, named: Iterable[Label], budget: float) -> int:
     """Of the nodes that only the header declares, keep those that can matter. Returns how many are left out.
 
-    They are all alike, so an answer needs at most one, or as many as its budget buys, besides those that the request
+    They are all alike, so an answer needs at most one, or as many as its `budget` buys, besides those that the request
     has `named`. If the problem needs them all, this raises InputError instead.
     """
     declared = source.declared
     if len(source.labels) >= len(declared):
         return 0
-    spare = 1 + math.ceil(min(source.budget or 0, len(declared)))
+    spare = 1 + math.ceil(min(budget, len(declared)))
     if not problem.ignores_isolated_nodes or spare > FREE_ISOLATED_NODES:
         raise InputError(
             f"the file declares {len(declared):,} nodes, but mentions only {len(source.labels):,}. Each of the others "

@@ -15,6 +15,7 @@ Prices = NDArray[np.int64]
 
 _MAX_CAPACITY = 2**40
 _MAX_DECIMALS = 6
+GAIN_BYTES = 25  # the longest float in JSON, with its comma
 _ROUNDING = 1e-15  # relative; it allows for a decimal fraction that is not exact in binary
 
 
@@ -64,10 +65,8 @@ class Knapsack:
         return indices(np.concatenate(parts))
 
 
-def priced(source: Source, problem: str) -> tuple[Prices, int, float]:
+def priced(source: Source, budget: float) -> tuple[Prices, int, float]:
     """Return the fields of a `Knapsack`. Amounts with up to six decimals are exact. Otherwise costs round down."""
-    if (budget := source.budget) is None:
-        raise InputError(f"budget: {problem} needs one; it is how many to choose or, with costs, the most to spend")
     costs = np.ones(len(source.labels)) if source.node_weights is None else source.node_weights
     cheapest = quoted(source.label(int(costs.argmin())))
     if costs.min() < 0:

@@ -5,12 +5,13 @@ The variables that a solution lists are those on the other side from the anchor,
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
+from greedyq.problems.answers import membership, toggled
+from greedyq.problems.base import Layout, Moves, Problem, TimeEstimate
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import summed_edges
 from greedyq.problems.errors import InputError
@@ -21,6 +22,9 @@ from greedyq.problems.kernels.arrays import Indices, Reals, exact_sum, indices, 
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction
 from greedyq.problems.source import Source
+
+if TYPE_CHECKING:
+    from greedyq.problems.common.schema import QuadraticOptions
 
 # Time estimates. A quadratic term counts as one item, and a variable as three.
 _SETUP_SECONDS_PER_ITEM = 6e-8
@@ -38,13 +42,11 @@ class QuadraticProblem(Problem[QuadraticModel]):
     """Minimize a `QuadraticModel`. A listed variable is 1, and any other is `low`."""
 
     low: ClassVar[float]
-    options = "include", "exclude", "offset", "model", "stop_gap"
     target: ClassVar[str] = "max_cut"
     sense = "min"
     instance_type = QuadraticModel
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> QuadraticModel:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: "QuadraticOptions", limits: Limits) -> QuadraticModel:
         if source.edges is None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
         size, edges, weights = len(source.labels), source.edges, source.weights
@@ -55,7 +57,8 @@ class QuadraticProblem(Problem[QuadraticModel]):
         linear = reals(np.bincount(edges[loops, 0], weights[loops], size))
         if source.node_weights is not None:
             linear += source.node_weights
-        return QuadraticModel(*summed_edges(size, edges[~loops], weights[~loops]), linear, source.offset)
+        offset = source.offset + (options.offset or 0.0)
+        return QuadraticModel(*summed_edges(size, edges[~loops], weights[~loops]), linear, offset)
 
     def objective(self, instance: QuadraticModel, solution: Indices) -> float:
         state = self._state(instance, solution)

@@ -2,4 +2,4 @@
 
 from greedyq.problems.formats import Formats
 
-FORMATS = Formats(takes_edge_weights=False, takes_node_weights=True)
+FORMATS = Formats(takes_edge_weights=False, takes_node_weights=True, options="common.schema:FixedOptions")

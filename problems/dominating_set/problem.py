@@ -4,7 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from greedyq.problems.base import Moves, Route, TimeEstimate, membership
+from greedyq.problems.answers import membership
+from greedyq.problems.base import Moves, TimeEstimate
 from greedyq.problems.common.cost_caps import warn_of_prohibitive
 from greedyq.problems.common.node_weights import NodeWeightProblem
 from greedyq.problems.dominating_set import FORMATS
@@ -24,14 +25,12 @@ class DominatingSet(NodeWeightProblem):
     name = "dominating_set"
     question = "Which nodes, of least total weight, leave every other node next to a chosen one?"
     answer = "The chosen nodes."
-    options = "include", "exclude", "model", "stop_gap"
     target = SetCover.name
     sense = "min"
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "d"], ["d", "e"]]}, "exclude": ["b"]}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Graph:
         graph = self.graph_of(source, "were ignored", False, "a node dominates all of its neighbours")
         warn_of_prohibitive(source)
         return graph

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import ClassVar
 
-from greedyq.problems.base import Moves, Route, membership
+from greedyq.problems.answers import membership
+from greedyq.problems.base import Moves
 from greedyq.problems.common.node_weights import NodeWeightProblem
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.graph import Graph
@@ -19,14 +20,12 @@ class IndependentSet(NodeWeightProblem):
     name = "independent_set"
     question = "Which nodes, of greatest total weight, can be chosen together if no two may share an edge?"
     answer = "The chosen nodes."
-    options = "include", "exclude", "model", "stop_gap"
     target = VertexCover.name
     sense = "max"
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}, "include": ["a"]}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Graph:
         return self.graph_of(source, "keep their nodes out of the set", True, "any edge keeps its two ends apart")
 
     def objective(self, instance: Graph, solution: Indices) -> float:

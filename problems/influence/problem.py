@@ -1,16 +1,18 @@
 """Influence: within a budget, choose the seeds from which a cascade is expected to reach the most nodes."""
 
 from dataclasses import replace
-from typing import ClassVar
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from greedyq.problems.base import Layout, Problem, Route, TimeEstimate, membership
+from greedyq.problems.answers import Names, membership
+from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Problem, TimeEstimate
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
-from greedyq.problems.common.knapsack import priced
+from greedyq.problems.common.knapsack import GAIN_BYTES, priced
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.graph import Graph
@@ -20,6 +22,9 @@ from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
+
+if TYPE_CHECKING:
+    from greedyq.problems.common.schema import BudgetOptions
 
 # The time to score an answer. On a large graph it is that of the fewest cascades, which wait on memory.
 _SECONDS_PER_ITEM_AND_CASCADE = 3e-9  # an item is a node or an arc, of which a cascade reaches about a fifth
@@ -32,7 +37,6 @@ class Influence(Problem[Network]):
     name = "influence"
     question = "Within a budget, whom should we reach first, so that word of mouth spreads furthest?"
     answer = "The seeds, in order of gain."
-    options = "budget", "include", "exclude"
     sense = "max"
     instance_type = Network
     ignores_isolated_nodes = True
@@ -43,11 +47,10 @@ class Influence(Problem[Network]):
         "time_limit": 0.2,
     }
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Network:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: "BudgetOptions", limits: Limits) -> Network:
         if source.edges is None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
-        knapsack, directed = priced(source, self.name), _is_directed(source, source.edges)
+        knapsack, directed = priced(source, options.budget), _is_directed(source, source.edges)
         failing = replace(source, weights=_chances_of_failure(source, source.edges))
         repeats_mean = "count once" if source.weights is None else "each have their own chance"
         arcs, failures = simple_edges(failing, self.name, np.multiply, repeats_mean, "were ignored", one_way=directed)
@@ -67,13 +70,18 @@ class Influence(Problem[Network]):
         membership(instance.size, solution)
         instance.check_budget(solution)
 
-    def standard_error(self, instance: Network, solution: Indices) -> float:
-        return instance.spread(solution).standard_error
+    def details(self, instance: Network, solution: Indices, names: Names) -> LazyDetails:
+        by_gain = cache(lambda: self._by_gain(instance, solution))
+        return {
+            "solution": lambda: names.of(by_gain()[0]),
+            "gains": lambda: by_gain()[1].tolist(),
+            "standard_error": lambda: instance.spread(solution).standard_error,
+        }
 
-    def most_listed(self, instance: Network) -> int:
-        return instance.most_chosen
+    def answer_size(self, instance: Network, source: Source) -> AnswerSize:
+        return AnswerSize(instance.most_chosen, other_bytes=GAIN_BYTES * instance.most_chosen)
 
-    def by_gain(self, instance: Network, solution: Indices) -> tuple[Indices, Reals]:
+    def _by_gain(self, instance: Network, solution: Indices) -> tuple[Indices, Reals]:
         """Sort by gain, and measure the gains again, since they depend on the order.
 
         Moving a seed forward can only raise its gain, so this ends. Where simulating is costly it ends early, and

@@ -1,11 +1,10 @@
 """The Ising model: minimize sum(h s) + sum(J s s) over spins that are -1 or +1."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from greedyq.problems.base import Route
 from greedyq.problems.common.quadratic import QuadraticModel, QuadraticProblem
 from greedyq.problems.errors import quoted
 from greedyq.problems.graph import Graph
@@ -27,9 +26,9 @@ class Ising(QuadraticProblem):
         "graph": {"nodes": ["a", "b", "c"], "node_weights": [-1, 0, 0.5], "edges": [["a", "b", 1], ["b", "c", -2]]}
     }
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> QuadraticModel:
+    def build_instance(self, source: Source, options: Any, limits: Limits) -> QuadraticModel:
         """Warn wherever another convention would read the same input as another model."""
-        model, edges = super().build_instance(source, route, limits), source.edges
+        model, edges = super().build_instance(source, options, limits), source.edges
         assert edges is not None
         if (loops := edges[:, 0] == edges[:, 1]).any():
             at = quoted(source.label(edges[loops.argmax(), 0]))

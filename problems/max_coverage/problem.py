@@ -1,24 +1,30 @@
 """Maximum coverage: within a budget, choose the sets that cover the most value, or the nodes that touch most edges."""
 
 from dataclasses import replace
-from typing import ClassVar
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
+from greedyq.problems.answers import Names, membership, toggled
+from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Moves, Problem, TimeEstimate
+from greedyq.problems.common.covers import covered_by, with_covered_by
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
-from greedyq.problems.common.knapsack import priced
+from greedyq.problems.common.knapsack import GAIN_BYTES, priced
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Indices, Reals, exact_sum, indices
+from greedyq.problems.kernels.arrays import Indices, exact_sum, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_coverage import FORMATS
 from greedyq.problems.max_coverage.coverage import Coverage
 from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
+
+if TYPE_CHECKING:
+    from greedyq.problems.common.schema import BudgetOptions
 
 _SETUP_SECONDS_PER_ITEM = 5e-8  # an item is a set, an element or a pair of them
 
@@ -27,17 +33,15 @@ class MaxCoverage(Problem[Coverage]):
     name = "max_coverage"
     question = "Within a budget, which sets cover the most elements, or which nodes touch the most edges?"
     answer = "The chosen sets or nodes, in order of gain."
-    options = "budget", "include", "exclude", "stop_gap"
     sense = "max"
     instance_type = Coverage
     ignores_isolated_nodes = True
     formats = FORMATS
     example: ClassVar = {"graph": {"sets": {"a": [1, 2, 3], "b": [3, 4], "c": [4, 5]}, "values": {"5": 2}}, "budget": 2}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Coverage:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: "BudgetOptions", limits: Limits) -> Coverage:
         if source.edges is not None:
-            return self._of_graph(source)
+            return self._of_graph(source, options.budget)
         if source.members is None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
         count = len(source.elements)
@@ -51,16 +55,16 @@ class MaxCoverage(Problem[Coverage]):
         if len(alone := np.flatnonzero(np.bincount(members[:, 1], minlength=count) == 0)):
             first = quoted(source.elements.item(alone[0]))
             source.warnings.append(f"Some elements ({len(alone):,}, such as {first}) are in no set.")
-        return Coverage(*priced(source, self.name), members, values)
+        return Coverage(*priced(source, options.budget), members, values)
 
-    def _of_graph(self, source: Source) -> Coverage:
+    def _of_graph(self, source: Source, budget: float) -> Coverage:
         edges, weights = simple_edges(source, self.name, np.add, "add up", "are covered by their own node", True)
         if weights.min(initial=0) < 0:
             one, other = (quoted(source.label(node)) for node in edges[weights.argmin()])
             raise InputError(f"the edge from {one} to {other} has a negative weight")
         numbers, proper = np.arange(len(edges)), edges[:, 0] != edges[:, 1]
         members = np.column_stack([np.append(edges[:, 0], edges[proper, 1]), np.append(numbers, numbers[proper])])
-        return Coverage(*priced(source, self.name), indices(members), weights, indices(edges))
+        return Coverage(*priced(source, budget), indices(members), weights, indices(edges))
 
     def objective(self, instance: Coverage, solution: Indices) -> float:
         chosen = membership(instance.size, solution)
@@ -75,19 +79,16 @@ class MaxCoverage(Problem[Coverage]):
         left = replace(instance.without(fixed), values=instance.values * ~covered)
         return restriction(self.name, left, taken, ~taken & ~barred, instance.values[covered])
 
-    def most_listed(self, instance: Coverage) -> int:
-        return instance.most_chosen
+    def details(self, instance: Coverage, solution: Indices, names: Names) -> LazyDetails:
+        by_gain = cache(lambda: instance.by_gain(solution))
+        return {
+            "solution": lambda: names.of(by_gain()[0]),
+            "gains": lambda: by_gain()[1].tolist(),
+            "covered_by": lambda: covered_by(instance.members, by_gain()[0], names),
+        }
 
-    def by_gain(self, instance: Coverage, solution: Indices) -> tuple[Indices, Reals]:
-        return instance.by_gain(solution)
-
-    def covered_by(self, instance: Coverage, solution: Indices) -> Indices:
-        """Of the chosen sets that contain an element, the first in the solution covers it."""
-        rank = np.full(instance.size, len(solution))
-        rank[solution] = np.arange(len(solution))
-        first = np.full(len(instance.values), len(solution))
-        np.minimum.at(first, instance.members[:, 1], rank[instance.members[:, 0]])
-        return indices(np.append(solution, -1)[first])
+    def answer_size(self, instance: Coverage, source: Source) -> AnswerSize:
+        return with_covered_by(AnswerSize(instance.most_chosen, other_bytes=GAIN_BYTES * instance.most_chosen), source)
 
     def moves(self, instance: Coverage, solution: Indices) -> Moves:
         """Drop a set, or add one that fits."""

@@ -2,4 +2,4 @@
 
 from greedyq.problems.formats import Formats
 
-FORMATS = Formats()
+FORMATS = Formats(options="common.schema:FixedOptions", answer_kind="max_cut.answer:Cut")

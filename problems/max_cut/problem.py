@@ -6,17 +6,20 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
+from greedyq.problems.answers import membership, toggled
+from greedyq.problems.base import Layout, Moves, TimeEstimate
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges, summed_edges
 from greedyq.problems.generators import GRAPHS, barabasi_albert, random_edges
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Flags, Indices, exact_sum, indices, reals
+from greedyq.problems.kernels.arrays import Indices, exact_sum, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.max_cut import FORMATS
+from greedyq.problems.max_cut.answer import cut_edges
 from greedyq.problems.max_cut.environment import MaxCutEnvironment
 from greedyq.problems.reduction import Fixed, Reduction, rounding_error
 from greedyq.problems.source import Source
+from greedyq.problems.trainable import TrainableProblem
 
 # Time estimates. An edge counts as one item, and a node as two.
 _SETUP_SECONDS_PER_ITEM = 6e-8
@@ -28,11 +31,10 @@ _EXTRA_PASS_FROM_EDGES = 50_000  # only edges beyond this count add the extra ti
 _MAX_EXTRA_PASS_EDGES = 100_000
 
 
-class MaxCut(Problem[Graph]):
+class MaxCut(TrainableProblem[Graph]):
     name = "max_cut"
     question = "How should the nodes be split in two, so that the edges between the sides weigh most?"
     answer = "The nodes on one side."
-    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "max"
     instance_type = Graph
     environment = MaxCutEnvironment
@@ -51,8 +53,7 @@ class MaxCut(Problem[Graph]):
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [[0, 1, 2.5], [1, 2, 1], [0, 2, -1]]}, "solutions": "all"}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Graph:
         loops_mean = "never count in a cut. If they are the diagonal of a QUBO's matrix, use the problem qubo"
         edges, weights = simple_edges(source, self.name, np.add, "add up their weights", loops_mean)
         return Graph.of(len(source.labels), edges, weights)
@@ -80,17 +81,12 @@ class MaxCut(Problem[Graph]):
         return Reduction(self.name, merged, lift, offset=math.fsum(instance.weights[negated]), error=error)
 
     def objective(self, instance: Graph, solution: Indices) -> float:
-        return exact_sum(instance.weights * self.canonical(instance, solution))
-
-    def canonical(self, instance: Graph, solution: Indices) -> Flags:
-        """Flag the edges that are cut. Mirroring a connected component, or an isolated node, changes none of them."""
-        sides = membership(instance.size, solution).take(instance.edges)
-        return sides[:, 0] != sides[:, 1]
+        return exact_sum(instance.weights * cut_edges(instance, solution))
 
     def moves(self, instance: Graph, solution: Indices) -> Moves:
         """Move one node that has an edge to the other side."""
         side, edges = membership(instance.size, solution), instance.edges
-        by_edge = np.where(self.canonical(instance, solution), -instance.weights, instance.weights)
+        by_edge = np.where(cut_edges(instance, solution), -instance.weights, instance.weights)
         by_node = np.bincount(edges.ravel(), np.repeat(by_edge, 2), instance.size)
         nodes = np.flatnonzero(np.bincount(edges.ravel()))
         return Moves(reals(by_node[nodes]), lambda move: toggled(side, nodes[move]))

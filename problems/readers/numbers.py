@@ -7,7 +7,8 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
-from greedyq.problems.source import LARGEST_NUMBER, usable
+from greedyq.problems.limits import LARGEST_NUMBER
+from greedyq.problems.source import usable
 
 _GROUP_SEPARATORS = "[ \u00a0\u202f'\u2019]"  # spaces and apostrophes, as in 1 000 and 1'000
 _LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_GROUP_SEPARATORS}(?=\d{{3}}))+(?:[eE][-+]?\d+)?")

@@ -7,8 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate, membership, toggled
+from greedyq.problems.answers import Names, membership, toggled
+from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Moves, TimeEstimate
 from greedyq.problems.common.cost_caps import capped, warn_of_prohibitive
+from greedyq.problems.common.covers import covered_by, with_covered_by
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.formats import wrong_problem
@@ -20,19 +22,19 @@ from greedyq.problems.set_cover.environment import SetCoverEnvironment
 from greedyq.problems.set_cover.generators import SETS, scattered
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.source import Source
+from greedyq.problems.trainable import TrainableProblem
 
 # Generous time estimates. An item is a (set, element) pair, and each set and each element counts as two more.
 _SETUP_SECONDS_PER_ITEM = 8e-8
 _PASS_SECONDS_PER_ITEM = 2e-6
 
 
-class SetCover(Problem[Sets]):
+class SetCover(TrainableProblem[Sets]):
     """A solution lists the numbers of the chosen sets."""
 
     name = "set_cover"
     question = "Which sets, of least total cost, cover every element?"
     answer = "The chosen sets."
-    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "min"
     instance_type = Sets
     environment = SetCoverEnvironment
@@ -45,8 +47,7 @@ class SetCover(Problem[Sets]):
         "graph": {"sets": {"a": [1, 2], "b": [2, 3, 4], "c": [1, 4]}, "costs": {"a": 2, "b": 3, "c": 1.5}}
     }
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Sets:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Sets:
         if source.members is None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
         size = len(source.labels)
@@ -69,12 +70,12 @@ class SetCover(Problem[Sets]):
         left = Sets.of(instance.members[~barred[sets] & (instance.times_covered(taken) == 0)[elements]], instance.costs)
         return restriction(self.name, left, taken, ~taken & ~barred, instance.costs[taken])
 
-    def covered_by(self, instance: Sets, solution: Indices) -> Indices:
+    def details(self, instance: Sets, solution: Indices, names: Names) -> LazyDetails:
         """Of the chosen sets that contain an element, the first in the input covers it."""
-        sets, elements = instance.members[membership(instance.size, solution)[instance.members[:, 0]]].T
-        first = np.full(instance.element_count, instance.size, np.int32)
-        np.minimum.at(first, elements, sets)
-        return first
+        return {"covered_by": lambda: covered_by(instance.members, np.sort(solution), names)}
+
+    def answer_size(self, instance: Sets, source: Source) -> AnswerSize:
+        return with_covered_by(AnswerSize(instance.size), source)
 
     def objective(self, instance: Sets, solution: Indices) -> float:
         chosen = membership(instance.size, solution)

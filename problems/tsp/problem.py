@@ -2,25 +2,33 @@
 
 import math
 from dataclasses import replace
-from typing import ClassVar, cast
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Layout, Moves, Problem, Route, TimeEstimate
+from greedyq.problems.answers import Names
+from greedyq.problems.base import MAX_DETAILED_STOPS, AnswerSize, Layout, LazyDetails, Moves, TimeEstimate
+from greedyq.problems.common.building import known_nodes
 from greedyq.problems.common.cost_caps import capped_legs
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.generators import POINTS
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
-from greedyq.problems.source import Source
+from greedyq.problems.source import Label, Source
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.problems.tsp import FORMATS, roads, shortest_paths
 from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.drawing import of_cities
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.problems.tsp.moves import tour_moves
+from greedyq.problems.tsp.roads import Route
 from greedyq.problems.tsp.shortest_paths import RoadNetwork, check_tour
+
+if TYPE_CHECKING:
+    from greedyq.problems.tsp.schema import TourOptions
 
 # Generous time estimates for the setup and for the first policy pass.
 _MATRIX_SETUP_SECONDS_PER_ENTRY = 1.5e-8
@@ -30,12 +38,13 @@ _SETUP_SECONDS_PER_CITY = 1e-6  # where the cities have coordinates
 _PASS_SECONDS_PER_2D_CITY = 4e-5
 _PASS_SECONDS_PER_3D_CITY = 1e-4
 
+_LEG_BYTES = 85  # in JSON: its field names and two numbers
 
-class Tsp(Problem[Cities]):
+
+class Tsp(TrainableProblem[Cities]):
     name = "tsp"
     question = "In which order should the stops be visited, for the shortest trip?"
     answer = "The stops in visiting order."
-    options = "start", "end", "closed", "visit", "model", "explain", "stop_gap"
     sense = "min"
     instance_type = Cities
     draft_type = RoadNetwork
@@ -61,10 +70,8 @@ class Tsp(Problem[Cities]):
         "solvers": ["learned", "ortools"],
     }
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Cities:
-        return cast(Cities, self.build_within(source, route, limits, math.inf))
-
-    def build_within(self, source: Source, route: Route, limits: Limits, seconds: float) -> Cities | RoadNetwork:
+    def build_instance(self, source: Source, options: "TourOptions", limits: Limits) -> Cities | RoadNetwork:
+        route = _route(source, options)
         if route.end is not None and route.closed:
             raise InputError("`end` makes the tour a path, which `closed: true` contradicts")
         if route.end is not None and route.end == route.start and len(source.labels) > 1:
@@ -72,7 +79,7 @@ class Tsp(Problem[Cities]):
         if source.members is not None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
         closed = route.end is None and route.closed is not False
-        stops = None if route.visit is None else _stops(source, route)
+        stops = None if options.visit is None else _stops(source, options.visit, route)
         start, end = (
             city if stops is None or city is None else int(np.argmax(stops == city))
             for city in (route.start, route.end)
@@ -83,35 +90,27 @@ class Tsp(Problem[Cities]):
                 return Cities(source.metric, reals(source.points), start, end, closed)
             source.keep_only(stops, indices([]))
             return Cities(source.metric, reals(source.points[stops]), start, end, closed)
-        return roads.cities_of(source, stops, Route(start, end, closed), limits, seconds)
+        return roads.cities_of(source, stops, Route(start, end, closed), limits)
 
     def samples(self, rng: Generator) -> list[Cities]:
         points = [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
         return [*points, Cities("matrix", rng.random((8, 8)) * (1 - np.eye(8)))]
 
-    def has_walks(self, instance: Cities) -> bool:
-        return instance.via is not None
+    def details(self, instance: Cities, solution: Indices, names: Names) -> LazyDetails:
+        found: LazyDetails = {}
+        if instance.via is not None:
+            found["walk"] = lambda: names.of(_walk(instance, solution))
+        if len(solution) <= MAX_DETAILED_STOPS:
+            found["legs"] = lambda: _legs(instance, solution, names)
+        return found
 
-    def walk(self, instance: Cities, solution: Indices) -> Indices | None:
-        if instance.via is None:
-            return None
-        if instance.paths is None:
-            return shortest_paths.expand(instance.via, instance.legs(solution))
-        return shortest_paths.follow(instance.via, instance.paths, solution[0], instance.legs(solution))
-
-    def leg_costs(self, instance: Cities, solution: Indices) -> Reals:
-        return instance.costs(instance.legs(solution))
+    def answer_size(self, instance: Cities, source: Source) -> AnswerSize:
+        legs = instance.size if instance.size <= MAX_DETAILED_STOPS else 0
+        return AnswerSize(instance.size, source.walk_nodes, 2 * legs, _LEG_BYTES * legs)
 
     def objective(self, instance: Cities, solution: Indices) -> float:
         check_tour(instance, solution)
         return math.fsum(instance.costs(instance.legs(solution)))
-
-    def canonical(self, instance: Cities, solution: Indices) -> Indices:
-        """Rotate a round trip to begin at city 0. If the costs are symmetric, also choose one of the two directions."""
-        forward, backward = solution, solution[::-1]
-        if instance.closed:
-            forward, backward = (np.roll(tour, -int(tour.argmin())) for tour in (forward, backward))
-        return backward if instance.symmetric and backward[:2].tolist() < forward[:2].tolist() else forward
 
     def moves(self, instance: Cities, solution: Indices) -> Moves:
         return tour_moves(instance, solution)
@@ -156,12 +155,36 @@ class Tsp(Problem[Cities]):
         return Cities("matrix", costs if family == "one_way" else costs + costs.T)
 
 
-def _stops(source: Source, route: Route) -> Indices:
+def _route(source: Source, options: "TourOptions") -> Route:
+    start = None if options.start is None else int(known_nodes(source, "start", [options.start])[0])
+    end = None if options.end is None else int(known_nodes(source, "end", [options.end])[0])
+    return Route(start, end, options.closed)
+
+
+def _stops(source: Source, labels: list[Label], route: Route) -> Indices:
     """The nodes to visit, each once, with the start and the end among them."""
-    visit = route.visit or ()
+    visit = known_nodes(source, "visit", labels).tolist()
     if repeats := len(visit) - len(set(visit)):
         source.warnings.append(f"Stops that `visit` repeats ({repeats:,}) are visited once.")
     return indices([node for node in dict.fromkeys([*visit, route.start, route.end]) if node is not None])
+
+
+def _walk(cities: Cities, tour: Indices) -> Indices:
+    """Every node that a tour on roads passes through. Those from `cities.size` upwards are junctions."""
+    assert cities.via is not None
+    if cities.paths is None:
+        return shortest_paths.expand(cities.via, cities.legs(tour))
+    return shortest_paths.follow(cities.via, cities.paths, tour[0], cities.legs(tour))
+
+
+def _legs(cities: Cities, tour: Indices, names: Names) -> list[dict[str, Any]]:
+    costs = cities.costs(cities.legs(tour)).tolist()
+    totals = [*accumulate(costs[:-1]), math.fsum(costs)]  # the last is the objective, which is summed without rounding
+    stops = names.of(tour)
+    return [
+        {"start": start, "end": end, "cost": cost, "total": total}
+        for start, end, cost, total in zip(stops, stops[1:] + stops[:1], costs, totals, strict=False)
+    ]
 
 
 def _check_points(source: Source, points: Reals) -> None:

@@ -1,12 +1,12 @@
 """A TSP given by edges, or by a matrix with gaps, where a pair with no direct way costs its shortest path."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from greedyq.problems.base import Route
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
@@ -16,10 +16,16 @@ from greedyq.problems.tsp.cities import Cities
 from greedyq.problems.tsp.shortest_paths import RoadNetwork, direct_costs
 
 
-def cities_of(
-    source: Source, stops: Indices | None, route: Route, limits: Limits, max_seconds: float
-) -> Cities | RoadNetwork:
-    """Check the roads, and search their shortest paths unless that is expected to take more than `max_seconds`.
+class Route(NamedTuple):
+    """A tour's ends, as nodes. A field is None if the user did not set it."""
+
+    start: int | None
+    end: int | None  # which makes the tour an open path
+    closed: bool | None
+
+
+def cities_of(source: Source, stops: Indices | None, route: Route, limits: Limits) -> Cities | RoadNetwork:
+    """Check the roads, and search their shortest paths unless that would take more than `limits.build_seconds`.
 
     With `stops`, the source keeps only those, and as junctions the other nodes that a walk may pass through.
     """
@@ -50,8 +56,8 @@ def cities_of(
     if stops is None:
         count = missing // (1 + symmetric)
         source.warnings.append(f"Pairs without a direct way ({count:,}) cost their shortest path; see `walk`.")
-        return network if network.build_seconds > max_seconds else network.build()
-    if network.build_seconds > max_seconds:
+        return network if network.build_seconds > limits.build_seconds else network.build()
+    if network.build_seconds > limits.build_seconds:
         source.keep_only(stops, network.junctions)
         return network
     cities, junctions = _without_unused_junctions(network.build())

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from greedyq.problems.base import Draft, membership
+from greedyq.problems.answers import membership
+from greedyq.problems.base import Draft
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits

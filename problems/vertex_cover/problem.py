@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from greedyq.problems.base import Moves, Route, membership, toggled
+from greedyq.problems.answers import membership, toggled
+from greedyq.problems.base import Moves
 from greedyq.problems.common.cost_caps import capped, warn_of_prohibitive
 from greedyq.problems.common.node_weights import NodeWeightProblem
 from greedyq.problems.errors import InfeasibleError
@@ -16,15 +17,15 @@ from greedyq.problems.kernels.arrays import Indices, exact_sum, indices
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.problems.vertex_cover import FORMATS
 from greedyq.problems.vertex_cover.environment import VertexCoverEnvironment
 
 
-class VertexCover(NodeWeightProblem):
+class VertexCover(NodeWeightProblem, TrainableProblem[Graph]):
     name = "vertex_cover"
     question = "Which nodes, of least total weight, touch every edge?"
     answer = "The nodes of the cover."
-    options = "include", "exclude", "model", "explain", "stop_gap"
     sense = "min"
     environment = VertexCoverEnvironment
     families = (*GRAPHS, "choices", "sparse", "dense", "dense", "preferential")
@@ -42,8 +43,7 @@ class VertexCover(NodeWeightProblem):
     formats = FORMATS
     example: ClassVar = {"graph": {"edges": [["a", "b"], ["b", "c"], ["c", "a"], ["c", "d"]]}}
 
-    def build_instance(self, source: Source, route: Route, limits: Limits) -> Graph:
-        route.refuse(self.name)
+    def build_instance(self, source: Source, options: object, limits: Limits) -> Graph:
         graph = self.graph_of(source, "force their nodes into the cover", True, "a cover must touch every edge")
         warn_of_prohibitive(source)
         return graph

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.schema import own_options
 from greedyq.service.schemas.predictions import PredictOptions, PredictRequest
 from greedyq.service.schemas.requests import FileOptions, Graph
 from greedyq.service.schemas.responses import ProblemDocument
@@ -76,12 +77,39 @@ def file_with(options: type[BaseModel]) -> dict[str, Any]:
     return {"parameters": parameters, **FILE_BODY}
 
 
+def _own_option_schemas() -> dict[str, Any]:
+    """Each is optional here, since only some problems take it."""
+    schemas = {}
+    for name, option in own_options().items():
+        whole = PROBLEMS[option.problems[0]].formats.load("options").model_json_schema()
+        schema = _without_references(whole["properties"][name], whole.get("$defs", {}))
+        head = {"title": schema.pop("title"), "description": option.description, "default": None}
+        del schema["description"]
+        schemas[name] = head | {"anyOf": schema.get("anyOf", [schema, {"type": "null"}])}
+    return schemas
+
+
+def _without_references(schema: Any, definitions: dict[str, Any]) -> Any:
+    if isinstance(schema, list):
+        return [_without_references(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    return {key: _without_references(value, definitions) for key, value in schema.items()}
+
+
+def _is_text_in_query(name: str) -> bool:
+    return name in own_options() and own_options()[name].kind in ("node", "json")
+
+
 def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
     """Describe a body that is either a JSON request, or a file with its options in the query string.
 
     With `many`, the JSON request has a list `graphs` instead of one `graph`.
     """
     schema = request.model_json_schema()
+    schema["properties"] |= _own_option_schemas()
     options = schema["properties"] | FileOptions.model_json_schema()["properties"]
     graph = Graph.model_json_schema()
     graph_field = {"graphs": {"type": "array", "items": graph, "minItems": 1}} if many else {"graph": graph}
@@ -96,7 +124,7 @@ def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bo
                 "explode": False,
                 # Leave out the default. Swagger UI would put it in the query string of a JSON request too.
                 "schema": {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
-                | ({"type": "string"} if name in ("start", "end") else {}),
+                | ({"type": "string"} if _is_text_in_query(name) else {}),
             }
             for name, option in options.items()
         ],

@@ -13,7 +13,9 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import json_values
 from greedyq.problems.readers.text import as_utf8, unpack
+from greedyq.problems.schema import own_options
 from greedyq.service.jobs.inputs import File, FileRequest, JsonRequest, RawRequest
+from greedyq.service.schemas.requests import is_list
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def as_file_request(upload: Upload, limits: Limits) -> FileRequest:
     files, fields = ([File("", body)], []) if upload.boundary is None else _split_form(body, upload.boundary)
     options: dict[str, str] = {}
     for name, value in upload.query + fields:
-        if name in options and name not in ("solvers", "visit"):
+        if name in options and not is_list(name):
             raise InputError(f"{quoted(name)} is given twice")
         options[name] = f"{options[name]},{value}" if name in options else value
     return FileRequest(files, options, upload.model)
@@ -117,8 +119,8 @@ def _split_form(body: bytes, boundary: bytes) -> tuple[list[File], list[tuple[st
     for headers, content in parts:
         disposition = dict(map(parse_options_header, headers.getvalue().splitlines())).get(b"form-data", {})
         name = disposition.get(b"name", b"").decode(errors="replace")
-        # A solution or a list of stops is an option, even when it is sent as a file.
-        if not name.endswith(("solution", "visit")) and (name == "file" or b"filename" in disposition):
+        is_option = is_list(name) or name in own_options()  # even when it is sent as a file
+        if not is_option and (name == "file" or b"filename" in disposition):
             files.append(File(disposition.get(b"filename", b"").decode(errors="replace"), content.getvalue(), name))
         else:
             fields.append((name, content.getvalue().decode("utf-8-sig", "replace")))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from greedyq.problems.errors import InputError
+from greedyq.service.cli import own_flags
 from greedyq.service.cli.common import PROBLEM_HELP, fail
 from greedyq.service.schemas.formatting import printable
 
@@ -20,6 +21,7 @@ _NO_ANSWER, _BAD_INPUT, _NO_SERVER, _INTERRUPTED = 1, 2, 3, 130
 _RETRY_SECONDS = 10  # how long to retry a server that is down or full
 
 
+@own_flags.added
 def solve(
     files: Annotated[
         list[str] | None, typer.Argument(help="Input files or glob patterns. Give - or nothing to read standard input.")
@@ -56,24 +58,6 @@ def solve(
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed for the searches and OR-Tools. Default: 0.")] = None,
-    start: Annotated[str | None, typer.Option(help="TSP only: the first city.")] = None,
-    end: Annotated[str | None, typer.Option(help="TSP only: the last city, which makes the tour a path.")] = None,
-    open_path: Annotated[bool, typer.Option("--open", help="TSP only: do not return to the first city.")] = False,
-    visit: Annotated[
-        str | None,
-        typer.Option(help="TSP only: the stops to visit, separated by commas, or @FILE with one on each line."),
-    ] = None,
-    include: Annotated[
-        str | None, typer.Option(help="The nodes or sets that must be chosen, separated by commas, or @FILE.")
-    ] = None,
-    exclude: Annotated[
-        str | None, typer.Option(help="The nodes or sets that must not be chosen, separated by commas, or @FILE.")
-    ] = None,
-    budget: Annotated[
-        float | None,
-        typer.Option(help="For max_coverage and influence: how many to choose or, with costs, the most to spend."),
-    ] = None,
-    offset: Annotated[float | None, typer.Option(help="For qubo and ising: a constant in the objective.")] = None,
     directed: Annotated[
         bool | None,
         typer.Option("--directed/--undirected", help="Whether each edge runs one way. Default: as the file says."),
@@ -105,9 +89,11 @@ def solve(
         bool, typer.Option("--json", help="Print each job as the API's JSON, one job per line.")
     ] = False,
     out: Annotated[
-        str | None, typer.Option(help="Write the solution to this file: .tour, .vc, .sol, .csv or .txt.")
+        str | None,
+        typer.Option(help="Write the solution to this file: .csv, .txt, or a format of the problem, such as .tour."),
     ] = None,
     plot: Annotated[str | None, typer.Option(help="Draw the solution in this file: .png, .svg or .pdf.")] = None,
+    **flags: Any,
 ) -> None:
     """Solve instance files, in this process or on a server.
 
@@ -117,21 +103,19 @@ def solve(
     """
     from greedyq.service.cli import outputs
     from greedyq.service.sdk.client import Client, ServiceError
-    from greedyq.service.sdk.request import Options
+    from greedyq.service.sdk.keywords import check_names
 
     inputs = _expand_globs(files or [])
     if malformed := [pair for pair in option or () if "=" not in pair]:
         fail(f"--option takes name=value, not {malformed[0]!r}")
-    if unknown := [name for pair in option or () if (name := pair.partition("=")[0]) not in Options.__annotations__]:
-        fail(f"--option {printable(unknown[0])}: unknown option")
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"deadline": deadline, "stop_at": stop_at, "stop_gap": stop_gap, "keep": keep, "threads": threads}
-    options |= {"start": start, "end": end, "closed": False if open_path else None, "format": file_format}
-    options |= {"visit": _labels("--visit", visit), "directed": directed, "budget": budget, "offset": offset}
-    options |= {"include": _labels("--include", include), "exclude": _labels("--exclude", exclude)}
-    options |= {"model": model, "draw": bool(plot) or None} | dict(pair.split("=", 1) for pair in option or ())
-    if "initial_solution" in options:
-        options["initial_solution"] = options["initial_solution"].split(",")
+    options |= {"format": file_format, "directed": directed, "model": model, "draw": bool(plot) or None}
+    options |= own_flags.as_options(flags) | dict(pair.split("=", 1) for pair in option or ())
+    try:
+        check_names(options)
+    except InputError as error:
+        fail(printable(f"--option {error}"))
     try:
         targets = outputs.plan(inputs, problem, out, plot)
         submit = Client(url, api_key, _RETRY_SECONDS).submit if url else None
@@ -160,15 +144,6 @@ def solve(
     if exit_code == _INTERRUPTED and url is None:
         os._exit(exit_code)  # a native solver may still be running, which makes a normal shutdown unsafe
     raise typer.Exit(exit_code)
-
-
-def _labels(flag: str, given: str | None) -> str | list[str] | None:
-    if given is None or not given.startswith("@"):
-        return given
-    try:
-        return [line.strip() for line in Path(given[1:]).read_text("utf-8-sig").splitlines() if line.strip()]
-    except (OSError, UnicodeDecodeError) as error:
-        fail(printable(f"{flag}: {error}"))
 
 
 def _expand_globs(patterns: list[str]) -> list[str]:

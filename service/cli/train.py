@@ -120,7 +120,7 @@ def _train_rule(request: _Request) -> str:
     from greedyq.solvers.registry import TOOLKITS
     from greedyq.solvers.training import search_rule
 
-    if request.problem not in (learners := [name for name in TRAINED if TOOLKITS[name].replicas]):
+    if request.problem not in (learners := [name for name in TRAINED if TOOLKITS[name].takes_rule]):
         fail(f"--search: only the searches of {' and '.join(learners)} have an update rule")
     config = SearchConfig(request.problem, request.seed, request.steps or SearchConfig.steps, request.minutes)
     command = request.command(config.steps, ["--search"])

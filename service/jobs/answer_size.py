@@ -11,13 +11,11 @@ from greedyq.prediction.files import ModelFile
 from greedyq.prediction.tables import Rows
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.source import Labels, Source
-from greedyq.service.jobs.records import MAX_ALTERNATIVE_WALK_NODES, MAX_STOPS_WITH_LEGS, Spec
-from greedyq.solvers.comparison.plan import plan_steps
+from greedyq.service.jobs.records import MAX_ALTERNATIVE_DETAILS, Spec
 from greedyq.solvers.types import SOLVER_OF
 
 _STEP_BYTES = 3000  # a step's interim and final `Outcome` with their traces, and the field names of its `Solution`
 _ALTERNATIVE_BYTES = 70  # an alternative's objective and field names
-_NUMBER_BYTES = 25  # the longest float in JSON, with its comma
 _PREDICTION_BYTES = 150  # a predicted row's field names and numbers
 _DEFAULT_K = 10
 _RANKING_TASKS = "events", "facts"
@@ -26,26 +24,23 @@ _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 
 def of_comparison(spec: Spec, problem: Problem[Any], instance: Instance, source: Source) -> int:
     """Every step's outcomes and solution, with the details of each solver's answer, and the alternatives."""
-    labels, others = _json_bytes(source.labels), _json_bytes(source.others)
-    count = problem.most_listed(instance)
-    longest = int(labels.max())
-    listed = min(int(labels.sum()), count * longest)
-    walk_node = max(longest, int(others.max(initial=0)))
+    size = problem.answer_size(instance, source)
+    labels = _json_bytes(source.labels)
+    longest = int(max(labels.max(), _json_bytes(source.others).max(initial=0)))
+    listing = min(int(labels.sum()), size.listed * longest)
+    if problem.answer_kind.is_nested:
+        listing += size.listed * len("[],")
+    array = size.listed * len(f"{instance.size},")
+    if not problem.answer_kind.is_reversible:
+        array *= 2  # an entry may open each list
+        listing += array
+    answer = listing + (size.in_alternative + size.in_best) * longest + size.other_bytes
 
-    answer = listed + source.walk_nodes * walk_node
-    if source.budget is not None:
-        answer += count * _NUMBER_BYTES  # gains
-    if problem.formats.takes_places and count <= MAX_STOPS_WITH_LEGS:
-        answer += count * _NUMBER_BYTES  # legs
-    covered_by = int(others.sum()) + len(others) * (longest + len("[]")) if len(source.elements) else 0
-
-    steps = plan_steps(problem.name, spec.solvers, spec.options)
-    node_indices = count * len(f"{instance.size},")
-    total = len(steps) * _STEP_BYTES + len(spec.solvers) * (answer + covered_by)
-    total += sum(node_indices for step in steps if step in SOLVER_OF)
+    steps = spec.steps or {}
+    total = len(steps) * _STEP_BYTES + len(spec.solvers) * answer + len(steps.keys() & SOLVER_OF.keys()) * array
     if (keep := spec.options.keep) > 1:
-        walk_nodes = source.walk_nodes + min((keep - 1) * source.walk_nodes, MAX_ALTERNATIVE_WALK_NODES)
-        total += keep * (listed + _ALTERNATIVE_BYTES) + walk_nodes * walk_node
+        in_details = min((keep - 1) * size.in_alternative, MAX_ALTERNATIVE_DETAILS)
+        total += keep * (listing + _ALTERNATIVE_BYTES) + in_details * longest
     return total
 
 

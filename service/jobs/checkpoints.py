@@ -15,7 +15,7 @@ from greedyq.problems.registry import PROBLEMS, TRAINED
 from greedyq.service.schemas.requests import InstanceOptions, SolveOptions
 from greedyq.service.schemas.responses import ModelCard
 from greedyq.service.schemas.validation import describe_errors
-from greedyq.solvers.comparison.plan import uses_policy, uses_rule
+from greedyq.solvers.registry import TOOLKITS
 
 SHIPPED_NAMES = (*TRAINED, *SHIPPED_RULES.values())
 MAX_CHECKPOINT_BYTES = 2 * 2**20  # a prediction model may be larger, since it holds its baselines and its history
@@ -61,10 +61,10 @@ def refuse_unused_model(
         return
     if isinstance(model, RuleCheckpoint) or options.model in SHIPPED_RULES.values():
         kind, user = "a search's update rule", "learned_search"
-        used = uses_rule(options.problem, solvers)
+        used = "learned_search" in solvers and TOOLKITS[options.problem].takes_rule
     else:
         kind, user = "a policy", "learned"
-        used = uses_policy(options.problem, solvers) or options.explain
+        used = "learned" in solvers or options.explain
     if not used:
         raise InputError(
             f"model: {quoted(options.model)} is {kind}, which none of the requested solvers uses; "

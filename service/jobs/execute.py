@@ -1,30 +1,28 @@
 """Runs a job's steps: in a worker's child process, or in a Python caller's thread."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Protocol
-
-import numpy as np
 
 from greedyq.models.device import Device, gpu_responds, has_gpu_driver, resolve_device
 from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.answers import Names
+from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Labels
+from greedyq.problems.schema import detail_fields
 from greedyq.service.jobs.interims import is_better, no_worse_than
+from greedyq.service.jobs.listings import Lister
 from greedyq.service.jobs.predict import PredictionItem, predict
 from greedyq.service.jobs.records import (
-    MAX_ALTERNATIVE_WALK_NODES,
-    MAX_STOPS_WITH_LEGS,
+    MAX_ALTERNATIVE_DETAILS,
     Outcome,
     Solution,
     Spec,
     unpack_instance,
 )
-from greedyq.service.schemas.responses import Alternative, number
 from greedyq.solvers import warm
 from greedyq.solvers.base import Callback
 from greedyq.solvers.comparison.run import ComparisonRun, run_step, run_together
@@ -123,18 +121,38 @@ class _Reporter(Callback):
     """The solver callback of one work item. It sends answers over the channel, and reads the item's stop flag."""
 
     def __init__(self, channel: Channel, index: int, item: WorkItem) -> None:
-        self._channel, self._index, self._last_sent = channel, index, -math.inf
-        spec, (instance, self._labels, initial, file, fixed, self._others) = item.spec, unpack_instance(item.packed)
-        started = now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0)
-        model = _parse(file, spec.model.rpartition("@")[0]) if file and spec.model else None
-        threads = min(spec.threads, item.threads)
-        options = replace(spec.options, device=_device, initial_solution=initial, fixed=fixed, threads=threads)
+        spec = item.spec
+        problem = PROBLEMS[spec.reading.problem]
+        packed = unpack_instance(item.packed)
+        self._channel = channel
+        self._index = index
+        self._last_sent = -math.inf
+        self._shows_all = spec.solutions == "all"
+        self._lister = Lister(problem, packed.instance, Names(packed.labels, packed.others))
+
+        model = _parse(packed.model, spec.model.rpartition("@")[0]) if packed.model and spec.model else None
+        options = replace(
+            spec.options,
+            device=_device,
+            initial_solution=packed.initial_solution,
+            fixed=packed.fixed,
+            threads=min(spec.threads, item.threads),
+        )
         options = replace(options, rule=model) if isinstance(model, RuleCheckpoint) else replace(options, model=model)
-        nodes = {step: self._indices(step, solution) for step, solution in item.solutions.items()}
-        steps = {step: outcome.as_result(nodes.get(step)) for step, outcome in item.outcomes.items()}
-        self._shown = {solver: outcome.as_result(nodes[solver]) for solver, outcome in item.interims.items()}
+        arrays = {
+            step: indices(solution.nodes) if step in SOLVER_OF else self._lister.array(solution)
+            for step, solution in item.solutions.items()
+        }
+        self._shown = {solver: outcome.as_result(arrays[solver]) for solver, outcome in item.interims.items()}
         self.comparison_run = ComparisonRun(
-            PROBLEMS[spec.reading.problem], instance, spec.solvers, options, self, steps, started
+            problem,
+            packed.instance,
+            spec.solvers,
+            options,
+            callback=self,
+            steps={step: outcome.as_result(arrays.get(step)) for step, outcome in item.outcomes.items()},
+            started=now() - max((outcome.job_seconds for outcome in item.outcomes.values()), default=0.0),
+            plan=spec.steps or (),
         )
 
     def stopped(self) -> bool:
@@ -167,68 +185,38 @@ class _Reporter(Callback):
             self._last_sent = now()
 
     def _send(self, result: Result, final: bool) -> None:
-        outcome, solution = Outcome.model_validate(result, from_attributes=True), self._solution(result)
-        if final and solution and result.solution is not None and result.solver not in SOLVER_OF:
-            self._add_details(solution, result.solution)
+        outcome = Outcome.model_validate(result, from_attributes=True)
+        solution = self._solution(result, final)
         stored = solution.model_dump_json() if solution else ""
         outcome.job_seconds = now() - self.comparison_run.started
         self._channel.send(StepUpdate(self._index, outcome, stored, final))
 
-    def _solution(self, result: Result) -> Solution | None:
+    def _solution(self, result: Result, final: bool) -> Solution | None:
         if result.solver == ALTERNATIVES and result.alternatives:
-            best = self._labelled(self._in_order(result.alternatives[0]))
             others = list(self._later_alternatives(result.alternatives[1:]))
-        elif result.solution is None or result.objective is None:
+            return Solution(objective=result.alternatives[0].objective, nodes=[], others=others)
+        if result.solution is None or result.objective is None:
             return None
-        elif result.solver in SOLVER_OF:  # a later step reads this, so keep node indices instead of labels
+        if result.solver in SOLVER_OF:
             return Solution(objective=result.objective, nodes=result.solution.tolist())
-        else:
-            best, others = self._labelled(Scored(result.objective, result.solution)), []
-        return Solution(objective=best.objective, nodes=best.solution, walk=best.walk, others=others)
+        return self._lister.stored(Scored(result.objective, result.solution), self._wanted_details(result, final))
 
-    def _later_alternatives(self, alternatives: Sequence[Scored]) -> Iterator[Alternative]:
-        """Label each in turn, until the deadline has passed or their walks are too long together."""
+    def _wanted_details(self, result: Result, final: bool) -> Collection[str]:
+        """A response shows the details of the best answer alone, so a beaten one needs none."""
+        run = self.comparison_run
+        if any(is_better(other, result, run.problem.sign) for other in run.comparison.results):
+            return ["solution"] if final and self._shows_all else []
+        return ["solution", *detail_fields()] if final else detail_fields("interim")
+
+    def _later_alternatives(self, alternatives: Sequence[Scored]) -> Iterator[dict[str, Any]]:
+        """Label each in turn, until the deadline has passed or their details are too long together."""
         until = now() + max(self.comparison_run.time_limits.seconds_left, 0.0) + _LABELLING_GRACE_SECONDS
-        walk_nodes = 0
+        labels_in_details = 0
         for scored in alternatives:
             if now() > until or self.stopped():
                 return
-            alternative = self._labelled(self._in_order(scored))
-            walk_nodes += len(alternative.walk or ())
-            if walk_nodes > MAX_ALTERNATIVE_WALK_NODES:
+            stored = self._lister.stored(scored, ["solution", *detail_fields("alternative")])
+            labels_in_details += sum(len(value) for value in stored.details.values() if isinstance(value, list))
+            if labels_in_details > MAX_ALTERNATIVE_DETAILS:
                 return
-            yield alternative
-
-    def _in_order(self, scored: Scored) -> Scored:
-        ordered = self.comparison_run.problem.by_gain(self.comparison_run.instance, scored.solution)
-        return scored if ordered is None else Scored(scored.objective, ordered[0])
-
-    def _add_details(self, stored: Solution, solution: Indices) -> None:
-        problem, instance = self.comparison_run.problem, self.comparison_run.instance
-        if (ordered := problem.by_gain(instance, solution)) is not None:
-            solution = ordered[0]
-            stored.nodes, stored.gains = self._labels[solution].tolist(), ordered[1].tolist()
-        stored.standard_error = problem.standard_error(instance, solution)
-        if len(solution) <= MAX_STOPS_WITH_LEGS and (costs := problem.leg_costs(instance, solution)) is not None:
-            stored.leg_costs = costs.tolist()
-        if len(self._others) and (sets := problem.covered_by(instance, solution)) is not None:
-            elements, sets = self._others[sets >= 0], sets[sets >= 0]
-            stored.covered_by = list(zip(elements.tolist(), self._labels[sets].tolist(), strict=True))
-
-    def _labelled(self, scored: Scored) -> Alternative:
-        walk = self.comparison_run.problem.walk(self.comparison_run.instance, scored.solution)
-        return Alternative.model_construct(
-            objective=number(scored.objective),
-            solution=self._labels[scored.solution].tolist(),
-            walk=None if walk is None else self._walk_labels[walk].tolist(),
-        )
-
-    @cached_property
-    def _walk_labels(self) -> Labels:
-        return np.concatenate([self._labels, self._others])
-
-    def _indices(self, step: str, solution: Solution) -> Indices:
-        if step in SOLVER_OF:
-            return indices(solution.nodes)
-        position = {label: node for node, label in enumerate(self._labels.tolist())}
-        return indices([position[label] for label in solution.nodes])
+            yield {"objective": stored.objective, "solution": stored.nodes, **stored.details}

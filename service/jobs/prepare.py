@@ -4,47 +4,42 @@ On a server this runs in the parser pool, so that a large input does not block t
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.rule_checkpoint import RuleCheckpoint
+from greedyq.problems.answers import Names, labels_in
 from greedyq.problems.base import Draft, Instance, Problem
-from greedyq.problems.common.isolated_nodes import drop_isolated_nodes
+from greedyq.problems.common.building import build, in_labels, known_nodes
 from greedyq.problems.errors import InfeasibleError, InputError, TooLargeError, quoted
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.formats import either
+from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.limits import Limits
-from greedyq.problems.readers import json_values
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.json_graph import read_graph
 from greedyq.problems.readers.labels import lookalike_warnings
 from greedyq.problems.readers.options import ROLES, ReadOptions
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Label, Source
+from greedyq.problems.schema import Options, detail_fields, number
+from greedyq.problems.source import Source
 from greedyq.service.jobs import answer_size, checkpoints, time_needed, views
 from greedyq.service.jobs.inputs import FileRequest, RawRequest
-from greedyq.service.jobs.problem_options import (
-    fixed_of,
-    in_labels,
-    named_nodes,
-    nodes_of,
-    refuse_foreign_options,
-    route_of,
-)
+from greedyq.service.jobs.listings import Lister
+from greedyq.service.jobs.problem_options import checked_options, from_text
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.requests import EvaluateOptions, FileOptions, InstanceOptions, SolveOptions
 from greedyq.service.schemas.validation import validated
-from greedyq.solvers.comparison.plan import uses_policy
+from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import solvers_for
 
-Options = TypeVar("Options", bound=InstanceOptions)
+Common = TypeVar("Common", bound=InstanceOptions)
 
-_LIST_OPTIONS = "solvers", "solution", "initial_solution", "visit", "include", "exclude"
 _MAX_BATCH_GRAPHS = 1000
 # A job goes to the bulk lane if one policy pass is estimated to take longer: about 600 cities, or 10,000 edges.
 _MAX_QUICK_PASS_SECONDS = 0.025
@@ -83,37 +78,37 @@ class _Input:
             warnings=source.warnings + range_warnings,
         )
 
-    def scored(self, labels: Sequence[Label]) -> tuple[Indices, float]:
-        """Return a solution's node indices and its objective, which is NaN for a draft.
+    def scored(self, listing: list[Any]) -> tuple[Indices, float]:
+        """Return a solution's array and its objective, which is NaN for a draft.
 
         Raises InputError if the solution is not feasible.
         """
-        nodes = nodes_of(self.source, labels)
-        if None in nodes:
-            raise InputError(f"{quoted(labels[nodes.index(None)])} is not a node")
         try:
+            solution = self.problem.answer_kind.read(self.instance, listing, partial(known_nodes, self.source, None))
             if self.fixed is not None:
-                self.fixed.check(indices(nodes))
+                self.fixed.check(solution)
             if isinstance(self.instance, Draft):
-                self.instance.check(indices(nodes))
-                return indices(nodes), math.nan
-            return indices(nodes), self.problem.objective(self.instance, indices(nodes))
+                self.instance.check(solution)
+                return solution, math.nan
+            return solution, self.problem.objective(self.instance, solution)
         except InfeasibleError as error:
             raise InputError(in_labels(error, self.source)) from error
 
 
 def submission(request: RawRequest, limits: RequestLimits) -> Submission:
-    options, ((_, read),) = _parse_options(request, SolveOptions, limits.input)
-    return _build_submission(options, _read_input(options, request, read, limits), limits)
+    options, own, ((_, read),) = _parse_options(request, SolveOptions, limits.input)
+    return _build_submission(options, _read_input(options, own, request, read, limits), limits)
 
 
 def batch(request: RawRequest, limits: RequestLimits) -> list[Submission]:
-    options, inputs = _parse_options(request, SolveOptions, limits.input, many=True)
+    options, own, inputs = _parse_options(request, SolveOptions, limits.input, many=True)
     _solvers(options, checkpoints.requested_model(options, request.model))  # first, so that an error names no graph
     jobs, size, limits = [], 0, replace(limits, build_seconds=limits.build_seconds / len(inputs))
     for name, read in inputs:
         try:
-            spec, packed, job_views = _build_submission(options, _read_input(options, request, read, limits), limits)
+            spec, packed, job_views = _build_submission(
+                options, _read_input(options, own, request, read, limits), limits
+            )
         except InputError as error:
             raise type(error)(f"{quoted(name)}: {error}") from error
         if (size := size + len(packed)) > limits.input.unpacked_bytes:
@@ -145,7 +140,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
             initial, _ = parsed.scored(options.initial_solution)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
-    reading = parsed.reading(warn_of_range=uses_policy(options.problem, solvers))
+    reading = parsed.reading(warn_of_range="learned" in solvers)
     job_views = _views(options, parsed, reading.warnings)
     build_seconds = parsed.instance.build_seconds if isinstance(parsed.instance, Draft) else 0.0
     spec = Spec(
@@ -160,6 +155,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
         threads=options.threads or 1,
         **options.model_dump(include={"seed", "work_limit", "solutions", "deadline", "stop_at", "stop_gap", "keep"}),
     )
+    spec.steps = plan_steps(options.problem, spec.solvers, spec.options)
     spec.answer_bytes = answer_size.of_comparison(spec, parsed.problem, parsed.instance, parsed.source)
     packed = pack_instance(options.problem, parsed.instance, parsed.source, initial, parsed.model_file, parsed.fixed)
     return Submission(spec, packed, job_views if spec.has_views else None)
@@ -167,7 +163,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
 
 def _views(options: SolveOptions, parsed: _Input, warnings: list[str]) -> Views:
     problem, instance, source = parsed.problem, parsed.instance, parsed.source
-    made = Views(stops=views.stops(source) if problem.formats.takes_places else None)
+    made = Views(stops=views.stops(source) if problem.answer_kind.is_ordered else None)
     if isinstance(instance, Draft):
         asked = [verb for verb in ("draw", "explain") if getattr(options, verb)]
         warnings += [f"The instance is too large to {verb}: it is built only once a worker has it." for verb in asked]
@@ -185,16 +181,17 @@ def _pass_seconds(parsed: _Input) -> float:
 
 
 def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluation:
-    options, ((_, read),) = _parse_options(request, EvaluateOptions, limits.input)
+    options, own, ((_, read),) = _parse_options(request, EvaluateOptions, limits.input)
     if options.solution is not None:  # there is no job, so the reader must build the instance to score the solution
         limits = replace(limits, build_seconds=math.inf)
-    parsed = _read_input(options, request, read, limits)
+    parsed = _read_input(options, own, request, read, limits)
     report = responses.Evaluation(**dict(parsed.reading(warn_of_range=True)), labels=parsed.source.labels[:10].tolist())
     if options.solution is not None:
         try:
             nodes, objective = parsed.scored(options.solution)
-            report.objective = responses.number(objective)
-            report.standard_error = parsed.problem.standard_error(parsed.instance, nodes)
+            report.objective = number(objective)
+            lister = Lister(parsed.problem, parsed.instance, Names(parsed.source.labels, parsed.source.others))
+            report = responses.Evaluation(**dict(report) | lister.details(nodes, detail_fields("evaluation")))
         except InputError as error:
             report.reason = str(error)
         report.feasible = report.reason is None
@@ -202,19 +199,19 @@ def evaluation(request: RawRequest, limits: RequestLimits) -> responses.Evaluati
 
 
 def _parse_options(
-    request: RawRequest, model: type[Options], limits: Limits, many: bool = False
-) -> tuple[Options, list[tuple[str, Callable[[], Source]]]]:
-    """Validate the options. Returns them, and for each input its name and a function that parses it."""
+    request: RawRequest, model: type[Common], limits: Limits, many: bool = False
+) -> tuple[Common, Options, list[tuple[str, Callable[[], Source]]]]:
+    """Validate the options. Returns the common ones, the problem's own, and each input's name and reader."""
     if isinstance(request, FileRequest):
         files, query = request.files, dict(request.options)
         if len(files) != 1 and not many:
             raise InputError(f"a multipart request needs exactly one file, not {len(files)}")
         file_query = {name: query.pop(name) for name in FileOptions.model_fields if name in query}
         file_options = validated(FileOptions, file_query, strict=False).model_dump(exclude_none=True)
-        lists = {name: _as_list(query[name], limits) for name in _LIST_OPTIONS if name in query}
-        options = validated(model, query | lists, strict=False)
+        values = {name: from_text(name, text, limits) for name, text in query.items()}
+        options, own = checked_options(values, model, strict=False)
         columns = {role: file_options.pop(role) for role in ROLES if role in file_options}
-        read_options = ReadOptions(_problem(options), limits, columns=columns, **file_options)
+        read_options = ReadOptions(PROBLEMS[options.problem], limits, columns=columns, **file_options)
         inputs = [
             (file.name[:200] or f"file {n}", partial(read_file, file.data, read_options))
             for n, file in enumerate(files, 1)
@@ -222,36 +219,36 @@ def _parse_options(
     else:
         document = dict(request.document)
         graphs = document.pop("graphs", None) if many else [document.pop("graph", None)]
-        options = validated(model, document, strict=True)
-        read_options = ReadOptions(_problem(options), limits)
+        options, own = checked_options(document, model, strict=True)
+        read_options = ReadOptions(PROBLEMS[options.problem], limits)
         inputs = [
             (f"graphs[{n}]", partial(read_graph, graph, read_options))
             for n, graph in enumerate(graphs if isinstance(graphs, list) else ())
         ]
-    refuse_foreign_options(read_options.problem, options)
     if not 1 <= len(inputs) <= _MAX_BATCH_GRAPHS:
         raise InputError(
             f"a batch needs a list of `graphs`, or a form of files, with 1 to {_MAX_BATCH_GRAPHS:,} of them"
         )
-    return options, list(inputs)
+    return options, own, list(inputs)
 
 
 def _read_input(
-    options: InstanceOptions, request: RawRequest, read: Callable[[], Source], limits: RequestLimits
+    options: InstanceOptions, own: Options, request: RawRequest, read: Callable[[], Source], limits: RequestLimits
 ) -> _Input:
-    problem, model, source = _problem(options), checkpoints.requested_model(options, request.model), read()
+    problem, model, source = PROBLEMS[options.problem], checkpoints.requested_model(options, request.model), read()
     if not len(source.labels) and not source.declared:
         raise InputError("the graph is empty: it has no nodes")
     limits.input.check(nodes=len(source.labels))
     _require_unicode(source)
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
-    source.budget, source.offset = options.budget, source.offset + (options.offset or 0.0)
-    dropped = drop_isolated_nodes(problem, source, named_nodes(options))
+    if getattr(options, "explain", False) and (lists := own.fixed_labels()):
+        names = either([f"`{name}`" for name in lists])
+        raise InputError(f"`explain` shows a construction from nothing, so it cannot go with {names}")
     shown = isinstance(options, SolveOptions) and (options.draw or options.explain)
     seconds = limits.build_seconds * (_VIEW_BUILD_FACTOR if shown else 1)
-    instance = problem.build_within(source, route_of(source, options), limits.input, seconds)
-    fixed = fixed_of(problem, instance, source, options)
-    return _Input(problem, source, instance, fixed, model, request.model, 0 if options.visit else dropped)
+    listing = getattr(options, "solution", None) or getattr(options, "initial_solution", None) or []
+    built = build(problem, source, own, replace(limits.input, build_seconds=seconds), labels_in(listing))
+    return _Input(problem, source, built.instance, built.fixed, model, request.model, built.dropped)
 
 
 def _require_unicode(source: Source) -> None:
@@ -266,16 +263,3 @@ def _require_unicode(source: Source) -> None:
         "".join([*source.columns.values(), *source.attributes, *texts]).encode()
     except UnicodeEncodeError:
         raise InputError("a label contains a lone surrogate, which is not a Unicode character") from None
-
-
-def _as_list(text: str, limits: Limits) -> Any:
-    """Parse a list option: a JSON list, one item per line, or comma-separated items."""
-    if (text := text.strip()).startswith("["):
-        return json_values.load(text.encode(), limits)
-    return [item.strip() for item in text.split("\n" if "\n" in text else ",") if item.strip()]
-
-
-def _problem(options: InstanceOptions) -> Problem[Any]:
-    if options.problem not in PROBLEMS:
-        raise InputError(f"problem: {quoted(options.problem)} is not one of {', '.join(PROBLEMS)}")
-    return PROBLEMS[options.problem]

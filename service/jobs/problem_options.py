@@ -1,85 +1,59 @@
-"""Checks the options that only some problems take, and finds the nodes that options name."""
+"""Which options each problem takes, and the check of a request's options against them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
-
-from greedyq.problems.base import ROUTE_OPTIONS, SPECIFIC_OPTIONS, Instance, Problem, Route
-from greedyq.problems.errors import InfeasibleError, InputError, quoted
+from greedyq.problems.base import Problem
+from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import either
-from greedyq.problems.kernels.arrays import indices
-from greedyq.problems.reduction import Fixed
-from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import Label, Source
-from greedyq.service.schemas.requests import InstanceOptions
+from greedyq.problems.limits import Limits
+from greedyq.problems.readers import json_values
+from greedyq.problems.registry import PROBLEMS, TRAINED
+from greedyq.problems.schema import Options, own_options
+from greedyq.service.schemas.requests import InstanceOptions, SolveOptions, is_list
+from greedyq.service.schemas.validation import validated
+from greedyq.solvers.registry import TOOLKITS
+
+Common = TypeVar("Common", bound=InstanceOptions)
 
 
-def refuse_foreign_options(problem: Problem[Any], options: InstanceOptions) -> None:
-    """Raise InputError for an option that would have no effect. Those of a `Route` are left to the problem."""
-    for name in SPECIFIC_OPTIONS:
-        value = getattr(options, name, None)
-        if name not in (*ROUTE_OPTIONS, *problem.options) and value is not None and value is not False:
-            takers = [other.name for other in PROBLEMS.values() if name in other.options]
+def option_names(problem: Problem[Any]) -> list[str]:
+    """The problem's own options, and then the common ones that can have an effect on it."""
+    toolkit = TOOLKITS[problem.name]
+    applies = {
+        "problem": False,
+        "model": (problem.target or problem.name) in TRAINED or toolkit.takes_rule,
+        "explain": problem.name in TRAINED,
+        "stop_gap": toolkit.bounds is not None,
+    }
+    common = [name for name in SolveOptions.model_fields if applies.get(name, True)]
+    return [*problem.formats.load("options").model_fields, *common]
+
+
+def checked_options(given: dict[str, Any], model: type[Common], strict: bool) -> tuple[Common, Options]:
+    """Validate a request's options. Returns the common ones, and those of its problem."""
+    common = validated(model, {name: value for name, value in given.items() if name not in own_options()}, strict)
+    if (problem := PROBLEMS.get(common.problem)) is None:
+        raise InputError(f"problem: {quoted(common.problem)} is not one of {', '.join(PROBLEMS)}")
+    own = {name: value for name, value in given.items() if name in own_options() and value is not None}
+    in_use = [*own, *common.model_dump(include=set(SolveOptions.model_fields) - {"problem"}, exclude_defaults=True)]
+    taken = option_names(problem)
+    for name in in_use:
+        if name not in taken:
+            takers = [other.name for other in PROBLEMS.values() if name in option_names(other)]
             raise InputError(f"`{name}` is an option of {either(takers)}, not of {problem.name}")
-    if getattr(options, "explain", False) and (options.include or options.exclude):
-        raise InputError("`explain` shows a construction from nothing, so it cannot go with `include` or `exclude`")
+    own_model = problem.formats.load("options")
+    for name, field in own_model.model_fields.items():
+        if field.is_required() and name not in own:
+            raise InputError(f"{name}: {problem.name} needs one. {field.description}")
+    return common, validated(own_model, own, strict)
 
 
-def named_nodes(options: InstanceOptions) -> Iterator[Label]:
-    """Every label that the options give."""
-    yield from (label for label in (options.start, options.end) if label is not None)
-    for name in ("visit", "include", "exclude", "solution", "initial_solution"):
-        yield from getattr(options, name, None) or ()
-
-
-def route_of(source: Source, options: InstanceOptions) -> Route:
-    start, end = (
-        None if label is None else _known_nodes(source, field, [label])[0]
-        for field, label in (("start", options.start), ("end", options.end))
-    )
-    visit = None if options.visit is None else _known_nodes(source, "visit", options.visit)
-    return Route(start, end, options.closed, visit)
-
-
-def fixed_of(problem: Problem[Any], instance: Instance, source: Source, options: InstanceOptions) -> Fixed | None:
-    """Return `include` and `exclude` as nodes, or None if both are empty. Raise InputError if they cannot be met."""
-    if not options.include and not options.exclude:
-        return None
-    lists = {"include": options.include or (), "exclude": options.exclude or ()}
-    fixed = Fixed(*(np.unique(indices(_known_nodes(source, name, labels))) for name, labels in lists.items()))
-    if len(both := np.intersect1d(*fixed)):
-        raise InputError(f"{quoted(source.label(both[0]))} is in both `include` and `exclude`")
-    try:
-        problem.check_fixed(instance, fixed)
-    except InfeasibleError as error:
-        cause = "exclude: with all but these chosen," if problem.sense == "min" else "include:"
-        raise InputError(f"{cause} {in_labels(error, source)}") from error
-    return fixed
-
-
-def in_labels(error: InfeasibleError, source: Source) -> str:
-    """The error's message, with the user's own names for its nodes."""
-    return error.template.format(*(quoted(source.label(node)) for node in error.nodes))
-
-
-def _known_nodes(source: Source, field: str, labels: Sequence[Label]) -> tuple[int, ...]:
-    if None in (nodes := nodes_of(source, labels)):
-        unknown, noun = labels[nodes.index(None)], "node" if source.members is None else "set"
-        raise InputError(f"{field}: {quoted(unknown)} is not a {noun}; labels are like {quoted(source.label(0))}")
-    return tuple(node for node in nodes if node is not None)
-
-
-def nodes_of(source: Source, labels: Sequence[Label]) -> list[int | None]:
-    """Return the node index of each label, or None for an unknown label.
-
-    A query string cannot tell 7 from "7", so a label with no exact match is matched by its text. Nor does it
-    matter if a whole number is spelled 7.0.
-    """
-    position: dict[Label, int] = {label: node for node, label in enumerate(source.labels.tolist())}
-    if any(label not in position for label in labels):
-        by_text = {str(label): node for label, node in position.items()}
-        return [
-            position.get(label, by_text.get(str(label), by_text.get(str(label).removesuffix(".0")))) for label in labels
-        ]
-    return [position[label] for label in labels]
+def from_text(name: str, text: str, limits: Limits) -> Any:
+    """Parse an option from a query string or a form. A list is JSON, or has its items on lines or between commas."""
+    is_json = name in own_options() and own_options()[name].kind == "json"
+    stripped = text.strip()
+    if (is_json and stripped.startswith(("[", "{"))) or (is_list(name) and stripped.startswith("[")):
+        return json_values.load(stripped.encode(), limits)
+    if is_list(name):
+        return [item.strip() for item in stripped.split("\n" if "\n" in stripped else ",") if item.strip()]
+    return text

@@ -17,19 +17,18 @@ from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
-from greedyq.service.jobs.earlier_results import with_learned
+from greedyq.service.jobs import migrations
 from greedyq.service.schemas.preview import SentRequest
-from greedyq.service.schemas.responses import Alternative, Drawing, Explanation, ModelCard, Reading
+from greedyq.service.schemas.responses import Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
-from greedyq.solvers.types import Settings, Status, Trace
+from greedyq.solvers.types import Queue, Settings, Status, Trace
 
 PREDICT = "predict"  # the only step of a prediction job
 
 _INSTANCE_FORMAT = 1
 _FILES_FORMAT = 1
-MAX_STOPS_WITH_LEGS = 20_000  # an object for each leg of a longer tour would make every response slow
-MAX_ALTERNATIVE_WALK_NODES = 2_000_000  # in the walks of all the alternatives after the best one
+MAX_ALTERNATIVE_DETAILS = 2_000_000  # labels in the details of all the alternatives after the best one
 
 
 class ShortLimit(BaseModel):
@@ -70,6 +69,7 @@ class Spec(JobSpec):
     """A solve's options."""
 
     solvers: list[str]  # in the requested order, which breaks ties
+    steps: dict[str, Queue] | None = None  # from `plan_steps`; None if an earlier release made the job
     time_limit: float  # seconds for each solver
     short_limit: ShortLimit | None = None
     seed: int
@@ -109,7 +109,7 @@ class Outcome(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _add_learned(cls, given: Any) -> Any:
-        return with_learned(given) if isinstance(given, dict) else given
+        return migrations.with_learned(given) if isinstance(given, dict) else given
 
     def as_result(self, solution: Indices | None = None) -> Result:
         values = {name: value for name, value in vars(self).items() if name not in ("format_version", "job_seconds")}
@@ -119,15 +119,17 @@ class Outcome(BaseModel):
 class Solution(BaseModel):
     """The solution that belongs to an `Outcome`."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     objective: float
-    nodes: list[Label]  # the user's labels, or node indices for the auxiliary steps in `SOLVER_OF`
-    walk: list[Label] | None = None  # TSP on an incomplete graph: every node that the tour passes through
-    others: list[Alternative] = []  # for the step "@alternatives": the answers after this one
-    leg_costs: list[float] | None = None  # TSP: the cost from each stop to the next; None in an interim answer
-    covered_by: list[tuple[Label, Label]] | None = None  # set cover: (element, set); None in an interim answer
-    gains: list[float] | None = None  # under a budget: what each of `nodes` adds; None in an interim answer
-    standard_error: float | None = None  # of an objective that is an estimate; None in an interim answer
+    nodes: list[Any]  # the listing in the user's labels, or for the auxiliary steps in `SOLVER_OF` the solver's array
+    details: dict[str, Any] = {}  # those of the problem's `Details` that a response may show
+    array: list[int] | None = None  # the solver's array, if the listing does not determine it
+    others: list[dict[str, Any]] = []  # for the step "@alternatives": each `Alternative` after this one
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, given: Any) -> Any:
+        return migrations.solution_from_version_1(given) if given.get("format_version") == 1 else given
 
 
 class Predictions(BaseModel):

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from itertools import accumulate
 from typing import Any
 
+from greedyq.problems.answers import labels_in
+from greedyq.problems.schema import Number, number
 from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.jobs.time_needed import ran_short
 from greedyq.service.schemas import responses
-from greedyq.service.schemas.responses import number
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
 from greedyq.solvers.types import ALTERNATIVES, OWN_BOUNDS, SOLVER_OF, Trace
@@ -69,12 +69,8 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
             objective=number(verdict.objective),
             optimal=verdict.optimal,
             solution=solutions[winner].nodes,
-            walk=solutions[winner].walk,
-            legs=_legs(solutions[winner]),
             stops=_stops(solutions[winner], views.stops) if views and views.stops and state.ended else None,
-            covered_by=solutions[winner].covered_by,
-            gains=None if (gains := solutions[winner].gains) is None else list(map(number, gains)),
-            standard_error=solutions[winner].standard_error,
+            **solutions[winner].details,
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)
@@ -87,7 +83,7 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
 
 def _summary(state: SolveState) -> str | None:
     short_limit = state.spec.short_limit
-    if short_limit and not state.cancelled and ran_short(state.spec, state.comparison):
+    if short_limit and not (state.cancelled or state.obstacle) and ran_short(state.spec, state.comparison):
         return f"{short_limit.sentence} {summary(state.comparison)}"
     return summary(state.comparison)
 
@@ -99,28 +95,18 @@ def bare_document(state: JobState) -> responses.Job:
     return responses.Job(**head, summary=None, best=None, bound=None, results=results)
 
 
-def _legs(solution: Solution) -> list[responses.Leg] | None:
-    if (costs := solution.leg_costs) is None:
-        return None
-    # The last total is the objective itself, which is summed without rounding.
-    totals, nodes = [*accumulate(costs[:-1]), solution.objective], solution.nodes
-    return [
-        responses.Leg(start=start, end=end, cost=number(cost), total=number(total))
-        for start, end, cost, total in zip(nodes, nodes[1:] + nodes[:1], costs, totals, strict=False)
-    ]
-
-
 def _stops(solution: Solution, stops: Stops) -> list[dict[str, Any]]:
     row_of = {node: row for row, node in enumerate(stops.nodes)}
-    return [{name: values[row_of[node]] for name, values in stops.columns.items()} for node in solution.nodes]
+    rows = (row_of[node] for node in labels_in(solution.nodes))
+    return [{name: values[row] for name, values in stops.columns.items()} for row in rows]
 
 
 def _alternatives(best: responses.Best | None, chosen: Solution | None) -> list[responses.Alternative]:
     """The best answer, and then the others. A job that ended before it chose any others has only the best."""
     if best is None:
         return []
-    first = responses.Alternative(objective=best.objective, solution=best.solution, walk=best.walk)
-    return [first, *(other.model_copy() for other in (chosen.others if chosen else ()))]
+    first = {name: getattr(best, name) for name in responses.Alternative.model_fields}
+    return [responses.Alternative(**fields) for fields in (first, *(chosen.others if chosen else ()))]
 
 
 def brief(state: JobState) -> responses.JobBrief:
@@ -153,5 +139,5 @@ def _result(result: Result, verdict: Verdict | None) -> responses.SolverResult:
     )
 
 
-def _trace(trace: Trace) -> list[tuple[float, responses.Number]]:
+def _trace(trace: Trace) -> list[tuple[float, Number]]:
     return [(round(seconds, 6), number(objective)) for seconds, objective in trace]

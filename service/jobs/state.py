@@ -181,7 +181,7 @@ class SolveState(JobState):
     def _plan(self) -> dict[str, Queue]:
         if self._unknown_name:
             return {}
-        return plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
+        return self.spec.steps or plan_steps(self.spec.reading.problem, self.spec.solvers, self.spec.options)
 
     @property
     def verdict(self) -> Verdict | None:
@@ -199,7 +199,7 @@ class SolveState(JobState):
     def comparison(self) -> Comparison:
         """The results so far. If the job ended early, a solver's interim answer counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
-        steps = {step: outcomes[step].as_result() for step in self._plan or outcomes if step in outcomes}
+        steps = {step: outcomes[step].as_result() for step in [*self._plan, *outcomes] if step in outcomes}
         reading = self.spec.reading
         problem = PROBLEMS.get(reading.problem) or cast(Problem[Any], _UnknownProblem(reading.problem, reading.sense))
         return Comparison(problem, self.spec.solvers, steps)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from greedyq.models.checkpoint import Checkpoint
-from greedyq.problems.base import Instance, Problem
+from greedyq.problems.base import MAX_DETAILED_STOPS, Instance, Problem
 from greedyq.problems.common.drawing import LIMITS
 from greedyq.problems.environment import PartialSolution
+from greedyq.problems.registry import TRAINED
+from greedyq.problems.schema import number
 from greedyq.problems.source import Labels, Source
-from greedyq.service.jobs.records import MAX_STOPS_WITH_LEGS, Stops
+from greedyq.service.jobs.records import Stops
 from greedyq.service.jobs.road_map import road_map
 from greedyq.service.schemas import responses
-from greedyq.service.schemas.responses import number
 
 _MAX_EXPLAINED_NODES = 200
 _MAX_EXPLAINED_EDGES = 40_000
@@ -24,7 +25,7 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
         warnings.append(f"The instance is too large to draw: the limit is {LIMITS}.")
         return None
     others = source.elements
-    if problem.walk(instance, problem.fallback(instance)) is not None and (roads := road_map(problem, source)):
+    if source.walk_nodes and (roads := road_map(problem, source)):
         found, others = found._replace(points=roads.points, edges=roads.edges), roads.junctions
     points = (found.points - found.points.min(axis=0)) / (np.ptp(found.points, axis=0).max() or 1.0)
     return responses.Drawing(
@@ -37,8 +38,8 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
 
 
 def stops(source: Source) -> Stops | None:
-    """The user's own columns for each stop, if there are any and the tour will have `legs`."""
-    if not source.attributes or len(source.labels) > MAX_STOPS_WITH_LEGS:
+    """The user's own columns for each stop, if there are any and the stops are not too many."""
+    if not source.attributes or len(source.labels) > MAX_DETAILED_STOPS:
         return None
     columns = {
         name: list(map(number, values.tolist())) if values.dtype.kind == "f" else values.tolist()
@@ -58,7 +59,7 @@ def explanation(
     from greedyq.solvers.comparison.explain import explain  # imported late: few requests need the policy here
 
     stories = []
-    for story in explain(problem, instance, model):
+    for story in explain(TRAINED[problem.name], instance, model):
         blank = story.start._replace(marks=np.zeros_like(story.start.marks), links=frozenset())
         befores = [story.start, *(step.after for step in story.steps)]
         steps = [_step(labels, blank, story.start, [], None)]

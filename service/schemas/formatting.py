@@ -70,11 +70,11 @@ def _remarks(job: "Job") -> list[str]:
         lines += [f"and {len(rows) - _MAX_SHOWN_LABELS:,} more"] * (len(rows) > _MAX_SHOWN_LABELS)
     if best := job.best:
         proof = "proven optimal" if best.optimal else "no bound" if job.bound is None else f"bound {figure(job.bound)}"
-        if best.standard_error is not None:
-            proof = f"standard error {best.standard_error:.2g}"
+        details = job.details()
+        proof = details.accuracy() or proof
         lines += [job.summary or "", f"Best: {figure(best.objective)} by {_finder(job, best.solver)} ({proof})"]
         lines.append(f"Solution: {_listed(best.solution)}")
-        lines += [f"Gains: {_listed([f'{gain:.6g}' for gain in best.gains])}"] if best.gains else []
+        lines += [f"{heading}: {_listed(values)}" for heading, values in details.remarks().items()]
     for rank, other in enumerate((job.alternatives or [])[1:], 2):
         lines.append(f"Answer {rank}, at {figure(other.objective)}: {_listed(other.solution)}")
     return lines
@@ -87,5 +87,7 @@ def _finder(job: "Job", solver: str) -> str:
 
 
 def _listed(labels: list[object]) -> str:
-    more = f", and {len(labels) - _MAX_SHOWN_LABELS:,} more" * (len(labels) > _MAX_SHOWN_LABELS)
-    return f"{', '.join(map(str, labels[:_MAX_SHOWN_LABELS]))}{more}"
+    shown = [f"[{_listed(entry)}]" if isinstance(entry, list) else str(entry) for entry in labels[:_MAX_SHOWN_LABELS]]
+    if len(labels) > len(shown):
+        shown.append(f"and {len(labels) - len(shown):,} more")
+    return ", ".join(shown)

@@ -6,9 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from greedyq.problems.readers.options import Format
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.source import LARGEST_NUMBER, Label
+from greedyq.problems.schema import own_options
+from greedyq.problems.source import Label
 
 Metric = Literal["euclidean", "manhattan", "haversine"]
+Listing = list[Label | list[Label]]
 ProblemName = Annotated[str, Field(json_schema_extra={"enum": [*PROBLEMS]})]
 
 
@@ -64,30 +66,9 @@ class Graph(_StrictModel):
 
 
 class InstanceOptions(_StrictModel):
+    """The options that are not a problem's own."""
+
     problem: ProblemName = Field(description="The problem to solve.")
-    start: Label | None = Field(None, description="TSP only: the first city.")
-    end: Label | None = Field(None, description="TSP only: the last city, which makes the tour a path.")
-    closed: bool | None = Field(None, description="TSP only: false asks for a path that does not return to its start.")
-    visit: list[Label] | None = Field(
-        None,
-        min_length=1,
-        description="TSP only: the stops to visit. Other nodes are only passed through. Default: every node.",
-    )
-    include: list[Label] | None = Field(
-        None, description="The nodes or sets that the solution must list. In a cut, they are on the listed side."
-    )
-    exclude: list[Label] | None = Field(
-        None, description="The nodes or sets that the solution must not list. In a cut, they are on the other side."
-    )
-    budget: float | None = Field(
-        None,
-        gt=0,
-        le=LARGEST_NUMBER,
-        description="`max_coverage` and `influence` need it: how many to choose or, with costs, the most to spend.",
-    )
-    offset: float | None = Field(
-        None, ge=-LARGEST_NUMBER, le=LARGEST_NUMBER, description="For `qubo` and `ising`: a constant in the objective."
-    )
     model: str | None = Field(None, description="The name of a model from `/v1/models`. Default: the shipped model.")
 
 
@@ -134,10 +115,10 @@ class SolveOptions(InstanceOptions):
         description="Stops each search after this many work units (about a million per second), so that the same "
         "seed gives the same answer.",
     )
-    initial_solution: list[Label] | None = Field(
+    initial_solution: Listing | None = Field(
         None,
-        description="A feasible solution, as node labels. The searches and OR-Tools start from it, unless their own "
-        "start is better.",
+        description="A feasible solution, in the form of `best.solution`. The searches and OR-Tools start from it, "
+        "unless their own start is better.",
     )
     seed: int = Field(0, ge=0, lt=2**63, description="The random seed for the searches and OR-Tools.")
     explain: bool = Field(
@@ -150,7 +131,13 @@ class SolveOptions(InstanceOptions):
 
 
 class EvaluateOptions(InstanceOptions):
-    solution: list[Label] | None = Field(None, description="A solution to check and score, as node labels.")
+    solution: Listing | None = Field(None, description="A solution to check and score, in the form of `best.solution`.")
+
+
+def is_list(option: str) -> bool:
+    """Whether the option takes a list, which text can give between commas or on lines."""
+    own = own_options().get(option)
+    return own.kind == "list" if own else option in ("solvers", "solution", "initial_solution")
 
 
 class FileOptions(_StrictModel):

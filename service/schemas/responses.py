@@ -3,15 +3,27 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, Field, WithJsonSchema, create_model
 
+from greedyq.problems.formats import Formats, formats_by_problem
+from greedyq.problems.schema import LABEL_SCHEMA, Details, Element, Node, Number, Use, detail_fields
 from greedyq.service.schemas import formatting
 from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
-Number = int | float
-# In JSON a label is an integer or a string. A Python caller gets its own labels back, which can be of any type.
-Label = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
+_LISTING_ENTRY = {"anyOf": [*LABEL_SCHEMA["anyOf"], {"type": "array", "items": LABEL_SCHEMA}]}
+Listing = list[Annotated[Any, WithJsonSchema(_LISTING_ENTRY), "node"]]  # of labels, or of lists of labels
+
+
+def _details(use: Use | None = None) -> Any:
+    """A base class with the details that such an answer can have, whatever its problem."""
+    fields: dict[str, Any] = {name: (field.annotation, field) for name, field in detail_fields(use).items()}
+    return create_model("Details", **fields)
+
+
+_AllDetails: Any = _details()
+_AlternativeDetails: Any = _details("alternative")
+_EvaluationDetails: Any = _details("evaluation")
 
 
 def _omitted_when_null(description: str) -> Any:
@@ -44,14 +56,13 @@ class Reading(BaseModel):
     warnings: list[str] = Field(description="Things to check, such as assumptions made in reading the input.")
 
 
-class Evaluation(Reading):
+class Evaluation(_EvaluationDetails, Reading):
     """How an input was read, and whether a given solution is feasible."""
 
-    labels: list[Label] = Field(description="The labels of the first ten nodes, in the form that a solution must use.")
+    labels: list[Node] = Field(description="The labels of the first ten nodes, in the form that a solution must use.")
     feasible: bool | None = Field(None, description="Whether the given solution is feasible. Null if none was given.")
     objective: Number | None = Field(None, description="The given solution's objective, if it is feasible.")
     reason: str | None = Field(None, description="Why the given solution is not feasible.")
-    standard_error: float | None = _omitted_when_null("For influence: the standard error of `objective`.")
 
 
 class SolverResult(BaseModel):
@@ -83,19 +94,10 @@ class SolverResult(BaseModel):
         description="Up to 20 pairs of seconds and objective, which show how the answer improved."
     )
     reason: str | None = _omitted_when_null("Why the solver was skipped or failed.")
-    solution: list[Label] | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
+    solution: Listing | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
 
-class Leg(BaseModel):
-    """The way from one stop of a tour to the next."""
-
-    start: Label = Field(description="The stop that the leg leaves.")
-    end: Label = Field(description="The stop that it reaches.")
-    cost: Number = Field(description="The leg's cost.")
-    total: Number = Field(description="The cost of the tour up to the end of this leg.")
-
-
-class Best(BaseModel):
+class Best(_AllDetails):
     """A job's best answer."""
 
     solver: str = Field(
@@ -105,37 +107,20 @@ class Best(BaseModel):
     tied_with: list[str] = Field(description="The other solvers that reached the same objective.")
     objective: Number = Field(description="The best objective of any solver.")
     optimal: bool = Field(description="Whether the objective meets a proven bound, which proves it optimal.")
-    solution: list[Label] = Field(
-        description="The solution, as labels, such as the nodes of a cover or the cities in visiting order. "
+    solution: Listing = Field(
+        description="The solution, as labels or lists of labels, such as the nodes of a cover or the cities in order. "
         "`/v1/problems` says what it lists for each problem."
     )
-    walk: list[Label] | None = _omitted_when_null(
-        "For a TSP with `visit`, or in which some pairs of cities have no edge: the tour along the given edges, with "
-        "every node that it passes through."
-    )
-    legs: list[Leg] | None = _omitted_when_null(
-        "For a TSP of up to 20,000 stops: each leg in order, and for a round trip finally the way back."
-    )
     stops: list[dict[str, Any]] | None = _omitted_when_null(
-        "With `legs`, once the job has ended: each stop's other columns or attributes in the input, if it has any."
-    )
-    covered_by: list[tuple[Label, Label]] | None = _omitted_when_null(
-        "For sets: each covered element, and a chosen set that covers it."
-    )
-    gains: list[Number] | None = _omitted_when_null(
-        "Under a `budget`: what each of `solution` adds to those before it. They sum to the objective."
-    )
-    standard_error: float | None = _omitted_when_null(
-        "For influence, whose objective is the mean of simulated cascades: that mean's standard error."
+        "For up to 20,000 stops, once the job has ended: each one's other columns or attributes in the input, if any."
     )
 
 
-class Alternative(BaseModel):
+class Alternative(_AlternativeDetails):
     """One of a job's distinct answers."""
 
     objective: Number = Field(description="The objective, recomputed from the solution.")
-    solution: list[Label] = Field(description="The solution, in the same form as `best.solution`.")
-    walk: list[Label] | None = _omitted_when_null("As `best.walk`, for this solution.")
+    solution: Listing = Field(description="The solution, in the same form as `best.solution`.")
 
 
 class Progress(BaseModel):
@@ -147,7 +132,7 @@ class Progress(BaseModel):
     trace: list[tuple[float, Number]] = Field(
         description="Pairs of seconds and objective, which show how the answer improved."
     )
-    solution: list[Label] = Field(description="The solver's best solution so far, as labels.")
+    solution: Listing = Field(description="The solver's best solution so far, as labels.")
     learned: bool = Field(False, description="Whether trained weights have taken part in this run so far.")
 
 
@@ -171,8 +156,8 @@ class Activity(BaseModel):
 class Drawing(BaseModel):
     """A layout of the instance in the plane."""
 
-    nodes: list[Label] = Field(description="The labels of the nodes.")
-    elements: list[Label] = Field([], description="The labels of the elements of sets, or of a road map's junctions.")
+    nodes: list[Node] = Field(description="The labels of the nodes.")
+    elements: list[Element] = Field([], description="The labels of the elements of sets, or of a road map's junctions.")
     points: list[tuple[float, float]] = Field(
         description="A position for each of `nodes` and then each of `elements`, in the unit square with y pointing up."
     )
@@ -183,14 +168,14 @@ class Drawing(BaseModel):
 class Step(BaseModel):
     """One move of a greedy construction."""
 
-    chosen: list[Label] = Field(
+    chosen: list[Node] = Field(
         description="The nodes that the move decided on. For vertex cover, it may leave such a node out."
     )
-    added: list[Label] = Field(
+    added: list[Node] = Field(
         description="The nodes that the move added to the cover, or to the side of the cut that the solution lists."
     )
-    opposite: list[Label] = Field(description="Max cut only: the nodes that the move put on the other side of the cut.")
-    joined: list[tuple[Label, Label]] = Field(description="TSP only: the edges that the move added to the tour.")
+    opposite: list[Node] = Field(description="Max cut only: the nodes that the move put on the other side of the cut.")
+    joined: list[tuple[Node, Node]] = Field(description="TSP only: the edges that the move added to the tour.")
     q_values: list[float | None] | None = Field(
         description="The Q-value before the move for each of the explanation's `nodes`, or null for a node with no "
         "action. The whole list is null in the first step, and for a classic heuristic."
@@ -213,7 +198,7 @@ class Story(BaseModel):
 
 
 class Explanation(BaseModel):
-    nodes: list[Label] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
+    nodes: list[Node] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
     solvers: list[Story] = Field(
         description="The construction of `learned`, then those of any classic greedy heuristics."
     )
@@ -253,7 +238,7 @@ class Job(Reading, _JobHead):
     )
 
     @property
-    def solution(self) -> list[Label] | None:
+    def solution(self) -> Listing | None:
         """The best solution as a list of labels, or None if no solver has an answer."""
         return self.best.solution if self.best else None
 
@@ -266,6 +251,11 @@ class Job(Reading, _JobHead):
     def optimal(self) -> bool:
         """Whether the best solution is proven optimal."""
         return bool(self.best and self.best.optimal)
+
+    def details(self) -> Details:
+        """The best answer's details, as its problem declares them."""
+        model = formats_by_problem().get(self.problem, Formats()).load("details")
+        return model.model_construct(**{name: getattr(self.best, name, None) for name in model.model_fields})
 
     def __str__(self) -> str:
         """Format the job as a table with a row for each solver, followed by the best solution."""
@@ -374,8 +364,3 @@ class ProblemDocument(BaseModel):
     title: str
     status: int
     detail: str
-
-
-def number(value: float) -> Number:
-    """Convert a whole float to an int, so that JSON shows 7 instead of 7.0."""
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value

@@ -14,9 +14,10 @@ import httpx
 
 from greedyq.problems.errors import InputError
 from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
+from greedyq.service.sdk.keywords import with_options_of_solve
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.predictions import PredictOptions, as_form
-from greedyq.service.sdk.request import Options, Request
+from greedyq.service.sdk.request import Request
 
 _POLL_SECONDS = 30  # the longest wait of one long poll
 _RETRYABLE_STATUSES = 429, 502, 503, 504
@@ -59,7 +60,8 @@ class Client:
             raise InputError(f"the url or the API key cannot be used: {error}") from error
         self._retry_seconds = retry_seconds
 
-    def solve(self, graph: Any, problem: str, **options: Unpack[Options]) -> Job:
+    @with_options_of_solve
+    def solve(self, graph: Any, problem: str, **options: Any) -> Job:
         """Solve a problem on the server, and return the finished job. Ctrl-C cancels the job.
 
         See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
@@ -67,7 +69,8 @@ class Client:
         """
         return _finished(self.submit(graph, problem, **options))
 
-    def submit(self, graph: Any, problem: str, **options: Unpack[Options]) -> "JobHandle":
+    @with_options_of_solve
+    def submit(self, graph: Any, problem: str, **options: Any) -> "JobHandle":
         """Submit a job without waiting for it, and return a handle to wait for, follow or cancel it.
 
         See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
@@ -76,7 +79,8 @@ class Client:
         request = Request.of(graph, problem, options)
         return JobHandle(self, self._post("/v1/jobs", [request])["id"], request.labels)
 
-    def batch(self, graphs: Iterable[Any], problem: str, **options: Unpack[Options]) -> "BatchHandle":
+    @with_options_of_solve
+    def batch(self, graphs: Iterable[Any], problem: str, **options: Any) -> "BatchHandle":
         """Submit up to 1,000 graphs with the same options, without waiting. If any is invalid, none is solved.
 
         See `help(greedyq.solve)` for the kinds of graph, `problem` and the options. Here `model` is the name of a model

@@ -2,15 +2,13 @@
 
 from collections.abc import Hashable
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 
 from greedyq.problems.errors import InputError, quoted
 
 Document = TypeVar("Document", bound=BaseModel)
-
-_LABEL_LISTS = "solution", "walk", "nodes", "chosen", "added", "opposite"  # response fields that list labels
 
 
 class LabelMap:
@@ -39,25 +37,36 @@ class LabelMap:
         """Encode a label that an option names. One that was not seen in the graph is left for the reader to match."""
         return self._encoded.get(label, label) if isinstance(label, Hashable) else label
 
+    def has(self, label: Any) -> bool:
+        return isinstance(label, Hashable) and label in self._encoded
+
     def restore(self, document: Document) -> Document:
         """Put the caller's own labels into a response, in place."""
-        for name, value in document if self._original or self.elements else ():
-            if name == "joined":
-                setattr(document, name, [tuple(map(self._decode, link)) for link in value])
-            elif name in ("start", "end"):
-                setattr(document, name, self._decode(value))
-            elif name == "covered_by" and value:
-                elements = self.elements or self
-                setattr(document, name, [(elements._decode(element), self._decode(owner)) for element, owner in value])
-            elif name == "elements" and self.elements:
-                setattr(document, name, list(map(self.elements._decode, value)))
-            elif name in _LABEL_LISTS and isinstance(value, list):
-                setattr(document, name, list(map(self._decode, value)))
-            else:
-                for part in value if isinstance(value, list) else [value]:
-                    if isinstance(part, BaseModel):
-                        self.restore(part)
+        if self._original or self.elements:
+            fields = type(document).model_fields
+            for name, value in document:
+                setattr(document, name, self._restored(value, fields[name].rebuild_annotation()))
         return document
 
-    def _decode(self, label: Hashable) -> Hashable:
+    def _restored(self, value: Any, annotation: Any) -> Any:
+        """The annotation says where the value has labels: a `Node` or an `Element` is marked with its name."""
+        origin = get_origin(annotation)
+        arguments = get_args(annotation)
+        if isinstance(value, BaseModel):
+            return self.restore(value)
+        if value is None or origin is None:
+            return value
+        if origin is Annotated and arguments[-1] in ("node", "element"):
+            return self._decode(value) if arguments[-1] == "node" else (self.elements or self)._decode(value)
+        if origin is tuple:
+            return tuple(map(self._restored, value, arguments))
+        if origin is list and get_args(arguments[0])[-1:] == ("node",):  # the long lists, so without recursion
+            return self._decode(value)
+        if origin is list:
+            return [self._restored(item, arguments[0]) for item in value]
+        return value if origin is dict else self._restored(value, arguments[0])  # optional, or annotated otherwise
+
+    def _decode(self, label: Any) -> Any:
+        if isinstance(label, list):
+            return list(map(self._decode, label))
         return self._original.get(str(label), label)

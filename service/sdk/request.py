@@ -2,63 +2,16 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any
 
-from greedyq.problems.errors import InputError
 from greedyq.problems.formats import Formats, formats_by_problem
+from greedyq.problems.schema import own_options
 from greedyq.service.sdk.graphs import as_file
+from greedyq.service.sdk.keywords import check_names
 from greedyq.service.sdk.labels import LabelMap
-
-
-class Options(TypedDict, total=False):
-    """The keyword options of `Client.solve`, `submit` and `batch`. `help(greedyq.solve)` explains each one."""
-
-    solvers: Sequence[str]
-    time_limit: float
-    deadline: float
-    stop_at: float
-    stop_gap: float
-    keep: int
-    threads: int
-    work_limit: int
-    seed: int
-    initial_solution: Iterable[Hashable]
-    solutions: Literal["best", "all"]
-    start: Hashable
-    end: Hashable
-    closed: bool
-    visit: Iterable[Hashable]
-    include: Iterable[Hashable]
-    exclude: Iterable[Hashable]
-    budget: float
-    offset: float
-    model: str
-    explain: bool
-    draw: bool
-    # How to read the graph.
-    format: str
-    header: bool
-    decimal: Literal["point", "comma"]
-    sheet: str
-    metric: Literal["euclidean", "manhattan", "haversine"]
-    source: str
-    target: str
-    weight: str
-    node_weight: str
-    label: str
-    x: str
-    y: str
-    z: str
-    latitude: str
-    longitude: str
-    set: str
-    element: str
-    value: str
-    sets_in: Literal["rows", "columns"]
-    directed: bool
 
 
 @dataclass(frozen=True)
@@ -70,6 +23,7 @@ class Request:
 
     @classmethod
     def of(cls, graph: Any, problem: str, options: Mapping[str, Any]) -> "Request":
+        check_names(options)
         labels = LabelMap()
         if isinstance(graph, str | os.PathLike):
             name, data = Path(graph).name, Path(graph).read_bytes()
@@ -79,18 +33,39 @@ class Request:
             name, data = "", graph if isinstance(graph, bytes) else as_file(graph, formats, labels, options)
         fields = {"problem": problem}
         for option, value in options.items():
-            if option not in Options.__annotations__:
-                raise InputError(f"{option}: unknown option")
             if value is not None:
                 fields[option] = _field(option, value, labels)
         return cls(name, data, fields, labels)
 
 
 def _field(option: str, value: Any, labels: LabelMap) -> str:
-    if option in ("start", "end"):
+    """An option as the text of a form field. Text is passed on as it is."""
+    kind = own_options()[option].kind if option in own_options() else None
+    if kind == "node":
         return str(labels.look_up(value))
-    if option == "initial_solution" or (option in ("visit", "include", "exclude") and not isinstance(value, str)):
-        nodes = value.tolist() if hasattr(value, "tolist") else value
-        nodes = sorted(nodes, key=repr) if isinstance(nodes, Set) else nodes  # a set's order can differ between runs
-        return json.dumps([labels.look_up(node) for node in nodes], default=str)
-    return json.dumps(list(value)) if option == "solvers" and not isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return value
+    if kind == "json":
+        return json.dumps(_encoded(value, labels), default=str)
+    if kind == "list" or option in ("initial_solution", "solvers"):
+        return json.dumps(_encoded_items(value, labels), default=str)
+    return str(value)
+
+
+def _encoded(value: Any, labels: LabelMap) -> Any:
+    """A value for JSON, with each of the graph's labels in it encoded."""
+    if isinstance(value, Mapping):
+        return {str(labels.look_up(key)): _encoded(item, labels) for key, item in value.items()}
+    if isinstance(value, str) or not isinstance(value, Iterable) or labels.has(value):
+        return labels.look_up(value.item() if hasattr(value, "item") else value)
+    return _encoded_items(value, labels)
+
+
+def _encoded_items(items: Any, labels: LabelMap) -> list[Any]:
+    if hasattr(items, "columns"):  # a data frame
+        items = items.to_dict("records")
+    elif hasattr(items, "tolist"):
+        items = items.tolist()
+    elif isinstance(items, Set):  # its order can differ between runs
+        items = sorted(items, key=repr)
+    return [_encoded(item, labels) for item in items]

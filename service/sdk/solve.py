@@ -1,12 +1,14 @@
 """`greedyq.solve`."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Literal, Never
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 from greedyq.service.schemas.responses import Job
-from greedyq.service.sdk.request import Options, Request
+from greedyq.service.sdk.keywords import with_own_options
+from greedyq.service.sdk.request import Request
 
 
+@with_own_options
 def solve(
     graph: Any,
     problem: str,
@@ -20,16 +22,8 @@ def solve(
     threads: int | None = None,
     work_limit: int | None = None,
     seed: int | None = None,
-    initial_solution: Iterable[Hashable] | None = None,
+    initial_solution: Iterable[Any] | None = None,
     solutions: Literal["best", "all"] | None = None,
-    start: Hashable | None = None,
-    end: Hashable | None = None,
-    closed: bool | None = None,
-    visit: Iterable[Hashable] | None = None,
-    include: Iterable[Hashable] | None = None,
-    exclude: Iterable[Hashable] | None = None,
-    budget: float | None = None,
-    offset: float | None = None,
     model: str | None = None,
     explain: bool | None = None,
     draw: bool | None = None,
@@ -53,7 +47,7 @@ def solve(
     value: str | None = None,
     sets_in: Literal["rows", "columns"] | None = None,
     directed: bool | None = None,
-    **unknown: Never,
+    **options: Any,
 ) -> Job:
     """Solve a problem in this process with several solvers, and compare their answers.
 
@@ -65,8 +59,7 @@ def solve(
             array, a pandas table, a list of edges or of dicts, a dict of neighbours, points or sets, or a dict like the
             `graph` of a JSON request. Node labels may be anything hashable, and come back as they were given.
             For "qubo" and "ising" also a dimod model or a dict of terms, and for "ising" a pair of h and J.
-        problem: "vertex_cover", "max_cut", "tsp", "set_cover", "independent_set", "clique", "dominating_set", "qubo",
-            "ising", "max_coverage" or "influence".
+        problem: Its name, such as "vertex_cover", "max_cut" or "tsp". The error for an unknown name lists them all.
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
             `learned_search`, OR-Tools and the problem's other baselines.
         time_limit: Seconds for each solver. Default: 1, or what a search needs on a very large instance. With a
@@ -82,17 +75,9 @@ def solve(
         work_limit: Ends each search after this many work units, of about a microsecond each. With the same
             seed the answer then repeats, however busy the machine is.
         seed: For the searches and OR-Tools. Default: 0.
-        initial_solution: A feasible solution, as node labels. The searches and OR-Tools start from it unless their
-            own start is better.
+        initial_solution: A feasible solution, like `job.solution`. The searches and OR-Tools start from it unless
+            their own start is better.
         solutions: "all" returns each solver's solution in `job.results`. Default: "best", which returns only one.
-        start: TSP only. The first city.
-        end: TSP only. The last city, which makes the tour a path.
-        closed: TSP only. False asks for a path that does not return to its start.
-        visit: TSP only. The stops to visit. Other nodes are only passed through. Default: every node.
-        include: The nodes or sets that the solution must list. In a cut, they are on the listed side. Not for the TSP.
-        exclude: The nodes or sets that the solution must not list. In a cut, they are on the other side.
-        budget: Required for "max_coverage" and "influence". How many to choose or, with costs, the most to spend.
-        offset: For "qubo" and "ising". A constant in the objective.
         model: The path of a checkpoint from `greedyq train`, which one of `solvers` must use. Default: the
             shipped models.
         explain: True adds `job.explanation`, the policy's construction step by step, for up to 200 nodes.
@@ -119,7 +104,7 @@ def solve(
         value: Maximum coverage only. The column with the elements' values.
         sets_in: Whether the sets of a table of 0 and 1 are its "rows" or its "columns".
         directed: Whether each edge runs one way. Default: True if the input says so, or if a table's two ways differ.
-        **unknown: Any other keyword raises InputError.
+        **options: Any other keyword raises InputError.
 
     Returns:
         The finished job. `job.solution`, `job.objective` and `job.optimal` describe the best answer, `job.bound` is
@@ -128,8 +113,7 @@ def solve(
     Raises:
         InputError: The graph or an option is not valid. The message names the cause.
     """
-    arguments = dict(locals())
-    options = {name: arguments[name] for name in Options.__annotations__} | unknown
+    options |= {name: value for name, value in locals().items() if name not in ("graph", "problem", "options")}
 
     from greedyq.service.sdk.local import LocalJob  # imported late, because it loads numba and the solvers
 

@@ -8,18 +8,23 @@
 //   headline          a function of the job and an answer
 //   tables            a function of the job and an answer, which returns tables from job/tables.js
 //   edges             which edges to stress: "cut", "inside" or "touched" (by a chosen node), or none
+//   paths             for an ordered answer, a function of it that returns the lines to draw, if not those between stops
 //   legend            the caption of the drawing
 //   replay            for the move-by-move view: its `lesson`, and what is `left` (edges and components) after a move
 //   examples          each with a name, a function that returns its text, and its options
 
-// The server says which options only some problems take. With its roles, those become a problem's `options`.
-const served = await (await fetch(new URL("problems.json", import.meta.url))).json(),
-  names = Object.keys(served);
-const modules = await Promise.all(names.map((name) => import(`./problems/${name}.js`)));
-const problems = names.map((name, at) => [
-  name,
-  { ...modules[at].default, options: [...served[name], ...modules[at].default.roles] },
-]);
+// The server says which options each problem takes, which are `required` and which are `fixing` nodes, and whether its
+// answer is `nested` or `ordered`. With its roles, those options become a problem's `options`.
+const served = await (await fetch(new URL("problems.json", import.meta.url))).json();
+const problems = await Promise.all(
+  Object.entries(served.problems).map(async ([name, known]) => {
+    const { default: wording } = await import(`./problems/${name}.js`);
+    return [name, { ...known, ...wording, options: [...known.options, ...wording.roles] }];
+  }),
+);
+
+// The form's fields for the options that the problems declare.
+export const OWN_FIELDS = served.fields;
 
 export const PROBLEMS = Object.fromEntries(problems);
 

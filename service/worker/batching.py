@@ -5,7 +5,6 @@ import math
 from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane, SolveState
 from greedyq.service.storage.store import Store
 from greedyq.solvers.common.replicas import gpu
-from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.types import START
 
 _MAX_BATCH_NODES = 50_000  # summed over a batch; with more, each job would wait too long for the others
@@ -45,6 +44,4 @@ async def companions(store: Store, lane: Lane, first: JobState, batch_size: int,
 
 def may_search_on_gpu(job: SolveState) -> bool:
     """Such a job may keep a GPU for its whole time limit. A batch of them would look like a hang."""
-    reading = job.spec.reading
-    searches = START in job.steps_left("policy") and TOOLKITS[reading.problem].replicas
-    return searches and gpu.obstacle(reading.instance.nodes, job.spec.options) is None
+    return START in job.steps_left("policy") and gpu.obstacle(job.spec.reading.instance.nodes, job.spec.options) is None

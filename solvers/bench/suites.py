@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from greedyq.problems.base import Instance, Problem, Route
+from greedyq.problems.base import Instance
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.trainable import TrainableProblem
 
 # Documentation and checkpoints, which may share a folder with the instances.
 _SKIPPED_STEMS = ("readme", "license", "licence")
@@ -18,13 +19,13 @@ _SKIPPED_SUFFIXES = (".md", ".safetensors", ".snapshot")
 
 
 class Suite(NamedTuple):
-    problem: Problem[Any]
+    problem: TrainableProblem[Any]
     title: str
     instances: dict[str, Instance]
     warnings: list[str]
 
 
-def generated(problem: Problem[Any], family: str | None, nodes: int, count: int, seed: int) -> Suite:
+def generated(problem: TrainableProblem[Any], family: str | None, nodes: int, count: int, seed: int) -> Suite:
     """Generate `count` instances of a family, or with `Problem.classic` (as in the S2V-DQN paper) if none is given.
 
     The random stream is separate from those of the training and validation instances.
@@ -37,7 +38,7 @@ def generated(problem: Problem[Any], family: str | None, nodes: int, count: int,
     return Suite(problem, title, {str(number): instance for number, instance in enumerate(draws, 1)}, [])
 
 
-def from_folder(problem: Problem[Any], folder: Path) -> Suite:
+def from_folder(problem: TrainableProblem[Any], folder: Path) -> Suite:
     """Read every file in the folder except hidden files, documentation and checkpoints, before any is solved."""
     paths, skipped = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
@@ -51,7 +52,7 @@ def from_folder(problem: Problem[Any], folder: Path) -> Suite:
     return suite._replace(warnings=skipped + suite.warnings)
 
 
-def from_files(problem: Problem[Any], paths: Mapping[str, Path]) -> Suite:
+def from_files(problem: TrainableProblem[Any], paths: Mapping[str, Path]) -> Suite:
     """Read each file. The keys name the instances."""
     instances, warnings = {}, []
     for name, path in paths.items():
@@ -59,7 +60,7 @@ def from_files(problem: Problem[Any], paths: Mapping[str, Path]) -> Suite:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
             if not len(source.labels):
                 raise InputError("the graph is empty: it has no nodes")
-            instances[name] = problem.build_instance(source, Route(), Limits())
+            instances[name] = problem.build_instance(source, problem.formats.load("options")(), Limits())
         except InputError as error:
             raise InputError(f"{quoted(name)}: correct it or move it out of the folder: {error}") from error
         warnings += [f"{quoted(name)}: {warning}" for warning in source.warnings]

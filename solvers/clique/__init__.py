@@ -4,7 +4,7 @@ from greedyq.solvers.base import Solver, Toolkit
 from greedyq.solvers.common.entries import REPLICAS, Searches, searches_alone
 
 NAME = "clique"
-TOOLKIT = Toolkit("clique.search:CliqueSearch", "clique.search:bounds", policy_start=False, borrows=("vertex_cover",))
+TOOLKIT = Toolkit("clique.search:CliqueSearch", "clique.search:bounds", borrows=("vertex_cover",))
 _SEARCHES = Searches(
     "clique.search:learned_search",
     "Branch and bound in each neighbourhood, in turns with vertex cover's learned search on a dense part's complement.",

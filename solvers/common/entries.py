@@ -14,11 +14,6 @@ class Searches(NamedTuple):
     has_weights: bool = True  # whether `learned_search` has a learned part
 
 
-FROM_POLICY = Searches(
-    "common.local_search:from_learned",
-    "`learned`, then local search until the limit or a proof.",
-    "The same search from `greedy`.",
-)
 NOTHING_LEARNED = Searches(
     "common.local_search:from_earlier",
     "`greedy`, then our best search until the limit or a proof. No learned part has paid for its time on this problem.",
@@ -30,10 +25,11 @@ REPLICAS = Searches(
     "`greedy`, then a search with a learned update rule until the limit or a proof.",
     "The same search with annealing as its update rule.",
 )
+REPLICAS_ON_GPU = "common.replicas.learned:on_gpu"
 
 
-def policy_and_searches(problem: str, searches: Searches = FROM_POLICY) -> tuple[Solver, ...]:
-    """The three solvers that every problem has. With other `searches`, also unset `Toolkit.policy_start`."""
+def policy_and_searches(problem: str, searches: Searches) -> tuple[Solver, ...]:
+    """The three solvers that a problem with a policy has."""
     description = "One greedy construction by the learned Q-function."
     return (
         Solver(problem, "learned", "common.learned:solve", description, kind="policy", learned=True),

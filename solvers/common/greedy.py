@@ -4,6 +4,7 @@ from typing import Any
 
 from greedyq.problems.environment import Environment
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.registry import TRAINED
 from greedyq.solvers.base import Answer, SolverContext
 
 
@@ -17,7 +18,7 @@ def solve(context: SolverContext[Any]) -> Answer:
 def begin(context: SolverContext[Any]) -> Environment | None:
     """Create the problem's environment, or return None if there is no time to set it up and complete a solution."""
     fits = now() + context.problem.time_estimate(context.instance).setup < finish_by(context)
-    return context.problem.environment(context.instance) if fits else None
+    return TRAINED[context.problem.name].environment(context.instance) if fits else None
 
 
 def finish_by(context: SolverContext[Any]) -> float:

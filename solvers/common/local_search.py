@@ -1,8 +1,7 @@
-"""Runs the problem's local search within a time limit, from the policy's or the greedy solution."""
+"""Runs the problem's local search within a time limit, from the greedy solution or an earlier step's."""
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 from greedyq.problems.kernels.clock import now
@@ -12,15 +11,6 @@ from greedyq.solvers.common import greedy
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import Settings
-
-
-def from_learned(context: SolverContext[Any]) -> Answer:
-    start = context.start
-    assert start is not None
-    if start.solution is None:
-        raise RuntimeError(f"the policy gave no starting solution: {start.reason}")
-    built = Answer(start.solution, cut_short=start.status == "time_limit")
-    return replace(search_from(context, built, name_of_start(start)), device=start.device)
 
 
 def from_greedy(context: SolverContext[Any]) -> Answer:
@@ -36,11 +26,8 @@ def from_earlier(context: SolverContext[Any]) -> Answer:
 
 def name_of_start(earlier: Result) -> str:
     """What built the first solution of a search that continues from an earlier step's answer."""
-    if "start" in earlier.settings:  # that step was a search too
-        return str(earlier.settings["start"])
-    if not earlier.learned:
-        return "greedy"
-    return "learned, finished by a simple rule" if earlier.status == "time_limit" else "learned"
+    # A job that release 8d37491 left half done has the policy's construction in place of an earlier search.
+    return str(earlier.settings.get("start", "learned" if earlier.learned else "greedy"))
 
 
 def search_from(

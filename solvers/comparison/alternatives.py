@@ -23,7 +23,7 @@ _SEARCH_SECONDS = 0.3
 _SECONDS_PER_CALL = 1e-4  # to score a solution or to list its moves, besides the problem's `TimeEstimate.setup`
 _SPARE_SOLUTIONS = 100  # held beyond `keep`, because a worse solution may have a better neighbour
 _MAX_SPARE_NODES = 1_000_000  # in all the spare solutions together
-_SHARE_BEFORE_WALKS = 0.5  # of the time under a deadline; the caller needs the rest to trace each answer's walk
+_SEARCH_SHARE = 0.5  # of the time under a deadline; the caller needs the rest for each answer's labels and details
 _ROUNDING = 1e-9  # the relative error allowed in a move's predicted objective
 
 
@@ -34,8 +34,8 @@ def choose(context: SolverContext[Any], found: Iterable[Scored]) -> Result:
     """
     best = context.start
     assert best is not None and best.objective is not None and best.solution is not None  # noqa: PT018
-    if context.options.deadline is not None and context.problem.has_walks(context.instance):
-        searching = replace(context.options, time_limit=_SHARE_BEFORE_WALKS * context.options.time_limit)
+    if context.options.deadline is not None:
+        searching = replace(context.options, time_limit=_SEARCH_SHARE * context.options.time_limit)
         context = replace(context, options=searching)
     pool = _Pool(context, Scored(best.objective, best.solution))
     for scored in sorted(found, key=lambda scored: context.problem.sign * scored.objective):
@@ -61,7 +61,7 @@ class _Pool:
     def is_new(self, solution: Indices) -> bool:
         """Whether no equivalent solution was passed to this method before."""
         self._estimated_seconds += self._call_seconds
-        form = self._context.problem.canonical(self._context.instance, solution)
+        form = self._context.problem.answer_kind.canonical(self._context.instance, solution)
         digest, count = blake2b(form.tobytes(), digest_size=16).digest(), len(self._seen)
         self._seen.add(digest)
         return len(self._seen) > count

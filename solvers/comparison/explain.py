@@ -6,9 +6,10 @@ import numpy as np
 
 from greedyq.models.checkpoint import Checkpoint
 from greedyq.models.decoding import passes
-from greedyq.problems.base import Instance, Problem
+from greedyq.problems.base import Instance
 from greedyq.problems.environment import Environment, PartialSolution
 from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import load
 from greedyq.solvers.common.learned import policy_for
 from greedyq.solvers.registry import TOOLKITS
@@ -29,7 +30,7 @@ class Story(NamedTuple):
     objective: float
 
 
-def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
+def explain(problem: TrainableProblem[Any], instance: Instance, model: Checkpoint | None) -> list[Story]:
     """Return the construction of `learned`, then each heuristic's. Moves made in one pass share its Q-values."""
     capped = problem.cap_costs(instance)
     stories = [_learned(problem, instance, problem.environment(capped), model)]
@@ -41,7 +42,9 @@ def explain(problem: Problem[Any], instance: Instance, model: Checkpoint | None)
     return stories
 
 
-def _learned(problem: Problem[Any], instance: Instance, environment: Environment, model: Checkpoint | None) -> Story:
+def _learned(
+    problem: TrainableProblem[Any], instance: Instance, environment: Environment, model: Checkpoint | None
+) -> Story:
     policy = policy_for(problem.name, "cpu", model)
     environment.version, start, steps = policy.version, environment.partial_solution(), []
     for (decision,) in passes([environment], policy.scorer, policy.pick_rule):

@@ -1,8 +1,4 @@
-"""Chooses the steps of a comparison and their order.
-
-A stored job does not record its steps: they are derived from `plan_steps` every time the job is read. So a change to
-that function, or to a solver's `kind`, also changes the jobs that are already stored, finished ones included.
-"""
+"""Chooses the steps of a comparison and their order."""
 
 from collections.abc import Sequence
 
@@ -18,31 +14,34 @@ def plan_steps(problem: str, solvers: Sequence[str], options: Options) -> dict[s
     probe come before the main solver, so that an easy instance ends at once with a proof. The full bound comes after
     it, unless `stop_gap` needs that bound to stop it.
     """
-    known, prove = listed_solvers(problem), options.prove and TOOLKITS[problem].bounds is not None
-    policy, rules = ([name for name in solvers if known[name].kind == kind] for kind in ("policy", "rule"))
+    toolkit = TOOLKITS[problem]
+    known = listed_solvers(problem)
+    policy = [name for name in solvers if known[name].kind == "policy"]
+    heuristics = [name for name in solvers if known[name].kind == "rule"]
     anytime = anytime_solvers(problem, solvers)
-    bound, last = [BOUND] * prove, [ALTERNATIVES] * (options.keep > 1)
+    main, others = anytime[:1], anytime[1:]
+    proves = options.prove and toolkit.bounds is not None
+    bound = [BOUND] if proves else []
+    last = [ALTERNATIVES] if options.keep > 1 else []
     if len(policy) == len(solvers):
         return dict.fromkeys(policy + bound + last, "policy")
 
-    learned, main, others = "learned_search" in solvers, anytime[:1], anytime[1:]
-    # The probe can save time only if there is another long-running solver besides `ortools`.
-    before = [FIRST_BOUND] * (prove and bool(main)) + [PROBE] * (prove and "ortools" in anytime and bool(others))
+    if "learned_search" in solvers and toolkit.gpu_search:
+        policy.append(START)
+    before = []
+    if proves and main:
+        before.append(FIRST_BOUND)
+    if proves and others and "ortools" in anytime:  # with no other long-running solver, the probe could save no time
+        before.append(PROBE)
     if options.stop_gap is not None:
-        before, bound = before + [FIRST_SEARCH] * learned + bound, []
-    # The rules are quick, but under a deadline the main solver gets its time first.
-    order = rules + before + main if options.deadline is None or not main else before + main + rules
-    first: dict[str, Queue] = dict.fromkeys(policy + [START] * learned, "policy")
+        if "learned_search" in solvers:
+            before.append(FIRST_SEARCH)
+        before += bound
+        bound = []
+    # The heuristics are quick, but under a deadline the main solver gets its time first.
+    order = before + main + heuristics if options.deadline is not None and main else heuristics + before + main
+    first: dict[str, Queue] = dict.fromkeys(policy, "policy")
     return first | dict.fromkeys(order + bound + others + last, "baselines")
-
-
-def uses_policy(problem: str, solvers: Sequence[str]) -> bool:
-    return "learned" in solvers or ("learned_search" in solvers and TOOLKITS[problem].policy_start)
-
-
-def uses_rule(problem: str, solvers: Sequence[str]) -> bool:
-    """Whether one of the solvers takes its update rule from `Options.rule`."""
-    return "learned_search" in solvers and TOOLKITS[problem].replicas
 
 
 def anytime_solvers(problem: str, solvers: Sequence[str]) -> list[str]:

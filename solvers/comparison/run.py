@@ -1,24 +1,23 @@
-"""Runs the steps of a comparison, and checks and scores what they return."""
+"""Runs the steps of a comparison."""
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from greedyq.problems.base import Instance, Problem
-from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.reduction import Reduction
-from greedyq.solvers.base import Answer, Callback, Options, SkippedError, SolverContext, load
+from greedyq.solvers.base import Callback, Options, SkippedError, SolverContext, load
 from greedyq.solvers.common.reduced import inside, lifted, reduction_of
 from greedyq.solvers.comparison import alternatives, bound
 from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
+from greedyq.solvers.comparison.scoring import result_of
 from greedyq.solvers.comparison.time_limits import TimeLimits
 from greedyq.solvers.registry import TOOLKITS, listed_solvers
-from greedyq.solvers.results import Comparison, Result, Scored, checked_bound, downsampled
+from greedyq.solvers.results import Comparison, Result, Scored
 from greedyq.solvers.types import (
     ALTERNATIVES,
     FIRST_BOUND,
@@ -34,8 +33,6 @@ from greedyq.solvers.types import (
 logger = logging.getLogger(__name__)
 
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
-_CANDIDATES_PER_KEPT = 4  # how many of a search's other solutions are scored for each answer that `keep` asks for
-_CANDIDATES_SHARE = 0.05  # scoring them may take this fraction of the search's time limit
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,7 @@ class ComparisonRun:
     callback: Callback = field(default_factory=Callback)
     steps: dict[str, Result] = field(default_factory=dict)  # the finished steps, by name
     started: float = field(default_factory=now)  # the time from which `options.deadline` counts
+    plan: Collection[str] = ()  # all the steps, in order; by default those that `plan_steps` chooses
 
     @property
     def comparison(self) -> Comparison:
@@ -57,7 +55,8 @@ class ComparisonRun:
     @property
     def pending(self) -> list[str]:
         """The steps that have not ended, in order."""
-        return [step for step in plan_steps(self.problem.name, self.solvers, self.options) if step not in self.steps]
+        plan = self.plan or plan_steps(self.problem.name, self.solvers, self.options)
+        return [step for step in plan if step not in self.steps]
 
     @property
     def best(self) -> Result | None:
@@ -81,8 +80,7 @@ class ComparisonRun:
     @property
     def time_limits(self) -> TimeLimits:
         left = math.inf if self.options.deadline is None else self.started + self.options.deadline - now()
-        policy_start = TOOLKITS[self.problem.name].policy_start
-        return TimeLimits(self.options, self.anytime, self.steps, self.pending, left, policy_start)
+        return TimeLimits(self.options, self.anytime, self.steps, self.pending, left)
 
     @cached_property
     def anytime(self) -> list[str]:
@@ -119,30 +117,33 @@ def compare(
 
 def run_step(run: ComparisonRun, step: str) -> Result:
     """Run one step. The caller adds the result to `run.steps`, where later steps read it."""
-    result = _without_running(run, step) or _catch_failure(step, lambda: _run(run, step))
+    started = now()
+    try:
+        result = _without_running(run, step) or _run(run, step)
+    except SkippedError as reason:
+        result = Result(step, "skipped", now() - started, reason=str(reason))
+    except Exception as error:
+        logger.exception("%s failed", step)
+        return Result(step, "failed", now() - started, reason=f"{type(error).__name__}: {error}")
     if result.status == "skipped":
         return _from_earlier_part(run, step, str(result.reason), "time_limit") or result
     return result
 
 
 def run_together(runs: Sequence[ComparisonRun], step: str) -> list[Result]:
-    """Run one step of several comparisons of one problem. Policy steps run as a batch, or singly if that fails."""
-    if len(runs) > 1 and _runs_policy(runs[0], step):
+    """Run one step of several comparisons of one problem. The policy runs as a batch, or singly if that fails."""
+    if len(runs) > 1 and step == "learned":
         settled = [_without_running(run, step) for run in runs]
         active = [run for run, result in zip(runs, settled, strict=True) if result is None]
         contexts = [_context(run, step) for run in active]
         try:
             inner = [inside(context, run.reduction) for context, run in zip(contexts, active, strict=True)]
             answers = load("common.learned:solve_batch")(inner) if inner else ()
-            solved = map(_scored, contexts, map(lifted, inner, answers))
+            solved = map(result_of, contexts, map(lifted, inner, answers))
             return [result or next(solved) for result in settled]
         except Exception:
             logger.exception("a batch failed")
     return [run_step(run, step) for run in runs]
-
-
-def _runs_policy(run: ComparisonRun, step: str) -> bool:
-    return step == "learned" or (step == START and TOOLKITS[run.problem.name].policy_start)
 
 
 def _without_running(run: ComparisonRun, step: str) -> Result | None:
@@ -153,17 +154,11 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         stopped: Settings = {"stopped": f"early, because {reason}"}
         skipped = Result(step, "skipped", 0.0, reason=f"{reason} first", settings=stopped)
         return _from_earlier_part(run, step, reason, "ok") or skipped
-    if step == START and not (_runs_policy(run, step) or TOOLKITS[run.problem.name].replicas):
-        return Result(step, "skipped", 0.0, reason="this search has no part that runs on a GPU")
-    if step == START and not _runs_policy(run, step) and run.options.device == "cpu":
+    if step == START and run.options.device == "cpu":
         return Result(step, "skipped", 0.0, reason="there is no GPU")
     if step == "ortools" and _proven_by_probe(run):
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
-    # The policy is deterministic, so it would build the same solution again.
-    learned = run.steps.get("learned") if step == START and _runs_policy(run, step) else None
-    if learned and learned.status == "ok" and learned.solution is not None:
-        return replace(learned, solver=step) if learned.seconds <= run.time_limits.of(step) else None
     if _too_late(run, step):
         return Result(step, "skipped", 0.0, reason="the deadline left no time for it")
     return None
@@ -193,19 +188,20 @@ def _run(run: ComparisonRun, step: str) -> Result:
     if step == ALTERNATIVES:
         return _alternatives_step(run)
     if step == START:
-        solve = load("common.learned:solve" if _runs_policy(run, step) else "common.replicas.learned:on_gpu")
+        solve = load(TOOLKITS[run.problem.name].gpu_search)
     else:
         solve = listed_solvers(run.problem.name)[SOLVER_OF.get(step, step)].load()
     context = _context(run, step)
     inner = inside(context, run.reduction)
-    return _scored(context, lifted(inner, solve(inner)))
+    return result_of(context, lifted(inner, solve(inner)))
 
 
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
     """Build a solver's context, with its time limit and what the earlier steps have found."""
-    limits, options, verdict = run.time_limits, run.options, run.comparison.verdict
+    limits = run.time_limits
+    options = run.options
     continues = step in (FIRST_SEARCH, "learned_search")
-    carried = limits.carried_seconds * continues
+    carried = limits.carried_seconds if continues else 0.0
     if step != "learned_search" or options.deadline is not None:
         options = replace(options, time_limit=min(carried + limits.of(step), options.time_limit))
     if step == FIRST_SEARCH and options.work_limit is not None:
@@ -214,75 +210,31 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
     context.started -= carried
     if options.prove:
         context.bound = run.bound
-        solved = _proven_by_probe(run) or bool(verdict and verdict.optimal)
-        context.brief = options.work_limit is None and solved and (step == PROBE or step in run.anytime)
+        context.brief = options.work_limit is None and _is_solved(run) and (step == PROBE or step in run.anytime)
     if continues:
         context.start = start = limits.search_start
         if start and start.learned:
             context.use_model(start.model)
-        if start and start.solution is not None and not _runs_policy(run, start.solver):
+        if start and start.solution is not None:
             context.trace, context.incumbent = list(start.trace), start.solution
     return context
+
+
+def _is_solved(run: ComparisonRun) -> bool:
+    verdict = run.comparison.verdict
+    return _proven_by_probe(run) or bool(verdict and verdict.optimal)
 
 
 def _proven_by_probe(run: ComparisonRun) -> bool:
     return PROBE in run.steps and run.steps[PROBE].status == "optimal"
 
 
-def _scored(context: SolverContext[Any], answer: Answer) -> Result:
-    """Check and score an answer. If the solver offered or holds a better solution, that one is used."""
-    seconds, solution = answer.seconds or now() - context.started, indices(answer.solution)
-    sign, found = context.problem.sign, [Scored(context.score(solution), solution)]
-    if context.incumbent is not None:
-        found.append(Scored(context.trace[-1][1], context.incumbent))
-    others = _scored_candidates(context, answer)
-    objective, solution = min(found + others, key=lambda scored: sign * scored.objective)
-    proven = checked_bound(context.problem, objective, answer.bound)
-    status: Status = "optimal" if proven == objective else "time_limit" if answer.cut_short else "ok"
-    settings: Settings = {"time_limit": context.options.time_limit, **answer.settings}
-    reasons = [context.options.stop_reason(sign, objective, value) for value in (context.bound, proven)]
-    if reason := reasons[0] or reasons[1]:
-        settings["stopped"] = f"early, because {reason}"
-    elif context.brief and status != "optimal":
-        settings["stopped"] = "early, because another solver's answer was proven optimal"
-    trace = (
-        context.trace if context.trace and context.trace[-1][1] == objective else [*context.trace, (seconds, objective)]
-    )
-    model = answer.model or context.model
-    return Result(
-        solver=context.solver,
-        status=status,
-        seconds=seconds,
-        objective=objective,
-        solution=solution,
-        bound=proven,
-        settings=settings,
-        threads=answer.threads,
-        device=answer.device,
-        model=model,
-        trace=downsampled(trace),
-        alternatives=others,
-        learned=model is not None,
-    )
-
-
-def _scored_candidates(context: SolverContext[Any], answer: Answer) -> list[Scored]:
-    """Check and score the solver's other solutions, as far as the time allows."""
-    options, scored = context.options, []
-    until = now() + _CANDIDATES_SHARE * options.time_limit
-    for candidate in islice(answer.candidates, _CANDIDATES_PER_KEPT * options.keep):
-        solution = indices(candidate)
-        scored.append(Scored(context.score(solution), solution))
-        if now() > until:
-            break
-    return scored
-
-
 def _bound_step(run: ComparisonRun, step: str) -> Result:
-    limits, verdict, first = run.time_limits, run.comparison.verdict, run.steps.get(FIRST_BOUND)
-    seconds, time_limit = limits.bound_seconds(step), limits.of(step)
-    if first is not None:
-        if _proven_by_probe(run) or (verdict and verdict.optimal):
+    limits = run.time_limits
+    seconds = limits.bound_seconds(step)
+    time_limit = limits.of(step)
+    if first := run.steps.get(FIRST_BOUND):
+        if _is_solved(run):
             raise SkippedError("an answer was already proven optimal")
         if first.settings.get("time_limit") == time_limit and seconds <= limits.bound_seconds(FIRST_BOUND):
             raise SkippedError("the first bound had as much time")
@@ -300,15 +252,3 @@ def _alternatives_step(run: ComparisonRun) -> Result:
             found.append(Scored(result.objective, result.solution))
     options = replace(run.options, time_limit=run.time_limits.of(ALTERNATIVES))
     return alternatives.choose(replace(run.context(ALTERNATIVES, options), start=verdict.winners[0]), found)
-
-
-def _catch_failure(step: str, compute: Callable[[], Result]) -> Result:
-    """Call `compute`, and turn an exception into a "skipped" or "failed" result."""
-    started = now()
-    try:
-        return compute()
-    except SkippedError as reason:
-        return Result(step, "skipped", now() - started, reason=str(reason))
-    except Exception as error:
-        logger.exception("%s failed", step)
-        return Result(step, "failed", now() - started, reason=f"{type(error).__name__}: {error}")

@@ -7,7 +7,6 @@ from greedyq.solvers.base import Options
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START
 
-_START_SHARE = 0.3  # the fraction of `learned_search`'s time limit that the policy's construction may use
 _GPU_SHARE = 0.95  # the fraction for a search on the GPU; the rest absorbs any overrun, and the CPU uses what is left
 # For each short step before the main solver: its fraction of the time limit, and its most seconds.
 _SHORT_STEPS = {FIRST_BOUND: (1.0, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
@@ -38,16 +37,14 @@ class TimeLimits:
     finished: Mapping[str, Result]
     pending: Sequence[str]  # the steps that have not ended, in order
     seconds_left: float  # until the deadline; infinite without one
-    policy_start: bool = True  # see `Toolkit`
 
     def of(self, step: str) -> float:
         """The step's time limit. For a run of `learned_search`, it does not include `carried_seconds`."""
         time_limit = self.options.time_limit
         if step == START:
-            if not self.policy_start and FIRST_SEARCH in self.pending:
+            if FIRST_SEARCH in self.pending:
                 return self.of(FIRST_SEARCH)  # `stop_gap` has no bound yet, and could not stop a long search
-            share = _START_SHARE if self.policy_start else _GPU_SHARE
-            return self.of("learned_search") * (share if self.options.work_limit is None else 1)
+            return self.of("learned_search") * (_GPU_SHARE if self.options.work_limit is None else 1)
         if step in _SHORT_STEPS:
             share, most = _SHORT_STEPS[step]
             time_limit = min(share * time_limit, most)
@@ -91,7 +88,7 @@ class TimeLimits:
         spent = 0.0  # a search on the GPU has used this much of the main solver's part already
         if step in self.anytime[:1]:
             share = _MAIN_SHARE if self.anytime[1:] else _SOLE_MAIN_SHARE if later else 1.0
-            if not self.policy_start and START in self.finished:
+            if START in self.finished:
                 spent = self.finished[START].seconds
         elif self.anytime and self.anytime[0] in later:
             share = _SHORT_STEP_SHARE if step in _SHORT_STEPS else _EARLY_SHARE

@@ -5,7 +5,7 @@ from greedyq.solvers.common.entries import NOTHING_LEARNED, Searches, searches_a
 
 NAME = "influence"
 # A bound would hold for the sample only.
-TOOLKIT = Toolkit("max_coverage.search:CoverageSearch", None, policy_start=False, borrows=("max_coverage",))
+TOOLKIT = Toolkit("max_coverage.search:CoverageSearch", None, borrows=("max_coverage",))
 _SEARCHES = Searches(
     "influence.methods:search",
     "`greedy`, then annealed swaps on the same sample until the limit. No part of it is learned.",

@@ -4,7 +4,7 @@ from greedyq.solvers.base import Solver, Toolkit
 from greedyq.solvers.common.entries import NOTHING_LEARNED, Searches, searches_alone
 
 NAME = "max_coverage"
-TOOLKIT = Toolkit("max_coverage.search:CoverageSearch", "max_coverage.bound:bounds", policy_start=False)
+TOOLKIT = Toolkit("max_coverage.search:CoverageSearch", "max_coverage.bound:bounds")
 _SEARCHES = Searches(
     "max_coverage.search:solve",
     "`greedy`, then annealed swaps within the budget, until the limit or a proof. No part of it is learned.",

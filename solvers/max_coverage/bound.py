@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.max_coverage.coverage import Coverage
 from greedyq.solvers.base import Bounds, SolverContext

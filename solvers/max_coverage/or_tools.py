@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.max_coverage.coverage import Coverage
 from greedyq.solvers.base import Answer, SolverContext

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.jit import inner, kernel

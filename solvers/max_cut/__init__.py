@@ -1,11 +1,11 @@
 """Solvers for max cut."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import REPLICAS, dwave_annealing, policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import REPLICAS, REPLICAS_ON_GPU, dwave_annealing, policy_and_searches, prior_greedy
 
 NAME = "max_cut"
 TOOLKIT = Toolkit(
-    search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", policy_start=False, replicas=True
+    search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", gpu_search=REPLICAS_ON_GPU, takes_rule=True
 )
 SOLVERS = (
     *policy_and_searches(NAME, REPLICAS),

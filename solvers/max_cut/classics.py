@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Flags, Reals, indices
 from greedyq.problems.kernels.clock import now

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices, reals
 from greedyq.solvers.base import Answer, SolverContext

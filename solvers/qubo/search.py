@@ -7,7 +7,7 @@ the differences that matter are far smaller. Plain annealing is then better, so 
 from collections.abc import Iterator
 
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.solvers.base import Answer, Search, SolverContext, load

@@ -12,7 +12,6 @@ TOOLKIT = Toolkit(
     search="set_cover.search:SetCoverSearch",
     bounds="set_cover.bound:bounds",
     rules=(("greedy", "set_cover.classics:greedy_steps"),),
-    policy_start=False,
 )
 SOLVERS = (
     *policy_and_searches(NAME, NOTHING_LEARNED),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, indices
 from greedyq.problems.kernels.jit import kernel

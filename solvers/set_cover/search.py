@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.kernels.arrays import Flags, Indices
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.set_cover.sets import Sets

@@ -10,8 +10,9 @@ from greedyq.models import checkpoint
 from greedyq.models.training import loop
 from greedyq.models.training.config import Config
 from greedyq.models.training.user_graphs import UserGraphs
-from greedyq.problems.base import Instance, Problem
+from greedyq.problems.base import Instance
 from greedyq.problems.errors import InputError
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import Options
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.training.held_out import Contender, percent_gaps
@@ -53,7 +54,7 @@ def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str
     return _held_out_report(problem, held_out, checkpoint.load(out, problem.name))
 
 
-def _held_out_report(problem: Problem[Any], held_out: list[Instance], model: checkpoint.Checkpoint) -> str:
+def _held_out_report(problem: TrainableProblem[Any], held_out: list[Instance], model: checkpoint.Checkpoint) -> str:
     options = Options(LONG_TIME_LIMIT, work_limit=_REFERENCE_WORK)
     contenders = {
         "new": Contender("learned", replace(options, model=model)),

@@ -16,11 +16,11 @@ from greedyq.models.training.search.config import SearchConfig
 from greedyq.models.training.search.evolution import evolve
 from greedyq.models.training.search.fitness import Trial, mean_gaps
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.base import Problem
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.errors import InputError
 from greedyq.problems.generators import spread
-from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.registry import TRAINED
+from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import Options, load
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.common.replicas.search import ReplicaSearch
@@ -50,7 +50,7 @@ def generated_systems(config: SearchConfig, count: int, stream: bytes) -> list[S
 
 def _generated(config: SearchConfig, stream: bytes) -> Iterator[tuple[Any, SpinSystem]]:
     """Endless graphs, each with the spin system of its core."""
-    problem, search = PROBLEMS[config.problem], search_of(config.problem)
+    problem, search = TRAINED[config.problem], search_of(config.problem)
     rng = np.random.default_rng([config.seed, *stream])
     while True:
         size = round(spread(rng, config.smallest, config.largest))
@@ -67,7 +67,7 @@ def train(config: SearchConfig, out: Path, command: str) -> str:
     gaps = mean_gaps({"new": rule, "annealing": search.annealing}, validation_trials(validation, config))
     _write(out, rule, config, command, systems, seconds, gaps)
     held_out = [graph for graph, _ in islice(_generated(config, b"held out"), _REPORT_RUNS)]
-    return _report(PROBLEMS[config.problem], out, held_out, "other generated graphs")
+    return _report(TRAINED[config.problem], out, held_out, "other generated graphs")
 
 
 def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> str:
@@ -98,14 +98,14 @@ def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> st
     return _report(problem, out, held_out, "held-out files")
 
 
-def _parts(problem: Problem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
+def _parts(problem: TrainableProblem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
     instance = problem.cap_costs(instance)
     if instance.size <= 2 * config.largest:
         return [instance]
     return [problem.part(instance, rng, 2 * config.largest) for _ in range(_PARTS_PER_LARGE_FILE)]
 
 
-def _systems(problem: Problem[Any], graphs: Iterable[Any]) -> Iterator[SpinSystem]:
+def _systems(problem: TrainableProblem[Any], graphs: Iterable[Any]) -> Iterator[SpinSystem]:
     """Reduce each graph, as the search does. A graph that the reductions solve gives no system."""
     cores = (search_of(problem.name).core_type(graph, math.inf) for graph in graphs)
     return (core.spin_system() for core in cores if core.graph.edge_count)
@@ -142,7 +142,7 @@ def _write(
     snapshot_of(out).unlink(missing_ok=True)
 
 
-def _report(problem: Problem[Any], out: Path, graphs: list[Any], noun: str) -> str:
+def _report(problem: TrainableProblem[Any], out: Path, graphs: list[Any], noun: str) -> str:
     """Compare the rule in `out` with the shipped one and with annealing, as jobs would: whole searches, at equal time.
 
     Training scores single runs of equally many sweeps. Recombination and local search can erase a gain in that score.

@@ -1,15 +1,15 @@
 """Solvers for vertex cover."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.entries import REPLICAS, dwave_annealing, policy_and_searches, prior_greedy
+from greedyq.solvers.common.entries import REPLICAS, REPLICAS_ON_GPU, dwave_annealing, policy_and_searches, prior_greedy
 
 NAME = "vertex_cover"
 TOOLKIT = Toolkit(
     search="vertex_cover.search:VertexCoverSearch",
     bounds="vertex_cover.bound:bounds",
     rules=(("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
-    policy_start=False,
-    replicas=True,
+    gpu_search=REPLICAS_ON_GPU,
+    takes_rule=True,
 )
 SOLVERS = (
     *policy_and_searches(NAME, REPLICAS),

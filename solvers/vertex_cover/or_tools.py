@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.graph import Adjacency, Graph, by_degree
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.jit import kernel

@@ -17,7 +17,7 @@ def feasible(problem, instance):
 
 def count_distinct(name, instance):
     problem = PROBLEMS[name]
-    return len({problem.canonical(instance, one).tobytes() for one in feasible(problem, instance)})
+    return len({problem.answer_kind.canonical(instance, one).tobytes() for one in feasible(problem, instance)})
 
 
 @every_problem

@@ -100,9 +100,9 @@ def test_a_queued_batch_finishes(release, upgraded):
     assert (batch["counts"], [job["objective"] for job in batch["jobs"]]) == ({"done": 2}, [10.5, 3.5])
 
 
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True, ids=lambda release: release.name)
 def test_a_queued_prediction_finishes(release, upgraded):
-    if (path := recorded(release, "unfinished").get("prediction")) is None:
-        pytest.skip("this release had no predictions")
+    path = recorded(release, "unfinished")["prediction"]
     job = upgraded.get(path, params={"wait": 100}).json()
     released = recorded(release, "predictions")["property"]
     assert job["status"] == "done"

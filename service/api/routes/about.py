@@ -3,15 +3,15 @@
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from greedyq.problems.base import SPECIFIC_OPTIONS
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
 from greedyq.service.api.dependencies import AppServices, owner_of, upload_of
 from greedyq.service.api.metrics import Snapshot
 from greedyq.service.api.openapi import EVALUATE_EXAMPLES, errors, file_with, media, request_or_file
+from greedyq.service.jobs.problem_options import option_names
 from greedyq.service.schemas import responses
 from greedyq.service.schemas.preview import Preview
-from greedyq.service.schemas.requests import EvaluateOptions, PreviewOptions, SolveOptions
+from greedyq.service.schemas.requests import EvaluateOptions, PreviewOptions
 from greedyq.service.storage.counters import read_counters
 from greedyq.solvers.registry import SOLVERS
 
@@ -38,7 +38,6 @@ async def preview(request: Request, services: AppServices) -> Preview:
 @router.get("/v1/problems")
 async def problems() -> responses.Problems:
     """List the problems, with the question that each answers and the options that it takes."""
-    common = [name for name in SolveOptions.model_fields if name not in ("problem", *SPECIFIC_OPTIONS)]
     return responses.Problems(
         problems=[
             responses.ProblemInfo(
@@ -47,8 +46,8 @@ async def problems() -> responses.Problems:
                 solution=problem.answer,
                 sense=problem.sense,
                 inputs=[kind.removeprefix("a ") for kind in problem.formats.inputs],
-                options=[*problem.options, *common],
-                required=[name for name in problem.options if name == "budget"],
+                options=option_names(problem),
+                required=problem.formats.load("options").model_json_schema().get("required", []),
                 solved_as=problem.target,
             )
             for problem in PROBLEMS.values()

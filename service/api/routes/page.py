@@ -1,13 +1,19 @@
 """The web page, which loads nothing from other hosts."""
 
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from greedyq.problems.base import Problem
+from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.schema import OwnOption, own_options
+from greedyq.service.jobs.problem_options import option_names
 
 _FOLDER = Path(__file__).resolve().parents[2] / "web"
 # Without this, a browser could run cached scripts of one release beside those of the next.
@@ -25,6 +31,25 @@ class _CheckedFiles(StaticFiles):
         return response
 
 
+def _described(problem: Problem[Any]) -> dict[str, Any]:
+    own = problem.formats.load("options").model_fields
+    return {
+        "options": option_names(problem),
+        "required": [name for name, field in own.items() if field.is_required()],
+        "fixing": [name for name in own if name in Fixed._fields],
+        "nested": problem.answer_kind.is_nested,
+        "ordered": problem.answer_kind.is_ordered,
+    }
+
+
+def _field(option: OwnOption) -> dict[str, Any]:
+    """An entry of `FIELDS` in form/fields.js."""
+    lowest = [getattr(item, name) for item in option.field.metadata for name in ("gt", "ge") if hasattr(item, name)]
+    limits = {"step": 1 if option.kind == "integer" else "any"} | ({"min": lowest[0]} if lowest else {})
+    kind = {"integer": "number", "json": "lines"}.get(option.kind, option.kind)
+    return asdict(option.control) | {"kind": kind, "limits": limits}
+
+
 def add_page(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
@@ -32,9 +57,12 @@ def add_page(app: FastAPI) -> None:
         return FileResponse(_FOLDER / "index.html", headers=headers)
 
     @app.get("/web/problems.json", include_in_schema=False)
-    async def problems() -> dict[str, list[str]]:
-        """The problems that the page offers, each with its own options. Unlike `/v1/problems`, it needs no API key."""
-        offered = (problem for name, problem in PROBLEMS.items() if (_FOLDER / "problems" / f"{name}.js").exists())
-        return {problem.name: list(problem.options) for problem in offered}
+    async def problems() -> dict[str, Any]:
+        """The problems that the page offers, with their options. Unlike `/v1/problems`, it needs no API key."""
+        offered = [problem for name, problem in PROBLEMS.items() if (_FOLDER / "problems" / f"{name}.js").exists()]
+        return {
+            "problems": {problem.name: _described(problem) for problem in offered},
+            "fields": {name: _field(option) for name, option in own_options().items()},
+        }
 
     app.mount("/web", _CheckedFiles(directory=_FOLDER))

@@ -55,7 +55,7 @@ export class Drawing {
   //   fillOf(at)                            a CSS colour
   //   textsOf(at)                           the name and any shorter form; by default the label
   //   rings                                 the points to circle
-  //   route, arrows                         a tour's legs as pairs, and whether to show their direction
+  //   routes, arrows                        each route's `legs` as pairs and any `colour`, and whether to show directions
   mark(marks) {
     this.marks = marks;
     this.render();
@@ -65,7 +65,7 @@ export class Drawing {
     const {
       frame,
       layout,
-      marks: { kindOfEdge, route = [], arrows, rings = [] },
+      marks: { kindOfEdge, routes = [], arrows, rings = [] },
     } = this;
     const { clientWidth: width, clientHeight: height } = frame;
     if (!width) return;
@@ -84,7 +84,7 @@ export class Drawing {
     const dots = inView
       .map((at) => this.dot(at, pixels[at], radius))
       .filter(({ marked }) => marked || inView.length <= MAX_DOTS);
-    const legs = route.map(ends),
+    const legs = routes.flatMap((route) => route.legs).map(ends),
       names = placeNames(
         this.named(dots, room, width * height),
         legs.length ? legs : layout.edges.map(ends),
@@ -99,8 +99,14 @@ export class Drawing {
         ...[...edges]
           .sort(([one], [other]) => one.localeCompare(other))
           .map(([kind, pairs]) => lines(`edges ${kind}`, pairs.map(ends))),
-        lines("route", legs),
-        lines("arrows", arrows && legs.length <= MAX_ARROWED_LEGS ? legs.flatMap(arrow) : []),
+        ...routes.map((route) =>
+          shape(
+            "g",
+            route.colour ? { style: `--accent: ${route.colour}` } : {},
+            lines("route", route.legs.map(ends)),
+            lines("arrows", arrows && legs.length <= MAX_ARROWED_LEGS ? route.legs.map(ends).flatMap(arrow) : []),
+          ),
+        ),
         lines("leaders", names.map(({ leader }) => leader).filter(Boolean)),
         ...dots.map((dot) => this.dotShape(dot)),
         ...rings.map((at) =>

@@ -12,6 +12,12 @@ function text({ empty }, id) {
   return { nodes: [input], get: () => input.value, set: (value) => (input.value = value) };
 }
 
+// Text that may have several lines, such as JSON or a pasted table.
+function lines({ empty }, id) {
+  const input = element("textarea", { id, rows: 1, placeholder: empty, spellcheck: false });
+  return { nodes: [input], get: () => input.value, set: (value) => (input.value = value) };
+}
+
 function number({ empty, limits, scale = 1 }, id) {
   const input = element("input", { id, type: "number", placeholder: empty, ...limits });
   const scaled = (value, factor) =>
@@ -145,4 +151,4 @@ function list(field, id) {
   };
 }
 
-export const CONTROLS = { text, number, flag, choice, node, list };
+export const CONTROLS = { text, lines, number, flag, choice, node, list };

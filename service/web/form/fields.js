@@ -5,6 +5,9 @@
 //   reads     whether it changes how the file is read
 //   when      a function of the preview, for a field that only some files need
 //   empty     what leaving it empty means
+//   needs     a flag; the field is shown only while that is set
+
+import { OWN_FIELDS } from "../problems.js";
 
 const number = (label, place, limits, empty = "") => ({
   label,
@@ -70,14 +73,7 @@ const FORMATS = {
 };
 
 export const FIELDS = {
-  start: { label: "Start at", kind: "node", place: "own", empty: "Any stop" },
-  closed: { label: "Return to the start", kind: "flag", place: "own", usual: true },
-  end: { label: "End at", kind: "node", place: "own", empty: "Any stop" },
-  visit: { label: "Visit only", kind: "list", place: "own", empty: "Every stop" },
-  budget: number("Budget", "own", { min: 0, required: true }),
-  include: { label: "Must be chosen", kind: "list", place: "own", empty: "None" },
-  exclude: { label: "Must not be chosen", kind: "list", place: "own", empty: "None" },
-  offset: number("Constant to add", "own", {}, "0"),
+  ...Object.fromEntries(Object.entries(OWN_FIELDS).map(([name, field]) => [name, { ...field, place: "own" }])),
   directed: {
     ...choice(
       "Direction",

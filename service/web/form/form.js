@@ -175,7 +175,8 @@ export async function request() {
   if (explain && names.has("learned_search") && solvers.hasWeights(menu.value, "learned_search"))
     names.add("greedy_search");
   const explainable = problem().options.includes("explain") && preview?.contents?.nodes <= MAX_EXPLAINED_NODES;
-  if (explain && explainable && !given.include && !given.exclude) given.explain = explain;
+  const fixesNodes = Object.keys(given).some((name) => problem().fixing.includes(name));
+  if (explain && explainable && !fixesNodes) given.explain = explain;
   return { file: data.current(), options: { problem: menu.value, solvers: [...names].join(), ...given } };
 }
 

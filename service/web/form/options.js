@@ -34,16 +34,19 @@ export function values(problem, wanted = () => true) {
 // Sets each field that `wanted` accepts, and empties it if `options` lacks it.
 export function fill(options, wanted = () => true) {
   for (const field of fields.filter(wanted)) field.set(String(options[field.name] ?? ""));
-  if (get("end")) set("closed", "false");
+  for (const { name, needs } of fields) if (needs && get(name)) set(needs, String(!byName[needs].usual));
 }
 
 export function arrange(problem, preview) {
-  if (!get("closed")) set("end", "");
   for (const field of fields) {
-    const needed = field.name === "end" ? get("closed") : field.get() || (field.when?.(preview) ?? !field.when);
+    if (field.needs && !get(field.needs)) field.set("");
+    const needed = field.needs ? get(field.needs) : field.get() || (field.when?.(preview) ?? !field.when);
     field.box.hidden = !(applies(field, problem) && needed);
     field.labelElement.textContent = problem.labels?.[field.name] ?? field.label;
-    if (field.kind === "number") field.nodes[0].disabled = field.box.hidden; // or it could block the form unseen
+    if (field.kind === "number") {
+      field.nodes[0].required = problem.required.includes(field.name);
+      field.nodes[0].disabled = field.box.hidden; // or it could block the form unseen
+    }
   }
   byId("role-fields").hidden = Boolean(preview?.table); // a table has menus for them
   byId("option-time_limit").placeholder = get("deadline") ? "Shared" : FIELDS.time_limit.empty;

@@ -67,7 +67,7 @@ function render({ story: { steps }, drawing, caption, nodes, problem }, wanted) 
       `color-mix(in oklab, var(--high-q) ${share(at).toFixed(1)}%, var(--low-q))`,
     textsOf: (at) => (rings.includes(at) ? [String(labels[at])] : []),
     rings,
-    route: all("joined").map(indices),
+    routes: [{ legs: all("joined").map(indices) }],
   });
   const [edge, component] = problem.replay.left,
     { edges_left, components_left } = done.at(-1);

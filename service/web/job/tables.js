@@ -26,6 +26,13 @@ export function valueTable(job, { solution }, [noun, property], inside, outside)
   return { title: `${property}s`, columns: [text(noun), text(property)], rows };
 }
 
+// A row for each label of a nested solution, with the number of its group or route.
+export const nestedTable = (title, [noun, part], { solution }) => ({
+  title,
+  columns: [text(noun), amount(part)],
+  rows: solution.flatMap((labels, position) => labels.map((label) => [label, position + 1])),
+});
+
 // The chosen in their order, with what each adds.
 export function gainTable(title, noun, answer, gain) {
   if (!answer.gains) return listTable(title, noun, answer);

@@ -77,6 +77,7 @@ export default {
   parts: ["stop"],
   headline,
   tables: tourTables,
+  paths: ({ walk }) => walk && [walk],
   legend: "The square is the start. Zoom in to see more names.",
   replay: {
     lesson: "A move joins the ends of two paths. A stop's colour is the Q-value of its best join.",

@@ -9,7 +9,7 @@ import numpy as np
 
 from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices

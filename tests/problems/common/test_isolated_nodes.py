@@ -9,6 +9,7 @@ import pytest
 import greedyq
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.jobs.problem_options import option_names
 from support.reading import Read, refusal
 
 PATH = "p edge 10000000 2\ne 7 9999999\ne 9999999 10000000\n"
@@ -20,7 +21,7 @@ def test_the_instance_is_as_small_as_the_file_or_else_it_is_refused(problem):
     if problem in NEED_THEM_ALL:
         assert "at most 100,000 may go unmentioned" in refusal(PATH, problem=problem)
         return
-    options = {"budget": "4"} if "budget" in PROBLEMS[problem].options else {}
+    options = {"budget": "4"} if "budget" in option_names(PROBLEMS[problem]) else {}
     options |= {"visit": "7,10000000"} if problem == "tsp" else {}
     text = "p hs 9999999 1\n7 9999999\n" if problem == "set_cover" else PATH
     assert Read(text, problem=problem, **options).instance.size < 10
@@ -56,7 +57,7 @@ HUGE = {
 @pytest.mark.parametrize("name", HUGE)
 def test_a_declared_size_costs_no_memory(name, problem):
     def read():
-        options = {"budget": "2"} if "budget" in PROBLEMS[problem].options else {}
+        options = {"budget": "2"} if "budget" in option_names(PROBLEMS[problem]) else {}
         with contextlib.suppress(InputError):
             assert Read(HUGE[name], problem=problem, **options).instance.size <= 3000
 

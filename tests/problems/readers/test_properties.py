@@ -11,6 +11,7 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.graph import Graph
 from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.jobs.problem_options import option_names
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
@@ -90,7 +91,7 @@ def test_a_mutated_file_gives_an_answer_or_a_clear_refusal(name):
         data, problem = mutate(SEED_FILES[name], rng), str(rng.choice(problems))
         print(problem, data)
         with contextlib.suppress(InputError):
-            budget = {"budget": "2"} if "budget" in PROBLEMS[problem].options else {}
+            budget = {"budget": "2"} if "budget" in option_names(PROBLEMS[problem]) else {}
             instance = Read(data, limits, problem=problem, **budget).instance
             solvers = [name for name in ("learned", "greedy") if name in solvers_for(problem)]
             options = Options(120, prove=False, work_limit=1000)

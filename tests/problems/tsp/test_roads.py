@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import greedyq
+from greedyq.problems.answers import Names
 from greedyq.problems.limits import Limits
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.runtime.settings import RequestLimits
@@ -109,9 +110,12 @@ def test_a_network_that_a_worker_builds_is_refused_or_built_as_one_that_the_read
     assert (late.labels, late.warnings) == (early.labels, early.warnings)
     assert late.instance.table.tolist() == early.instance.table.tolist()
     tour = early.instance.input_order()
-    walks = [np.array(read.labels + read.others)[PROBLEMS["tsp"].walk(read.instance, tour)] for read in (late, early)]
-    assert walks[0].tolist() == walks[1].tolist()
-    assert nx.is_path(roads, walks[0].tolist())
+    walks = [
+        PROBLEMS["tsp"].details(read.instance, tour, Names(np.array(read.labels), np.array(read.others)))["walk"]()
+        for read in (late, early)
+    ]
+    assert walks[0] == walks[1]
+    assert nx.is_path(roads, walks[0])
 
 
 def test_a_path_needs_no_way_back():

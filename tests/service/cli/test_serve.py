@@ -107,7 +107,7 @@ def test_separate_workers_serve_their_own_queues(redis_server, tmp_path):
     stored = redis_server.client.hgetall(f"greedyq:job:{job}")
     stored |= redis_server.client.hgetall(f"greedyq:solutions:{job}")
     for field, form in ((b"spec", Spec), (b"outcome:learned", Outcome), (b"learned", Solution)):
-        assert b'"format_version":1' in stored[field]
+        assert stored[field].startswith(b'{"format_version":')
         form.model_validate_json(stored[field])
     assert redis_server.client.ttl(f"greedyq:job:{job}") > 0
     assert not redis_server.client.exists(f"greedyq:instance:{job}")

@@ -8,6 +8,7 @@ import networkx as nx
 import pytest
 
 import greedyq
+from greedyq.problems.tsp import problem as tsp
 from greedyq.service.jobs import execute, predictions, prepare
 from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.predict import PredictionItem
@@ -98,24 +99,24 @@ def test_the_estimate_covers_legs_and_walks(kind, build_seconds):
 def later_walks(**options):
     graph, visit = one_way_loop(int)
     fields = stored(submitted(graph, "tsp", solvers=["greedy"], keep=100, **visit, **options))
-    return [other.walk for other in Solution.model_validate_json(fields[ALTERNATIVES]).others]
+    return [other["walk"] for other in Solution.model_validate_json(fields[ALTERNATIVES]).others]
 
 
 def test_the_walks_of_the_alternatives_are_bounded_together(monkeypatch):
     assert len(later_walks()) == 99
-    monkeypatch.setattr(execute, "MAX_ALTERNATIVE_WALK_NODES", 10_000)
+    monkeypatch.setattr(execute, "MAX_ALTERNATIVE_DETAILS", 10_000)
     assert list(map(len, later_walks())) == [3011] * 3
 
 
 def test_no_walk_is_traced_after_the_deadline(monkeypatch):
-    clock, real_now, real_walk = SimpleNamespace(ahead=0), execute.now, execute.PROBLEMS["tsp"].walk
+    clock, real_now, real_walk = SimpleNamespace(ahead=0), execute.now, tsp._walk
 
     def walk_for_a_minute(instance, solution):
         clock.ahead += 60
         return real_walk(instance, solution)
 
     monkeypatch.setattr(execute, "now", lambda: real_now() + clock.ahead)
-    monkeypatch.setattr(execute.PROBLEMS["tsp"], "walk", walk_for_a_minute)
+    monkeypatch.setattr(tsp, "_walk", walk_for_a_minute)
     assert 5 <= len(later_walks(deadline=600)) <= 10
 
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from greedyq.problems.base import SPECIFIC_OPTIONS
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.api import parsers
 from greedyq.service.api.upload import Upload
+from greedyq.service.jobs.problem_options import option_names
 from greedyq.service.runtime.settings import RequestLimits
 from support.reading import Read, refusal
 
@@ -28,7 +28,7 @@ VALUES |= {"start": "a", "end": "a", "model": "max_cut", "stop_gap": 0}
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=list(PROBLEMS))
 def test_an_option_that_a_problem_does_not_take_is_refused(problem):
     request = {"problem": problem.name, "graph": SETS if problem.formats.takes_sets else PATH}
-    for name in set(SPECIFIC_OPTIONS) - set(problem.options):
+    for name in set(VALUES) - set(option_names(problem)):
         message = refusal(request | {name: VALUES[name]})
         assert message.startswith(f"`{name}` is an option of")
         assert message.endswith(f"not of {problem.name}")

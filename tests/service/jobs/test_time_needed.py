@@ -9,6 +9,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.service.cli import app
 from greedyq.service.jobs import prepare
 from greedyq.service.jobs.inputs import File, FileRequest, JsonRequest
+from greedyq.service.jobs.problem_options import option_names
 from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.jobs.report import job_document
 from greedyq.service.jobs.state import SolveState
@@ -31,7 +32,7 @@ def ring(size):
 
 @pytest.mark.parametrize("problem", QUESTIONS)
 def test_a_usual_instance_gets_a_second_and_a_large_one_more(problem):
-    options = {"budget": 3} if "budget" in PROBLEMS[problem].options else {}
+    options = {"budget": 3} if "budget" in option_names(PROBLEMS[problem]) else {}
     header = b"set element\n" if problem == "set_cover" else b""
     usual, large = (spec_of(header + ring(size), problem, **options) for size in (20_000, 500_000))
     assert usual.time_limit == 1 < large.time_limit < 10

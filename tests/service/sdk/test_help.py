@@ -2,19 +2,20 @@
 
 import inspect
 import re
-import typing
 
 import greedyq
+from greedyq.problems.schema import own_options
 from greedyq.service.schemas.requests import FileOptions, SolveOptions
-from greedyq.service.sdk.request import Options
 
 PARAMETERS = inspect.signature(greedyq.solve).parameters
 
 
 def test_solve_the_client_and_the_api_take_the_same_options():
-    keywords = {name: one.annotation for name, one in PARAMETERS.items() if one.kind is one.KEYWORD_ONLY}
-    assert keywords == {name: kind | None for name, kind in typing.get_type_hints(Options).items()}
-    assert {*keywords, "problem"} == {*SolveOptions.model_fields, *FileOptions.model_fields}
+    for function in (greedyq.solve, greedyq.Client.solve, greedyq.Client.submit, greedyq.Client.batch):
+        keywords = {
+            name for name, one in inspect.signature(function).parameters.items() if one.kind is one.KEYWORD_ONLY
+        }
+        assert {*keywords, "problem"} == {*SolveOptions.model_fields, *FileOptions.model_fields, *own_options()}
 
 
 def test_the_help_explains_every_parameter():

@@ -8,7 +8,10 @@ import pytest
 from selenium.webdriver import Keys
 
 from greedyq.problems.registry import PROBLEMS
+from greedyq.service.jobs.problem_options import option_names
 from support.browser import in_both_browsers
+
+WITHOUT_FIELD = {"end", "solvers", "solutions", "draw"}  # `end` appears only for an open path
 
 
 def squares(page, frame="#graph"):
@@ -31,7 +34,7 @@ def test_every_problem_has_an_example_that_is_solved_drawn_and_listed(page, api)
         fields = page.run(
             "return [...document.querySelectorAll('.field:not([hidden])')].map((one) => one.dataset.name)"
         )
-        assert set(PROBLEMS[job["problem"]].options) - {"end"} <= set(fields)
+        assert set(option_names(PROBLEMS[job["problem"]])) - WITHOUT_FIELD <= set(fields)
     assert sorted(solved) == sorted(PROBLEMS)
 
 

@@ -179,7 +179,6 @@ def test_with_stop_gap_the_gpu_does_not_hold_up_the_bound():
         ("max_cut", 600, ["learned", START], True),
         ("max_cut", 100, ["learned", START], False),
         ("max_cut", 600, ["learned"], False),
-        ("tsp", 600, ["learned", START], False),
     ],
 )
 def test_a_worker_batches_no_job_that_may_search_on_the_gpu(problem, nodes, steps, alone):

@@ -19,7 +19,7 @@ def kept(problem, instance, solvers, keep, **options):
     assert solutions[0] is found.verdict.winners[0].solution
     assert objectives == pytest.approx([score(problem.name, instance, one.tolist()) for one in solutions], rel=1e-12)
     assert (problem.sign * np.diff(objectives) >= 0).all()
-    assert len({problem.canonical(instance, one).tobytes() for one in solutions}) == len(solutions)
+    assert len({problem.answer_kind.canonical(instance, one).tobytes() for one in solutions}) == len(solutions)
     return list(objectives)
 
 
@@ -29,7 +29,7 @@ def test_a_tiny_instance_gives_its_five_best_answers_or_all_that_it_has(problem)
     for _ in range(25):
         instance = tiny(problem.name, rng)
         every = {
-            problem.canonical(instance, indices(list(one))).tobytes(): objective
+            problem.answer_kind.canonical(instance, indices(list(one))).tobytes(): objective
             for one in profile(problem.name).candidates(instance)
             if (objective := score(problem.name, instance, one)) is not None
         }

@@ -10,7 +10,7 @@ from greedyq.models.backends.compiled.replicas import Replicas
 from greedyq.models.decoding import prior_scores
 from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.jobs.earlier_results import with_learned
+from greedyq.service.jobs.migrations import with_learned
 from greedyq.solvers.base import Callback, Options, SolverContext
 from greedyq.solvers.common.learned import decode, policy_for
 from greedyq.solvers.comparison.run import ComparisonRun, compare, run_step

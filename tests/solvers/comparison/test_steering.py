@@ -14,19 +14,13 @@ from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.comparison.time_limits import TimeLimits
 from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.results import Result
-from greedyq.solvers.types import BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE, START
+from greedyq.solvers.types import BOUND, FIRST_BOUND, FIRST_SEARCH, PROBE
 from greedyq.solvers.warm import warm_up_problem
 from support.problems import every_problem, hard
 from support.solvers import run_search
 
 TSP = PROBLEMS["tsp"]
 CUT = PROBLEMS["max_cut"]
-
-
-@pytest.fixture
-def policy_start(monkeypatch):
-    """Start the TSP's search from the policy, as a new problem's does by default."""
-    monkeypatch.setitem(TOOLKITS, "tsp", TOOLKITS["tsp"]._replace(policy_start=True))
 
 
 def defaults(problem):
@@ -91,17 +85,17 @@ def test_cp_sat_stops_on_its_own_bound():
     assert "stop_gap" in result.settings["stopped"]
 
 
-def test_in_a_batch_only_the_job_that_met_its_target_skips_the_step(policy_start):
-    runs = [ComparisonRun(TSP, hard(TSP, 50), ["learned", "learned_search"], Options(stop_at=at)) for at in (1e9, -1e9)]
+def test_in_a_batch_only_the_job_that_met_its_target_skips_the_step():
+    runs = [ComparisonRun(TSP, hard(TSP, 50), ["learned", "greedy"], Options(stop_at=at)) for at in (1e9, -1e9)]
     for run in runs:
-        run.steps["learned"] = Result("learned", "time_limit", 0.0, 0.0)
-    assert [result.solution is None for result in run_together(runs, START)] == [True, False]
+        run.steps["greedy"] = Result("greedy", "time_limit", 0.0, 0.0)
+    assert [result.solution is None for result in run_together(runs, "learned")] == [True, False]
 
 
 def test_only_short_steps_come_before_the_main_solver():
     solvers = ["ortools", "greedy_search", "learned_search"]
     limits = time_limits(Options(30), solvers)
-    assert list(limits) == [START, FIRST_BOUND, PROBE, "learned_search", BOUND, "greedy_search", "ortools"]
+    assert list(limits) == [FIRST_BOUND, PROBE, "learned_search", BOUND, "greedy_search", "ortools"]
     assert limits[FIRST_BOUND] + limits[PROBE] <= 1
 
 
@@ -111,9 +105,10 @@ def test_the_full_bound_tightens_the_first(monkeypatch):
     assert found.verdict.bound == found.steps[BOUND].bound < found.steps[FIRST_BOUND].bound
 
 
-def test_the_search_starts_from_learned_without_building_it_again(policy_start):
-    found = compare(TSP, hard(TSP, 100), ["learned", "learned_search"], Options(600, work_limit=1000, prove=False))
-    assert found.steps[START].solution is found.steps["learned"].solution
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_only_a_search_with_a_part_for_the_gpu_goes_to_the_policy_queue(problem):
+    queues = set(plan_steps(problem, ["learned_search"], Options()).values())
+    assert ("policy" in queues) == (problem in ("vertex_cover", "independent_set", "max_cut"))
 
 
 @pytest.mark.parametrize("deadline", [0.05, 1, 100])
@@ -122,7 +117,7 @@ def test_the_steps_share_a_deadline_and_learned_search_gets_the_main_part(deadli
     limits = time_limits(Options(deadline, deadline=deadline, **extra), defaults(TSP))
     assert sum(limits.values()) <= deadline * (1 + 1e-9)
     assert min(limits.values()) > 0
-    assert limits[START] + limits.get(FIRST_SEARCH, 0) + limits["learned_search"] > 0.55 * deadline
+    assert limits.get(FIRST_SEARCH, 0) + limits["learned_search"] > 0.54 * deadline
     assert [step for step in limits if step in defaults(TSP)][:2] == ["learned", "learned_search"]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import greedyq
-from greedyq.problems.base import membership
+from greedyq.problems.answers import membership
 from greedyq.problems.kernels.arrays import indices
 from greedyq.solvers.influence.sampling import sample
 from support.questions import spread

@@ -1,10 +1,7 @@
-"""Works out `learned` for a result that was stored before results had that field.
-
-Such a result names its solver's model whether or not the weights ran. It counts as learned only if its other fields
-show that they did. It loses its `model` only if they show that they did not.
-"""
+"""Converts what earlier releases stored to the present formats."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 # How `settings.method` begins for the searches that also count work outside their replicas.
@@ -12,8 +9,28 @@ _CLIQUE_METHOD = "branch and bound"
 _QUADRATIC_METHOD = "annealed replicas of the cut"
 
 
+def solution_from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 has a field for each detail, and a tour's legs only as their costs."""
+    nodes = stored["nodes"]
+    details = {name: stored.get(name) for name in ("walk", "covered_by", "gains", "standard_error")}
+    if (costs := stored.get("leg_costs")) is not None:
+        totals = [*accumulate(costs[:-1]), stored["objective"]]
+        legs = zip(nodes, nodes[1:] + nodes[:1], costs, totals, strict=False)
+        details["legs"] = [dict(zip(("start", "end", "cost", "total"), leg, strict=True)) for leg in legs]
+    return {
+        "objective": stored["objective"],
+        "nodes": nodes,
+        "details": {name: value for name, value in details.items() if value is not None},
+        "others": stored.get("others", []),
+    }
+
+
 def with_learned(result: dict[str, Any]) -> dict[str, Any]:
-    """Take and return the fields of an `Outcome`."""
+    """Add `learned` to an `Outcome` that was stored without it.
+
+    Such an outcome names its solver's model whether or not the weights ran. It counts as learned only if its other
+    fields show that they did. It loses its `model` only if they show that they did not.
+    """
     if "learned" in result:
         return result
     took_part = _weights_took_part(result) if result.get("model") else False
