@@ -26,16 +26,23 @@ _FILE_CONTENT = {
     "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
 }
 FILE_BODY = {"requestBody": {"required": True, "content": _FILE_CONTENT}}
+
+
+def _in_query(schemas: dict[str, Any], note: str = "Only for a file upload. ") -> list[dict[str, Any]]:
+    """Describe options as query parameters."""
+    parameters = []
+    for name, option in schemas.items():
+        # Leave out the default. Swagger UI would put it in the query string of a JSON request too.
+        schema = {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
+        if name in own_options() and own_options()[name].kind in ("node", "json"):
+            schema["type"] = "string"
+        description = note + option["description"]
+        parameters.append({"name": name, "in": "query", "description": description, "explode": False, "schema": schema})
+    return parameters
+
+
 PREDICT_BODY = {
-    "parameters": [
-        {
-            "name": name,
-            "in": "query",
-            "description": f"Only for a file upload. {option['description']}",
-            "schema": option.get("anyOf", [option])[0],
-        }
-        for name, option in PredictOptions.model_json_schema()["properties"].items()
-    ],
+    "parameters": _in_query(PredictOptions.model_json_schema()["properties"]),
     "requestBody": {
         "required": True,
         "content": {
@@ -70,11 +77,7 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def file_with(options: type[BaseModel]) -> dict[str, Any]:
     """Describe a body that is a file, with these options in the query string."""
-    parameters = [
-        {"name": name, "in": "query", "description": option["description"], "schema": option["anyOf"][0]}
-        for name, option in options.model_json_schema()["properties"].items()
-    ]
-    return {"parameters": parameters, **FILE_BODY}
+    return {"parameters": _in_query(options.model_json_schema()["properties"], note=""), **FILE_BODY}
 
 
 def _own_option_schemas() -> dict[str, Any]:
@@ -99,10 +102,6 @@ def _without_references(schema: Any, definitions: dict[str, Any]) -> Any:
     return {key: _without_references(value, definitions) for key, value in schema.items()}
 
 
-def _is_text_in_query(name: str) -> bool:
-    return name in own_options() and own_options()[name].kind in ("node", "json")
-
-
 def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bool = False) -> dict[str, Any]:
     """Describe a body that is either a JSON request, or a file with its options in the query string.
 
@@ -116,18 +115,7 @@ def request_or_file(request: type[BaseModel], examples: dict[str, Any], many: bo
     schema["properties"] = graph_field | schema["properties"]
     schema["required"] += graph_field
     return {
-        "parameters": [
-            {
-                "name": name,
-                "in": "query",
-                "description": f"Only for a file upload. {option.get('description', '')}".strip(),
-                "explode": False,
-                # Leave out the default. Swagger UI would put it in the query string of a JSON request too.
-                "schema": {key: value for key, value in option.get("anyOf", [option])[0].items() if key != "default"}
-                | ({"type": "string"} if _is_text_in_query(name) else {}),
-            }
-            for name, option in options.items()
-        ],
+        "parameters": _in_query(options),
         "requestBody": {
             "required": True,
             "content": {
