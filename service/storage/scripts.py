@@ -138,12 +138,6 @@ def queue(job: JobState, records: Collection[Record] = ()) -> ScriptCall:
     return _call(_QUEUE, job, records, job.lane, job.spec.created)
 
 
-def give_back(job: JobState) -> ScriptCall:
-    """Let a claimed job wait on its lane again, without counting a lost worker."""
-    assert job.lease is not None
-    return _call(_QUEUE, job, (), job.lease.lane, job.spec.created)
-
-
 def ask_to_stop(job: JobState) -> ScriptCall:
     return _call(_ASK_TO_STOP, job, ())
 

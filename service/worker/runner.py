@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -28,7 +27,6 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-_QUICK_SECONDS = 0.05  # after a job this quick, the next is claimed in advance, and may wait this long for the child
 _RETRY_SECONDS = 1
 _MAX_REFUSALS = 10  # a call that fails this often while Redis takes heartbeats will never succeed
 
@@ -45,8 +43,7 @@ class Runner:
     def __init__(self, store: Store, lane: Lane, name: str, settings: WorkerSettings) -> None:
         self._store, self._lane, self._name, self._settings = store, lane, name, settings
         self.child = Child(partial(execute.warm_up, QUEUE_OF[lane], settings.device))
-        self._child_lock = asyncio.Lock()  # the child runs one call at a time
-        self._on_gpu = self._draining = self._last_was_quick = False
+        self._on_gpu = self._draining = False
         self._held: dict[asyncio.Event, list[Claim]] = {}  # the batches whose leases the heartbeat renews
         self._beats = 0  # heartbeats that Redis has taken
         self._wake = asyncio.Event()
@@ -92,34 +89,18 @@ class Runner:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _take_jobs(self, batch_size: int) -> None:
-        """Claim a job whenever the handler of the last one allows it, which is before that has stored its results.
-
-        Between quick jobs, the child would idle for longer than it works while Redis writes a claim to disk. So the
-        next job is then claimed while the child is still busy, and is given back if the child stays busy.
-        """
+        """Claim the next job as soon as the child is free, while the last job's results are still being stored."""
         async with asyncio.TaskGroup() as handlers:
             while not self._draining:
                 if self.child.stays:  # a slow restart must not keep a job from the other workers
-                    async with self._child_lock:
-                        await self.child.start()
+                    await self.child.start()
                 self._wake.clear()
                 if claim := await self._claim():
-                    may_claim = asyncio.Event()
-                    handlers.create_task(self._handle([claim], batch_size, may_claim))
-                    await may_claim.wait()
+                    child_is_free = asyncio.Event()
+                    handlers.create_task(self._handle([claim], batch_size, child_is_free))
+                    await child_is_free.wait()
                 elif not self._draining:
                     await self._wake.wait()
-                    await self._until_child_is_free()
-
-    async def _acquire_child(self) -> bool:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_QUICK_SECONDS):
-                return await self._child_lock.acquire()
-        return False
-
-    async def _until_child_is_free(self) -> None:
-        async with self._child_lock:
-            pass
 
     async def _claim(self, job: JobState | None = None) -> Claim | None:
         try:
@@ -130,35 +111,23 @@ class Runner:
             logger.exception("the worker cannot read a job")
         return None
 
-    async def _handle(self, batch: list[Claim], batch_size: int, may_claim: asyncio.Event) -> None:
+    async def _handle(self, batch: list[Claim], batch_size: int, child_is_free: asyncio.Event) -> None:
         """A job that this gives up on keeps its lease until that runs out, and then counts as having lost a worker."""
         first = batch[0].job
-        self._held[may_claim] = batch
+        self._held[child_is_free] = batch
         try:
-            if not await self._acquire_child():
-                batch.clear()
-                await self._despite_outages(first, partial(self._store.write, [scripts.give_back(first)]))
-                await self._until_child_is_free()
-                return
-            try:
-                if self._last_was_quick and batch_size == 1 and not first.lost:
-                    may_claim.set()
-                with contextlib.suppress(*OUTAGE_ERRORS):
-                    if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
-                        batch += filter(None, await asyncio.gather(*map(self._claim, others)))
-                began = time.monotonic()
-                results = await self._run(batch)
-                self._last_was_quick = time.monotonic() < began + _QUICK_SECONDS
-            finally:
-                self._child_lock.release()
-            may_claim.set()
+            with contextlib.suppress(*OUTAGE_ERRORS):
+                if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
+                    batch += filter(None, await asyncio.gather(*map(self._claim, others)))
+            results = await self._run(batch)
+            child_is_free.set()
             await asyncio.sleep(0)  # so that the next job reaches the child first
             await self._let_go(results)
         except Exception:
             logger.exception("the worker gave up on job %s", first.id, extra={"job_id": first.id})
         finally:
-            del self._held[may_claim]
-            may_claim.set()
+            del self._held[child_is_free]
+            child_is_free.set()
 
     async def _run(self, claims: Sequence[Claim]) -> list[_Progress]:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""

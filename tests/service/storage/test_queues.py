@@ -65,7 +65,7 @@ def test_only_the_latest_claim_may_write_or_renew(with_store):
             await store.queues.heartbeat("policy", "worker", [stale], takes_jobs=True)
             assert await redis.zcount("greedyq:policy:leases", 0, 1) == 1
         assert (await store.wanted([stale]), await store.wanted([holder])) == ([False], [True])
-        writes = scripts.save(stale, answer(9)), scripts.give_back(stale), scripts.close(stale, "done", "", answer(9))
+        writes = scripts.save(stale, answer(9)), scripts.queue(stale), scripts.close(stale, "done", "", answer(9))
         assert await store.write([*writes, scripts.close(holder, "done", "", answer(1))]) == [False, False, False, True]
         assert (await store.solution(job, "learned")).objective == 1
 

@@ -60,23 +60,9 @@ def test_a_small_job_passes_another_keys_batch(api):
     api.delete(running)
     try:
         assert api.get(small, params={"wait": 60}, headers={"x-api-key": "b"}).json()["status"] == "done"
-        # One job of the batch runs, and the worker may hold a second for a moment.
         eventually(lambda: api.get(batch.headers["location"]).json()["counts"]["queued"] >= 4, 5)
     finally:
         api.delete(batch.headers["location"])
-
-
-def test_a_job_that_was_claimed_in_advance_is_given_back_if_the_one_before_it_is_long(api, redis):
-    first = start_search(api)
-    bodies = *[QUICK] * 5, SEARCH, QUICK
-    *_, long, last = (api.post("/v1/jobs", json=body).headers["location"] for body in bodies)
-    api.delete(first)
-    eventually(lambda: api.get(long).json().get("progress"))
-    eventually(lambda: api.get(last).json()["status"] == "queued", 5)
-    assert redis.client.zcard("greedyq:baselines:leases") == 1
-    api.delete(long)
-    assert api.get(last, params={"wait": 60}).json()["status"] == "done"
-    assert redis.client.hget(f"greedyq:job:{last.split('/')[-1]}", "lost") is None
 
 
 def test_a_worker_finds_a_large_networks_shortest_paths(api, redis):
