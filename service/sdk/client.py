@@ -1,6 +1,5 @@
 """A client of a greedyq server."""
 
-import json
 import os
 import random
 import time
@@ -11,6 +10,7 @@ from typing import Any, Self, Unpack
 from urllib.parse import quote
 
 import httpx
+from httpx_sse import EventSource, SSEError
 
 from greedyq.problems.errors import InputError
 from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
@@ -243,17 +243,17 @@ class JobHandle:
         """
         client = self._client
         while True:
-            response, kind = client._send(client._http.build_request("GET", f"{self._path}/events"), stream=True), ""
+            response = client._send(client._http.build_request("GET", f"{self._path}/events"), stream=True)
             try:
-                for line in _lines(response):
-                    if line.startswith(b"event: "):
-                        kind = line[7:].decode()
-                    elif line.startswith(b"data: ") and kind == "progress":
-                        yield self._labels.restore(Progress.model_validate_json(line[6:]))
-                    elif line.startswith(b"data: "):
-                        yield self._job(json.loads(line[6:]))
-                        if kind == "end":
-                            return
+                for event in EventSource(response).iter_sse():
+                    if event.event == "progress":
+                        yield self._labels.restore(Progress.model_validate_json(event.data))
+                    else:
+                        yield self._job(event.json())
+                    if event.event == "end":
+                        return
+            except SSEError:
+                raise ServiceError(f"{client._http.base_url} did not answer with an event stream") from None
             except httpx.TransportError:
                 pass  # reconnect: a new stream starts with the job's current state
             finally:
@@ -270,14 +270,6 @@ class JobHandle:
 
     def _job(self, document: Any) -> Job:
         return self._labels.restore(Job.model_validate(document))
-
-
-def _lines(response: httpx.Response) -> Iterator[bytes]:
-    """Split the body at line feeds only, because a label may contain any of Unicode's other line breaks."""
-    rest = b""
-    for chunk in response.iter_bytes():
-        *lines, rest = (rest + chunk).split(b"\n")
-        yield from lines
 
 
 class BatchHandle:

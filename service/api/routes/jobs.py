@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.responses import StreamingResponse
+from sse_starlette import EventSourceResponse
 
 from greedyq.prediction.registry import TASKS
 from greedyq.problems.errors import InputError, quoted
@@ -40,6 +41,7 @@ from greedyq.solvers.comparison.standings import as_csv
 from greedyq.solvers.types import records_as_csv
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
+_PING_SECONDS = 10  # between the comments that keep an event stream's connection alive
 _Parser = Callable[[Upload, RequestLimits], Submission]
 _WAITED: dict[int | str, dict[str, Any]] = {
     202: {"model": responses.Job, "description": "The job has not ended yet. Poll the URL in the `Location` header."},
@@ -214,32 +216,35 @@ async def job_as_csv(job: OwnJob, services: AppServices) -> Response:
 
 
 @router.get("/v1/jobs/{id}/events", response_class=Response, responses=media("text/event-stream") | errors(404))
-async def job_events(job: OwnJob, services: AppServices) -> StreamingResponse:
+async def job_events(job: OwnJob, services: AppServices) -> EventSourceResponse:
     """Follow a job through server-sent events.
 
     A `job` event carries the job whenever its status, step or results change, and a `progress` event carries a
     running solver's improved answer. The last event, `end`, carries the finished job.
     """
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_events(services, job.id), media_type="text/event-stream", headers=headers)
+    return EventSourceResponse(
+        _events(services, job.id),
+        headers={"Cache-Control": "no-cache"},
+        ping=min(_PING_SECONDS, services.settings.proxy.max_wait_seconds),
+        sep="\n",
+        shutdown_grace_period=math.inf,  # the stream ends itself, when the server releases its waiters
+    )
 
 
-async def _events(services: Services, job_id: str) -> AsyncIterator[str]:
+async def _events(services: Services, job_id: str) -> AsyncIterator[dict[str, str]]:
     sent_steps, sent_interims = None, None
     with services.waiters.watching(job_id, every_change=True) as changed:
         while not services.waiters.released:
-            event = ": waiting\n\n"  # an SSE comment, which keeps the connection alive
             with contextlib.suppress(*OUTAGE_ERRORS):
                 if (job := await services.store.job(job_id)) is None:
                     return
                 steps = job.status, job.held, len(job.outcomes)
                 if steps != sent_steps and (document := await report(services.store, job, job.ended)):
                     sent_steps = steps
-                    event = f"event: {'end' if job.ended else 'job'}\ndata: {document.model_dump_json()}\n\n"
+                    yield {"event": "end" if job.ended else "job", "data": document.model_dump_json()}
                     if job.ended:
-                        yield event
                         return
                 elif job.interims != sent_interims and (latest := await progress(services.store, job)):
-                    sent_interims, event = job.interims, f"event: progress\ndata: {latest.model_dump_json()}\n\n"
-            yield event
-            await wait_for_event(changed, services.settings.proxy.max_wait_seconds)
+                    sent_interims = job.interims
+                    yield {"event": "progress", "data": latest.model_dump_json()}
+            await wait_for_event(changed)
