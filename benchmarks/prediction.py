@@ -26,14 +26,14 @@ from greedyq.prediction.property.inputs import read_examples
 from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_of
 from greedyq.prediction.property.targets import target_of
 from greedyq.prediction.property.weisfeiler_lehman import DEPTHS, fit_weisfeiler_lehman
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import count_parameters
 
 SIZES = (4, 3), (6, 4), (12, 5), (28, 5)  # width and rounds
 
 
 def cpu_run(minutes, epochs=None):
-    return Run(minutes, epochs=epochs, clock=time.process_time)
+    return TrainingRun(minutes, epochs=epochs, clock=time.process_time)
 
 
 def fit(data, task, minutes, epochs=None, **options):

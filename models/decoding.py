@@ -62,7 +62,7 @@ def passes(environments: Sequence[Environment], scorer: Scorer, pick_rule: PickR
                 decision.environment.apply(decision.observation.moves[decision.picks])
 
 
-class Run(NamedTuple):
+class Episode(NamedTuple):
     """An environment to finish, and its deadlines, which are times on the clock of `now`."""
 
     environment: Environment
@@ -72,7 +72,7 @@ class Run(NamedTuple):
 
 
 class End(NamedTuple):
-    """How a `Run` ended."""
+    """How an `Episode` ended."""
 
     by_policy: bool  # whether the policy made every choice, without the greedy heuristic
     time: float  # when it ended, on the clock of `now`
@@ -86,30 +86,30 @@ def construct(environments: Sequence[Environment], scorer: Scorer, pick_rule: Pi
         pass
 
 
-def construct_each(runs: Sequence[Run], scorer: Scorer, pick_rule: PickRule) -> list[End]:
+def construct_each(episodes: Sequence[Episode], scorer: Scorer, pick_rule: PickRule) -> list[End]:
     """Finish the environments in shared passes. When one is nearly out of time, the greedy heuristic finishes it."""
     ends: dict[int, End] = {}
     moved: set[Environment] = set()
     fell_back: set[Environment] = set()
 
-    def end_runs(margin: float) -> None:
-        """Record the runs that are done, and complete those that are stopped or have under `margin` seconds left."""
-        for index, run in enumerate(runs):
-            if index not in ends and run.environment.done:
-                ends[index] = End(True, now(), run.environment in moved, run.environment in fell_back)
-            elif index not in ends and (now() + margin > run.policy_deadline or run.stopped()):
-                run.environment.complete(run.greedy_deadline)
-                ends[index] = End(False, now(), run.environment in moved, run.environment in fell_back)
+    def end_episodes(margin: float) -> None:
+        """Record those that are done, and complete those that are stopped or have under `margin` seconds left."""
+        for index, episode in enumerate(episodes):
+            if index not in ends and episode.environment.done:
+                ends[index] = End(True, now(), episode.environment in moved, episode.environment in fell_back)
+            elif index not in ends and (now() + margin > episode.policy_deadline or episode.stopped()):
+                episode.environment.complete(episode.greedy_deadline)
+                ends[index] = End(False, now(), episode.environment in moved, episode.environment in fell_back)
 
-    end_runs(0.0)
+    end_episodes(0.0)
     before = now()
-    for decisions in passes([run.environment for run in runs], scorer, pick_rule):
+    for decisions in passes([episode.environment for episode in episodes], scorer, pick_rule):
         fell_back.update(decision.environment for decision in decisions if decision.scores.fell_back)
-        end_runs(_HANDOVER_MARGIN_PASSES * (now() - before))
+        end_episodes(_HANDOVER_MARGIN_PASSES * (now() - before))
         moved.update(decision.environment for decision in decisions if not decision.environment.done)
         before = now()
-    end_runs(0.0)
-    return [ends[index] for index in range(len(runs))]
+    end_episodes(0.0)
+    return [ends[index] for index in range(len(episodes))]
 
 
 def prior_scores(observations: Sequence[Observation]) -> list[Scores]:

@@ -25,7 +25,7 @@ class Model(ABC):
 
     training: dict[str, Any]  # the seed, the device and the seconds of the run that trained it
 
-    # A class method (data, run: Run, *, options) that trains a model. torch's generator is already seeded.
+    # A class method (data, run: TrainingRun, *, options) that trains a model. torch's generator is already seeded.
     fit: ClassVar[Callable[..., "Model"]]
 
     @abstractmethod

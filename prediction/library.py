@@ -17,7 +17,7 @@ from greedyq.models.files import CheckpointError, read_bytes
 from greedyq.prediction.base import Model
 from greedyq.prediction.files import ModelFile
 from greedyq.prediction.registry import TASKS, MissingExtraError
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.problems.errors import InputError, quoted
 
 _EXTRA_MODULES = "torch", "torch_geometric", "rdkit", "sklearn", "implicit"
@@ -71,10 +71,10 @@ def fit(
         progress = sys.stderr.isatty() or "ipykernel" in sys.modules
     kind = model_class(task)
     check_options(task, kind.fit, options)
-    return fit_within(Run(minutes, int(seed), resolve_device(device), epochs, progress), kind, data, **options)
+    return fit_within(TrainingRun(minutes, int(seed), resolve_device(device), epochs, progress), kind, data, **options)
 
 
-def fit_within(run: Run, kind: type[Model], data: Any, /, **options: Any) -> Any:
+def fit_within(run: TrainingRun, kind: type[Model], data: Any, /, **options: Any) -> Any:
     """Seed torch and train, leaving the caller's random state as it was."""
     import torch
 

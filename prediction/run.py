@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass
-class Run:
+class TrainingRun:
     """A training run, whose clock starts when it is made."""
 
     minutes: float = 10.0  # for everything: reading, the baselines and the networks
@@ -28,6 +28,6 @@ class Run:
     def seconds_left(self) -> float:
         return max(0.0, 60 * self.minutes - self.elapsed)
 
-    def part(self, share: float) -> "Run":
+    def part(self, share: float) -> "TrainingRun":
         """Return a run that starts now, and has this share of the time that is left."""
         return replace(self, minutes=share * self.seconds_left / 60)

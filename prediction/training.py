@@ -12,7 +12,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from greedyq.models.files import Arrays
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 
 _WARM_UP_STEPS = 50
 _MUON_RATE_FACTOR = 0.5
@@ -26,7 +26,7 @@ class Schedule:
     """The learning rate rises for 50 steps, and then falls linearly to 0 at the last epoch or the time limit."""
 
     steps_per_epoch: int  # between two validations
-    epochs: int  # at most; `Run.epochs` replaces it
+    epochs: int  # at most; `TrainingRun.epochs` replaces it
     patience: int  # after this many epochs with no better validation, the rate falls to 0 in half as many more
     learning_rate: float = 3e-3
     weight_decay: float = 0.0
@@ -45,7 +45,7 @@ def train(
     losses: Callable[[], Iterable[Tensor]],
     validation_error: Callable[[], float],
     schedule: Schedule,
-    run: Run,
+    run: TrainingRun,
     label: str,
 ) -> Outcome:
     """Train `network` in all the time that `run` has left, and leave it in eval mode with its best epoch's weights.

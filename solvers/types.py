@@ -1,9 +1,7 @@
 """Types and names used in results. This module imports nothing heavy, so that the client can use it."""
 
-import csv
-import io
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 Status = Literal["ok", "optimal", "time_limit", "skipped", "failed"]
 Settings = dict[str, str | int | float]
@@ -49,15 +47,3 @@ def figure(value: float | None) -> str:
     if value is None:
         return ""
     return f"{int(value):,}" if float(value).is_integer() and abs(value) < 2**53 else f"{value:,.8g}"
-
-
-def csv_cell(value: object) -> object:
-    """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
-
-
-def records_as_csv(rows: list[dict[str, Any]]) -> str:
-    """Write rows that have the same keys as CSV, below a header."""
-    lines = [*map(list, rows[:1]), *(row.values() for row in rows)]
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_cell, line) for line in lines)
-    return text.getvalue()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from greedyq.prediction.addition.images import distorted
 from greedyq.prediction.addition.sums import Sums
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import Outcome, Schedule, train
 
 _IMAGES_PER_BATCH = 128
@@ -17,7 +17,7 @@ _MIN_STEPS_PER_EPOCH = 40  # a small table is passed over several times between 
 
 
 def train_adder(
-    network: nn.Module, sums: Sums, training: np.ndarray, validation: np.ndarray, run: Run, label: str
+    network: nn.Module, sums: Sums, training: np.ndarray, validation: np.ndarray, run: TrainingRun, label: str
 ) -> Outcome:
     """Maximise the likelihood of the training sums. The outcome's error is the share of wrong validation sums."""
     repeated = np.tile(training, max(1, _MIN_STEPS_PER_EPOCH // len(sums.cut(training, _IMAGES_PER_BATCH))))

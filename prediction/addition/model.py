@@ -14,7 +14,7 @@ from greedyq.prediction.addition.program import Addition
 from greedyq.prediction.addition.sums import MAX_DIGITS, Sums, read_sums
 from greedyq.prediction.base import Model
 from greedyq.prediction.evaluation import Evaluation, Metric, Score
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import count_parameters, export_weights, restore_weights
 from greedyq.problems.errors import InputError
 
@@ -38,7 +38,7 @@ class AdditionModel(Model):
     device: str
 
     @classmethod
-    def fit(cls, data: Any, run: Run, *, images: Any = None) -> Self:
+    def fit(cls, data: Any, run: TrainingRun, *, images: Any = None) -> Self:
         sums = read_sums(data, images, answered=True)
         if len(sums) < _MIN_ROWS:
             raise InputError(f"training needs at least {_MIN_ROWS} additions, and there are {len(sums)}")

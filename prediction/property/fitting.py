@@ -13,7 +13,7 @@ from greedyq.prediction.property.features import Encoded, Encoder
 from greedyq.prediction.property.graphs import Integers
 from greedyq.prediction.property.network import GraphNetwork, Shape
 from greedyq.prediction.property.targets import Target
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import Schedule, count_parameters, train
 
 _DEFAULT_PARAMETERS = 20_000
@@ -56,7 +56,7 @@ def train_networks(
     target: Target,
     folds: list[Split],
     count: int | None,
-    run: Run,
+    run: TrainingRun,
 ) -> list[GraphNetwork]:
     """Train each network on a different split. `count` networks share the time equally.
 
@@ -74,7 +74,13 @@ def train_networks(
 
 
 def train_network(
-    network: GraphNetwork, graphs: Encoded, truth: np.ndarray, target: Target, split: Split, run: Run, label: str
+    network: GraphNetwork,
+    graphs: Encoded,
+    truth: np.ndarray,
+    target: Target,
+    split: Split,
+    run: TrainingRun,
+    label: str,
 ) -> None:
     count = len(split.training)
     size = min(64 if len(truth) >= _LARGE_TABLE else 32, math.ceil(_MAX_BATCH_NODES / graphs.sizes.mean()))

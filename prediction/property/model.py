@@ -19,7 +19,7 @@ from greedyq.prediction.property.inputs import read_examples, read_graphs
 from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_of
 from greedyq.prediction.property.targets import Class, Kind, Number, Target, target_of
 from greedyq.prediction.property.weisfeiler_lehman import WeisfeilerLehman, fit_weisfeiler_lehman
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import count_parameters, export_weights, restore_weights
 from greedyq.problems.errors import InputError, quoted
 
@@ -51,7 +51,7 @@ class PropertyModel(Model):
     def fit(
         cls,
         data: Any,
-        run: Run,
+        run: TrainingRun,
         *,
         target: Any = None,
         form: Form = "mean_field",

@@ -25,7 +25,7 @@ from sklearn.svm import LinearSVC
 from greedyq.prediction.property.features import Encoded, mixed
 from greedyq.prediction.property.fitting import Split
 from greedyq.prediction.property.targets import Number, Target
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 
 DEPTHS = range(7)
 _PENALTY_STEP = 4.0  # the penalties tried are powers of this
@@ -62,7 +62,12 @@ class WeisfeilerLehman:
 
 
 def fit_weisfeiler_lehman(
-    graphs: Encoded, truth: np.ndarray, target: Target, folds: list[Split], run: Run, depths: Sequence[int] = DEPTHS
+    graphs: Encoded,
+    truth: np.ndarray,
+    target: Target,
+    folds: list[Split],
+    run: TrainingRun,
+    depths: Sequence[int] = DEPTHS,
 ) -> WeisfeilerLehman:
     """While `run` has time, try each choice of types at the greatest depth, and then the best one at each depth."""
     counts = [_label_counts(graphs, types, max(depths)) for types in range(len(graphs.node_types))]

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from greedyq.models.files import Arrays
 from greedyq.prediction.base import Model
 from greedyq.prediction.evaluation import Evaluation
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.temporal import comparison
 from greedyq.prediction.temporal.chains import NODE
 from greedyq.prediction.temporal.coevolution import check_vector_rows
@@ -34,7 +34,7 @@ class TemporalModel(Model):
         self._log, self._networks, self._trained = log, networks, trained
 
     @classmethod
-    def fit(cls, data: Any, run: Run, *, day_first: bool | None = None) -> Self:
+    def fit(cls, data: Any, run: TrainingRun, *, day_first: bool | None = None) -> Self:
         """`day_first` says how to read 03/04/2024, where no other date in the table shows it."""
         log = Log.read(cls.columns, data, day_first)
         return cls(log, *fit_networks(log.history, run))

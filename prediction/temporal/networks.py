@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.temporal.chains import NODE, RELATION, TARGET
 from greedyq.prediction.temporal.coevolution import Coevolution, choose_vector_rows
 from greedyq.prediction.temporal.history import History
@@ -52,7 +52,7 @@ class Networks(nn.Module):
         self.pure.embeddings.replay(start)
 
 
-def fit_networks(history: History, run: Run) -> tuple[Networks, Trained]:
+def fit_networks(history: History, run: TrainingRun) -> tuple[Networks, Trained]:
     """Train on the log, but for its last tenth, which is for validation."""
     first_held_out = history.times[int((1 - _VALIDATION_SHARE) * history.size)]
     split = int(history.count_before(first_held_out) or history.count_through(first_held_out))
@@ -72,7 +72,9 @@ def fit_networks(history: History, run: Run) -> tuple[Networks, Trained]:
     return networks.eval(), Trained(len(pool), float(history.times[history.size - 1]), seconds, part.elapsed)
 
 
-def _fit_choice(network: Ranker | PureModel, split: int, pool: Indices, epochs: int, run: Run, label: str) -> None:
+def _fit_choice(
+    network: Ranker | PureModel, split: int, pool: Indices, epochs: int, run: TrainingRun, label: str
+) -> None:
     """Train on the records below `split`. A small log gets more `epochs`, up to 20."""
     embeddings, history, random = network.embeddings, network.embeddings.history, np.random.default_rng(run.seed)
     training = history.asked_records(0, split)

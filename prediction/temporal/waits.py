@@ -8,7 +8,7 @@ import torch
 from scipy.special import ndtr, softmax
 from torch import Tensor, nn
 
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.temporal.coevolution import WIDTH, Coevolution
 from greedyq.prediction.temporal.features import CHAIN_FEATURES, describe
 from greedyq.prediction.temporal.history import Queries
@@ -54,7 +54,7 @@ class Waits(nn.Module):
         log_waits = self._log_medians(int(self.distribution), _inputs(embeddings, queries, targets))
         return np.exp(log_waits) * embeddings.history.clock.tick
 
-    def fit(self, embeddings: Coevolution, kind: int, split: int, run: Run) -> None:
+    def fit(self, embeddings: Coevolution, kind: int, split: int, run: TrainingRun) -> None:
         """Learn the waits in chains of this kind from the records below `split`, and choose by the others."""
         history = embeddings.history
         records, waits = history.returns(kind, history.event_records(0, split))

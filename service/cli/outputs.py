@@ -11,7 +11,7 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.formats import Formats, either, formats_by_problem, resolve
 from greedyq.service.cli.plot import draw
 from greedyq.service.schemas.responses import Job
-from greedyq.solvers.types import csv_cell
+from greedyq.solvers.csv_text import csv_cell
 
 _SOLUTION_SUFFIXES = ".csv", ".txt"  # for every problem
 _PLOT_SUFFIXES = ".png", ".svg", ".pdf"

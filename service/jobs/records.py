@@ -53,8 +53,8 @@ class JobSpec(BaseModel):
     created: float = 0.0  # Unix time
     keep_seconds: int = 0  # how long the job is kept after it ends
     # Redis keys that expire with this job, such as its idempotency record. In a batch they expire with its last job,
-    # and the first is the batch's own key.
-    companions: list[str] = []
+    # and the first is the batch's own key. Earlier releases stored them as `companions`.
+    linked_keys: list[str] = Field(default=[], validation_alias=AliasChoices("linked_keys", "companions"))
 
 
 class PredictionSpec(JobSpec):

@@ -123,16 +123,16 @@ class Admission:
         ids = [keys.new_id() for _ in submissions]
         created_id = keys.new_id() if as_batch else ids[0]
         idempotency_key = keys.idempotency(owner, idempotency.key if idempotency else "")
-        companions = []
+        linked_keys = []
         batch = ""
         record = ""
         if as_batch:
-            companions.append(keys.batch(created_id))
+            linked_keys.append(keys.batch(created_id))
             batch = BatchSpec(owner=owner, jobs=ids).model_dump_json()
         if idempotency:
-            companions.append(idempotency_key)
+            linked_keys.append(idempotency_key)
             record = f"1 {idempotency.request} {created_id}"
-        jobs = [self._new_job(*pair, owner, companions) for pair in zip(ids, submissions, strict=True)]
+        jobs = [self._new_job(*pair, owner, linked_keys) for pair in zip(ids, submissions, strict=True)]
 
         size = sum(job.size for job in jobs)
         written_bytes = sum(job.written_bytes for job in jobs)
@@ -165,11 +165,11 @@ class Admission:
         assert idempotency is not None
         return _earlier_id(answer, idempotency), []
 
-    def _new_job(self, job_id: str, submission: Submission, owner: str, companions: list[str]) -> _NewJob:
+    def _new_job(self, job_id: str, submission: Submission, owner: str, linked_keys: list[str]) -> _NewJob:
         admitted = {
             "owner": owner,
             "keep_seconds": self._settings.keep_seconds,
-            "companions": companions,
+            "linked_keys": linked_keys,
             "created": self._timestamp(),
         }
         spec = submission.spec.model_copy(update=admitted)

@@ -71,8 +71,8 @@ _ASK_TO_STOP = f"{_START} return redis.call('HSET', {JOB}, 'cancelled', 1)"
 # Ends the job: sets its status, deletes its instance, charges what is left, starts its expiry, updates the counters and
 # publishes the end.
 # ARGV: the status, the reason, the seconds to keep the job, and the Unix time of its expiry. Then the lanes that it may
-# be on and the spec's `companions`, each as a count and the items. Then pairs of a counter's field and its increment.
-# The companions start to expire when the batch has no unfinished job left. Outside a batch, they start at once.
+# be on and the spec's `linked_keys`, each as a count and the items. Then pairs of a counter's field and its increment.
+# The linked keys start to expire when the batch has no unfinished job left. Outside a batch, they start at once.
 _CLOSE = f"""{_START}{CHARGING}
 local status, reason, keep_seconds, expiry = arg(), arg(), arg(), arg()
 redis.call('HSET', {JOB}, 'status', status, 'reason', reason)
@@ -90,13 +90,13 @@ redis.call('ZADD', '{keys.EXPIRING}', expiry, owner .. ':' .. id)
 redis.call('EXPIRE', {JOB}, keep_seconds)
 redis.call('EXPIRE', {SOLUTIONS}, keep_seconds)
 for _ = 1, tonumber(arg()) do dequeue(arg(), owner, id) end
-local companions = {{}}
-for i = 1, tonumber(arg()) do companions[i] = arg() end
-if companions[1] then
-  local siblings = companions[1] .. '{keys.OPEN}'
+local linked_keys = {{}}
+for i = 1, tonumber(arg()) do linked_keys[i] = arg() end
+if linked_keys[1] then
+  local siblings = linked_keys[1] .. '{keys.OPEN}'
   redis.call('ZREM', siblings, id)
   if redis.call('ZCARD', siblings) == 0 then
-    for _, key in ipairs(companions) do redis.call('EXPIRE', key, keep_seconds) end
+    for _, key in ipairs(linked_keys) do redis.call('EXPIRE', key, keep_seconds) end
   end
 end
 for field in arg do redis.call('HINCRBY', '{keys.COUNTERS}', field, arg()) end
@@ -148,7 +148,7 @@ def close(job: JobState, status: JobStatus, reason: str = "", records: Collectio
     counts = [word for pair in increments(job, status).items() for word in pair]
     lanes = [job.lease.lane] if job.lease else list(QUEUE_OF)
     expiry = time.time() + spec.keep_seconds
-    lists = len(lanes), *lanes, len(spec.companions), *spec.companions
+    lists = len(lanes), *lanes, len(spec.linked_keys), *spec.linked_keys
     return _call(_CLOSE, job, records, status, reason, spec.keep_seconds, expiry, *lists, *counts)
 
 
@@ -156,7 +156,7 @@ def delete(job: JobState) -> ScriptCall:
     """Delete the job's hash and forget the job, in one step."""
     deleted = [keys.job(job.id)]
     if job.spec.name is None:  # in a batch, the batch owns them
-        deleted += job.spec.companions
+        deleted += job.spec.linked_keys
     return f"{_DELETE_KEYS} {_FORGET}", len(deleted), *deleted, job.id, job.spec.owner
 
 

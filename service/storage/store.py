@@ -142,4 +142,4 @@ class Store:
     async def delete_batch(self, batch_id: str, jobs: Sequence[JobState]) -> None:
         for job in jobs:
             await self.delete(job)
-        await self.write([scripts.delete_keys(keys.batch(batch_id), *(jobs[0].spec.companions if jobs else ()))])
+        await self.write([scripts.delete_keys(keys.batch(batch_id), *(jobs[0].spec.linked_keys if jobs else ()))])

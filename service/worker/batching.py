@@ -10,7 +10,7 @@ from greedyq.solvers.types import START
 _MAX_BATCH_NODES = 50_000  # summed over a batch; with more, each job would wait too long for the others
 
 
-async def companions(store: Store, lane: Lane, first: JobState, batch_size: int, on_gpu: bool) -> list[JobState]:
+async def batched_with(store: Store, lane: Lane, first: JobState, batch_size: int, on_gpu: bool) -> list[JobState]:
     """The waiting jobs that need the same steps and model as `first`. It never waits for more.
 
     A batch holds no more than this worker's equal share of the lane's jobs, so that the other workers get some too.

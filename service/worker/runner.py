@@ -20,7 +20,7 @@ from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.queues import HEARTBEAT_SECONDS, Claim
 from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
-from greedyq.service.worker.batching import companions
+from greedyq.service.worker.batching import batched_with
 from greedyq.service.worker.supervisor import Item, Supervisor
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ class Runner:
         self._held[child_is_free] = batch
         try:
             with contextlib.suppress(*OUTAGE_ERRORS):
-                if others := await companions(self._store, self._lane, first, batch_size, self._on_gpu):
+                if others := await batched_with(self._store, self._lane, first, batch_size, self._on_gpu):
                     batch += filter(None, await asyncio.gather(*map(self._claim, others)))
             results = await self._run(batch)
             child_is_free.set()

@@ -10,7 +10,7 @@ from greedyq.solvers.comparison.standings import ratio
 from greedyq.solvers.results import Result, Verdict, ties
 
 
-class Run(NamedTuple):
+class Measurement(NamedTuple):
     """One solver's run on one instance."""
 
     instance: str
@@ -30,7 +30,7 @@ class Point(NamedTuple):
 Curve = list[Point]  # in the order of the time limits
 
 
-def gaps(sign: int, runs: Sequence[Run], best_known: Mapping[str, float]) -> list[float | None]:
+def gaps(sign: int, runs: Sequence[Measurement], best_known: Mapping[str, float]) -> list[float | None]:
     """Each run's approximation ratio minus 1, or None if it has no answer or the ratio is undefined.
 
     The ratio is to the best objective of any run on that instance, or to the best known one if that is better.
@@ -49,7 +49,7 @@ def _gap(objective: float | None, best: float | None) -> float | None:
     return None if found is None else found - 1
 
 
-def curves(runs: Sequence[Run], run_gaps: Sequence[float | None]) -> dict[str, Curve]:
+def curves(runs: Sequence[Measurement], run_gaps: Sequence[float | None]) -> dict[str, Curve]:
     """Each solver's curve. It has no point at a limit where a gap is missing, so all means cover the same instances."""
     groups: dict[str, dict[float, list[tuple[float, float | None]]]] = defaultdict(lambda: defaultdict(list))
     for run, gap in zip(runs, run_gaps, strict=True):

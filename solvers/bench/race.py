@@ -14,13 +14,13 @@ from tqdm import tqdm
 from greedyq.problems.base import Problem
 from greedyq.problems.errors import InputError, quoted
 from greedyq.solvers.base import Options
-from greedyq.solvers.bench.curves import Run, curves, gaps
+from greedyq.solvers.bench.curves import Measurement, curves, gaps
 from greedyq.solvers.bench.plots import plot_curves
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.bench.tables import curve_tables
 from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.csv_text import csv_cell
 from greedyq.solvers.results import Result
-from greedyq.solvers.types import csv_cell
 from greedyq.solvers.warm import warm_up_problem
 
 _MIN_TIME_LIMIT = 0.001
@@ -66,13 +66,13 @@ def race(
     `best_known` gives objectives by the instance's name. Gaps are to those, or to the best answer if that is better.
     """
     problem, finished = suite.problem, 0
-    runs: list[Run] = []
+    runs: list[Measurement] = []
     for warning in suite.warnings:
         tqdm.write(warning)
     plan = [(one.solve, limit, seed) for seed in seeds for one in entrants for limit in one.limits]
     try:
         for name, instance in tqdm(suite.instances.items(), problem.name, unit="instance"):
-            runs += [Run(name, limit, seed, solve(instance, limit, seed)) for solve, limit, seed in plan]
+            runs += [Measurement(name, limit, seed, solve(instance, limit, seed)) for solve, limit, seed in plan]
             finished += 1
     except KeyboardInterrupt:
         if not finished:
@@ -92,7 +92,7 @@ def race(
     return text
 
 
-def _as_csv(problem: str, runs: Sequence[Run], run_gaps: Sequence[float | None]) -> str:
+def _as_csv(problem: str, runs: Sequence[Measurement], run_gaps: Sequence[float | None]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)

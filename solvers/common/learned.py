@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from greedyq.models.checkpoint import Checkpoint, shipped
-from greedyq.models.decoding import PickRule, Run, construct_each
+from greedyq.models.decoding import Episode, PickRule, construct_each
 from greedyq.models.device import Device
 from greedyq.models.policy import Policy
 from greedyq.models.scorer import Scorer
@@ -62,7 +62,7 @@ def decode(
             environment.version = version
             latest = min(context.cutoff, context.started + _MAX_FIRST_PASS_LIMITS * context.options.time_limit)
             affordable = now() + relative_cost * context.problem.time_estimate(context.instance).policy_pass < latest
-            runs[index] = Run(
+            runs[index] = Episode(
                 environment,
                 context.deadline if affordable else 0.0,
                 greedy.finish_by(context),

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import stdtrit
 
+from greedyq.solvers.csv_text import csv_cell
 from greedyq.solvers.results import Comparison, Verdict
-from greedyq.solvers.types import Standing, csv_cell
+from greedyq.solvers.types import Standing
 
 _COLUMNS = (
     "instance",

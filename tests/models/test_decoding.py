@@ -1,7 +1,7 @@
 import numpy as np
 
 from greedyq.models.checkpoint import shipped
-from greedyq.models.decoding import PickRule, Run, construct_each, passes, pick
+from greedyq.models.decoding import Episode, PickRule, construct_each, passes, pick
 from greedyq.models.policy import Policy
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
@@ -29,5 +29,5 @@ def test_passes_grow_far_slower_than_the_graph(problem):
 def test_a_missed_deadline_still_gives_a_solution(problem):
     (instance, *_), policy = unseen(problem, 200), Policy(shipped(problem.name))
     environment = problem.environment(instance)
-    assert not construct_each([Run(environment, policy_deadline=0.0)], policy.scorer, policy.pick_rule)[0].by_policy
+    assert not construct_each([Episode(environment, policy_deadline=0.0)], policy.scorer, policy.pick_rule)[0].by_policy
     assert np.isfinite(problem.objective(instance, environment.solution()))

@@ -2,7 +2,7 @@ from itertools import count
 
 import torch
 
-from greedyq.prediction.run import Run
+from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import Schedule, train
 
 
@@ -22,12 +22,12 @@ def pulled_towards_ten(run, epochs, best_at):
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():
-    weight, outcome = pulled_towards_ten(Run(), 1000, best_at=1)
+    weight, outcome = pulled_towards_ten(TrainingRun(), 1000, best_at=1)
     assert abs(weight - 1) == outcome.error < 0.06
     assert outcome.epochs < 25
 
 
 def test_training_ends_at_the_time_limit_or_the_last_epoch():
-    assert 50 <= pulled_towards_ten(Run(1, clock=count().__next__), 1000, best_at=10)[1].seconds <= 66
-    assert pulled_towards_ten(Run(epochs=3), 1000, best_at=10)[1].epochs == 3
-    assert pulled_towards_ten(Run(1e-9), 1000, best_at=10)[0] > 0
+    assert 50 <= pulled_towards_ten(TrainingRun(1, clock=count().__next__), 1000, best_at=10)[1].seconds <= 66
+    assert pulled_towards_ten(TrainingRun(epochs=3), 1000, best_at=10)[1].epochs == 3
+    assert pulled_towards_ten(TrainingRun(1e-9), 1000, best_at=10)[0] > 0

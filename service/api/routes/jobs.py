@@ -38,7 +38,7 @@ from greedyq.service.storage import listing
 from greedyq.service.storage.connection import OUTAGE_ERRORS, StorageError
 from greedyq.service.storage.notifications import wait_for_event
 from greedyq.solvers.comparison.standings import as_csv
-from greedyq.solvers.types import records_as_csv
+from greedyq.solvers.csv_text import records_as_csv
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
 _PING_SECONDS = 10  # between the comments that keep an event stream's connection alive

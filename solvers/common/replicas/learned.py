@@ -67,7 +67,7 @@ def on_device(context: SolverContext[Graph], device: str, even_if_slower: bool =
 
     built = greedy.solve(context)
     try:
-        answer = _search(context, built, "greedy", device=make_replicas)
+        answer = _search(context, built, "greedy", make_annealer=make_replicas)
     except SkippedError:
         raise
     except Exception as error:

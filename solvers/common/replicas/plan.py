@@ -10,7 +10,7 @@ _GROWTH = 32  # each early run is this many times as long as the one before, so 
 _LAST_RUN_LENGTHS = 1.7  # if no more than this many full runs fit, one run takes all the time
 
 
-class Run(NamedTuple):
+class RunLength(NamedTuple):
     sweeps: float
     last: bool = False  # whether it should take all the time that is left
 
@@ -35,13 +35,13 @@ class Plan:
         """Whether one run takes nearly all the time, so that a faster run is worth more than a second one."""
         return affordable <= _LAST_RUN_LENGTHS * self.length(affordable)
 
-    def runs(self, affordable: Callable[[], float]) -> Iterator[Run]:
+    def runs(self, affordable: Callable[[], float]) -> Iterator[RunLength]:
         """Yield runs until the last. `affordable` gives the number of sweeps for which there is still time."""
         length = self.length(affordable())
         for power in range(int(math.log(length / MIN_SWEEPS, _GROWTH)), 0, -1):
-            yield Run(length / _GROWTH**power)
+            yield RunLength(length / _GROWTH**power)
         while affordable() > _LAST_RUN_LENGTHS * length:
-            yield Run(length)
-        yield Run(affordable(), last=True)
+            yield RunLength(length)
+        yield RunLength(affordable(), last=True)
         while affordable() >= length / 4 + MIN_SWEEPS:  # recombination took much less time than it might have
-            yield Run(affordable(), last=True)
+            yield RunLength(affordable(), last=True)

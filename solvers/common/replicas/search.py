@@ -27,7 +27,8 @@ _REDUCTION_SHARE = 0.2  # of the time, at most
 _MIN_SHARED_NODES = 4000  # on a smaller core, passing the spins between threads takes longer than sweeping them
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 
-Device = Callable[[SpinSystem, UpdateRule, float], Annealer]  # makes replicas, given the seconds that they will have
+# Makes replicas, given the seconds that they will have.
+AnnealerFactory = Callable[[SpinSystem, UpdateRule, float], Annealer]
 
 
 class ReplicaSearch(Search[Graph]):
@@ -46,10 +47,11 @@ class ReplicaSearch(Search[Graph]):
         seed: int,
         budget: Budget,
         rule: UpdateRule | None = None,
-        device: Device | None = None,
+        make_annealer: AnnealerFactory | None = None,
     ) -> None:
         self._start, self._seed, self._budget = start, seed, budget
-        self._rule, self._device = rule or self.annealing, device
+        self._rule = rule or self.annealing
+        self._make_annealer = make_annealer
         self._core = self.core_type(graph, budget.deadline_of(_REDUCTION_SHARE))
         self.bound = self._core.optimum
         self._population = Population(self._core, self._core.project(membership(graph.size, start)))
@@ -74,8 +76,8 @@ class ReplicaSearch(Search[Graph]):
             return
         system, budget, rule = self._core.spin_system(), self._budget, self._rule
         yield False
-        if self._device:
-            yield from self._evolve(self._device(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
+        if self._make_annealer:
+            yield from self._evolve(self._make_annealer(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
             return
         affordable = budget.expected_work * (1 - budget.used) / sweep_work(system)
         plan = self.plan(system, rule.learned)

@@ -4,7 +4,7 @@ import pytest
 
 from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.storage import listing, scripts
-from greedyq.service.worker.batching import companions
+from greedyq.service.worker.batching import batched_with
 from support.api import star
 from support.storage import admit
 
@@ -79,7 +79,7 @@ def test_a_worker_takes_no_more_than_its_share_of_the_jobs(with_store, workers, 
             await store.queues.heartbeat("policy", str(worker), [], takes_jobs=True)
         for worker, size in enumerate(sizes):
             first = await store.queues.claim("policy", str(worker))
-            others = await companions(store, "policy", first.job, batch_size=64, on_gpu=True)
+            others = await batched_with(store, "policy", first.job, batch_size=64, on_gpu=True)
             assert all([await store.queues.claim("policy", str(worker), job) for job in others])
             assert 1 + len(others) == size
 

@@ -1,11 +1,11 @@
 import pytest
 
-from greedyq.solvers.bench.curves import Point, Run, curves, gaps, times_longer
+from greedyq.solvers.bench.curves import Measurement, Point, curves, gaps, times_longer
 from greedyq.solvers.results import Result
 
 
 def run(instance, solver, limit, objective, seconds=1.0):
-    return Run(instance, limit, 0, Result(solver, "skipped" if objective is None else "ok", seconds, objective))
+    return Measurement(instance, limit, 0, Result(solver, "skipped" if objective is None else "ok", seconds, objective))
 
 
 def curve(*points):
