@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import greedyq
-from greedyq.service.schemas.responses import Job
+from greedyq.service.schemas.job import Job
 
 
 def _csv(**columns: Any) -> bytes:

@@ -6,10 +6,11 @@ from greedyq.service.jobs.activity import activity
 from greedyq.service.jobs.report import bare_document, job_document, progress_document, shown_steps
 from greedyq.service.jobs.state import QUEUE_OF, JobState, SolveState
 from greedyq.service.schemas import responses
+from greedyq.service.schemas.job import Job
 from greedyq.service.storage.store import Store
 
 
-async def report(store: Store, state: JobState, with_views: bool = True) -> responses.Job | None:
+async def report(store: Store, state: JobState, with_views: bool = True) -> Job | None:
     """Build the job's response. Returns None if the job was deleted or expired while it was being read."""
     if isinstance(state, SolveState):
         job = await _solve_document(store, state, with_views)
@@ -25,7 +26,7 @@ async def report(store: Store, state: JobState, with_views: bool = True) -> resp
     return job
 
 
-async def _solve_document(store: Store, state: SolveState, with_views: bool) -> responses.Job | None:
+async def _solve_document(store: Store, state: SolveState, with_views: bool) -> Job | None:
     solutions = {}
     for step in shown_steps(state):
         if (solution := await store.solution(state, step)) is None:
@@ -34,7 +35,7 @@ async def _solve_document(store: Store, state: SolveState, with_views: bool) -> 
     return job_document(state, solutions, await store.views(state.id) if with_views and state.spec.has_views else None)
 
 
-async def _prediction_document(store: Store, state: JobState) -> responses.Job | None:
+async def _prediction_document(store: Store, state: JobState) -> Job | None:
     job = bare_document(state)
     if state.status == "done":
         if (stored := await store.predictions(state)) is None:

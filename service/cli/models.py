@@ -9,7 +9,7 @@ import typer
 
 from greedyq.problems.errors import InputError
 from greedyq.service.cli.common import fail
-from greedyq.service.schemas.formatting import printable
+from greedyq.service.schemas.terminal import printable
 
 if TYPE_CHECKING:
     from greedyq.service.sdk.client import Client

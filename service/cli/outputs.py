@@ -10,7 +10,7 @@ from greedyq.problems.answers import AnswerKind, labels_in
 from greedyq.problems.errors import InputError
 from greedyq.problems.formats import Formats, either, formats_by_problem, resolve
 from greedyq.service.cli.plot import draw
-from greedyq.service.schemas.responses import Job
+from greedyq.service.schemas.job import Job
 from greedyq.solvers.csv_text import csv_cell
 
 _SOLUTION_SUFFIXES = ".csv", ".txt"  # for every problem

@@ -9,7 +9,7 @@ import typer
 
 from greedyq.problems.schema import OwnOption, own_options
 from greedyq.service.cli.common import fail
-from greedyq.service.schemas.formatting import printable
+from greedyq.service.schemas.terminal import printable
 
 _TYPES = {"integer": int, "number": float}
 _HINTS = {"list": " Separate them by commas, or give @FILE with one on each line.", "json": " Give JSON, or @FILE."}

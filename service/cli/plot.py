@@ -6,7 +6,7 @@ import numpy as np
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.formats import Formats, formats_by_problem
-from greedyq.service.schemas.responses import Job
+from greedyq.service.schemas.job import Job
 
 _MAX_LABELLED_NODES = 60  # a plot with more nodes than this shows no labels
 _COLORS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#7A5195", "#8C564B", "#666666"

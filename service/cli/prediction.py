@@ -12,7 +12,7 @@ import typer
 from greedyq.models.device import Device, DeviceError
 from greedyq.problems.errors import InputError
 from greedyq.service.cli.common import fail
-from greedyq.service.schemas.formatting import printable
+from greedyq.service.schemas.terminal import printable
 from greedyq.solvers.csv_text import records_as_csv
 
 _PLOT_SUFFIXES = ".png", ".svg", ".pdf"

@@ -6,8 +6,9 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from greedyq.service.schemas.formatting import printable
-from greedyq.service.schemas.responses import Job, Progress
+from greedyq.service.schemas.job import Job
+from greedyq.service.schemas.responses import Progress
+from greedyq.service.schemas.terminal import printable
 from greedyq.solvers.types import figure
 
 _COMPILING = "compiling the solvers, on this first run only"

@@ -12,10 +12,10 @@ import typer
 from greedyq.problems.errors import InputError
 from greedyq.service.cli import own_flags
 from greedyq.service.cli.common import PROBLEM_HELP, fail
-from greedyq.service.schemas.formatting import printable
+from greedyq.service.schemas.terminal import printable
 
 if TYPE_CHECKING:
-    from greedyq.service.schemas.responses import Job
+    from greedyq.service.schemas.job import Job
 
 _NO_ANSWER, _BAD_INPUT, _NO_SERVER, _INTERRUPTED = 1, 2, 3, 130
 _RETRY_SECONDS = 10  # how long to retry a server that is down or full

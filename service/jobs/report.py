@@ -10,6 +10,7 @@ from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.jobs.time_needed import ran_short
 from greedyq.service.schemas import responses
+from greedyq.service.schemas.job import Job
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
 from greedyq.solvers.types import ALTERNATIVES, OWN_BOUNDS, SOLVER_OF, Trace
@@ -39,14 +40,14 @@ def shown_steps(state: SolveState) -> set[str]:
     return steps | {ALTERNATIVES} if state.ended and chosen and chosen.status == "ok" else steps
 
 
-def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Views | None = None) -> responses.Job:
+def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Views | None = None) -> Job:
     """Build a job's response.
 
     `solutions` maps step names to solutions. It needs those that `shown_steps` lists.
     """
     comparison, spec = state.comparison, state.spec
     verdict = comparison.verdict
-    job = responses.Job(
+    job = Job(
         id=state.id,
         status=state.status,
         reason=state.reason,
@@ -88,11 +89,11 @@ def _summary(state: SolveState) -> str | None:
     return summary(state.comparison)
 
 
-def bare_document(state: JobState) -> responses.Job:
+def bare_document(state: JobState) -> Job:
     """The response without any answer: a new job's, or a prediction's without its rows."""
     results = [_result(outcome.as_result(), None) for outcome in state.outcomes.values()]
     head = {"id": state.id, "status": state.status, "reason": state.reason, **dict(state.spec.reading)}
-    return responses.Job(**head, summary=None, best=None, bound=None, results=results)
+    return Job(**head, summary=None, best=None, bound=None, results=results)
 
 
 def _stops(solution: Solution, stops: Stops) -> list[dict[str, Any]]:

@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
 
-from greedyq.problems.formats import Formats, formats_by_problem
-from greedyq.problems.schema import LABEL_SCHEMA, Details, Element, Node, Number, Use, detail_fields
-from greedyq.service.schemas import formatting
+from greedyq.problems.schema import LABEL_SCHEMA, Element, Node, Number, Use, detail_fields
 from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -26,7 +24,7 @@ _AlternativeDetails: Any = _details("alternative")
 _EvaluationDetails: Any = _details("evaluation")
 
 
-def _omitted_when_null(description: str) -> Any:
+def omitted_when_null(description: str) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
@@ -93,8 +91,8 @@ class SolverResult(BaseModel):
     trace: list[tuple[float, Number]] = Field(
         description="Up to 20 pairs of seconds and objective, which show how the answer improved."
     )
-    reason: str | None = _omitted_when_null("Why the solver was skipped or failed.")
-    solution: Listing | None = _omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
+    reason: str | None = omitted_when_null("Why the solver was skipped or failed.")
+    solution: Listing | None = omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
 
 class Best(_AllDetails):
@@ -111,7 +109,7 @@ class Best(_AllDetails):
         description="The solution, as labels or lists of labels, such as the nodes of a cover or the cities in order. "
         "`/v1/problems` says what it lists for each problem."
     )
-    stops: list[dict[str, Any]] | None = _omitted_when_null(
+    stops: list[dict[str, Any]] | None = omitted_when_null(
         "For up to 20,000 stops, once the job has ended: each one's other columns or attributes in the input, if any."
     )
 
@@ -204,71 +202,15 @@ class Explanation(BaseModel):
     )
 
 
-class _JobHead(BaseModel):
+class JobHead(BaseModel):
     id: str = Field(description="The job's id.")
     status: JobStatus = Field(description="The job's state. `done`, `cancelled` and `failed` are final.")
 
 
-class Job(Reading, _JobHead):
-    """One instance solved by several solvers: the best answer, a proven bound, and each solver's result."""
-
-    reason: str | None = _omitted_when_null("Why the job failed.")
-    summary: str | None = Field(description="The best answer and what found it, then how the others did.")
-    best: Best | None = Field(
-        description="The best answer of any solver. Null until a solver has ended with an answer."
-    )
-    bound: Number | None = Field(
-        description="The best proven bound on the optimum: a lower bound when minimizing, and an upper bound when "
-        "maximizing. Null if there is none."
-    )
-    bound_by: str | None = Field(None, description="The method or solver that proved `bound`.")
-    results: list[SolverResult] = Field(description="A result for each solver that has ended, in the requested order.")
-    alternatives: list[Alternative] | None = _omitted_when_null(
-        "Distinct answers, best first. The first is `best`. Present only with `keep`, once the job has ended."
-    )
-    progress: Progress | None = _omitted_when_null(
-        "The best answer so far of a running solver. Present only while there is one."
-    )
-    activity: Activity | None = _omitted_when_null("The current step and the times. Present only until the job ends.")
-    drawing: Drawing | None = _omitted_when_null("Positions for drawing the instance. Present only with `draw`.")
-    explanation: Explanation | None = _omitted_when_null("The construction step by step. Present only with `explain`.")
-    predictions: list[dict[str, Any]] | None = _omitted_when_null(
-        "The rows of the answer. Present only once a job from `/v1/predict` is done. Such a job's `problem` is its "
-        "model's task, `instance.nodes` counts its questions, and it has no `best`, `bound` or `summary`."
-    )
-
-    @property
-    def solution(self) -> Listing | None:
-        """The best solution as a list of labels, or None if no solver has an answer."""
-        return self.best.solution if self.best else None
-
-    @property
-    def objective(self) -> Number | None:
-        """The best solution's objective, or None if no solver has an answer."""
-        return self.best.objective if self.best else None
-
-    @property
-    def optimal(self) -> bool:
-        """Whether the best solution is proven optimal."""
-        return bool(self.best and self.best.optimal)
-
-    def details(self) -> Details:
-        """The best answer's details, as its problem declares them."""
-        model = formats_by_problem().get(self.problem, Formats()).load("details")
-        return model.model_construct(**{name: getattr(self.best, name, None) for name in model.model_fields})
-
-    def __str__(self) -> str:
-        """Format the job as a table with a row for each solver, followed by the best solution."""
-        return formatting.as_text(self)
-
-    def _repr_html_(self) -> str:
-        return formatting.as_html(self)
-
-
-class JobBrief(_JobHead):
+class JobBrief(JobHead):
     """A job in a listing or a batch, without its solutions."""
 
-    name: str | None = _omitted_when_null(
+    name: str | None = omitted_when_null(
         "Present only in a batch: the file's name, or the graph's position, such as `graphs[0]`."
     )
     created: datetime = Field(description="When the job was submitted.")

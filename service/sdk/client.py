@@ -13,7 +13,8 @@ import httpx
 from httpx_sse import EventSource, SSEError
 
 from greedyq.problems.errors import InputError
-from greedyq.service.schemas.responses import Batch, Job, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
+from greedyq.service.schemas.job import Job
+from greedyq.service.schemas.responses import Batch, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
 from greedyq.service.sdk.keywords import with_options_of_solve
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.predictions import PredictOptions, as_form

@@ -17,7 +17,8 @@ from greedyq.service.jobs.records import Solution, Spec
 from greedyq.service.jobs.report import job_document, progress_document
 from greedyq.service.jobs.state import SolveState
 from greedyq.service.runtime.settings import RequestLimits
-from greedyq.service.schemas.responses import Job, Progress
+from greedyq.service.schemas.job import Job
+from greedyq.service.schemas.responses import Progress
 from greedyq.service.sdk.request import Request
 from greedyq.solvers.cores import usable_cores
 from greedyq.solvers.precompile import precompile

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from greedyq.service.schemas.responses import Job
+from greedyq.service.schemas.job import Job
 from greedyq.service.sdk.keywords import with_own_options
 from greedyq.service.sdk.request import Request
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from greedyq.prediction.library import load_model
     from greedyq.problems.errors import InputError
     from greedyq.service.schemas.responses import Batch
-    from greedyq.service.schemas.responses import Job
+    from greedyq.service.schemas.job import Job
     from greedyq.service.schemas.responses import Progress
     from greedyq.service.sdk.client import BatchHandle
     from greedyq.service.sdk.client import Client
@@ -41,7 +41,8 @@ if find_spec("dimod"):  # otherwise `from greedyq import *` would fail without t
 _HOMES = {
     "prediction.library": ("fit", "load_model"),
     "problems.errors": ("InputError",),
-    "service.schemas.responses": ("Batch", "Job", "Progress"),
+    "service.schemas.job": ("Job",),
+    "service.schemas.responses": ("Batch", "Progress"),
     "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
     "service.sdk.sampler": ("Sampler",),
     "service.sdk.solve": ("solve",),

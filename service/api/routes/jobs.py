@@ -32,6 +32,7 @@ from greedyq.service.jobs.report import bare_document, brief
 from greedyq.service.jobs.state import JobState, SolveState
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas import responses
+from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.requests import SolveOptions
 from greedyq.service.storage import listing
@@ -44,7 +45,7 @@ router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
 _PING_SECONDS = 10  # between the comments that keep an event stream's connection alive
 _Parser = Callable[[Upload, RequestLimits], Submission]
 _WAITED: dict[int | str, dict[str, Any]] = {
-    202: {"model": responses.Job, "description": "The job has not ended yet. Poll the URL in the `Location` header."},
+    202: {"model": Job, "description": "The job has not ended yet. Poll the URL in the `Location` header."},
     **errors(404, 413, 429),
 }
 _SUBMISSION = request_or_file(SolveOptions, SOLVE_EXAMPLES)
@@ -82,13 +83,13 @@ async def _submit(
     return (jobs[0], True) if jobs else (await _own_job(job_id, request, services, owner), False)
 
 
-async def _job_response(services: Services, job: JobState | None) -> responses.Job:
+async def _job_response(services: Services, job: JobState | None) -> Job:
     if job is None or (document := await report(services.store, job)) is None:
         raise _not_found()
     return document
 
 
-async def _accepted(services: Services, job: JobState | None, submitted: JobState, response: Response) -> responses.Job:
+async def _accepted(services: Services, job: JobState | None, submitted: JobState, response: Response) -> Job:
     """Build the response to a submission. If Redis fails now, the client still gets a 202 with the job's id."""
     try:
         return await _job_response(services, job)
@@ -99,7 +100,7 @@ async def _accepted(services: Services, job: JobState | None, submitted: JobStat
 
 async def _submit_and_wait(
     request: Request, response: Response, owner: str, key: str | None, wait: float, parse: _Parser
-) -> responses.Job:
+) -> Job:
     services, began = request.state.services, time.monotonic()
     submitted, is_new = await _submit(request, response, owner, key, "wait", parse)
     job = await services.waiters.wait(submitted, services.capped(wait, time.monotonic() - began), is_new)
@@ -110,7 +111,7 @@ async def _submit_and_wait(
 @router.post("/v1/solve", responses=_WAITED, openapi_extra=_SUBMISSION)
 async def solve(
     request: Request, response: Response, owner: Owner, idempotency_key: IdempotencyKey = None, wait: Wait = 60
-) -> responses.Job:
+) -> Job:
     """Submit a job and wait for its answer.
 
     Send a JSON request, or a file with `problem` in the query string. Returns 200 if the job ends within `wait`
@@ -122,7 +123,7 @@ async def solve(
 @router.post("/v1/predict", responses=_WAITED, openapi_extra=PREDICT_BODY)
 async def predict(
     request: Request, response: Response, owner: Owner, idempotency_key: IdempotencyKey = None, wait: Wait = 60
-) -> responses.Job:
+) -> Job:
     """Run an uploaded model from `greedyq fit` on a table, and wait for the job's `predictions`.
 
     Send a JSON request, or a file with `model` in the query string. Returns 200 if the job ends within `wait` seconds,
@@ -141,7 +142,7 @@ async def submit(
     remember: Annotated[
         bool, Query(description="Only for a file upload. Keeps the request for `/v1/jobs/{id}/request`.")
     ] = False,
-) -> responses.Job:
+) -> Job:
     """Submit a job and return at once. Poll the URL in the `Location` header for its results.
 
     Send a JSON request, or a file with `problem` in the query string.
@@ -178,7 +179,7 @@ async def list_jobs(
 
 
 @router.get("/v1/jobs/{id}", responses=errors(404))
-async def get_job(job: OwnJob, services: AppServices, wait: Wait = 0) -> responses.Job:
+async def get_job(job: OwnJob, services: AppServices, wait: Wait = 0) -> Job:
     """Get a job with its results so far, after waiting up to `wait` seconds for it to end."""
     return await _job_response(services, await services.waiters.wait(job, services.capped(wait)))
 
@@ -192,7 +193,7 @@ async def job_request(job: OwnJob, services: AppServices) -> SentRequest:
 
 
 @router.post("/v1/jobs/{id}/cancel", responses=errors(404))
-async def cancel_job(job: OwnJob, services: AppServices) -> responses.Job:
+async def cancel_job(job: OwnJob, services: AppServices) -> Job:
     """Stop a job. It keeps each solver's best answer so far."""
     return await _job_response(services, await services.cancel(job))
 
