@@ -1,4 +1,10 @@
-"""The errors for an invalid input and for an infeasible solution."""
+"""The errors for an invalid input and for an infeasible solution, and the warning about an input."""
+
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable
+from itertools import takewhile
 
 
 class InputError(ValueError):
@@ -11,6 +17,18 @@ class TooLargeError(InputError):
 
 class AmbiguousError(InputError):
     """The input fits two readings. The message says which options choose between them."""
+
+
+class InputWarning(UserWarning):
+    """Something to check about how an input was read. It is one of a job's `warnings`."""
+
+
+def warn_caller(messages: Iterable[str]) -> None:
+    """Raise each message as an `InputWarning`, at the line that called into this package."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe()))
+    depth = sum(1 for _ in takewhile(lambda module: module.startswith(("greedyq.", "dimod.")), modules))
+    for message in messages:
+        warnings.warn(message, InputWarning, stacklevel=depth + 1)
 
 
 class InfeasibleError(ValueError):

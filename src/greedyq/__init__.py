@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from greedyq.prediction.library import fit
     from greedyq.prediction.library import load_model
     from greedyq.problems.errors import InputError
+    from greedyq.problems.errors import InputWarning
     from greedyq.service.schemas.responses import Batch
     from greedyq.service.schemas.job import Job
     from greedyq.service.schemas.responses import Progress
@@ -27,6 +28,7 @@ __all__ = [
     "BatchHandle",
     "Client",
     "InputError",
+    "InputWarning",
     "Job",
     "JobHandle",
     "Progress",
@@ -40,7 +42,7 @@ if find_spec("dimod"):  # otherwise `from greedyq import *` would fail without t
 
 _HOMES = {
     "prediction.library": ("fit", "load_model"),
-    "problems.errors": ("InputError",),
+    "problems.errors": ("InputError", "InputWarning"),
     "service.schemas.job": ("Job",),
     "service.schemas.responses": ("Batch", "Progress"),
     "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
