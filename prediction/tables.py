@@ -1,16 +1,17 @@
 """Reads a table whose columns are found by name, from a file or a Python object, into the readers' typed table."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.errors import InputError, quoted, warn_caller
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import json_values
@@ -19,7 +20,7 @@ from greedyq.problems.readers.delimited import SPACE, TextTable, split
 from greedyq.problems.readers.labels import index_cells
 from greedyq.problems.readers.table import Table, as_text
 from greedyq.problems.readers.text import as_utf8, blank_out, unpack
-from greedyq.problems.readers.workbook import sheets_as_text
+from greedyq.problems.readers.workbook import SIGNATURES, sheets_as_text
 
 Roles = Mapping[str, Sequence[str]]  # for each role, the names that its column may have, best first
 
@@ -73,16 +74,24 @@ class Rows:
         return self._objects.get(self.columns[role]) or self.texts(role)
 
 
-def read_rows(data: Any, roles: Roles, optional: Collection[str] = (), limits: Limits = _LIMITS) -> Rows:
+def read_rows(
+    data: Any,
+    roles: Roles,
+    optional: Collection[str] = (),
+    limits: Limits = _LIMITS,
+    warn: Callable[[list[str]], None] = warn_caller,
+) -> Rows:
     """Read a path, a file's bytes, a DataFrame, a list of dicts or a dict of columns.
 
-    A file is delimited text, JSON records or xlsx, perhaps gzipped. Names match in any letter case, with or without
-    spaces and underscores. Every role that is not `optional` must have a column.
+    A file is delimited text, JSON records or a workbook, perhaps gzipped. Names match in any letter case, with or
+    without spaces and underscores. Every role that is not `optional` must have a column. `warn` receives the warnings.
     """
     if isinstance(data, str | PathLike):
         data = read_file(Path(data))
     if isinstance(data, bytes):
-        data = _parse_file(unpack(data, limits), roles, limits)
+        warnings: list[str] = []
+        data = _parse_file(unpack(data, limits), roles, limits, warnings)
+        warn(warnings)
     if isinstance(data, Table):
         return Rows(data, roles, optional, {})
     names, columns = _columns(data)
@@ -114,16 +123,16 @@ def _find_columns(header: Sequence[str], roles: Roles) -> dict[str, int]:
     return found
 
 
-def _parse_file(data: bytes, roles: Roles, limits: Limits) -> Any:
+def _parse_file(data: bytes, roles: Roles, limits: Limits, warnings: list[str]) -> Any:
     """Return a `Table`, or the document in a JSON file."""
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(SIGNATURES):
         tables = {name: _parse_text(text, roles, limits) for name, text in sheets_as_text(data, limits).items()}
         fitting = {name: len(_find_columns(table.names, roles)) for name, table in tables.items()}
         best = [name for name, count in fitting.items() if count == max(fitting.values())]
         if len(best) > 1 and fitting[best[0]]:
             raise InputError(f"the sheets {listed(best)} each have such a table: keep one")
         return tables[best[0]]
-    data = as_utf8(data, [])
+    data = as_utf8(data, warnings)
     if re.match(rb'\s*(\[\s*[]{]|\{\s*")', data):
         return json_values.load(data, limits)
     return _parse_text(blank_out(data, rb"#(?= )"), roles, limits)
@@ -169,9 +178,11 @@ def _columns(data: Any) -> tuple[list[str], list[Any]]:
 
 def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
-        data = {name: [row.get(name) for row in data] for name in dict.fromkeys(name for row in data for name in row)}
-    elif hasattr(data, "columns") and hasattr(data, "to_dict"):  # such as a Polars table
-        data = data.to_dict()
+        names = dict.fromkeys(name for row in data for name in row)
+        Limits.check_cells(len(data), len(names), sum(map(len, data)))
+        data = {name: [row.get(name) for row in data] for name in names}
+    elif isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame):
+        data = frame.lazy().collect().to_dict(as_series=False)
     if not isinstance(data, Mapping):
         raise InputError(f"a {type(data).__name__} is not a table: give a path, a DataFrame, or a list of dicts")
     if not all(hasattr(column, "__len__") and not isinstance(column, str) for column in data.values()):

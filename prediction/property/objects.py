@@ -11,7 +11,7 @@ import numpy as np
 
 from greedyq.prediction.property.graphs import OneGraph
 from greedyq.prediction.tables import read_file
-from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.errors import InputError, quoted, warn_caller
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import detect, json_values
 from greedyq.problems.readers.options import ReadOptions
@@ -64,6 +64,7 @@ def read_graph(path: Path) -> OneGraph:
     source = detect.read_file(data, ReadOptions(PROBLEMS["max_cut"]))
     if source.edges is None:
         raise InputError(f"{quoted(path.name)} gives {source.kind}, and not edges")
+    warn_caller(f"{quoted(path.name)}: {warning}" for warning in source.warnings)
     nodes, edges = ({} if values is None else {"weight": values} for values in (source.node_weights, source.weights))
     return OneGraph(len(source.labels), source.edges, nodes, edges, bool(source.directed))
 

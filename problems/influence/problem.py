@@ -50,7 +50,8 @@ class Influence(Problem[Network]):
     def build_instance(self, source: Source, options: "BudgetOptions", limits: Limits) -> Network:
         if source.edges is None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
-        knapsack, directed = priced(source, options.budget), _is_directed(source, source.edges)
+        knapsack = priced(source, options.budget)
+        directed = source.directed = _is_directed(source, source.edges)
         failing = replace(source, weights=_chances_of_failure(source, source.edges))
         repeats_mean = "count once" if source.weights is None else "each have their own chance"
         arcs, failures = simple_edges(failing, self.name, np.multiply, repeats_mean, "were ignored", one_way=directed)

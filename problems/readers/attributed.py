@@ -7,6 +7,7 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals, indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
+from greedyq.problems.readers.directions import honour_directions
 from greedyq.problems.readers.edge_tables import unused_warnings, weight_column
 from greedyq.problems.readers.labels import typed_labels
 from greedyq.problems.readers.options import ReadOptions
@@ -39,22 +40,28 @@ def from_attributes(
     if wants_points and (axes := columns.coordinates(table.names, options)):
         set_points(source, table, axes, options)
         roles |= axes
-        source.warnings += [f"The edges ({len(edges):,}) were not used: the costs come from the coordinates."] * bool(
-            edges
-        )
+        if edges:
+            source.warnings.append(f"The edges ({len(edges):,}) were not used: the costs come from the coordinates.")
     elif not edges and len(nodes) > 1 and name not in _STATES_NO_EDGES:
         raise InputError(f"the {name} file has {len(nodes):,} nodes, but it gives no edges")
     else:
+        source.directed, missing = directed, formats.default_node_weight
         _add_edges(source, {node: at for at, node in enumerate(nodes)}, edges, options)
-        source.directed, missing = directed, 0 if formats.takes_terms else 1
         if formats.takes_node_weights and (at := columns.find(table.names, "node_weight", options)) is not None:
             roles["node_weight"], source.node_weights = at, _numbers(table, at, nodes.values(), source, missing)
 
     source.columns |= {role: table.names[at] for role, at in roles.items()}
-    unused = [at for at in range(table.width) if at not in roles.values() and not table.is_empty(at)]
+    unused = table.unused(roles.values())
     source.attributes |= {table.names[at]: table.values(at) for at in unused if formats.takes_places}
     source.warnings += columns.unused_warnings("Node attribute", [table.names[at] for at in unused], options)
     return source
+
+
+def as_arcs(arcs: list[Edge], edges: list[Edge], options: ReadOptions) -> list[Edge]:
+    """Join the one-way `arcs` and the two-way `edges` of a graph that may have both."""
+    if arcs and options.problem.formats.takes_direction:
+        return arcs + edges + [(v, u, attributes) for u, v, attributes in edges]
+    return arcs + edges
 
 
 def _labelled(nodes: dict[Any, Attributes], key: str | None) -> Source:
@@ -73,18 +80,20 @@ def _add_edges(source: Source, position: dict[Any, int], edges: list[Edge], opti
     roles: Roles = {}
     if (at := weight_column(table, set(), source, options)) is not None:
         roles["weight"], source.columns["weight"] = at, table.names[at]
-        if options.problem.formats.takes_probabilities and (blanks := table.blanks(at)).any():
+        if options.problem.formats.takes_direction and (blanks := table.blanks(at)).any():
             raise InputError(f"{table.place(int(blanks.argmax()))}: it has no {quoted(table.names[at])}, but others do")
         source.weights = _numbers(table, at, (attributes for _, _, attributes in edges), source, 1)
+    if options.problem.formats.takes_direction:
+        honour_directions(table, roles, source, options)
     source.warnings += unused_warnings("Edge attribute", table, roles, options)
 
 
-def _numbers(table: Table, column: int, records: Iterable[Attributes], source: Source, missing: int) -> Reals:
+def _numbers(table: Table, column: int, records: Iterable[Attributes], source: Source, missing: float) -> Reals:
     """Return an attribute as numbers, with `missing` where there is none."""
     name, blanks = table.names[column], table.blanks(column)
     for at, record in enumerate(records if blanks.any() else ()):
         if blanks[at] and name in record:
             raise InputError(f"{table.place(at)}, {quoted(name)}: {quoted(record[name])} is not a finite number")
     if blanks.any():
-        source.warnings.append(f"Where {quoted(name)} is missing ({blanks.sum():,} times) it was read as {missing}.")
+        source.warnings.append(f"Where {quoted(name)} is missing ({blanks.sum():,} times) it was read as {missing:g}.")
     return table.numbers([column], "point", {"": missing}).ravel()

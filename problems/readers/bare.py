@@ -57,13 +57,12 @@ def read_bare(data: bytes, options: ReadOptions) -> Source:
             "if it is not METIS, set format=, for example to adjlist"
         )
     source = read_table(data, options)
-    if (
-        len(header) == 2
-        and all(map(str.isdecimal, header))
-        and source.edges is not None
-        and source.labels.dtype != object
-    ):
-        _check_first_row(source, source.labels[source.edges[1:]].max(initial=0), len(source.edges) - 1, header)
+    counts = header
+    if len(header) == 3 and header[0] == header[1] and not options.problem.formats.takes_terms:
+        counts = header[1:]  # Matrix Market's header, without its banner, has the number of nodes twice
+    could_count = len(counts) == 2 and all(map(str.isdecimal, counts))
+    if could_count and source.edges is not None and source.labels.dtype != object:
+        _check_first_row(source.labels[source.edges[1:]].max(initial=0), len(source.edges) - 1, counts)
     return source
 
 
@@ -93,17 +92,18 @@ def _lists_neighbors(data: bytes, sample: list[Row]) -> bool:
     return not looks_numeric(rows[0][0]) or not {len(row) for row in rows} <= {2, 3}
 
 
-def _check_first_row(source: Source, max_label: int, other_rows: int, header: list[str]) -> None:
-    """Refuse or warn if the first row, which was read as an edge, could be a `nodes edges` header."""
+def _check_first_row(max_label: int, other_rows: int, header: list[str]) -> None:
+    """Refuse the file if the first row, which was read as an edge, could be a `nodes edges` header."""
     size, count = map(int, header)
     if not other_rows or max_label > size:
         return
     if count == other_rows:
         raise InputError(
-            f"the first line, `{size} {count}`, could be an edge or count the nodes and edges below it; "
+            f"the first line, with `{size} {count}`, could be an edge or count the nodes and edges below it; "
             "set format=edge_list or format=gset"
         )
-    if count > other_rows and count > max_label:
-        source.warnings.append(
-            f"The first line, `{size} {count}`, was read as an edge. If it is a header, the file is truncated."
+    if other_rows < count <= size * (size - 1) // 2 and (count > max_label or size > max_label):
+        raise InputError(
+            f"the first line, with `{size} {count}`, could be an edge or the header of a truncated file; "
+            "if it is an edge, set format=edge_list"
         )

@@ -16,9 +16,12 @@ _END_NAMES = (
     *("node1 node2", "nodea nodeb", "fromnode tonode", "fromnodeid tonodeid", "fromid toid", "sourceid targetid"),
     *("id1 id2", "city1 city2", "start end", "tail head", "inputid targetid"),
 )
+FOLLOWED_WORDS = {"followed", "followee", "following", "follows", "influencer", "leader", "cited", "retweeted"}
+FOLLOWER_WORDS = {"follower", "followers", "fan", "subscriber", "influenced", "citing", "retweeter"}
+BACK_WORDS = {"reverse", "rev", "back", "backward"}  # as in reverse_cost
 # Words that mark the two ends in names that are otherwise equal, as in start_vid and end_vid.
-_SOURCE_WORDS = {"source", "from", "src", "origin", "orig", "start"}
-_TARGET_WORDS = {"target", "to", "dst", "dest", "destination", "end"}
+_SOURCE_WORDS = {"source", "from", "src", "origin", "orig", "start", "followed", "followee", "following"}
+_TARGET_WORDS = {"target", "to", "dst", "dest", "destination", "end", "follower"}
 # Each role's whole names, best first.
 _NAMES = {
     "weight": ("weight", "cost", "distance", "length", "dist", "value", "w"),
@@ -28,15 +31,15 @@ _NAMES = {
     "longitude": ("longitude", "lon", "lng", "long"),
     **{axis: (axis, f"{axis}coord", f"{axis}coordinate") for axis in "xyz"},
     "set": ("set", "sets", "subset", "subsets"),
-    "value": ("value", "values", "worth", "profit"),
+    "value": ("value", "values", "worth", "profit", "population"),
     "element": ("element", "elements", "item", "items", "member", "members", "covers", "covered", "contains"),
 }
-# Further whole names, for a problem whose edges are terms, and for one whose weights are probabilities.
+# Further whole names, for a problem whose edges are terms.
 _TERM_NAMES = {
     "weight": ("q", "j", "bias", "coefficient", "coef", "coupling"),
     "node_weight": ("h", "field", "bias", "linear"),
 }
-_PROBABILITY_NAMES = {"weight": ("p", "prob", "probability")}
+_PROBABILITY_WORDS = {"prob", "probability", "chance", "likelihood"}
 # The words that give a role as part of a longer name, as in stop_lat. A whole name comes first.
 _WORDS = {
     "weight": {"weight", "weights", "cost", "costs", "distance", "length", "dist"},
@@ -55,19 +58,11 @@ _TRAVEL_WORDS |= {"km", "kilometres", "kilometers", "miles", "mi", "metres", "me
 # These name limits on a tour, none of which is honoured.
 _LIMIT_WORDS = {"demand", "capacity", "load", "quantity", "earliest", "latest", "window", "tw", "ready", "due"}
 _LIMIT_WORDS |= {"deadline", "open", "opens", "close", "closes", "service", "priority", "start", "end", "time"}
-_NOT_NODES = {
-    "time",
-    "date",
-    "day",
-    "year",
-    "hour",
-    "tw",
-    "window",
-    "x",
-    "y",
-    *_WORDS["latitude"],
-    *_WORDS["longitude"],
-}
+_TIME_WORDS = {"time", "timestamp", "date", "day", "year", "hour", "tw", "window"}
+_NOT_NODES = _TIME_WORDS | {"x", "y"} | _WORDS["latitude"] | _WORDS["longitude"]
+# These say how often an element must be covered, or that a set must be chosen.
+_DEMAND_WORDS = {"demand", "required", "requirement", "need", "needed", "needs", "times", "multiplicity", "mandatory"}
+_DEMAND_WORDS |= {"mincover", "coverage", "minimum", "min", "count", "redundancy", "frequency", "rhs", "atleast"}
 _CODE_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr", "oneway", "rank"}
 _CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
 _MAX_LISTED = 25
@@ -103,7 +98,7 @@ def candidates(names: Sequence[str], role: str, options: ReadOptions, whole: boo
         return chosen(names, role, options)
     if whole:
         keys, formats = list(map(key, names)), options.problem.formats
-        own = _TERM_NAMES if formats.takes_terms else _PROBABILITY_NAMES if formats.takes_probabilities else {}
+        own = _TERM_NAMES if formats.takes_terms else {}
         return [at for usual in (*_NAMES[role], *own.get(role, ())) for at, name in enumerate(keys) if name == usual]
     return [at for at, name in enumerate(names) if _WORDS.get(role, set()) & set(words(name))]
 
@@ -181,6 +176,9 @@ def weight(names: Sequence[str], options: ReadOptions, usable: Callable[[int], b
     formats = options.problem.formats
     if not formats.takes_edge_weights:
         return None
+    chances = [at for at, name in enumerate(names) if is_probability(name)]
+    if chances and formats.takes_probabilities and "weight" not in options.columns:
+        return only(chances, names, "weight")
     if (found := candidates(names, "weight", options, True)) or "weight" in options.columns:
         return only(_weight_first(found, names), names, "weight")
     marks = _WORDS["weight"] | (_TRAVEL_WORDS if formats.takes_places else set())
@@ -198,7 +196,15 @@ def is_travel(name: str) -> bool:
 
 
 def is_probability(name: str) -> bool:
-    return key(name) in _PROBABILITY_NAMES["weight"]
+    return key(name) == "p" or bool(_PROBABILITY_WORDS & set(words(name)))
+
+
+def is_demand(name: str) -> bool:
+    return bool(_DEMAND_WORDS & {*words(name), key(name)})
+
+
+def is_time(name: str) -> bool:
+    return bool(_TIME_WORDS & set(words(name)))
 
 
 def is_code(name: str) -> bool:
@@ -211,8 +217,23 @@ def is_limit(name: str) -> bool:
 
 
 def unused_warnings(noun: str, names: Collection[str], options: ReadOptions, hint: str = "") -> list[str]:
-    """Name the columns or attributes that played no part, and first those that look like limits on a tour."""
-    limits = [name for name in names if is_limit(name)] if options.problem.formats.takes_places else []
+    """Name the columns or attributes that played no part, and first those that look like limits on a tour.
+
+    Raise InputError for one that could change the answer.
+    """
+    formats = options.problem.formats
+    minds_chances = formats.takes_sets or (formats.takes_probabilities and "weight" not in options.columns)
+    for name in names:
+        if formats.takes_terms and {"offset", "constant", "sense", "maximize"} & set(words(name)):
+            raise InputError(f"{quoted(name)} could change the objective: remove it, and set any constant as offset=")
+        if minds_chances and _PROBABILITY_WORDS & set(words(name)):
+            raise InputError(
+                f"{quoted(name)} could be a probability, which only the edges of influence have: remove it"
+            )
+        if formats.takes_sets and is_demand(name):
+            other_use = ", or if it holds the elements' values, set value= to it" if formats.takes_values else ""
+            raise InputError(f"{quoted(name)} could be a demand, but an element is covered once: remove it{other_use}")
+    limits = [name for name in names if is_limit(name)] if formats.takes_places else []
     if not (ordered := list(dict.fromkeys([*limits, *names]))):
         return []
     shown = re.sub(r"'column (\d+)'", r"\1", listed(ordered))

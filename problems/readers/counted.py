@@ -38,7 +38,8 @@ def read_dimacs(data: bytes, options: ReadOptions) -> Source:
         number = line + 1 + body.count(b"\n", 0, bad_line.start())
         raise InputError(f"line {number}: expected an edge like `e 1 2`")
     source = _edges(body, line, size, options, skip=len(prefix))
-    source.format, source.directed = "pace" if words[1].lower() in ("td", "ds") else "dimacs", prefix == b"a"
+    source.format = "pace" if words[1].lower() in ("td", "ds") else "dimacs"
+    source.directed = True if prefix == b"a" else None
     if not _counts_both_ways(source, count):
         _check_count(count, len(source.edges), "edges")  # type: ignore[arg-type]
     if weight_rows is not None:
@@ -102,7 +103,7 @@ def read_gset(data: bytes, options: ReadOptions) -> Source:
     if len(words) != 2:
         raise InputError(f"line {line}: a Gset header is `nodes edges`, not {quoted(' '.join(words))}")
     size, count = _sizes(line, words, options)
-    source = replace(_edges(body, line, size, options, count), directed=False, format="gset")
+    source = replace(_edges(body, line, size, options, count), format="gset")
     if options.problem.name == "qubo" and mirror(source):
         source.warnings.append(
             "The file was read as one triangle of a symmetric matrix, as in the Biq Mac Library, so each entry off the "

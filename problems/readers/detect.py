@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.readers import networks
+from greedyq.problems.readers import networks, statements
 from greedyq.problems.readers.bare import read_bare
 from greedyq.problems.readers.columns import NO_WEIGHT
 from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix_market, read_qbsolv
@@ -19,7 +19,7 @@ from greedyq.problems.readers.quadratic import check_stated_vartype
 from greedyq.problems.readers.sets_or_graph import read_either
 from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
-from greedyq.problems.readers.workbook import read_xlsx
+from greedyq.problems.readers.workbook import SIGNATURES, read_workbook
 from greedyq.problems.source import Source
 
 Reader = Callable[[bytes, ReadOptions], Source]
@@ -33,7 +33,6 @@ _THE_TABLE = "send the table itself, as CSV or xlsx"
 
 # Formats that are recognised but not read: the pattern of their first bytes, their name, and what to do instead.
 _BINARY = (
-    (rb"\xd0\xcf\x11\xe0", "an old or encrypted Excel file", "save it as plain xlsx or CSV"),
     (rb"PAR1[\x00-\x1f]", "a Parquet file", _AS_CSV),
     (rb"ARROW1\0|FEA1\0", "an Arrow or Feather file", _AS_CSV),
     (rb"\x93NUMPY", "a NumPy npy file", "load it, and pass the array to greedyq.solve"),
@@ -69,6 +68,8 @@ _TEXT = (
     ),
     (rb"(?m)^VEHICLE\s+NUMBER\s+CAPACITY", "a Solomon vehicle routing file", "it is for a vehicle routing solver"),
     (rb"(?i)\A\s*dl[\s,]+n\s*=", "a UCINET DL file", "export it as Pajek or CSV"),
+    (rb"(?m)^LEDA\.GRAPH", "a LEDA file", "export it as GML"),
+    (rb'\A"?_id"?,"?_labels', "a Neo4j export of nodes and relationships", "export it as GraphML"),
     (rb"\A\s*nodedef>", "a GDF file", "export it as GEXF or GraphML"),
     (rb"\A\s*(>>digraph6<<|&[?-~]+\s*\Z)", "a digraph6 file", "export its edges as CSV"),
     (_XML + rb"svg\b", "an SVG image", _THE_TABLE),
@@ -86,7 +87,6 @@ _FORMAT_PATTERNS = (
     ("graphml", rb"\A\s*<(\?xml|!|graphml|\w+(\s+xmlns|><))"),
     ("gml", rb"(?m)^[ \t]*graph\s*\["),
     ("pajek", rb"(?im)^[ \t]*\*vertices[ \t]+\d"),
-    ("leda", rb"(?m)^LEDA\.GRAPH"),
     ("graph6", rb"\A\s*(>>(graph|sparse)6<<|:?[?-~]{2,}\s*\Z)"),
     ("adjlist", rb"\A\s*#[^\n]*\n# GMT "),
     ("tsplib", rb"(?im)^[ \t]*(DIMENSION[ \t]*:|EDGE_WEIGHT_TYPE\b|NODE_COORD_SECTION|TYPE[ \t]*:[ \t]*A?TSP\b)"),
@@ -109,7 +109,6 @@ _READERS: dict[str, Reader] = {
     "gml": networks.read_gml,
     "gexf": networks.read_gexf,
     "pajek": networks.read_pajek,
-    "leda": networks.read_leda,
     "graph6": networks.read_graph6,
     "adjlist": networks.read_adjacency_list,
     "gpx": read_gpx,
@@ -125,13 +124,14 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
     data = unpack(data, options.limits)
     warnings: list[str] = []
     _refuse(_BINARY, re.match, data)
-    if data.startswith(b"PK\x03\x04") or options.format == "xlsx":
-        read = partial(read_xlsx, data)
+    if data.startswith(SIGNATURES) or options.format == "xlsx":
+        read = partial(read_workbook, data)
     else:
         data = check_stated_vartype(as_utf8(data, warnings), options)
         read = partial(_READERS.get(_format_of(data, options), read_bare), data)
     source = read_either(read, options) if options.problem.formats.or_graph else read(options)
     source.warnings[:0] = warnings
+    statements.honour_comments(source, data, options)
     _apply_options(source, options)
     return source
 
@@ -167,8 +167,8 @@ def _apply_options(source: Source, options: ReadOptions) -> None:
         source.directed = options.directed
     if options.sets_in and source.members is None:
         raise InputError(f"sets_in= is for a table of sets, and the input gives {source.kind}")
-    if options.sheet is not None and source.format != "xlsx":
-        raise InputError(f"sheet= is for xlsx workbooks, and this was read as {source.format}")
+    if options.sheet is not None and "sheet" not in source.columns:
+        raise InputError(f"sheet= is for workbooks, and this was read as {source.format}")
     if options.decimal == "comma" and source.format in _READERS:
         source.warnings.append(f"decimal=comma was ignored: it is for tables, and this was read as {source.format}.")
     if options.metric is not None:

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
-from greedyq.problems.readers.labels import index_endpoints
-from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_entry, looks_numeric
+from greedyq.problems.readers.directions import honour_directions
+from greedyq.problems.readers.labels import DOUBTFUL, index_endpoints, missing_marks
+from greedyq.problems.readers.lists import refuse_lists
+from greedyq.problems.readers.numbers import NO_ENTRY, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
@@ -22,10 +23,20 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
     source, roles = Source(labels, nodes.reshape(-1, 2)), dict(roles)
     if "weight" not in roles and (at := weight_column(table, set(roles.values()), source, options)) is not None:
         roles["weight"] = at
-    if options.problem.formats.takes_direction and not options.problem.formats.takes_probabilities:
-        _read_legs(table, roles, source, options)
-    elif "weight" in roles:
-        source.weights = table.numbers([roles["weight"]], options.decimal).ravel()
+    if "weight" in roles:
+        words = NO_ENTRY if options.problem.formats.takes_places else None
+        source.weights = table.numbers([roles["weight"]], options.decimal, words).ravel()
+        in_per_cent = re.search(r"(?i)%|per ?cent|pct", table.names[roles["weight"]])
+        if options.problem.formats.takes_probabilities and in_per_cent and "%" not in table.sample[0][roles["weight"]]:
+            source.weights /= 100
+    refuse_lists(labels, options, "edge_list")
+    for mark in sorted(missing_marks(labels.tolist()) if labels.dtype == object else ()):
+        cell = int(np.argmax((labels == mark)[nodes]))
+        if mark not in DOUBTFUL or mark not in labels[nodes[::2]]:
+            raise InputError(f"{table.place(cell // 2)}: a label is missing, since {quoted(mark)} marks no value")
+        source.warnings.append(f"{quoted(mark)} was read as a label. If it marks no value, remove those rows.")
+    if options.problem.formats.takes_direction:
+        honour_directions(table, roles, source, options)
     source.columns = {role: table.names[at] for role, at in roles.items()}
     source.warnings += unused_warnings("Column", table, roles, options)
     return source
@@ -33,7 +44,9 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
 
 def weight_column(table: Table, taken: set[int], source: Source, options: ReadOptions) -> int | None:
     """Return the column of weights, if any. A problem that needs them also takes a lone numeric column."""
-    names = ["" if at in taken or columns.key(name) == "reversecost" else name for at, name in enumerate(table.names)]
+    if "weight" not in options.columns:
+        taken = taken | {at for at, name in enumerate(table.names) if columns.BACK_WORDS & set(columns.words(name))}
+    names = ["" if at in taken else name for at, name in enumerate(table.names)]
     found = columns.weight(names, options, lambda at: _holds_costs(table, at))
     if found is None:  # a column of `12 km` or `0:45` must give an error, and not edges that each weigh 1
         found = columns.weight(names, options, lambda at: any(cell[:1].isdigit() for cell in table.sampled(at)))
@@ -58,7 +71,7 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
 
 def _may_be_weight(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else table.names[column]
-    is_id = not name or columns.is_code(name)
+    is_id = not name or columns.is_code(name) or columns.is_time(name)
     return not is_id and not (table.header is None and holds_timestamps(table, column)) and _holds_costs(table, column)
 
 
@@ -73,36 +86,7 @@ def _holds_costs(table: Table, column: int) -> bool:
 
 
 def unused_warnings(noun: str, table: Table, roles: Roles, options: ReadOptions) -> list[str]:
-    unused = [at for at in range(table.width) if at not in roles.values() and not table.is_empty(at)]
+    unused = table.unused(roles.values())
     unweighted = options.problem.formats.takes_edge_weights and "weight" not in {*roles, *options.columns}
     hint = "; to weigh the edges, set weight=" if unweighted and any(_may_be_weight(table, at) for at in unused) else ""
     return columns.unused_warnings(noun, [table.names[at] for at in unused], options, hint)
-
-
-def _read_legs(table: Table, roles: Roles, source: Source, options: ReadOptions) -> None:
-    """Read the costs and directions of a table of roads, and add to `roles` the columns that give directions."""
-    edges, keys = indices(source.edges), list(map(columns.key, table.names))
-    there = np.ones(len(table))
-    if "weight" in roles:
-        there = table.numbers([roles["weight"]], options.decimal, NO_ENTRY).ravel()
-    back = np.full(len(table), np.inf)
-    if "reversecost" in keys and "weight" in roles and keys[roles["weight"]] == "cost":
-        roles["reverse_cost"], source.directed = keys.index("reversecost"), True
-        back = table.numbers([roles["reverse_cost"]], options.decimal, NO_ENTRY).ravel()
-        there[there < 0], back[back < 0] = np.inf, np.inf  # pgRouting's mark for a direction that is closed
-    elif "oneway" in keys and options.directed is not False:
-        roles["oneway"], source.directed = keys.index("oneway"), True
-        one_way = table.numbers([roles["oneway"]], words=TICKS).ravel()
-        # In OpenStreetMap, -1 means one way against the order of the ends.
-        there, back = np.where(one_way < 0, np.inf, there), np.where(one_way > 0, np.inf, there)
-    absent = ~np.isfinite(there) & ~np.isfinite(back) & (edges[:, 0] != edges[:, 1])
-    if absent.any():
-        first = table.place(int(absent.argmax()))
-        source.warnings.append(f"Rows without a cost ({absent.sum():,}, the first at {first}) mean no direct way.")
-        # A way that is closed in one direction only is a difference between the two directions.
-        size = np.int64(len(source.labels))
-        if np.isin(edges[absent, 1] * size + edges[absent, 0], edges[~absent, 0] * size + edges[~absent, 1]).any():
-            source.directed = True
-    costs = np.concatenate([there, back])
-    source.edges = np.concatenate([edges, edges[:, ::-1]])[np.isfinite(costs)]
-    source.weights = costs[np.isfinite(costs)] if "weight" in roles else None

@@ -11,18 +11,18 @@ from greedyq.problems.readers.json_values import as_list, require_types
 from greedyq.problems.readers.markup import elements, xml_text
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.places import read_places
+from greedyq.problems.readers.statements import in_degrees
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
 
 GEOJSON_TYPES = "FeatureCollection", "Feature", "GeometryCollection", "Point", "MultiPoint", "LineString", "Polygon"
 
-# Names in a GeoJSON file's `crs` that mean degrees. Any other system is taken to be a plane.
-_DEGREES = "CRS84", "CRS83", ":4326", ":4269", ":4258", ":4283"
-
 
 def read_geojson(document: dict[str, Any], options: ReadOptions) -> Source:
-    crs = str(document.get("crs") or _DEGREES[0])
-    axes = ("longitude", "latitude") if any(name in crs for name in _DEGREES) else ("x", "y")
+    crs = document.get("crs")
+    if isinstance(crs, dict) and isinstance(named := crs.get("properties"), dict):
+        crs = named.get("name", named.get("code", crs))
+    axes = ("longitude", "latitude") if not crs or in_degrees(crs) else ("x", "y")
     features = as_list(document.get("features", document.get("geometries", [document])), "features")
     require_types(features, {dict}, "an object", lambda at: f"features[{at}]")
     places, skipped = [], Counter[str]()

@@ -7,7 +7,8 @@ of keys that apply to all elements, and refuses a missing namespace and a type s
 from xml.etree.ElementTree import Element
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.readers.attributed import Attributes, Edge, from_attributes
+from greedyq.problems.readers import statements
+from greedyq.problems.readers.attributed import Attributes, Edge, as_arcs, from_attributes
 from greedyq.problems.readers.markup import elements, xml_text
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Source
@@ -17,14 +18,13 @@ def read_graphml(data: bytes, options: ReadOptions) -> Source:
     names: dict[str | None, str] = {}  # by key id
     defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
     nodes: dict[str, Attributes] = {}
-    edges: list[Edge] = []
-    directions, graphs, tag = set(), [], ""
+    edges: dict[str | None, list[Edge]] = {None: [], "true": [], "false": []}  # by their `directed`
+    graphs, tag = [], ""
     for tag, element in elements(xml_text(data), options.limits):
         if tag == "edge":
             if None in (ends := (element.get("source"), element.get("target"))):
                 raise InputError("a GraphML edge has no source or no target")
-            edges.append((*ends, defaults[tag] | _attributes(element, names)))
-            directions.add(element.get("directed"))
+            edges.get(element.get("directed"), edges[None]).append((*ends, defaults[tag] | _attributes(element, names)))
         elif tag == "node":
             if (node := element.get("id")) is None:
                 raise InputError("a GraphML node has no id")
@@ -35,21 +35,22 @@ def read_graphml(data: bytes, options: ReadOptions) -> Source:
                 if element.get("for", "all") in (owner, "all") and (default := element.findtext("default")):
                     values[name] = default.strip()
         elif tag == "graph":
-            graphs.append(element.get("edgedefault") == "directed")
+            graphs.append(element)
         elif tag == "hyperedge":
             raise InputError("GraphML hyperedges are not read")
         if tag in ("node", "edge"):
-            options.limits.check(len(nodes), len(edges))
+            options.limits.check(len(nodes), len(edges[None]))
             element.clear()
     if tag != "graphml":
         raise InputError(f"this is XML with the root {quoted(tag)}; of XML, GraphML, GEXF, GPX and KML are read")
     if len(graphs) != 1:
         raise InputError(f"expected one GraphML graph, but the file has {len(graphs)}")
-    directed = {graphs[0] if direction is None else direction == "true" for direction in directions}
-    if len(directed) > 1:
-        raise InputError("the GraphML mixes directed and undirected edges")
-    nodes |= {str(end): defaults["node"] for edge in edges for end in edge[:2] if end not in nodes}
-    return from_attributes("graphml", nodes, edges, True in directed, options)
+    edges["true" if graphs[0].get("edgedefault") == "directed" else "false"] += edges[None]
+    arcs = as_arcs(edges["true"], edges["false"], options)
+    nodes |= {str(end): defaults["node"] for edge in arcs for end in edge[:2] if end not in nodes}
+    source = from_attributes("graphml", nodes, arcs, bool(edges["true"]), options)
+    statements.honour(source, _attributes(graphs[0], names), options)
+    return source
 
 
 def _attributes(owner: Element, names: dict[str | None, str]) -> Attributes:

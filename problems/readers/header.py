@@ -9,14 +9,19 @@ from greedyq.problems.readers.numbers import is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Row
 
-_MAX_TITLE_ROWS = 25
+MAX_TITLE_ROWS = 25
 _MAX_COMPARED = 30  # columns in which a first row is compared with the rows below it
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
 WKT_POINT = re.compile(r"(?i)(?:SRID=\d+;)?POINT ?Z?M? ?\( *(\S+) +([^\s)]+)[^)]*\)")
+PAIR = re.compile(r"[(\[]? *([-+]?[\d.]+) *[,; ] *([-+]?[\d.]+) *[)\]]?")  # two coordinates in one cell
 
 
 def is_date(cell: str) -> bool:
     return _DATE.fullmatch(cell) is not None
+
+
+def is_point(cell: str) -> bool:
+    return bool(WKT_POINT.fullmatch(cell) or ("." in cell and PAIR.fullmatch(cell)))
 
 
 def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int, bool]:
@@ -24,14 +29,14 @@ def find_start(rows: list[Row], spaced: bool, options: ReadOptions) -> tuple[int
 
     `spaced` says that the cells are words, among which a header is rare and a title has several cells.
     """
-    for first, row in enumerate(rows[:_MAX_TITLE_ROWS] if options.header is not False else ()):
+    for first, row in enumerate(rows[:MAX_TITLE_ROWS] if options.header is not False else ()):
         above, below = rows[:first], [other for other in rows[first + 1 :] if other != row]
         over_numbers = not below or any(looks_numeric(cell) for other in below[:3] for cell in other)
         if _is_not_data(row, above, below, spaced, options) and names_columns(row, options, over_numbers):
             return first, True
     usual_width = Counter(map(len, rows[-20:])).most_common(1)[0][0]
     first = 0
-    while first < min(_MAX_TITLE_ROWS, len(rows) - 1) and _is_title(rows[first:], usual_width, spaced, options):
+    while first < min(MAX_TITLE_ROWS, len(rows) - 1) and _is_title(rows[first:], usual_width, spaced, options):
         first += 1
     if options.header is not None:
         return first, options.header
@@ -47,6 +52,8 @@ def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> 
     wanted = {name.strip().casefold() for name in options.columns.values()} - {columns.NO_WEIGHT}
     if wanted := {name for name in wanted if not re.fullmatch(r"(column )?\d+", name)}:
         return wanted <= cells and len(row) > 1
+    if len(row) > 1 and {"follower", "followerid"} & set(map(columns.key, row)):
+        return True
     usual = ReadOptions(options.problem)
     try:
         if columns.ends(row, usual) or _names_coordinates(row, usual, over_numbers):
@@ -129,6 +136,6 @@ def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: 
 
 def _is_typed(cells: Row) -> bool:
     """Whether a column's cells are numbers, dates or points, so that a word above them must be its name."""
-    if any(map(looks_numeric, cells)):
-        return all(map(is_entry, cells))
-    return bool(cells) and all(is_date(cell) or WKT_POINT.fullmatch(cell) for cell in cells)
+    if cells and all(is_date(cell) or is_point(cell) for cell in cells):
+        return True
+    return any(map(looks_numeric, cells)) and all(map(is_entry, cells))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from greedyq.problems.errors import AmbiguousError, InputError
-from greedyq.problems.readers import columns, header, json_values, node_link, quadratic, routing
+from greedyq.problems.readers import columns, header, json_values, node_link, quadratic, routing, statements
 from greedyq.problems.readers.geography import GEOJSON_TYPES, read_geojson
 from greedyq.problems.readers.json_graph import FIELDS, from_sets, read_graph
 from greedyq.problems.readers.json_values import as_list, require_types, row_lengths
@@ -30,8 +30,25 @@ def read_json(data: bytes, options: ReadOptions) -> Source:
         document = document["graph"]
     if not document:
         raise InputError("the JSON is empty")
-    read = _read_list if isinstance(document, list) else _read_object
-    return routing.read_reply(document, options) or read(document, options)
+    stated = _statements(document, options) if isinstance(document, dict) else {}
+    if options.problem.formats.takes_terms and (terms := quadratic.table_of_terms(document, options)):
+        source = replace(interpret(terms, options), columns={})
+    else:
+        read = _read_list if isinstance(document, list) else _read_object
+        source = routing.read_reply(document, options) or read(document, options)
+    statements.honour(source, stated, options)
+    return source
+
+
+def _statements(document: dict[str, Any], options: ReadOptions) -> dict[str, Any]:
+    """Take out the fields that state an offset or a coordinate system. NetworkX keeps its own under `graph`."""
+    names: tuple[str, ...] = statements.OFFSET_NAMES if options.problem.formats.takes_terms else ()
+    if options.problem.formats.takes_places and document.get("type") not in GEOJSON_TYPES:
+        names = statements.CRS_NAMES
+    found = [name for name in document if name.casefold() in names and isinstance(document[name], str | int | float)]
+    return (own if isinstance(own := document.get("graph"), dict) else {}) | {
+        name: document.pop(name) for name in found
+    }
 
 
 def _holds(value: Any, kind: type) -> bool:
@@ -104,13 +121,17 @@ def _read_object(document: dict[str, Any], options: ReadOptions) -> Source:
         return node_link.read_node_link(document, options)
     if len(lists := [name for name, value in document.items() if _holds(value, dict)]) == 1:
         source = _read_list(document.pop(lists[0]), options)
+        if isinstance(document.get("directed"), bool) and source.directed is None:
+            source.directed = document.pop("directed")
         source.warnings += columns.unused_warnings("Field", document, options)
         return source
-    if set(document) & set(FIELDS) - {"metric", "costs", "values"} or not all(
-        isinstance(value, list | dict) for value in document.values()
+    if (
+        set(document) & set(FIELDS) - {"metric", "costs", "values"}
+        or not document
+        or not all(isinstance(value, list | dict) for value in document.values())
     ):
         return read_graph(document, options)
-    (first, *others) = document.values()
+    first, *others = document.values()
     if _holds(first, list) and not others:  # rows under a name of the user's choice
         return _read_list(first, options)
     return _read_mapping(document, options)

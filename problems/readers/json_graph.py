@@ -11,9 +11,8 @@ import pandas as pd
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
-from greedyq.problems.readers.matrices import unfolded
+from greedyq.problems.readers.matrices import from_matrix, unfolded
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.quadratic import terms_of
 from greedyq.problems.source import Labels, Source, numbered
 
 FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs", "values", "directed")
@@ -51,12 +50,12 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         source.directed = graph.get("directed", None if formats.takes_probabilities else False)
     else:
         source = _from_rows(given[0], rows, options)
-        source.metric, source.directed = graph.get("metric", "euclidean"), graph.get("directed")
+        source.metric, source.directed = graph.get("metric", "euclidean"), graph.get("directed", source.directed)
         if "nodes" in graph:
             if len(nodes) != len(source.labels):
                 raise InputError(f"graph.nodes: {len(nodes):,} labels for {len(source.labels):,} rows of {given[0]}")
             source.labels = index_labels(nodes, len(nodes), lambda at: f"graph.nodes[{at}]")[1]
-        nodes = source.labels.tolist() if formats.takes_terms else nodes
+        nodes = source.labels.tolist()
 
     if "node_weights" in graph:
         weights = as_list(graph["node_weights"], "graph.node_weights")
@@ -156,7 +155,7 @@ def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
         return Source(numbered(size, 0), points=as_table(rows, "graph.points", width, f"{width} coordinates"))
     matrix = as_matrix(rows, "graph.matrix", options)
     labels = numbered(len(matrix), 0)
-    return terms_of(matrix, labels) if options.problem.formats.takes_terms else Source(labels, matrix=matrix)
+    return Source(labels, matrix=matrix) if options.problem.formats.takes_sets else from_matrix(matrix, labels, options)
 
 
 def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
@@ -170,7 +169,7 @@ def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
     if not is_triangle:
         row_lengths(rows, name, {size}, expected)
     cells = list(chain.from_iterable(row + [None] * (size - len(row)) for row in rows))
-    if not is_triangle and not has_terms:
+    if not is_triangle and options.problem.formats.takes_places:
         cells[:: size + 1] = [0] * size
     matrix = as_numbers(cells, lambda at: f"{name}[{at // size}][{at % size}]", gaps=True).reshape(size, size)
     return whole if is_triangle and not has_terms and (whole := unfolded(matrix)) is not None else matrix

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,31 @@ _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 # A whole number that went through a float: 2.0, or 2.000000e+00. 2.000 is left out, since it may mean two thousand.
 _WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:[.,](?!000$)0+)?|-?[0-9](?:\.[0-9]+)?e\+(?:0[0-9]|1[0-4])")
+
+# What databases, spreadsheets and programs write for a missing value.
+_MISSING = {
+    "",
+    "NULL",
+    "(null)",
+    "\\N",
+    "<NA>",
+    "N/A",
+    "#N/A",
+    "#NV",
+    "#REF!",
+    "#VALUE!",
+    "#NAME?",
+    "#NULL!",
+    "#DIV/0!",
+}
+DOUBTFUL = {"NA", "null", "None", "NaN", "nan", "n/a"}  # these may also be names
+
+
+def missing_marks(labels: Collection[str]) -> set[str]:
+    """Return the labels that mark a missing value. A program writes one doubtful mark, and NA is a code among codes."""
+    doubtful = DOUBTFUL.intersection(labels)
+    are_names = len(doubtful) > 1 or ("NA" in doubtful and all(label.isupper() for label in labels if label))
+    return _MISSING.intersection(labels) | (set() if are_names else doubtful)
 
 
 def typed_labels(texts: list[str]) -> Labels:
@@ -74,6 +99,22 @@ def index_endpoints(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Ind
         return nodes, labels
     labels, rank = np.unique(labels, return_inverse=True)
     return indices(rank)[nodes], labels
+
+
+def place_labels(cells: np.ndarray, warnings: list[str]) -> Labels:
+    """Return a label for each place. One whose name is missing, or was used before, is told apart by its number."""
+    if cells.dtype != object and pd.Index(cells).is_unique:
+        return cells
+    names = _without_float_spelling([str(cell).strip() for cell in cells])
+    marks, labels = missing_marks(names), dict[str, None]()
+    for number, name in enumerate(names, 1):
+        label = f"place {number}" if name in marks else name
+        while label in labels:
+            label += f" (place {number})"
+        labels[label] = None
+    if renamed := [label for label, name in zip(labels, names, strict=True) if label != name]:
+        warnings.append(f"Places with a missing or repeated name ({len(renamed):,}) got one like {quoted(renamed[0])}.")
+    return typed_labels(list(labels))
 
 
 def distinct_labels(cells: np.ndarray, place: Callable[[int], str]) -> Labels:

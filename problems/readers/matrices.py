@@ -157,8 +157,7 @@ def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
     if matrix is not None and len(matrix) == len(entries):
         entries = matrix
     source = from_matrix(entries, row_labels[rank], options)
-    unused = [at for at in sorted(set(range(table.width)) - {label, *cities}) if not table.is_empty(at)]
-    source.attributes = {table.names[at]: table.values(at)[rank] for at in unused}
+    source.attributes = {table.names[at]: table.values(at)[rank] for at in table.unused([label, *cities])}
     source.warnings += columns.unused_warnings("Column", source.attributes, options)
     source.columns = {"label": table.names[label]} if "label" in options.columns else {}
     return source

@@ -1,27 +1,27 @@
-"""The graph formats that NetworkX reads: GML, GEXF, Pajek, LEDA, graph6, sparse6 and adjacency lists.
+"""Graphs in GML, GEXF, Pajek, graph6, sparse6 and adjacency lists.
 
-Each function checks the limits first, and rewrites whatever NetworkX would misread without complaint.
+Where NetworkX parses one, the limits are checked first, and whatever it would misread without complaint is rewritten.
 """
 
-import io
 import re
-import shlex
 import warnings
-from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, chain, product
 from typing import Any
+from xml.etree.ElementTree import Element
 
 import networkx as nx
 from networkx.readwrite.graph6 import data_to_n
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.readers import numbers
-from greedyq.problems.readers.attributed import Edge, from_attributes
+from greedyq.problems.readers import numbers, statements
+from greedyq.problems.readers.attributed import Attributes, Edge, as_arcs, from_attributes
 from greedyq.problems.readers.markup import elements, xml_text
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.text import without_comments
 from greedyq.problems.source import Source
+
+_PAJEK_WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def _parse(name: str, parse: Callable[[], Any]) -> Any:
@@ -33,10 +33,10 @@ def _parse(name: str, parse: Callable[[], Any]) -> Any:
 
 
 def _from_graph(name: str, graph: Any, options: ReadOptions, label_key: str | None = None) -> Source:
-    node_default, edge_default = (graph.graph.get(key, {}) for key in ("node_default", "edge_default"))
-    nodes = {node: node_default | attributes for node, attributes in graph.nodes(data=True)}
-    edges = [(u, v, edge_default | attributes) for u, v, attributes in graph.edges(data=True)]
-    return from_attributes(name, nodes, edges, graph.is_directed(), options, label_key)
+    nodes, edges = dict(graph.nodes(data=True)), list(graph.edges(data=True))
+    source = from_attributes(name, nodes, edges, graph.is_directed(), options, label_key)
+    statements.honour(source, graph.graph, options)
+    return source
 
 
 def read_gml(data: bytes, options: ReadOptions) -> Source:
@@ -49,86 +49,74 @@ def read_gml(data: bytes, options: ReadOptions) -> Source:
     # Without a decimal point it reads 5e-05 as the number 5 and then an attribute `e`.
     text = re.sub(r'"[^"]*"|(?<=\s)([-+]?\d+)(?=[eE][-+]?\d)', lambda found: found[0] + ".0" * bool(found[1]), text)
     graph = _parse("GML", lambda: nx.parse_gml(text, label=None))
-    graph.graph.clear()  # GML has no defaults, whatever the graph's own attributes are called
     return _from_graph("gml", graph, options, "label")
 
 
 def read_gexf(data: bytes, options: ReadOptions) -> Source:
-    text, counts = xml_text(data), Counter[str]()
-    for tag, element in elements(text, options.limits):
-        counts[tag] += 1
-        options.limits.check(counts["node"], counts["edge"])
-        element.clear()
-    # NetworkX knows one spelling of each version's namespace, and the versions differ in nothing that is read here.
-    text = re.sub(r"""(<gexf\b[^>]*?)\sxmlns=["'][^"']*["']""", r"\1", text, count=1)
-    text = text.replace("<gexf", '<gexf xmlns="http://www.gexf.net/1.2draft"', 1)
-    graph = _parse("GEXF", lambda: nx.read_gexf(io.BytesIO(text.encode())))
-    if graph.number_of_edges() < counts["edge"]:
-        raise InputError("two GEXF edges between the same nodes have the same id")
-    for _, _, attributes in graph.edges(data=True):
-        attributes.pop("id", None)
-    return _from_graph("gexf", graph, options, "label")
+    declared: dict[str, dict[str, Element]] = {"node": {}, "edge": {}}  # each attribute's declaration, by its id
+    nodes: dict[Any, Attributes] = {}
+    edges: list[tuple[str | None, Edge]] = []  # each with its own type, if it has one
+    usual_type = None
+    for tag, element in elements(xml_text(data), options.limits):
+        if tag == "attributes":
+            declared.get(element.get("class", ""), {}).update({item.get("id", ""): item for item in element})
+        elif tag == "graph":
+            usual_type = element.get("defaultedgetype")
+        elif tag in declared:
+            own, titles = dict(element.attrib), {key: item.get("title", key) for key, item in declared[tag].items()}
+            own |= {titles[key]: text for key, item in declared[tag].items() if (text := item.findtext("default"))}
+            for item in element.iterfind("attvalues/attvalue"):
+                own[titles.get(key := item.get("for", item.get("id", "")), key)] = item.get("value", "")
+            if None in (ends := [own.pop(end, None) for end in (["id"] if tag == "node" else ["source", "target"])]):
+                raise InputError("a GEXF node has no id, or an edge has no source or no target")
+            if tag == "node":
+                nodes[ends[0]] = own | {axis: at.get(axis) for at in element.iterfind("position") for axis in "xy"}
+            else:
+                attributes = {name: value for name, value in own.items() if name not in ("id", "type", "networkx_key")}
+                edges.append((element.get("type"), (ends[0], ends[1], attributes)))
+            options.limits.check(len(nodes), len(edges))
+            element.clear()
+    arcs = [edge for own_type, edge in edges if (own_type or usual_type) == "directed"]
+    both = as_arcs(arcs, [edge for own_type, edge in edges if (own_type or usual_type) != "directed"], options)
+    nodes |= {end: {} for edge in both for end in edge[:2] if end not in nodes}
+    return from_attributes("gexf", nodes, both, bool(arcs), options, "label")
 
 
 def read_pajek(data: bytes, options: ReadOptions) -> Source:
-    """NetworkX gets one section of edges at a time, since it reads all that follows the first as part of it."""
     _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)([^\n]*)", without_comments(data, b"%").decode())
-    nodes: dict[Any, dict[str, Any]] = {}
+    nodes: dict[Any, Attributes] = {}
     sections: dict[bool, list[Edge]] = {True: [], False: []}  # by whether they run one way
     for title, rest, body in zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True):
-        rows = [row for row in body.split("\n") if row.strip()]
-        options.limits.check(edges=len(rows))
+        options.limits.check(edges=body.count("\n") - 1)
+        rows = [[quote or word for quote, word in _PAJEK_WORD.findall(row)] for row in body.split("\n") if row.strip()]
         if title == "vertices":
             if nodes:
                 raise InputError("the Pajek file holds several networks: send them as a batch, one in each file")
             size = numbers.count("".join(rest.split()[:1]), "the number of Pajek vertices")
             options.limits.check_declared(size, 2 * len(data))
             nodes = {str(node): {} for node in range(1, size + 1)}
-            for node, *words in _parse("Pajek file", lambda: list(map(shlex.split, rows))):  # noqa: B023
-                _require_vertex(node, nodes)
+            for node, *words in rows:
                 place = words[1:3] if len(words) > 2 and all(map(numbers.looks_numeric, words[1:3])) else []
                 nodes[node] = dict(zip(("label", "x", "y"), words[:1] + place, strict=False))
-        elif title in ("edges", "arcs", "edgeslist", "arcslist", "matrix"):
-            graph = _parse("Pajek file", lambda: _pajek_edges(title, rows, list(nodes)))  # noqa: B023
-            for node in graph:
-                _require_vertex(node, nodes)
-            sections[not title.startswith("edges")] += graph.edges(data=True)
+            if len(nodes) > size:
+                raise InputError(f"the Pajek vertex {quoted(list(nodes)[size])} is not among 1 to {size:,}")
         elif title != "network":
-            raise InputError(f"the Pajek section {quoted('*' + title)} is not read")
-    arcs, edges = sections[True], sections[False]
-    if arcs and options.problem.formats.takes_direction:
-        edges += [(v, u, attributes) for u, v, attributes in edges]
-    return from_attributes("pajek", nodes, arcs + edges, bool(arcs), options, "label")
+            sections[not title.startswith("edges")] += _pajek_edges(title, rows, list(nodes))
+    arcs = as_arcs(sections[True], sections[False], options)
+    if unknown := [end for edge in arcs for end in edge[:2] if end not in nodes]:
+        raise InputError(f"the Pajek vertex {quoted(unknown[0])} is not among the declared ones, 1 to {len(nodes):,}")
+    return from_attributes("pajek", nodes, arcs, bool(sections[True]), options, "label")
 
 
-def _pajek_edges(title: str, rows: list[str], nodes: list[str]) -> Any:
-    if title.endswith("list"):
-        return nx.parse_adjlist(rows, create_using=nx.MultiDiGraph)
-    if title == "matrix":
-        entries = [[float(word) for word in row.split()] for row in rows]
-        return nx.MultiDiGraph(
-            (u, v, {"weight": entry})
-            for u, row in zip(nodes, entries, strict=True)
-            for v, entry in zip(nodes, row, strict=True)
-            if entry
-        )
-    if short := [row for row in rows if len(row.split()) < 2]:
-        raise ValueError(f"{quoted(short[0])} is not an edge")
-    return nx.parse_pajek(["*vertices 0", "*arcs", *rows])
-
-
-def _require_vertex(node: str, nodes: dict[Any, Any]) -> None:
-    if node not in nodes:
-        raise InputError(f"the Pajek vertex {quoted(node)} is not among the declared ones, 1 to {len(nodes):,}")
-
-
-def read_leda(data: bytes, options: ReadOptions) -> Source:
-    options.limits.check(edges=data.count(b"\n"))
-    graph = _parse("LEDA file", lambda: nx.parse_leda(data.decode()))
-    for _, _, attributes in graph.edges(data=True):
-        if numbers.looks_numeric(attributes["label"]):
-            attributes["weight"] = attributes.pop("label")
-    return _from_graph("leda", graph, options)
+def _pajek_edges(title: str, rows: list[list[str]], nodes: list[str]) -> list[Edge]:
+    if title in ("edgeslist", "arcslist"):
+        return [(u, v, {}) for u, *others in rows for v in others]
+    if title == "matrix" and list(map(len, rows)) == [len(nodes)] * len(nodes):
+        entries = numbers.parse(list(chain(*rows)), lambda _: "the Pajek matrix").tolist()
+        return [(*pair, {"weight": entry}) for pair, entry in zip(product(nodes, nodes), entries, strict=True) if entry]
+    if title not in ("edges", "arcs") or any(len(row) < 2 for row in rows):
+        raise InputError(f"the Pajek section {quoted('*' + title)} is not read, or is truncated or malformed")
+    return [(u, v, {"weight": rest[0]} if rest and numbers.looks_numeric(rest[0]) else {}) for u, v, *rest in rows]
 
 
 def read_graph6(data: bytes, options: ReadOptions) -> Source:

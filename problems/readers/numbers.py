@@ -11,11 +11,14 @@ from greedyq.problems.limits import LARGEST_NUMBER
 from greedyq.problems.source import usable
 
 _GROUP_SEPARATORS = "[ \u00a0\u202f'\u2019]"  # spaces and apostrophes, as in 1 000 and 1'000
-_LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_GROUP_SEPARATORS}(?=\d{{3}}))+(?:[eE][-+]?\d+)?")
+_NUMBER = rf"[-+\u2212]?(?=[.,]?\d)(?:[\d.,]|{_GROUP_SEPARATORS}(?=\d{{3}}))+(?:[eE][-+]?\d+)?"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[£€¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|INR|JPY|SEK|NOK|DKK|PLN|kr|zł)\b)"
+_UNIT = re.compile(rf"\s*({_CURRENCY}|%)\s*")
+_LOOKS_NUMERIC = re.compile(rf"{_NUMBER}(?:{_UNIT.pattern})?|-?{_CURRENCY}\s*{_NUMBER}")
 _AMBIGUOUS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 # What people and programs put in a matrix for "no entry", in lower case.
-_ABSENT = "", "-", "--", "\u2013", "\u2014", "?", "*", "x", "na", "n/a", "#n/a", "nan", "null", "none"
+_ABSENT = "", "-", "--", "\u2013", "\u2014", "?", "*", "x", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"
 NO_ENTRY = dict.fromkeys(_ABSENT, np.nan) | dict.fromkeys(("inf", "+inf", "infinity", "\u221e", "m"), np.inf)
 # The same for a table of yes and no, where an x is a tick.
 TICKS = dict.fromkeys((*NO_ENTRY, "false", "no", "n"), 0.0) | dict.fromkeys(
@@ -35,8 +38,8 @@ def is_entry(text: str) -> bool:
 def decimal_mark(texts: Sequence[str], likely: str, place: Callable[[int], str]) -> str:
     """Return the decimal mark, "point" or "comma", of the first number in which it is unambiguous.
 
-    `1.234` and `1,234` are ambiguous. If no number decides, return `likely`, unless an ambiguous number contains the
-    other mark, which is an error.
+    `1.234` and `1,234` are ambiguous. If no number decides, return `likely`, unless an ambiguous number contains
+    another mark, which is an error.
     """
     ambiguous_row = None
     for row, text in enumerate(texts):
@@ -45,14 +48,28 @@ def decimal_mark(texts: Sequence[str], likely: str, place: Callable[[int], str])
         last = max(",.", key=text.rfind)
         if not _AMBIGUOUS.fullmatch(text.strip()):
             return "comma" if (last == ",") == (text.count(last) == 1) else "point"
-        if ambiguous_row is None and (last == ",") != (likely == "comma"):
+        if ambiguous_row is None and {",": "comma", ".": "point"}[last] != likely:
             ambiguous_row = row
     if ambiguous_row is not None:
         raise InputError(
             f"{place(ambiguous_row)}: {quoted(texts[ambiguous_row])} may have a decimal mark or a thousands separator; "
             "set decimal=point or decimal=comma"
         )
-    return likely
+    return likely or "point"
+
+
+def parse_shown(texts: list[str], place: Callable[[int], str], decimal: str | None, likely: str) -> Reals:
+    """Parse numbers as a spreadsheet shows them, with a currency or a per cent sign. `decimal` may be None."""
+    if not re.search(r"[^-+.,\d e]", joined := " ".join(texts)) or not (units := set(_UNIT.findall(joined))):
+        return parse(texts, place, decimal or decimal_mark(texts, likely, place))
+    if len(units) > 1:
+        raise InputError(f"the numbers mix {' and '.join(sorted(units)[:2])}: give them all in one unit")
+    plain = [_UNIT.sub("", text, count=1) if looks_numeric(text) else text for text in texts]
+    if decimal is None and units <= {"$", "£", "¥", "₹"} and not any(re.search(r",\d{1,2}\b", text) for text in plain):
+        decimal = "point"
+    # Elsewhere 1.200 is as likely to be a price over a thousand, so no mark is likely.
+    values = parse(plain, place, decimal or decimal_mark(plain, likely if "%" in units else "", place))
+    return values / np.where(["%" in text for text in texts], 100, 1)
 
 
 def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "point") -> Reals:
@@ -90,16 +107,21 @@ def parse_block(data: bytes, place: Callable[[int], str]) -> np.ndarray:
     return parse([word.decode() for word in data.split()], place)
 
 
+def line_of(data: bytes, word: int) -> int:
+    """Return the 0-based line of the word with this index."""
+    return int(np.searchsorted(np.cumsum([len(line.split()) for line in data.split(b"\n")]), word, "right"))
+
+
 def parse_lines(body: bytes, noun: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the 0-based line and the value of each number in `body`. `noun` is what an error calls a line."""
     codes = np.frombuffer(b" " + body, np.uint8)
     blank = codes <= ord(" ")
     starts = np.flatnonzero(blank[:-1] & ~blank[1:])
     before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
-    line_of = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
+    lines = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
     if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
         raise InputError("the file must hold numbers only")
-    return line_of, parse_block(body, lambda token: f"{noun} {line_of[token] + 1}")
+    return lines, parse_block(body, lambda token: f"{noun} {lines[token] + 1}")
 
 
 def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:

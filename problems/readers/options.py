@@ -7,38 +7,11 @@ from greedyq.problems.base import Problem
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.table import Table
 
-Format = Literal[
-    "tsplib",
-    "dimacs",
-    "pace",
-    "metis",
-    "matrix_market",
-    "gset",
-    "or_library",
-    "or_library_rail",
-    "graphml",
-    "gml",
-    "gexf",
-    "pajek",
-    "graph6",
-    "leda",
-    "adjlist",
-    "hitting_set",
-    "qbsolv",
-    "dimod",
-    "geojson",
-    "gpx",
-    "kml",
-    "json",
-    "node_link",
-    "csv",
-    "tsv",
-    "xlsx",
-    "edge_list",
-    "points",
-    "matrix",
-    "sets",
-]
+_Counted = Literal["tsplib", "dimacs", "pace", "hitting_set", "metis", "matrix_market", "gset", "qbsolv"]
+_Graph = Literal["graphml", "gml", "gexf", "pajek", "graph6", "adjlist", "node_link"]
+_Document = Literal["or_library", "or_library_rail", "dimod", "geojson", "gpx", "kml", "json"]
+_Table = Literal["csv", "tsv", "xlsx", "edge_list", "points", "matrix", "sets"]
+Format = Literal[_Counted, _Graph, _Document, _Table]
 TABLE_KINDS = "edge_list", "points", "matrix", "sets"  # the formats that say what a table holds, not how it is written
 SET_ROLES = "set", "element", "value"
 ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", *SET_ROLES)

@@ -20,7 +20,7 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
     what = "in an OR-Library file, each of the first two words"
     elements, sets = (numbers.count(word.decode(), what) for word in header)
     options.limits.check(nodes=elements + sets)
-    values = numbers.parse_block(body, lambda at: f"line {_line_of(data, at + 2)}")
+    values = numbers.parse_block(body, lambda at: f"line {1 + numbers.line_of(data, at + 2)}")
     options.limits.check_declared(elements, len(values), "elements")
     options.limits.check(edges=len(values) - sets - max(sets, elements))
     sources, errors = [], []
@@ -35,10 +35,6 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
         causes = "; and read in the railway layout, ".join(errors)
         raise InputError(f"{causes}. If this is a table and not an OR-Library file, set format=sets")
     return sources[0]
-
-
-def _line_of(data: bytes, word: int) -> int:
-    return 1 + int(np.searchsorted(np.cumsum([len(line.split()) for line in data.split(b"\n")]), word, "right"))
 
 
 def _read(values: np.ndarray, elements: int, sets: int, layout: str) -> Source:

@@ -1,4 +1,4 @@
-"""The files of QUBO and Ising models: dimod's JSON. Also the matrices whose entries are terms."""
+"""QUBO and Ising models in JSON, and the matrices whose entries are terms."""
 
 import re
 from typing import Any
@@ -9,10 +9,12 @@ from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals, indices
 from greedyq.problems.readers.json_values import as_list, as_numbers, require_types
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Labels, Source
 
 DIMOD_TYPE = "BinaryQuadraticModel"
 _PROBLEM_OF_VARTYPE = {"BINARY": "qubo", "SPIN": "ising"}
+_PARTS = "linear", "h", "quadratic", "J", "Q"
 
 
 def terms_of(matrix: Reals, labels: Labels) -> Source:
@@ -73,5 +75,47 @@ def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:
     if len(set(names)) < len(names):
         raise InputError("variable_labels: a label is used twice")
     labels = np.array(names) if kinds == {int} and max(map(abs, names)) < 2**63 else np.array(names, object)
-    offset = float(as_numbers([document.get("offset", 0)], lambda _: "offset")[0])
-    return Source(labels, indices(np.column_stack([heads, tails])), biases, linear, format="dimod", offset=offset)
+    return Source(labels, indices(np.column_stack([heads, tails])), biases, linear, format="dimod")
+
+
+def table_of_terms(document: Any, options: ReadOptions) -> Table | None:
+    """Read a model in parts such as `linear` and `quadratic`, or its coefficients by pair. None if it is neither."""
+    parts = {name: document[name] for name in _PARTS if name in document} if isinstance(document, dict) else {}
+    if "J" in parts and {"i", "j"} <= set(document):  # the columns of a table
+        return None
+    if parts.keys() & {"quadratic", "J", "Q"} or list(document) == ["linear"]:
+        if "vartype" in document or "J" in parts:
+            require_vartype(document.get("vartype", "SPIN"), "a model", options)
+        if others := [name for name in document if name not in (*_PARTS, "vartype")]:
+            raise InputError(f"unknown field {quoted(others[0])} beside the model's {' and '.join(parts)}")
+    elif all(map(_is_item, document)) or (isinstance(document, dict) and all(map(_is_pair, document.items()))):
+        parts = {"quadratic": document}
+    else:
+        inner = [part for part in document.values() if isinstance(part, dict)] if isinstance(document, dict) else []
+        if any(_is_pair(term) and term[0] not in document for part in inner for term in part.items()):
+            raise InputError("the JSON has terms by pair under an unknown name: call its parts linear and quadratic")
+        return None
+    rows = []
+    for name, part in parts.items():
+        require_types([part], {dict, list}, "an object or a list", name.format)
+        if name in ("linear", "h"):
+            rows += [[key, key, bias] for key, bias in (part.items() if isinstance(part, dict) else enumerate(part))]
+        elif isinstance(part, dict) and all(map(_is_pair, part.items())):
+            rows += [[*(end.strip(" ()[]'\"") for end in key.split(",")), bias] for key, bias in part.items()]
+        elif all(map(_is_item, part)):
+            rows += [[*pair, bias] for pair, bias in part]
+        elif len(part) != 3 and all(isinstance(term, list) and len(term) == 3 for term in part):
+            rows += part
+        elif len(parts) == 1 and isinstance(part, list):  # a matrix or a table under this name
+            return None
+        else:
+            raise InputError(f'{name}: expected terms like {{"0,1": 3}} or [[[0, 1], 3]], not {quoted(part)}')
+    return Table.of_rows(rows, ["source", "target", "weight"])
+
+
+def _is_pair(term: tuple[str, Any]) -> bool:
+    return term[0].count(",") == 1 and not isinstance(term[1], dict | list)
+
+
+def _is_item(term: Any) -> bool:
+    return isinstance(term, list) and len(term) == 2 and isinstance(term[0], list) and len(term[0]) == 2

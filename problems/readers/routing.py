@@ -21,6 +21,9 @@ _MATRICES = {"durations": "duration", "times": "duration", "distances": "distanc
 _MATRICES |= {"distance_matrix": "distance", "time_matrix": "duration", "duration_matrix": "duration"}
 _ENTRIES = {"duration": "duration", "time": "duration", "distance": "distance", "distanceMeters": "distance"}
 _ENTRIES |= {name: name for name in ("duration_in_traffic", "staticDuration")}
+_NAMES = "names", "labels", "nodes", "cities"
+_KNOWN = {*_MATRICES, *_NAMES, "sources_to_targets", "sources", "destinations", "targets"}
+_KNOWN |= {"code", "metadata", "info", "units"}
 
 
 def read_reply(document: Any, options: ReadOptions) -> Source | None:
@@ -55,21 +58,9 @@ def read_reply(document: Any, options: ReadOptions) -> Source | None:
     if destinations := document.get("destinations", document.get("targets")):
         _require_same(origins or destinations, destinations, _location)
     names = [place.get("name") if isinstance(place, dict) else None for place in as_list(origins, "sources")]
-    given = next((document[field] for field in ("names", "labels", "nodes", "cities") if field in document), names)
+    given = next((document[field] for field in _NAMES if field in document), names)
     source = _chosen("osrm" if "code" in document else "routing_matrix", measures, given, options)
-    known = {
-        *_MATRICES,
-        "sources_to_targets",
-        "sources",
-        "destinations",
-        "targets",
-        "names",
-        "labels",
-        "nodes",
-        "cities",
-    }
-    if unused := [field for field in document if field not in {*known, "code", "metadata", "info", "units"}]:
-        source.warnings += columns.unused_warnings("Field", unused, options)
+    source.warnings += columns.unused_warnings("Field", [field for field in document if field not in _KNOWN], options)
     return source
 
 
@@ -112,6 +103,9 @@ def _by_measure(rows: Rows) -> dict[str, Rows]:
 
 
 def _value(entry: dict[str, Any], field: str) -> Any:
+    status = entry.get("status") or "OK"
+    if status.get("code") if isinstance(status, dict) else status not in ("OK", "ZERO_RESULTS"):
+        raise InputError(f"an element of the reply failed, with the status {quoted(status)}: ask the service again")
     if entry.get("condition") == "ROUTE_NOT_FOUND":
         return None
     value = entry.get(field)

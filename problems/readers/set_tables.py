@@ -1,6 +1,7 @@
 """A table of sets: a row for each (set, element) pair, a row that lists each set's elements, or 0s and 1s."""
 
 import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers import columns
-from greedyq.problems.readers.labels import distinct_labels, index_cells
-from greedyq.problems.readers.numbers import TICKS
+from greedyq.problems.readers.labels import distinct_labels, index_cells, missing_marks
+from greedyq.problems.readers.lists import Lists, refuse_lists, split_cells
+from greedyq.problems.readers.numbers import NO_ENTRY, TICKS
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Row, Table
 from greedyq.problems.source import Labels, Source, numbered
@@ -18,13 +20,12 @@ SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If
 
 _COST_NAMES = "cost", "costs", "weight", "price"
 _ZERO_OR_ONE = re.compile(r"[01]([.,]0+(e\+00)?)?")
-_SPACES = r"\s+"
-_BLANK = {"": np.nan}
 
 
 def read_sets(table: Table, options: ReadOptions) -> Source:
-    names, cost = table.names, _cost_column(table, options)
+    names = table.names
     value = columns.find(names, "value", options) if options.problem.formats.takes_values else None
+    cost = _cost_column(table, value, options)
     filled = [
         at
         for at in range(table.width)
@@ -64,12 +65,12 @@ def _candidates(table: Table, role: str, options: ReadOptions) -> list[int]:
     return columns.candidates(table.names, role, options, True) or columns.candidates(table.names, role, options, False)
 
 
-def _cost_column(table: Table, options: ReadOptions) -> int | None:
+def _cost_column(table: Table, value: int | None, options: ReadOptions) -> int | None:
     for role in ("weight", "node_weight"):
         if role in options.columns:
             return columns.only(columns.chosen(table.names, role, options), table.names, role)
-    whole = [at for at, name in enumerate(table.names) if columns.key(name) in _COST_NAMES]
-    partly = [at for at, name in enumerate(table.names) if {*_COST_NAMES} & {*columns.words(name)}]
+    partly = [at for at, name in enumerate(table.names) if {*_COST_NAMES} & {*columns.words(name)} and at != value]
+    whole = [at for at in partly if columns.key(table.names[at]) in _COST_NAMES]
     return columns.only(whole or [at for at in partly if table.is_numeric(at)], table.names, "weight")
 
 
@@ -96,15 +97,25 @@ def _incidence(
     }
     sample = [row for row in table.sample if not any(cell.casefold() in (*_COST_NAMES, "total") for cell in row)]
     unnamed = [at for at in filled if table.header and not table.header[at]]
+    unnamed += [at for at in filled if columns.is_demand(table.names[at])]
     ticks = [at for at in filled if at not in (*named.values(), *unnamed) and _holds_ticks(sample, at)]
     others = [at for at in filled if at not in ticks]
     if len(named) == 2 or len(ticks) < (1 if options.sets_in else 2) or len(others) > len(ticks):
         return None
     label = next(iter([*named.values(), *(at for at in others if not table.is_numeric(at)), *others]), None)
     unused = [at for at in others if at != label]
+    if label is not None and columns.is_demand(columns.key(last := str(table.frame[label].iloc[-1]))):
+        raise InputError(f"the row {quoted(last)} could hold demands, but each element is covered once: remove it")
     if numeric := [table.names[at] for at in unused if at not in unnamed and table.is_numeric(at)]:
         raise InputError(f"{quoted(numeric[0])} holds more than 0 and 1; if it holds the costs, set weight= to it")
     leads = [role for role in ("set", "element") if label in _candidates(table, role, options)]
+    rows_are_elements = options.sets_in == "columns" or (leads == ["element"] and not options.sets_in)
+    is_weight = cost is not None and columns.key(table.names[cost]) == "weight" and "weight" not in options.columns
+    if is_weight and value is None and options.problem.formats.takes_values:
+        if not leads and not options.sets_in:
+            raise InputError("`weight` could hold costs or values; set sets_in=rows or sets_in=columns")
+        if rows_are_elements:
+            cost, value = None, cost
     source = _from_ticks(table, label, ticks, cost, leads or ["element"] * (value is not None), options)
     if value is not None:
         if options.sets_in == "rows" or "set" in source.columns or len(source.elements) != len(table):
@@ -130,7 +141,7 @@ def _from_ticks(
     is_cost = np.array([cost is None and str(name).casefold() in _COST_NAMES for name in rows.tolist()])
     if (wrong := ~np.isin(values, (0, 1)).all(axis=1) & ~is_cost).any():
         raise InputError(f"{table.place(int(wrong.argmax()))}: a table of sets and elements holds only 0 and 1")
-    in_rows = leads == ["set"] or cost is not None
+    in_rows = leads == ["set"] or (cost is not None and leads != ["element"])
     warnings = []
     if options.sets_in:
         in_rows = options.sets_in == "rows"
@@ -139,11 +150,14 @@ def _from_ticks(
             raise InputError("the sets could be the rows or the columns; set sets_in=rows or sets_in=columns")
         warnings.append(SETS_IN_COLUMNS)
     if (cost is not None and not in_rows) or is_cost.sum() > (not in_rows):
-        raise InputError("the costs must be one column if the sets are rows, and one row if they are columns")
-    costs = values[is_cost][0] if is_cost.any() else None
-    if cost is not None:
-        costs = table.numbers([cost], options.decimal).ravel()
+        raise InputError("a cost or weight must be one column if the sets are rows, and one row if they are columns")
+    costs = None if cost is None else table.numbers([cost], options.decimal).ravel()
     if is_cost.any():
+        costs = table.numbers(ticks, options.decimal, TICKS | NO_ENTRY)[is_cost][0]
+        if not (known := np.isfinite(costs)).all():
+            raise InputError(
+                f"{table.place(int(is_cost.argmax()))}: the set {quoted(heads.item(known.argmin()))} has no cost"
+            )
         rows, values = distinct_labels(rows[~is_cost], table.place), values[~is_cost]
     sets, elements, values = (rows, heads, values) if in_rows else (heads, rows, values.T)
     source = Source(
@@ -158,8 +172,14 @@ def _memberships(
 ) -> Source:
     """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
     warnings: list[str] = []
-    set_rows, sets, set_labels = _listed(table, [owner], items[0], warnings)
-    element_rows, elements, element_labels = _listed(table, items, owner, warnings)
+    set_rows, sets, set_labels = _listed(table, [owner], _lists_of_sets(table, owner, items), warnings)
+    lists = None
+    if len(items) == 1 and table.frame[items[0]].dtype == object:
+        name, cells = table.names[items[0]], [cell.strip() for cell in table.frame[items[0]].tolist()]
+        lists = split_cells(cells, name, _is_plural(name), table.frame[owner].is_unique, warnings)
+    element_rows, elements, element_labels = _listed(table, items, lists, warnings)
+    refuse_lists(set_labels, options, "sets")
+    refuse_lists(element_labels, options, "sets")
     options.limits.check(len(set_labels) + len(element_labels), max(len(sets), len(elements)))
     options.limits.check(edges=int(np.bincount(set_rows, minlength=len(table))[element_rows].sum()))
     pairs = pd.DataFrame({"row": set_rows, "set": sets}).merge(pd.DataFrame({"row": element_rows, "item": elements}))
@@ -167,17 +187,19 @@ def _memberships(
         set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels, warnings=warnings
     )
     if cost is not None:
-        given = table.numbers([cost], options.decimal, _BLANK).ravel()
-        source.node_weights = _amounts(table, given, set_rows, sets, set_labels, "set", warnings)
+        given = table.numbers([cost], options.decimal, NO_ENTRY).ravel()
+        source.node_weights = _amounts(table, given, set_rows, sets, set_labels, "set")
     if value is not None:
         if len(element_rows) > len(set(element_rows.tolist())):
             raise InputError(
                 f"{quoted(table.names[value])} can hold the elements' values only if each row has one element"
             )
-        given = table.numbers([value], options.decimal, _BLANK).ravel()
-        source.values = _amounts(table, given, element_rows, elements, element_labels, "element", warnings)
+        given = table.numbers([value], options.decimal, NO_ENTRY).ravel()
+        source.values = _amounts(table, given, element_rows, elements, element_labels, "element")
     _record_columns(source, table, {"set": owner, "element": items[0], "value": value}, cost, options)
-    unused = [at for at in range(table.width) if at not in (owner, cost, value, *items) and not table.is_empty(at)]
+    unused = table.unused([owner, cost, value, *items])
+    if any(columns.key(table.names[at]) == "value" and set(table.sampled(at)) == {"0", "1"} for at in unused):
+        raise InputError("`value` could say whether a set has the element: remove the rows with 0, or else the column")
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
     if len(empty := np.setdiff1d(sets, pairs["set"])):
         source.warnings.append(
@@ -188,61 +210,49 @@ def _memberships(
     return source
 
 
-def _listed(table: Table, which: list[int], other: int, warnings: list[str]) -> tuple[np.ndarray, Indices, Labels]:
-    """Return the row and the index of each label that the columns `which` list, and the labels.
+def _is_plural(name: str) -> bool:
+    return any(re.fullmatch(r".*[^su]s|covered|list", word) for word in columns.words(name))
 
-    `other` is the column on the other side of the pairs.
-    """
-    cells = table.labels(which).ravel()
-    rows = np.arange(len(table)).repeat(len(which))
+
+def _lists_of_sets(table: Table, owner: int, items: list[int]) -> Lists | None:
+    """A set's name is never split. Only beside each element, and under a name such as `sets`, may they be listed."""
+    if columns.key(table.names[owner]) not in ("sets", "subsets", "coveredby") or _is_plural(table.names[items[0]]):
+        return None
+    cells = [cell.strip() for cell in table.texts([owner]).ravel()]
+    return split_cells(cells, table.names[owner], False, table.frame[items[0]].is_unique, [])
+
+
+def _listed(
+    table: Table, which: list[int], lists: Lists | None, warnings: list[str]
+) -> tuple[np.ndarray, Indices, Labels]:
+    """Return the row and the index of each label in the columns `which`, or in their `lists`, and the labels."""
+    cells = table.labels(which).ravel() if lists is None else np.array(list(chain.from_iterable(lists)), object)
+    rows = np.arange(len(table)).repeat(len(which) if lists is None else list(map(len, lists)))
     if cells.dtype == object:
-        texts = pd.Series(cells, rows, dtype=object).str.strip()
+        texts = pd.Series(cells, dtype=object).str.strip()
         if table.header is None and which == [0]:
             texts = texts.str.removesuffix(":")
-        elif len(which) == 1 and (separator := _separator(table, which[0], other, "\n".join(texts))):
-            texts = texts.str.strip("[]{}()").str.split(separator, regex=True).explode().str.strip(" \t'\"")
-            if separator == _SPACES and not texts.str.fullmatch(r"\d*").all():
-                name = quoted(table.names[which[0]])
-                warnings.append(
-                    f"Spaces were read as separating the items in {name}. If they are part of names, use `;`."
-                )
-        texts = texts[texts != ""]
-        rows, cells = texts.index.to_numpy(), texts.to_numpy(object)
+        marks = missing_marks(set(texts))
+        warnings += [f"{quoted(mark)} was read as an empty cell." for mark in sorted(marks) if mark]
+        given = ~texts.isin(marks).to_numpy()
+        rows, cells = rows[given], texts.to_numpy(object)[given]
     return rows, *index_cells(cells, lambda at: table.place(rows[at]))
 
 
-def _separator(table: Table, column: int, other: int, text: str) -> str | None:
-    """Return the pattern between the items of the lists in a column's `text`, or None if it holds single labels.
-
-    Lists are in brackets, or under a plural name, or beside a column `other` that differs in each row. Commas and
-    spaces occur in names too, so a plural name is not enough for commas, and spaces between words need both signs.
-    """
-    if all(re.fullmatch(r"(?s)\[.*\]|\{.*\}|", cell) for cell in table.sampled(column)):
-        return r""",(?=\s*['"])""" if re.search(r"""[\[{]['"]""", text) else ","
-    plural = columns.key(table.names[column]).endswith("s") or "covered" in columns.words(table.names[column])
-    one_row_each = table.frame[other].is_unique
-    spaced = one_row_each and (plural or re.fullmatch(r"[\d\s]*", text) is not None)
-    marks = ";|" * (plural or one_row_each) + "," * one_row_each + " " * spaced
-    return next((_SPACES if mark == " " else re.escape(mark) for mark in marks if mark in text), None)
-
-
-def _amounts(
-    table: Table, by_row: Reals, rows: np.ndarray, owners: Indices, labels: Labels, noun: str, warnings: list[str]
-) -> Reals:
+def _amounts(table: Table, by_row: Reals, rows: np.ndarray, owners: Indices, labels: Labels, noun: str) -> Reals:
     """Return each set's cost or each element's value, which one or all of its rows may give. `noun` says which."""
-    amount, has, have = ("cost", "costs", "cost") if noun == "set" else ("value", "is worth", "are worth")
+    amount, has = ("cost", "costs") if noun == "set" else ("value", "is worth")
     given, amounts = by_row[rows], np.full(len(labels), np.nan)
     np.fmax.at(amounts, owners, given)
-    if (differs := given < amounts[owners]).any():
-        at = differs.argmax()
-        name = quoted(labels.item(owners[at]))
-        raise InputError(
-            f"{table.place(rows[at])}: the {noun} {name} {has} {given[at]:g}, but {amounts[owners[at]]:g} elsewhere"
+    if (wrong := (given < amounts[owners]) | ~np.isfinite(amounts[owners])).any():
+        at = wrong.argmax()
+        fault = (
+            f"{has} {given[at]:g}, but {amounts[owners[at]]:g} elsewhere"
+            if np.isfinite(given[at])
+            else f"has no {amount}"
         )
-    if (missing := np.isnan(amounts)).any():
-        name = quoted(labels.item(int(missing.argmax())))
-        warnings.append(f"{noun.title()}s without a {amount} ({missing.sum():,}, such as {name}) {have} 1.")
-    return np.where(missing, 1, amounts)
+        raise InputError(f"{table.place(rows[at])}: the {noun} {quoted(labels.item(owners[at]))} {fault}")
+    return amounts
 
 
 def _record_columns(

@@ -35,14 +35,14 @@ def read_either(read: Callable[[ReadOptions], Source], options: ReadOptions) -> 
     try:
         source = read(replace(options, problem=on_graph))
     except InputError as error:
-        same = str(error) == as_sets
+        same = str(error) == as_sets or "the input gives sets" in str(error)
         raise type(error)(as_sets if same else f"read as sets, {as_sets}; read as a graph, {error}") from error
     names = [source.columns[role] for role in ("source", "target") if role in source.columns]
     if names and source.edges is not None and not columns.ends(names, options):
         if not np.isin(*source.edges.T).any():
             raise AmbiguousError(
                 "no label is in both columns, so each row could be an edge or a set and one of its elements; "
-                f"set format=edge_list, or {_FOR_SETS}"
+                f"set format=edge_list, or {_FOR_SETS}. Read as sets, {as_sets}"
             )
         source.warnings.append(f"Each row was read as an edge. If it is a set and one of its elements, {_FOR_SETS}.")
     return source

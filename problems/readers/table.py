@@ -1,7 +1,7 @@
 """The typed form of every table, whether it came as text, a workbook, JSON or a Python object."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -100,6 +100,13 @@ class Table:
     def is_empty(self, column: int) -> bool:
         return not any(self.sampled(column)) and bool(self.blanks(column).all())
 
+    def unused(self, used: Iterable[int | None]) -> list[int]:
+        """Return the other columns that hold anything, apart from a first one that only numbers the rows."""
+        taken = set(used)
+        if self.header and not self.header[0] and self.frame[0].dtype.kind == "i":
+            taken.add(0)
+        return [at for at in range(self.width) if at not in taken and not self.is_empty(at)]
+
     def blanks(self, column: int) -> np.ndarray:
         cells = self.frame[column].to_numpy()
         return cells == "" if cells.dtype == object else np.isnan(cells)
@@ -161,7 +168,6 @@ class Table:
                 keys = ["inf" if key.endswith(("e+308", "e308")) else key for key in keys]
             replaced = np.array([key in words for key in keys], np.bool_)[codes]
             replacements, cells[replaced] = np.array([words.get(key, 0) for key in keys])[codes[replaced]], "0"
-        texts = cells.tolist()
-        values = numbers.parse(texts, place, decimal or numbers.decimal_mark(texts, likely, place))
+        values = numbers.parse_shown(cells.tolist(), place, decimal, likely)
         values[replaced] = replacements
         return values.reshape(len(self), len(columns))

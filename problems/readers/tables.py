@@ -1,7 +1,6 @@
 """Decides what a table holds (edges, places, a matrix or sets) and what each column means.
 
-The user's options come first, then the columns' names. Position counts only where no name says anything, and a table
-that still fits two readings is refused.
+The user's options come first, then the columns' names. Position counts only where nothing else could be meant.
 """
 
 import re
@@ -13,17 +12,17 @@ from greedyq.problems.formats import wrong_problem
 from greedyq.problems.readers import columns, matrices
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.edge_tables import holds_timestamps, read_edges
-from greedyq.problems.readers.header import WKT_POINT, is_date, names_sets
+from greedyq.problems.readers.header import is_date, names_sets
 from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.places import read_places
+from greedyq.problems.readers.places import point_column, read_places
 from greedyq.problems.readers.set_tables import read_sets
 from greedyq.problems.readers.table import Table
 from greedyq.problems.readers.totals import without_totals
 from greedyq.problems.source import Source
 
 _INDEX_NAMES = "", "unnamed0", "index"  # what pandas and R call the column that numbers the rows
-_COUNTER_WORDS = {"id", "row", "edge", "record", "no", "nr"}  # these may name such a column, or a node
+_COUNTER_NAMES = "id", "row", "rowid", "edge", "edgeid", "record", "no", "nr"  # these may also name a node
 _FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
 
 
@@ -77,9 +76,10 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
     if formats.takes_sets and (has_sets or options.sets_in):
         return "sets", {}
     ends = {} if kind == "points" else columns.ends(names, options)
-    if ends and (kind or "source" in options.columns or not formats.takes_places):
+    has_both_places = sum(len(columns.candidates(names, axis, options, False)) for axis in ("latitude", "x")) == 2
+    if ends and (kind or "source" in options.columns or not formats.takes_places or has_both_places):
         return "edge_list", ends
-    axes = {} if kind == "edge_list" else columns.coordinates(names, options) or _wkt_column(table)
+    axes = {} if kind == "edge_list" else columns.coordinates(names, options) or point_column(table)
     if ends and not (axes and _describe_places(table, ends, options)):
         return "edge_list", ends
     # First in a graph's table, and over words or beside weights, x and y are just the names of the two ends.
@@ -101,10 +101,6 @@ def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
     return has_labels or not _share_labels(table, *ends.values())
 
 
-def _wkt_column(table: Table) -> Roles:
-    return next(({"geometry": at} for at, cell in enumerate(table.sample[0]) if WKT_POINT.fullmatch(cell)), {})
-
-
 def _has_fractions(table: Table, which: list[int]) -> bool:
     """Whether any of the columns is numeric, and not all whole numbers."""
     return any(table.is_numeric(at) and any(map(_FRACTION.fullmatch, table.sampled(at))) for at in which)
@@ -112,60 +108,80 @@ def _has_fractions(table: Table, which: list[int]) -> bool:
 
 def _by_position(table: Table, options: ReadOptions) -> tuple[str, Roles, list[str]]:
     """Assign roles by column order, in a table whose names say nothing. Return its kind, the roles and warnings."""
-    order = list(range(_numbers_rows(table, options), table.width))
+    order = list(range(bool(_is_index(table, options)), table.width))
     kind = options.kind or _kind_by_position(table, order, options)
-    if kind == "points":
-        if len(order) not in (2, 3):
-            raise InputError(
-                "no columns are named x and y, or latitude and longitude; "
-                f"set x= and y= among {columns.listed(table.names)}"
-            )
-        if len(order) == 3 and _has_fractions(table, order[:1]):
-            return kind, dict(zip("xyz", order, strict=True)), ["The three columns were read as x, y and z."]
-        roles = dict(zip(("label", "x", "y")[3 - len(order) :], order, strict=True))
-        if options.metric == "haversine":
-            roles["latitude"], roles["longitude"] = roles.pop("x"), roles.pop("y")
-        read_as = "latitude and longitude" if "latitude" in roles else "x and y on a plane"
-        warnings = [f"No column is named as a coordinate, so the last two were read as {read_as}."]
-        if table.header is None and table.sample[0] == ["0", "1"] and _has_fractions(table, order):
-            warnings.append("The first row, 0 and 1, was read as a point. If it is a header, set header=true.")
-        return kind, roles, warnings
-    weighted = len(order) == 3 and _mostly_numbers(table, order[2])
-    if (
-        len(order) < 2
-        or any(columns.has_weight_word(table.names[at]) for at in order[:2])
-        or not (len(order) == 2 or weighted or _ends_stand_out(table, order))
-    ):
+    return kind, *(_points_by_position if kind == "points" else _edges_by_position)(table, order, options)
+
+
+def _points_by_position(table: Table, order: list[int], options: ReadOptions) -> tuple[Roles, list[str]]:
+    names = [table.names[at] for at in order[-2:]]
+    if len(order) not in (2, 3) or any(columns.is_limit(name) or columns.has_weight_word(name) for name in names):
+        choices = columns.listed(table.names)
+        raise InputError(f"no columns are named x and y, or latitude and longitude; set x= and y= among {choices}")
+    if len(order) == 3 and _has_fractions(table, order[:1]):
+        return dict(zip("xyz", order, strict=True)), ["The three columns were read as x, y and z."]
+    axes = ("latitude", "longitude") if options.metric == "haversine" else ("x", "y")
+    warnings = [f"No column is named as a coordinate, so the last two were read as {' and '.join(axes)}."]
+    if table.header is None and table.sample[0] == ["0", "1"] and _has_fractions(table, order):
+        warnings.append("The first row, 0 and 1, was read as a point. If it is a header, set header=true.")
+    return dict(zip(("label", *axes)[-len(order) :], order, strict=True)), warnings
+
+
+def _edges_by_position(table: Table, order: list[int], options: ReadOptions) -> tuple[Roles, list[str]]:
+    """The ends are the first two columns, apart from those that are named as weights."""
+    rest = [at for at in order if not _names_weight(table.names[at], options) and not (at > 1 and table.is_empty(at))]
+    weighted = len(rest) == 3 and _mostly_numbers(table, rest[2])
+    if table.header and any(name and not name.isdecimal() for name in table.header):
+        is_clear = len(rest) == 2 or (len(rest) == 3 and _third_is_no_end(table, rest, options))
+    else:
+        is_clear = len(rest) == 2 or weighted or (len(rest) > 2 and _ends_stand_out(table, rest))
+    if not is_clear:
         raise InputError(
             f"no columns are named source and target among {columns.listed(table.header or table.sample[0])}; "
             "set source= and target= to their names or numbers, or set format=, for example to matrix or adjlist"
         )
-    roles = dict(zip(("source", "target", "weight"), order[: 2 + weighted], strict=False))
-    if "weight" in options.columns:
-        roles.pop("weight", None)
-    named = ", ".join(f"{quoted(table.names[at])} as the {role}" for role, at in roles.items())
-    warnings = [f"The first row was read as a header, with {named}."] if table.header else []
-    if "weight" in roles and options.problem.formats.takes_edge_weights and holds_timestamps(table, roles["weight"]):
+    weighted &= "weight" not in options.columns and not any(_names_weight(name, options) for name in table.names)
+    roles = dict(zip(("source", "target", "weight"), rest[: 2 + weighted], strict=False))
+    ends = " and ".join(quoted(table.names[at]) for at in rest[:2])
+    weight = f", and {quoted(table.names[rest[2]])} as the weight" if weighted else ""
+    warnings = [f"The first row was read as a header, with {ends} as the ends{weight}."] if table.header else []
+    if weighted and options.problem.formats.takes_edge_weights and holds_timestamps(table, rest[2]):
         warnings.append(f"The weights look like timestamps. If they are, set weight={columns.NO_WEIGHT}.")
-    return "edge_list", roles, warnings
+    return roles, warnings
 
 
-def _numbers_rows(table: Table, options: ReadOptions) -> bool:
-    """Whether the first column is an index that pandas, R or a database added."""
-    cells = table.sampled(0)
-    if table.header is None or table.width < 3 or not all(map(str.isdecimal, cells)) or not table.frame[0].is_unique:
-        return False
-    if columns.key(table.header[0]) in _INDEX_NAMES:
+def _names_weight(name: str, options: ReadOptions) -> bool:
+    is_chosen = name.casefold() == options.columns.get("weight", "\0").casefold()
+    return is_chosen or columns.has_weight_word(name) or (columns.is_probability(name) and len(name) > 1)
+
+
+def _third_is_no_end(table: Table, order: list[int], options: ReadOptions) -> bool:
+    """Whether, of three columns with unknown names, the third can only hold dates or the edges' weights."""
+    first, second, third = (table.names[at] for at in order)
+    if all(map(is_date, table.sampled(order[2]))):
         return True
-    first, second = (set(columns.words(name)) for name in table.header[:2])
-    if not _COUNTER_WORDS & first - second or len(cells) < 3 or (np.diff(list(map(int, cells))) != 1).any():
+    if columns.is_code(third) or columns.is_time(third) or (columns.is_code(first) and not columns.is_code(second)):
         return False
-    # `id,a,b` may also be a place and its coordinates, or an edge from `id` and its weight.
-    return table.width > 3 or (
-        not options.problem.formats.takes_places
-        and _share_labels(table, 1, 2)
-        and not columns.has_weight_word(table.names[2])
-    )
+    if not _mostly_numbers(table, order[2]) or _has_fractions(table, order[:2]):
+        return False
+    if not any(map(table.is_numeric, order[:2])) or _has_fractions(table, order[2:]):
+        return True
+    could_be_id = table.frame[order[0]].is_unique
+    return options.problem.formats.takes_edge_weights and _share_labels(table, *order[:2]) and not could_be_id
+
+
+def _is_index(table: Table, options: ReadOptions) -> bool:
+    """Whether the first column is an index that pandas, R or a database added."""
+    if table.header is None or table.width < 3 or not table.frame[0].is_unique:
+        return False
+    cells, name = table.sampled(0), columns.key(table.header[0])
+    is_whole = all(map(str.isdecimal, cells))
+    if is_whole and name in _INDEX_NAMES:
+        return True
+    if (options.problem.formats.takes_places and table.width == 3) or columns.has_weight_word(table.names[2]):
+        return False  # it may name a place, or an end
+    counts_rows = is_whole and name in _COUNTER_NAMES and len(cells) > 2 and (np.diff(list(map(int, cells))) == 1).all()
+    return _share_labels(table, 1, 2) and (counts_rows or not (name or _share_labels(table, 0, 1)))
 
 
 def _mostly_numbers(table: Table, column: int) -> bool:

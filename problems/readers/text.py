@@ -12,7 +12,6 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
 
 _CHUNK_BYTES = 2**20
-_ENCODINGS = ["utf-8", "windows-1252"]
 
 
 @contextmanager
@@ -48,23 +47,15 @@ def as_utf8(data: bytes, warnings: list[str]) -> bytes:
     if not data.isascii():
         from bs4.dammit import UnicodeDammit  # imported late, because it is slow to import
 
-        # After a byte-order mark and these two, UnicodeDammit takes the guess of any detector that is installed.
-        # A detector finds some encoding even for random bytes, so its guess is not accepted.
-        decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
-        expected = decoded.original_encoding in (*_ENCODINGS, decoded.detector.sniffed_encoding)
-        if decoded.unicode_markup is None or decoded.contains_replacement_characters or not expected:
-            raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        data = (decoded.unicode_markup or "").encode(errors="replace")
         if not str(decoded.original_encoding).startswith("utf"):
             warnings.append(f"The file is not UTF-8, and was read as {decoded.original_encoding}.")
-        data = decoded.unicode_markup.encode()
     if b"\0" in data:
         raise InputError("the file is binary, or UTF-16 without a byte-order mark: save it as UTF-8 text")
-    if b"\r" in data and b"\r" in (data := data.replace(b"\r\n", b"\n")):
-        # A lone CR ends a line, except where a column was appended to lines that ended in CR LF.
-        data = (re.sub(rb"\r(?=[\n\t ,;])", b"", data) if b"\n" in data[:-1] else data).replace(b"\r", b"\n")
     if not re.search(rb"\S", data):
         raise InputError("the file is empty")
-    return data
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def lines(data: bytes) -> Iterator[tuple[int, int, str]]:

@@ -1,22 +1,27 @@
 """Reads a table from text: CSV, TSV, and the edge lists of SNAP and NetworkX."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from greedyq.problems.errors import InputError
-from greedyq.problems.readers import columns, header
+from greedyq.problems.readers import columns, header, statements
 from greedyq.problems.readers.delimited import SPACE, TextTable, split
+from greedyq.problems.readers.directions import refuse_directions
 from greedyq.problems.readers.numbers import is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import SAMPLE_ROWS, Row
 from greedyq.problems.readers.tables import interpret
-from greedyq.problems.readers.text import blank_out, lines
+from greedyq.problems.readers.text import lines
 from greedyq.problems.source import Source
 
 _DELIMITERS = ("\t", ";", ",", "|", SPACE)
-_SNAP_COUNTS = re.compile(rb"# *Nodes: *(\d{1,18})\s+Edges: *(\d{1,18})")
+_SNAP_COUNTS = re.compile(rb"# *Nodes: *(?P<nodes>\d{1,18})\s+Edges: *(?P<edges>\d{1,18})")
+_KONECT_COUNTS = re.compile(rb"% *a?sym\b[^\n]*\n% *(?P<edges>\d{1,18}) (?P<nodes>\d{1,18})\b")
+_ROW_OF_NUMBERS = re.compile(r"[#%\d ]++[^\W\d][^,;\t|:]*+([,;\t|]-?[\d.]++)++$")  # a name, then numbers
 _KINDS = {"edges": "edge_list", "points": "points", "a matrix": "matrix", "sets": "sets"}
 
 
@@ -30,14 +35,20 @@ class _Head(NamedTuple):
 
 
 def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) -> Source:
-    declared = _SNAP_COUNTS.search(data, 0, 2000)
+    declared = _SNAP_COUNTS.search(data, 0, 2000) or _KONECT_COUNTS.match(data)
     comments = re.match(rb"(?:\s*[#%] ++([^\n]*+)\n)*", data[:65536])
-    data = _without_decoration(_without_comments(data))
-    data, weight, warnings = _without_attribute_dicts(data, options)
+    data, weight, warnings = _without_attribute_dicts(_without_decoration(_without_top_comments(data)), options)
     if weight:
         options = replace(options, columns={role: name for role, name in options.columns.items() if role != "weight"})
+    marked, data = data, _without_comments(data, lambda _: False)
     head = _best_head(data, delimiter or ("\t" if options.format == "tsv" else None), options)
     first, has_header = header.find_start(head.rows, head.delimiter == SPACE, options)
+    if len(data) < len(marked) and head.delimiter != SPACE:
+        is_row = partial(_is_row, head.delimiter, head.widths[first] if has_header else 0, options)
+        if len(with_rows := _without_comments(marked, is_row)) > len(data):
+            data, head = with_rows, _best_head(with_rows, head.delimiter, options)
+            first, has_header = header.find_start(head.rows, False, options)
+            warnings.append("Lines that start with # or %, but have the table's fields, were read as rows.")
     names = _with_corner(head.rows[first], head.rows[first + 1 :], head.delimiter) if has_header else None
     if names is None and comments and comments[1]:
         names = _commented_header(comments[1], head.rows[first], head.delimiter, options)
@@ -56,14 +67,15 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
     source = interpret(table, options)
     if first and count not in (str(len(table)), str(len(source.labels))):
         warnings.append(f"The text above line {head.first_lines[first]} was read as a title.")
-    spaced = head.delimiter == SPACE or (head.delimiter == "\t" and not names)
+        statements.honour_text(source, " ".join(map(" ".join, head.rows[:first])), options)
+    spaced = head.delimiter == SPACE or (head.delimiter == "\t" and not has_header)
     source.format = _KINDS[source.kind] if spaced else "tsv" if head.delimiter == "\t" else "csv"
     source.warnings += warnings
     source.columns |= {"weight": weight} if weight else {}
     if spaced and source.labels.dtype == object and any(label.startswith("#") for label in source.labels):
         source.warnings.append("Words that start with # were read as labels. A comment needs a space after the #.")
     if declared and source.edges is not None:
-        _check_snap_counts(source, len(table), int(declared[1]), int(declared[2]))
+        _check_snap_counts(source, len(table), int(declared["nodes"]), int(declared["edges"]))
     return source
 
 
@@ -88,18 +100,38 @@ def _best_head(data: bytes, delimiter: str | None, options: ReadOptions) -> _Hea
     heads = [head for candidate in ([delimiter] if delimiter else _DELIMITERS) if (head := _head(data, candidate))]
     if not heads:
         raise InputError("the file is empty apart from comments, or its first lines are not rows of a table")
-    # Spaces are the last resort: they split titles and names as well.
     delimited = [head for head in heads if sum(width > 1 for width in head.widths[-5:]) > len(head.rows[-5:]) / 2]
-    # Where one delimiter gives a header, another may only separate the items of a list within a cell.
-    for head in delimited:
-        if head.delimiter != SPACE and len(set(head.widths)) == 1 and header.names_columns(head.rows[0], options):
-            return head
-    head = (delimited or heads[-1:])[0]
+    ranks = {head.delimiter: _rank(head, options) for head in delimited}
+    if SPACE in ranks and ranks[SPACE][0]:  # spaces split titles and names as well, so they need a known header
+        del ranks[SPACE]
+    head = min(
+        (head for head in delimited if head.delimiter in ranks),
+        key=lambda head: ranks[head.delimiter],
+        default=heads[-1],
+    )
     if head.delimiter == "," and all(re.fullmatch(r"\S+ +\S+ +-?\d+", row[0]) for row in head.rows if len(row) > 1):
         return heads[-1]  # the comma is a decimal mark, as in `u v 1,5`
     if head.delimiter == "\t" and all(cell.isdigit() for row in head.rows for cell in row):
         return heads[-1]  # SNAP's files mix tabs and spaces
     return head
+
+
+def _rank(head: _Head, options: ReadOptions) -> tuple[bool, int, bool]:
+    """Lowest for the delimiter of the header, which splits an earlier line than one within the cells does.
+
+    Returns whether it gives no known header over rows of one width, the line where its table starts, and whether the
+    rows differ in width.
+    """
+    start = None
+    for at, (line, row) in enumerate(zip(head.first_lines[: header.MAX_TITLE_ROWS], head.rows, strict=False)):
+        is_ragged = len(set(head.widths[at:])) > 1
+        holds_other = any(mark in cell for cell in row for mark in _DELIMITERS[: _DELIMITERS.index(head.delimiter)])
+        is_named = min(head.widths[at : at + 2]) > 1 and not holds_other and header.names_columns(row, options)
+        if is_named and not is_ragged and (at + 1 < len(head.rows) or not at):
+            return False, line, False
+        if start is None and (is_named or min(head.widths[at : at + 4]) > 1):
+            start = True, line, is_ragged
+    return start or (True, head.first_lines[-1] + head.widths.count(1), True)
 
 
 def _parse(data: bytes, head: _Head, first: int, names: Row | None, options: ReadOptions) -> TextTable:
@@ -142,28 +174,37 @@ def _with_corner(names: Row, rows: list[Row], delimiter: str) -> Row:
 
 
 def _commented_header(comment: bytes, row: Row, delimiter: str, options: ReadOptions) -> Row | None:
-    """`numpy.savetxt` writes its header as a comment. Only coordinates depend on it: edges are read by position."""
+    """`numpy.savetxt` and SNAP write the header as a comment. It counts where position alone would say less."""
     for _, names in split(comment, delimiter) if options.header is None and b'"' not in comment else ():
-        if len(names) == len(row) and not columns.ends(names, options) and columns.coordinates(names, options):
+        is_usual = len(names) < 4 and columns.ends(names, options, whole=True) == {"source": 0, "target": 1}
+        if len(names) == len(row) and header.names_columns(names, options) and not is_usual:
             return names
     return None
 
 
-def _without_comments(data: bytes) -> bytes:
-    """Blank the comment lines, which start with # or % followed by a space.
-
-    Above the first row of data the space is optional, unless the line looks like a row of a table, whose first label
-    could be a hashtag.
-    """
-    if b"#" not in data and b"%" not in data:
-        return data
-    last_mark = max(data.rfind(b"#"), data.rfind(b"%"))
-    end = data.find(b"\n", last_mark) + 1 or len(data)
-    data = blank_out(data[:end], rb"[#%]+(?=[ \n]|\Z)") + data[end:]
+def _without_top_comments(data: bytes) -> bytes:
+    """Blank the lines at the top that start with # or %, unless one looks like a row whose label starts so."""
     for _, offset, text in lines(data):
-        if not re.match(r"[#%]", text) or re.search(r"[,;\t]|\s#", text):
+        is_row = _ROW_OF_NUMBERS.match(text) if re.match(r"[#%]+( |$)", text) else re.search(r"[,;\t]|\s#", text)
+        if is_row or not text.startswith(("#", "%")):
             return b"\n" * data.count(b"\n", 0, offset) + data[offset:]
     return b""
+
+
+def _without_comments(data: bytes, is_row: Callable[[bytes], bool]) -> bytes:
+    """Blank the lines that start with # or % and a space, unless they are rows or lie within a quoted cell."""
+    if b"#" not in data and b"%" not in data:
+        return data
+    pattern = rb'(?m)(?<![^\n,;\t|])"[^"]*"|^([#%]+(?: [^\n]*)?$)'
+    return re.sub(pattern, lambda found: b"" if found[1] and not is_row(found[1]) else found[0], data)
+
+
+def _is_row(delimiter: str, header_width: int, options: ReadOptions, line: bytes) -> bool:
+    """Whether a line that starts like a comment has the header's fields, or else a name and then numbers."""
+    width = len(next(split(line, delimiter))[1])
+    if width > 1 and _ROW_OF_NUMBERS.match(line.decode()):
+        return True
+    return 1 < header_width == width or (options.problem.formats.takes_sets and 1 < header_width < width)
 
 
 def _without_decoration(data: bytes) -> bytes:
@@ -197,12 +238,13 @@ def _without_attribute_dicts(data: bytes, options: ReadOptions) -> tuple[bytes, 
     names = [name.decode() for name in dict.fromkeys(re.findall(rb"[{ ]'([^'\n]*)': ", data))]
     numeric = [rb"'" + re.escape(name.encode()) + rb"': (?:np\.\w+\()?" for name in names]
     at = columns.weight(names, options, lambda at: re.search(numeric[at] + rb"-?\d", data) is not None)
-    warnings = columns.unused_warnings("Edge attribute", [name for n, name in enumerate(names) if n != at], options)
+    refuse_directions(unused := [name for n, name in enumerate(names) if n != at], options)
+    warnings = columns.unused_warnings("Edge attribute", unused, options)
     if at is None:
         return re.sub(rb"[ ,;|\t]\{[^\n]*\}", b"", data), None, warnings
     data = re.sub(rb"\{(?:[^\n]*?, )??" + numeric[at] + rb"([^,)}\n]*)[^\n]*\}", rb"\1", data)
     data, missing = re.subn(re.escape(found[1]) + rb"\{[^\n]*\}", found[1] + b"1", data)
-    if missing and options.problem.formats.takes_probabilities:
+    if missing and options.problem.formats.takes_direction:
         raise InputError(f"some edges ({missing:,}) have no {names[at]!r}, but others do")
     warnings += [f"Where {names[at]!r} is missing ({missing:,} times) it was read as 1."] * bool(missing)
     return data, names[at], warnings

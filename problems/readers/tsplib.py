@@ -106,16 +106,13 @@ def _matrix(section: _Entry, layout: str, size: int) -> Reals:
         raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")
     diagonal_offset = int(not triangle or not triangle[2])
     expected = size * (size + 1 - 2 * diagonal_offset) // 2 if triangle else size * size
-
-    def place(token: int) -> str:
-        ends = np.cumsum([len(line.split()) for line in section.content.split(b"\n")])
-        return f"line {section.line + np.searchsorted(ends, token, side='right')}"
-
-    values = numbers.parse_block(section.content, place).astype(float)
+    values = numbers.parse_block(
+        section.content, lambda at: f"line {section.line + numbers.line_of(section.content, at)}"
+    )
     if len(values) != expected:
         raise InputError(f"DIMENSION {size:,} as {layout} needs {expected:,} weights, but there are {len(values):,}")
     if not triangle:
-        return values.reshape(size, size)
+        return values.astype(float).reshape(size, size)
     # The upper triangle by columns lists the same pairs as the lower triangle by rows.
     upper_rows = (triangle[1] == "UPPER") == (triangle[3] == "ROW")
     rows, columns = np.triu_indices(size, diagonal_offset) if upper_rows else np.tril_indices(size, -diagonal_offset)

@@ -199,3 +199,8 @@ def _check_points(source: Source, points: Reals) -> None:
                 f"city {quoted(source.label(city))} has {name} {points[city, axis]:g}, beyond ±{limit} degrees: "
                 "are latitude and longitude swapped?"
             )
+    if len(points) > 1 and (at_zero := ~points.any(axis=1)).any():
+        source.warnings.append(
+            f"{quoted(source.label(int(at_zero.argmax())))} is at latitude 0, longitude 0, in the Atlantic Ocean. "
+            "That is often written for a place that could not be found."
+        )

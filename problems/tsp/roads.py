@@ -80,7 +80,9 @@ def _network(source: Source) -> csr_array:
         source.warnings.append(
             f"Costs differ by direction, as between {pair}, so each edge runs one way. If not, set directed=false."
         )
-    one_way = bool(source.directed)
+    if source.weights is not None and source.edges is not None:
+        _refuse_minus_one(source.weights[source.edges[:, 0] != source.edges[:, 1]])
+    one_way = source.directed = bool(source.directed)
     repeats_mean = "keep their cheapest cost" + "; if each runs one way, set directed=true" * (not one_way)
     edges, weights = simple_edges(source, "tsp", np.minimum, repeats_mean, "were ignored", one_way=one_way)
     if source.weights is None and len(edges):
@@ -89,6 +91,15 @@ def _network(source: Source) -> csr_array:
     if not one_way:
         edges, weights = np.concatenate([edges, edges[:, ::-1]]), np.tile(weights, 2)
     return csr_array((weights, tuple(edges.T)), (len(source.labels),) * 2)
+
+
+def _refuse_minus_one(costs: Reals) -> None:
+    """Many programs write -1 for no way. Read as a cost, it would put every such leg in the tour."""
+    if costs.min(initial=0) == -1 and not ((costs < 0) & (costs != -1)).any():
+        raise InputError(
+            "the only negative cost is -1, which may mean no direct way: if so, leave those costs empty or null, and "
+            "if not, add 1 to every cost"
+        )
 
 
 def _pair_that_differs(source: Source) -> str | None:
@@ -107,6 +118,7 @@ def _both_triangles(source: Source, matrix: Reals) -> Reals:
     """Return the matrix with a zero diagonal and infinity for no way. An empty or zero triangle mirrors the other."""
     np.fmin(matrix, np.inf, out=matrix)  # replaces NaN
     np.fill_diagonal(matrix, 0)
+    _refuse_minus_one(matrix)
     if source.directed or len(matrix) < 2:
         return matrix
     for view, side in ((matrix, "lower"), (matrix.T, "upper")):
@@ -120,8 +132,6 @@ def _both_triangles(source: Source, matrix: Reals) -> Reals:
                     f"The matrix's {side} triangle is {'empty' if filler else 'all zeros'}, so each cost holds in both "
                     "directions. If not, set directed=true."
                 )
-    if matrix.min() == -1 and not ((matrix < 0) & (matrix != -1)).any():
-        source.warnings.append("Entries of -1 were read as costs. If they mean no direct way, leave them empty.")
     if np.count_nonzero(matrix == 0) - len(matrix) > matrix.size / 10:
         source.warnings.append("Entries of 0 were read as free legs. If they mean no direct way, leave them empty.")
     if source.directed is False and (matrix != matrix.T).any():

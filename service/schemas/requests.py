@@ -144,7 +144,7 @@ class FileOptions(_StrictModel):
     format: Format | None = Field(None, description="The file's format. Default: detected from the content.")
     header: bool | None = Field(None, description="Whether a table's first row names its columns.")
     decimal: Literal["point", "comma"] | None = Field(None, description="A table's decimal mark.")
-    sheet: str | None = Field(None, description="The name of the sheet to read from an xlsx workbook.")
+    sheet: str | None = Field(None, description="The name of the sheet to read from a workbook.")
     metric: Metric | None = Field(
         None,
         description="The distance between points. Default: `euclidean`, or `haversine` for latitude and longitude.",

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import networkx as nx
 from openpyxl import Workbook
@@ -56,3 +57,29 @@ def files(size=SIZE, edges=EDGES):
 def tsplib(kind, section, dimension=3, extra=""):
     name = "EDGE_WEIGHT_SECTION" if kind == "EXPLICIT" else "NODE_COORD_SECTION"
     return f"NAME : t\nTYPE : TSP\nDIMENSION : {dimension}\nEDGE_WEIGHT_TYPE : {kind}\n{extra}{name}\n{section}\nEOF\n"
+
+
+def ods(rows, rows_each=1):
+    """An OpenDocument spreadsheet, with the empty cells that LibreOffice repeats to the sheet's edges."""
+
+    def cell(value):
+        kind = (
+            'office:value-type="string"'
+            if isinstance(value, str)
+            else f'office:value-type="float" office:value="{value}"'
+        )
+        return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
+
+    def row(values, times):
+        rest = '<table:table-cell table:number-columns-repeated="16000"/>'
+        cells = "".join(map(cell, values)) + rest
+        return f'<table:table-row table:number-rows-repeated="{times}">{cells}</table:table-row>'
+
+    sheet = "".join(row(values, rows_each) for values in rows) + row([], 1_000_000)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f'<office:spreadsheet><table:table table:name="A">{sheet}</table:table></office:spreadsheet>'
+        )
+    return file.getvalue()

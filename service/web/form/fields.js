@@ -60,7 +60,6 @@ const FORMATS = {
   gexf: "GEXF",
   pajek: "Pajek",
   graph6: "graph6",
-  leda: "LEDA",
   tsplib: "TSPLIB",
   dimacs: "DIMACS",
   pace: "PACE",

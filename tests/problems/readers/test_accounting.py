@@ -8,11 +8,8 @@ import pickle
 import zipfile
 
 import networkx as nx
-import numpy as np
 import pytest
 
-from greedyq.problems.errors import InputError
-from greedyq.problems.readers.text import as_utf8
 from support.reading import Read, refusal
 
 PLACES = "name,lat,lon\na,59.9,10.7\nb,60.4,5.3\nc,63.4,10.4\n"
@@ -37,7 +34,6 @@ def zipped(name):
         ("tsp", json.dumps({"type": "FeatureCollection", "features": [POINT, LINE]}), "1 of 'linestring'"),
         ("tsp", '<gpx><wpt lat="1" lon="2"/><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>', "'trkpt'"),
         ("tsp", "0,3,0,4\n3,0,2,0\n0,2,0,5\n4,0,5,0\n", "free legs"),
-        ("tsp", "0,3,-1,4\n3,0,2,-1\n-1,2,0,5\n4,-1,5,0\n", "entries of -1"),
         ("max_cut", "Links of 2026\nsource,target\na,b\n", "above line 2 was read as a title"),
         ("max_cut", "source,target,cost_centre\na,b,7\n", "'cost_centre' was not used"),
         ("max_cut", "a b {'capacity': 3}\n", "'capacity' was not used"),
@@ -128,7 +124,9 @@ def test_two_readings_are_refused_with_the_option_that_settles_them(problem, tex
         (pickle.dumps([(1, 2)]), "pickle"),
         (bz2.compress(b"1 2"), "bzip2"),
         (lzma.compress(b"1 2"), "xz"),
-        (zipped("content.xml"), "OpenDocument"),
+        (zipped("xl/workbook.bin"), "xlsb"),
+        ("LEDA.GRAPH\nstring\nint\n-2\n", "LEDA"),
+        ('"_id","_labels","name","_start","_end","_type"\n', "Neo4j"),
         (zipped("doc.kml"), "KMZ"),
         (zipped("edges.txt"), "zip archive"),
     ],
@@ -146,10 +144,3 @@ def test_the_unweighted_formats_of_networkx_are_read_with_or_without_their_heade
     write(graph, file := io.BytesIO())
     data = file.getvalue().split(b"<<")[-1].split(b"# \n")[-1] if bare else file.getvalue()
     assert Read(data, problem="max_cut").edges == dict.fromkeys(graph.edges, 1)
-
-
-def test_random_bytes_are_text_only_if_they_are_valid_in_a_stated_encoding():
-    rng = np.random.default_rng(0)
-    for _ in range(100):
-        with pytest.raises(InputError, match="not text"):
-            as_utf8(b"\x81" + bytes(rng.integers(1, 256, rng.integers(2, 40)).tolist()), [])

@@ -12,7 +12,7 @@ from greedyq.problems.limits import Limits
 from greedyq.service.api.upload import Upload
 from greedyq.service.runtime.settings import RequestLimits
 from support.reading import Read, refusal
-from support.samples import files, tsplib, workbook
+from support.samples import files, ods, tsplib, workbook
 
 
 def request(problem, options=None, **graph):
@@ -58,13 +58,13 @@ def with_rows(rows):
     ("data", "cause"),
     [
         (with_rows('<row r="1000000000"><c><v>3</v></c><c><v>4</v></c></row>'), "row 1,000,000,000"),
-        (with_rows('<row><c r="ZZZ4"><v>1</v></c></row>' * 500), "column 18,278"),
-        (edited_workbook("sheet3.xml", "sheet2.xml", "xl/_rels/workbook.xml.rels", sheets=2), "two sheets"),
+        (with_rows('<row><c r="XFD5000"><v>1</v></c></row>'), "column 16,384"),
+        (ods([[1, 2]], rows_each=5_000_000), "row 5,000,001"),
         ("*Vertices 10000000\n*Edges\n1 2\n", "10,000,000 nodes"),
         ("*Vertices 99999\n" * 2, "several networks"),
         (":~~??eHY???\n", "10,000,000 nodes"),
     ],
-    ids=["far row", "far column", "repeated sheet", "pajek", "repeated pajek", "sparse6"],
+    ids=["far row", "far column", "repeated row", "pajek", "repeated pajek", "sparse6"],
 )
 def test_a_small_file_that_spans_a_huge_one_is_refused(data, cause):
     assert cause in refusal(data, problem="max_cut")
@@ -73,7 +73,7 @@ def test_a_small_file_that_spans_a_huge_one_is_refused(data, cause):
 @pytest.mark.parametrize(
     ("rows", "edges"),
     [
-        ('<row r="1000000000"><c r="XFD1000000000" s="0"/></row>', 2),
+        ('<row r="1048576"><c r="XFD1048576" s="0"/></row>', 2),
         ('<row><c r="XFD4" s="0"/></row>' * 5000, 2),
         ('<row r="1048576"><c><v>3</v></c><c><v>4</v></c></row>', 3),
         ('<row r="9"><c><v>3</v></c><c><v>4</v></c></row><row r="5"><c><v>4</v></c><c><v>5</v></c></row>', 4),

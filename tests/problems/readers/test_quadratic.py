@@ -113,7 +113,7 @@ def test_a_models_offset_adds_to_the_requests():
 def test_a_diagonal_that_is_sent_as_a_cut_points_to_qubo():
     assert "use the problem qubo" in read_as_library(SYMMETRIC, "max_cut").warnings
     assert "use the problem qubo" in Read(rows(SYMMETRIC), problem="max_cut").warnings
-    assert "qubo" in refusal({"problem": "max_cut", "graph": {"matrix": Q.tolist()}})
+    assert "use the problem qubo" in Read({"problem": "max_cut", "graph": {"matrix": Q.tolist()}}).warnings
 
 
 @pytest.mark.parametrize(
