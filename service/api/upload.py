@@ -61,7 +61,8 @@ def as_request(upload: Upload, limits: Limits, option: str = "problem") -> RawRe
         raise InputError(
             f"{option}: a file upload needs it in the query string; a JSON request has all its options in the body"
         )
-    return JsonRequest(_as_json(request.files[0].data, limits, option), upload.model)
+    warnings: list[str] = []
+    return JsonRequest(_as_json(request.files[0].data, limits, option, warnings), upload.model, warnings)
 
 
 def as_file_request(upload: Upload, limits: Limits) -> FileRequest:
@@ -86,11 +87,11 @@ def only_file(upload: Upload, limits: Limits) -> bytes:
     return files[0].data
 
 
-def _as_json(body: bytes, limits: Limits, option: str) -> dict[str, Any]:
+def _as_json(body: bytes, limits: Limits, option: str, warnings: list[str]) -> dict[str, Any]:
     hint = f"send a JSON object, or a file with `{option}` in the query string"
     if not body:
         raise InputError(f"the body is empty: {hint}")
-    data = as_utf8(unpack(body, limits), [])
+    data = as_utf8(unpack(body, limits), warnings)
     if not data[:1000].lstrip().startswith(b"{") and data[:1000].strip():
         raise InputError(f"the body is not a JSON object: {hint}")
     document = json_values.load(data, limits)

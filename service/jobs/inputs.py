@@ -1,5 +1,6 @@
 """A request before its options are checked and its graph is read. The API and `greedyq.solve` both build these."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 
@@ -22,6 +23,7 @@ class JsonRequest(NamedTuple):
 
     document: dict[str, Any]
     model: bytes | None = None  # as in `FileRequest`
+    warnings: Sequence[str] = ()  # about how its bytes were read as text
 
 
 RawRequest = FileRequest | JsonRequest

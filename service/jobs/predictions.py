@@ -48,22 +48,23 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
     except CheckpointError as error:
         raise InputError(f"model: {error}") from error
     tables = {}
+    warnings = list(request.warnings) if isinstance(request, JsonRequest) else []
     for name, data in files.items():
         try:
             files[name] = unpack(data, limits.input)
             if name == "images":
                 _check_images(files[name], limits.input)
             else:
-                tables[name] = read_rows(files[name], _USUAL_COLUMNS, _USUAL_COLUMNS, limits.input)
+                tables[name] = read_rows(files[name], _USUAL_COLUMNS, _USUAL_COLUMNS, limits.input, warnings.extend)
         except InputError as error:
             raise type(error)(f"{name}: {error}") from error
     most = min(_MAX_ROWS, _MAX_ANSWERS // (options.k or 1))
     rows = len(tables["data"])
     if not 0 < rows <= most:
         raise InputError(f"data: a request may have 1 to {most:,} rows, and this has {rows:,}")
-    size, read_as = InstanceSize(nodes=rows, edges=0), Input(format="table", columns={}, costs=None)
+    size, read_as = InstanceSize(nodes=rows, edges=0), Input(format="table", columns={}, costs=None, example=None)
     spec = PredictionSpec(
-        reading=Reading(problem=model.task, sense="min", instance=size, input=read_as, warnings=[]),
+        reading=Reading(problem=model.task, sense="min", instance=size, input=read_as, warnings=warnings),
         time_limit=options.time_limit or min(_DEFAULT_SECONDS, limits.time_limit),
         k=options.k,
         bulk=True,
