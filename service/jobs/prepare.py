@@ -27,7 +27,8 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.schema import Options, detail_fields, number
 from greedyq.problems.source import Source
 from greedyq.service.jobs import answer_size, checkpoints, time_needed, views
-from greedyq.service.jobs.inputs import FileRequest, RawRequest
+from greedyq.service.jobs.example import example
+from greedyq.service.jobs.inputs import FileRequest, JsonRequest, RawRequest
 from greedyq.service.jobs.listings import Lister
 from greedyq.service.jobs.problem_options import checked_options, from_text
 from greedyq.service.jobs.records import Spec, Submission, Views, pack_instance
@@ -73,7 +74,10 @@ class _Input:
             sense=self.problem.sense,
             instance=responses.InstanceSize(nodes=instance.size + self.dropped, edges=instance.edge_count),
             input=responses.Input(
-                format=source.format, columns=source.columns, costs=getattr(instance, "metric", None)
+                format=source.format,
+                columns=source.columns,
+                costs=getattr(instance, "metric", None),
+                example=example(source, self.problem.formats),
             ),
             warnings=source.warnings + range_warnings,
         )
@@ -240,6 +244,8 @@ def _read_input(
         raise InputError("the graph is empty: it has no nodes")
     limits.input.check(nodes=len(source.labels))
     _require_unicode(source)
+    if isinstance(request, JsonRequest):
+        source.warnings[:0] = request.warnings
     source.warnings += lookalike_warnings(source.labels) + lookalike_warnings(source.elements)
     if getattr(options, "explain", False) and (lists := own.fixed_labels()):
         names = either([f"`{name}`" for name in lists])

@@ -19,12 +19,14 @@ from greedyq.problems.readers.table import Table
 from greedyq.problems.readers.tables import kind_by_names
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Source
+from greedyq.service.jobs.example import example
 from greedyq.service.jobs.inputs import FileRequest
-from greedyq.service.schemas.preview import Column, Contents, Preview, TablePreview
+from greedyq.service.schemas.preview import Column, Contents, Preview, SetPreview, TablePreview
 from greedyq.service.schemas.requests import FileOptions, PreviewOptions
 from greedyq.service.schemas.validation import validated
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_CHARACTERS, _MAX_LABELS = 5, 40, 80, 2000
+_MAX_ELEMENTS = 20  # of each set
 
 # The first problem that takes each kind of input. A suggestion is one of these.
 _ON_PLACES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_places)
@@ -57,7 +59,7 @@ def preview(request: FileRequest, limits: Limits) -> Preview:
     return Preview(
         problem=shown.options.problem.name,
         suggested=suggested.name if suggested else None,
-        contents=_contents(shown.source) if shown.source else None,
+        contents=_contents(shown.source, shown.options.problem) if shown.source else None,
         reason=shown.reason,
         table=None if shown.table is None else _corner(shown.table, shown.source),
         sheets=shown.sheets,
@@ -120,7 +122,8 @@ def _describes_travel(source: Source) -> bool:
     return columns.is_travel(source.columns.get("weight", ""))
 
 
-def _contents(source: Source) -> Contents:
+def _contents(source: Source, problem: Problem[Any]) -> Contents:
+    sentence = example(source, problem.formats)
     return Contents(
         format=source.format,
         kind=source.kind.removeprefix("a "),  # type: ignore[arg-type]
@@ -130,8 +133,26 @@ def _contents(source: Source) -> Contents:
         elements=None if source.members is None else len(source.elements),
         directed=source.directed,
         labels=list(map(_text, source.labels[:_MAX_LABELS].tolist())),
+        example=sentence and _text(sentence),
+        sets=None if source.members is None else _first_sets(source, source.members),
         warnings=source.warnings,
     )
+
+
+def _first_sets(source: Source, members: np.ndarray) -> list[SetPreview]:
+    shown = []
+    for at, name in enumerate(source.labels[:_MAX_ROWS].tolist()):
+        elements = members[members[:, 0] == at, 1]
+        labels = source.elements[elements[:_MAX_ELEMENTS]].tolist()
+        shown.append(
+            SetPreview(
+                name=_text(name)[:_MAX_CELL_CHARACTERS],
+                cost=None if source.node_weights is None else source.node_weights[at],
+                elements=[_text(label)[:_MAX_CELL_CHARACTERS] for label in labels],
+                element_count=len(elements),
+            )
+        )
+    return shown
 
 
 def _corner(table: Table, source: Source | None) -> TablePreview:

@@ -128,7 +128,8 @@ def _rows(job: Job) -> list[tuple[str, ...]]:
 
 
 def _remarks(job: Job) -> list[str]:
-    lines = [f"Warning: {warning}" for warning in job.warnings]
+    lines = [f"Read as: {job.input.example}."] if job.input.example else []
+    lines += [f"Warning: {warning}" for warning in job.warnings]
     if job.reason:
         lines.append(f"The job failed: {job.reason}.")
     if rows := job.predictions:

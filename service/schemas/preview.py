@@ -19,6 +19,15 @@ class TablePreview(BaseModel):
     column_count: int = Field(description="The number of columns in the whole table.")
 
 
+class SetPreview(BaseModel):
+    """A set as it was parsed."""
+
+    name: str = Field(description="The set's label, as text.")
+    cost: float | None = Field(description="Its cost. Null if the file gives no costs.")
+    elements: list[str] = Field(description="Its first 20 elements, as text.")
+    element_count: int = Field(description="The number of elements that the file lists for it.")
+
+
 class Contents(BaseModel):
     """What was read from a file, before any repeated edges are merged."""
 
@@ -30,6 +39,8 @@ class Contents(BaseModel):
     elements: int | None = Field(description="The number of elements, if the file holds sets.")
     directed: bool | None = Field(description="Whether the edges run one way. Null if the file does not say.")
     labels: list[str] = Field(description="The labels of the first 2,000 nodes, as text.")
+    example: str | None = Field(description="How the first row was understood, in one sentence with its own values.")
+    sets: list[SetPreview] | None = Field(description="The first 5 sets, if the file holds sets.")
     warnings: list[str] = Field(description="Things to check, such as assumptions made in reading the file.")
 
 

@@ -44,6 +44,9 @@ class Input(BaseModel):
         description="Maps each role, such as `weight`, to the column or attribute used for it."
     )
     costs: str | None = Field(None, description="TSP only: the distance metric, or `matrix` for explicit costs.")
+    example: str | None = Field(
+        None, description="How the first row was understood, in one sentence with its own values. Null if it has none."
+    )
 
 
 class Reading(BaseModel):

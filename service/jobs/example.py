@@ -1,0 +1,78 @@
+"""Says in one sentence how an input's first row was understood, with its own values."""
+
+import numpy as np
+
+from greedyq.problems.formats import Formats
+from greedyq.problems.source import Label, Source
+
+_MAX_ELEMENTS = 6  # that the sentence names
+_MAX_LABEL_CHARACTERS = 80
+
+
+def example(source: Source, formats: Formats) -> str | None:
+    """Return the sentence, or None if the input has no row. The direction is left open until the source has one."""
+    source = source.whole or source
+    if not len(source.labels):
+        return None
+    if source.members is not None:
+        return _of_set(source, source.members)
+    if source.points is not None:
+        axes = ("latitude", "longitude") if source.metric == "haversine" else "xyz"
+        coordinates = [f"{axis} {_number(value)}" for axis, value in zip(axes, source.points[0], strict=False)]
+        return f"{_name(source.label(0))} is at {_joined(coordinates)}"
+    if source.matrix is not None:
+        return _of_matrix(source, source.matrix)
+    if source.edges is None or not len(source.edges):
+        return None
+    one, other = (_name(source.label(node)) for node in source.edges[0])
+    weight = None if source.weights is None else _number(source.weights[0])
+    if formats.takes_terms:
+        term = one if source.edges[0, 0] == source.edges[0, 1] else f"{one} times {other}"
+        return f"The term {term} has the coefficient {weight or 1}"
+    if formats.takes_probabilities:
+        news = f"{one} and {other} pass news to each other"
+        if source.directed is not False:
+            news = f"{one} passes news to {other}"
+        return news if weight is None else f"{news}, with probability {weight}"
+    if formats.takes_places:
+        back = ", and so does the way back" if source.directed is False else ""
+        return f"The way from {one} to {other} costs {weight or 1}{back}"
+    if formats.takes_edge_weights and weight is not None:
+        return f"{one} is joined to {other}, with weight {weight}"
+    if formats.takes_node_weights and source.node_weights is not None:
+        return f"{one}, which weighs {_number(source.node_weights[source.edges[0, 0]])}, is joined to {other}"
+    return f"{one} is joined to {other}"
+
+
+def _of_set(source: Source, members: np.ndarray) -> str:
+    elements = members[members[:, 0] == 0, 1]
+    names = [_name(source.elements.item(element)) for element in elements[:_MAX_ELEMENTS]]
+    if source.values is not None and names:
+        names[0] += f" (worth {_number(source.values[elements[0]])})"
+    if len(elements) > len(names):
+        names.append(f"{len(elements) - len(names):,} more")
+    cost = "" if source.node_weights is None else f" costs {_number(source.node_weights[0])}, and"
+    return f"{_name(source.label(0))}{cost} covers {_joined(names) or 'nothing'}"
+
+
+def _of_matrix(source: Source, matrix: np.ndarray) -> str | None:
+    if not len(reached := 1 + np.flatnonzero(np.isfinite(matrix[0, 1:]))):
+        return None
+    other = int(reached[0])
+    there = f"The way from {_name(source.label(0))} to {_name(source.label(other))} costs {_number(matrix[0, other])}"
+    if source.directed is False and matrix[other, 0] != matrix[0, other]:
+        return f"{there}, unless the way back is cheaper"
+    return f"{there}, and the way back {_number(matrix[other, 0])}" if np.isfinite(matrix[other, 0]) else there
+
+
+def _name(label: Label) -> str:
+    text = str(label)
+    return text if len(text) <= _MAX_LABEL_CHARACTERS else f"{text[: _MAX_LABEL_CHARACTERS - 3]}..."
+
+
+def _number(value: float) -> str:
+    return f"{value:.12g}"
+
+
+def _joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
