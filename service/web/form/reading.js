@@ -32,6 +32,9 @@ export function show(preview, problem, onRoles) {
     focused = document.activeElement.id;
   setWaiting(false);
   setText("contents", contents ? describe(contents, problem) : "");
+  setText("reading-example", contents?.example ? `Read as: ${contents.example}.` : "");
+  byId("parsed-sets").hidden = !contents?.sets;
+  byId("parsed-sets").replaceChildren(...(contents?.sets ? [parsedSets(contents.sets)] : []));
   setList("reading-warnings", contents?.warnings.map(plain) ?? []);
   byId("rows").hidden = !table;
   byId("rows").replaceChildren(...(table ? [rows(table, contents, problem, onRoles)] : []));
@@ -60,6 +63,30 @@ function describeNodes({ labels, nodes, columns }) {
     .map(([role, name]) => ` ${FIELDS[role]?.label ?? role}: ${name}.`)
     .join("");
   return `Names: ${labels.slice(0, 8).join(", ")}${nodes > 8 ? ` and ${formatNumber(nodes - 8)} more` : ""}.${roles}`;
+}
+
+// Each element is an item of its own, so that a name that was split, or a list that was not, shows.
+function parsedSets(sets) {
+  const hasCosts = sets[0]?.cost != null;
+  const headings = ["Set", ...(hasCosts ? ["Cost"] : []), "Elements"];
+  const row = ({ name, cost, elements, element_count }) => {
+    const items = elements.map((label) => element("li", {}, label));
+    const more = element_count - elements.length;
+    if (more) items.push(element("li", { className: "more" }, `and ${formatNumber(more)} more`));
+    return element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, name),
+      ...(hasCosts ? [element("td", {}, formatNumber(cost))] : []),
+      element("td", {}, element("ul", { className: "elements" }, ...items)),
+    );
+  };
+  return element(
+    "table",
+    {},
+    element("thead", {}, element("tr", {}, ...headings.map((heading) => element("th", { scope: "col" }, heading)))),
+    element("tbody", {}, ...sets.map(row)),
+  );
 }
 
 function rows(table, contents, problem, onRoles) {

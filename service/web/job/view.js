@@ -71,6 +71,7 @@ function render() {
   setText("trouble", trouble);
   byId("trouble").hidden = !trouble;
   setText("size", describeSize());
+  setText("job-example", job.input.example ? `Read as: ${job.input.example}.` : "");
   setList("warnings", job.warnings.map(plain));
   byId("alternative").hidden = alternatives.length < 2;
   byId("alternative").replaceChildren(

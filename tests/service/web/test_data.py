@@ -36,6 +36,17 @@ def test_a_dispatcher_gets_their_stops_in_order_and_takes_them_away(page, api, t
     assert (float(saved[0][2]), float(saved[-1][3])) == (best["legs"][0]["cost"], best["objective"])
 
 
+def test_sets_are_shown_as_they_were_parsed(page):
+    page.drop("offers.tsv", "Supplier\tCost\tCovers\nAlder, Inc.\t40\tNuts (M8), <b>glue\nElm\t15\t<b>glue\n")
+    sentence = "Alder, Inc. costs 40, and covers Nuts (M8) and <b>glue"
+    page.shows("#reading-example", sentence)
+    assert page.texts("#parsed-sets tbody th") == ["Alder, Inc.", "Elm"]
+    assert page.texts("#parsed-sets li") == ["Nuts (M8)", "<b>glue", "<b>glue"]
+    page.only("greedy")
+    page.solve()
+    assert sentence in page.text("#job-example")
+
+
 def test_the_menus_settle_columns_whose_names_say_nothing(page, api):
     page.drop("kunden.csv", "Kunde;Menge;Hoch;Quer\nA;1;52,5;13,4\nB;2;48,1;11,6\nC;1;50,9;6,9\n")
     page.shows("#verdict", "“From” and “To”")
