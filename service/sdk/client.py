@@ -12,7 +12,7 @@ from urllib.parse import quote
 import httpx
 from httpx_sse import EventSource, SSEError
 
-from greedyq.problems.errors import InputError
+from greedyq.problems.errors import InputError, warn_caller
 from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.responses import Batch, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
 from greedyq.service.sdk.keywords import with_options_of_solve
@@ -235,7 +235,9 @@ class JobHandle:
 
         If `timeout` seconds pass first, this returns the unfinished job and raises nothing, so check its `status`.
         """
-        return self._job(self._client._wait(self._path, timeout))
+        job = self._job(self._client._wait(self._path, timeout))
+        warn_caller(job.warnings)
+        return job
 
     def stream(self) -> Iterator[Job | Progress]:
         """Yield a `Job` whenever its status or results change, and a `Progress` when a running solver improves.

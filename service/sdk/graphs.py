@@ -1,10 +1,11 @@
 """Converts graphs from other libraries to JSON for the readers, without importing those libraries."""
 
 import json
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Number
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from greedyq.problems.errors import InputError
@@ -37,10 +38,19 @@ def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[s
         return from_dimod(graph, labels)
     if formats.takes_terms and not as_table and (terms := from_terms(graph, labels)):
         return terms
-    if hasattr(graph, "to_csv"):  # pandas
+    if nw.dependencies.is_pandas_dataframe(graph) or nw.dependencies.is_pandas_series(graph):  # these have an index
         return _frame(graph, formats, labels, as_table)
+    if isinstance(frame := nw.from_native(graph, pass_through=True), nw.DataFrame | nw.LazyFrame):
+        columns = frame.lazy().collect().to_dict(as_series=False)
+        if list(columns) == [f"column_{at}" for at in range(len(columns))]:  # Polars' names for an array's columns
+            return from_rows(list(map(list, zip(*columns.values(), strict=True))), formats, labels, as_table)
+        return from_columns(columns, columns.values(), formats, labels)
     if hasattr(graph, "is_multigraph"):
-        return _networkx(graph, labels)
+        return _node_link(graph.nodes(data=True), graph.edges(data=True), graph.is_directed(), graph.graph, labels)
+    if hasattr(graph, "get_edgelist"):
+        return _igraph(graph, labels)
+    if hasattr(graph, "weighted_edge_list"):
+        return _rustworkx(graph, labels)
     if hasattr(graph, "edge_index"):
         return _geometric(graph, formats)
     if hasattr(graph, "tocoo"):
@@ -69,11 +79,22 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
     frame = frame.to_frame() if frame.ndim == 1 else frame
     index, names = frame.index, list(frame.columns)
     is_square = len(names) == len(index) and {*map(str, names)} == {*map(str, index)}
-    numbers_rows = index.name is None and index.dtype.kind == "i"
+    # Where a row may be a place or a set, an index of ids has its labels. Those of edges are not needed.
+    may_have_labels = formats.takes_places or (formats.takes_sets and all(isinstance(name, str) for name in names))
+    has_ids = may_have_labels and index.is_unique and list(index) != list(range(len(index)))
+    numbers_rows = index.name is None and index.dtype.kind == "i" and not has_ids
     is_array = numbers_rows and names == list(range(len(names)))
     if is_array and (not is_square or list(index) == names) and all(dtype.kind in "biuf" for dtype in frame.dtypes):
         array = frame.to_numpy(float, na_value=np.nan) if frame.isna().any(axis=None) else frame.to_numpy()
         return _array(array, formats, labels, as_table)
+    if (
+        has_ids
+        and not is_square
+        and not as_table
+        and names in ([0, 1], [0, 1, 2])
+        and all(dtype.kind in "if" for dtype in frame.dtypes)
+    ):
+        return {"points": frame.to_numpy(), "nodes": list(map(labels.encode, index))}
     if is_array and not is_square:
         return from_rows(frame.to_numpy().tolist(), formats, labels, as_table)
     columns = [frame.iloc[:, at] for at in range(len(names))]
@@ -83,17 +104,60 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
         names = [name or "" for name in index.names] + names
         columns = [index.get_level_values(level) for level in range(index.nlevels)] + columns
     cells = [column.astype(object).where(column.notna(), None).tolist() for column in columns]
+    if hasattr(crs := getattr(frame, "crs", None), "to_string") and "crs" not in names:  # GeoPandas
+        return from_columns([*names, "crs"], [*cells, [crs.to_string()] * len(frame)], formats, labels)  # type: ignore[union-attr]
     return from_columns(names, cells, formats, labels)
 
 
-def _networkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
+def _node_link(
+    nodes: Iterable[Any], edges: Iterable[Any], directed: bool, about: Mapping[Any, Any], labels: LabelMap
+) -> dict[str, Any]:
+    """Convert `nodes` as (label, attributes) and `edges` as (u, v, attributes). `about` has the graph's attributes."""
+
     def coordinates(attributes: Mapping[Any, Any]) -> dict[str, Any]:
         position = attributes.get("pos")
         return dict(zip("xyz", position, strict=False)) if isinstance(position, tuple | list | np.ndarray) else {}
 
-    nodes = [coordinates(data) | scalars(data) | {"id": labels.encode(node)} for node, data in graph.nodes(data=True)]
-    links = [link(u, v, data, labels) for u, v, data in graph.edges(data=True)]
-    return {"directed": graph.is_directed(), "nodes": nodes, "links": links}
+    return {
+        "directed": directed,
+        "graph": scalars(about) | ({"crs": str(about["crs"])} if about.get("crs") else {}),
+        "nodes": [coordinates(data) | scalars(data) | {"id": labels.encode(node)} for node, data in nodes],
+        "links": [link(u, v, data, labels) for u, v, data in edges],
+    }
+
+
+def _igraph(graph: Any, labels: LabelMap) -> dict[str, Any]:
+    """Vertices are labelled by their `name`, or else by their index."""
+    attributes = [vertex.attributes() for vertex in graph.vs]
+    names = _names_or_indices([given.get("name") for given in attributes], range(graph.vcount()))
+    for name, given in zip(names, attributes, strict=True):
+        if given.get("name") == name:
+            del given["name"]
+    edges = [(names[edge.source], names[edge.target], edge.attributes()) for edge in graph.es]
+    about = {name: graph[name] for name in graph.attributes()}
+    return _node_link(zip(names, attributes, strict=True), edges, graph.is_directed(), about, labels)
+
+
+def _rustworkx(graph: Any, labels: LabelMap) -> dict[str, Any]:
+    """A node's payload is its label or its attributes, and an edge's is its weight or its attributes."""
+    payloads = dict(zip(graph.node_indices(), graph.nodes(), strict=True))
+    names = dict(zip(payloads, _names_or_indices(list(payloads.values()), payloads), strict=True))
+    nodes = [(names[at], data if isinstance(data, Mapping) else {}) for at, data in payloads.items()]
+    edges = [
+        (
+            names[u],
+            names[v],
+            data if isinstance(data, Mapping) else {"weight" if isinstance(data, Number) else "data": data},
+        )
+        for u, v, data in graph.weighted_edge_list()
+    ]
+    about = graph.attrs if isinstance(graph.attrs, Mapping) else {}
+    return _node_link(nodes, edges, hasattr(graph, "in_degree"), about, labels)
+
+
+def _names_or_indices(names: list[Any], indices: Iterable[int]) -> list[Any]:
+    are_labels = all(name is not None and isinstance(name, Hashable) for name in names)
+    return names if are_labels and len(set(names)) == len(names) else list(indices)
 
 
 def _geometric(data: Any, formats: Formats) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Converts the Python forms of QUBO and Ising models to JSON for the readers, without importing dimod."""
 
-from collections.abc import Mapping
+from collections.abc import ItemsView, Mapping
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,21 @@ def from_dimod(model: Any, labels: LabelMap) -> dict[str, Any]:
 
 
 def from_terms(model: Any, labels: LabelMap) -> dict[str, Any] | None:
-    """Convert a square matrix, a list of terms as tuples, or a pair of h and J. Return None for anything else."""
-    if isinstance(model, Mapping) and set(model) == {"h", "J"}:
-        model = model["h"], model["J"]
+    """Convert a square matrix, a list of terms as tuples, or h and J, perhaps with an offset. Otherwise return None."""
+    if isinstance(model, tuple) and len(model) in (2, 3) and isinstance(model[-1], Number):
+        # dimod's `to_qubo` and `to_ising` return the offset last.
+        parts = model[0] if len(model) == 2 else model[:2]
+        document = _from_pairs(parts, labels) if isinstance(parts, Mapping) else from_terms(parts, labels)
+        return document and document | {"offset": model[-1]}
+    for linear_key, quadratic_key in ("h", "J"), ("linear", "quadratic"):
+        if isinstance(model, Mapping) and set(model) - {"offset"} == {linear_key, quadratic_key}:
+            if isinstance(couplings := model[quadratic_key], Mapping) and all(
+                isinstance(key, str) for key in couplings
+            ):
+                return None  # parsed JSON, for the reader
+            return from_terms((model[linear_key], couplings, model.get("offset", 0)), labels)
+    if isinstance(model, ItemsView | list) and model and all(map(_is_item, model)):
+        return {"edges": edge_rows([(*pair, value) for pair, value in model], labels)}
     if isinstance(model, tuple) and len(model) == 2 and (isinstance(model[1], Mapping) or _is_matrix(model[1])):
         fields, couplings = model
         linear = dict(fields.items() if hasattr(fields, "items") else enumerate(fields))
@@ -42,6 +55,11 @@ def from_terms(model: Any, labels: LabelMap) -> dict[str, Any] | None:
     if isinstance(model, list) and model and all(isinstance(term, tuple) and len(term) == 3 for term in model):
         return None if isinstance(model[0][2], Mapping) else {"edges": edge_rows(model, labels)}
     return None
+
+
+def _is_item(term: Any) -> bool:
+    """Whether a term is one of `Q.items()`: a pair of variables, and a coefficient."""
+    return isinstance(term, tuple) and len(term) == 2 and isinstance(term[0], tuple) and isinstance(term[1], Number)
 
 
 def _is_matrix(value: Any) -> bool:

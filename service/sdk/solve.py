@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from greedyq.problems.errors import warn_caller
 from greedyq.service.schemas.job import Job
 from greedyq.service.sdk.keywords import with_own_options
 from greedyq.service.sdk.request import Request
@@ -55,9 +56,10 @@ def solve(
     needed only where its content does not settle that.
 
     Args:
-        graph: A path, a file's bytes, a NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, a NumPy
-            array, a pandas table, a list of edges or of dicts, a dict of neighbours, points or sets, or a dict like the
-            `graph` of a JSON request. Node labels may be anything hashable, and come back as they were given.
+        graph: A path, a file's bytes, a graph of NetworkX, igraph or rustworkx, a PyTorch Geometric `Data`, a SciPy
+            sparse matrix, a NumPy array, a table of pandas, Polars or Arrow, a list of edges or of dicts, a dict of
+            neighbours, points or sets, or a dict like the `graph` of a JSON request. Node labels may be anything
+            hashable, and come back as they were given.
             For "qubo" and "ising" also a dimod model or a dict of terms, and for "ising" a pair of h and J.
         problem: Its name, such as "vertex_cover", "max_cut" or "tsp". The error for an unknown name lists them all.
         solvers: The names of the solvers to run, such as ["learned_search", "ortools"]. Default: `learned`,
@@ -86,7 +88,7 @@ def solve(
             Default: detected from the content.
         header: Whether a table's first row names its columns.
         decimal: A table's decimal mark: "point" or "comma".
-        sheet: The name of the sheet to read from an xlsx workbook.
+        sheet: The name of the sheet to read from a workbook.
         metric: The distance between points. Default: "euclidean", or for latitude and longitude "haversine",
             which is in kilometres.
         source: The column with each edge's first node.
@@ -112,6 +114,9 @@ def solve(
 
     Raises:
         InputError: The graph or an option is not valid. The message names the cause.
+
+    Warns:
+        InputWarning: For each of `job.warnings`. `job.input.example` says how the first row was read.
     """
     options |= {name: value for name, value in locals().items() if name not in ("graph", "problem", "options")}
 
@@ -119,7 +124,9 @@ def solve(
 
     job = LocalJob(Request.of(graph, problem, options))
     try:
-        return job.wait()
+        finished = job.wait()
     except KeyboardInterrupt:
         job.cancel()
         raise
+    warn_caller(finished.warnings)
+    return finished
