@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers.options import ReadOptions
@@ -68,9 +69,11 @@ _CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
 _MAX_LISTED = 25
 
 
-def words(name: str) -> list[str]:
+@lru_cache(1024)
+def words(name: str) -> tuple[str, ...]:
     """Split a name into lower-case words, without a unit in brackets: `EdgeWeight (kg)` gives edge and weight."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", name)).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", name))
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def key(name: str) -> str:

@@ -43,7 +43,8 @@ def _check_structure(data: bytes, limits: Limits) -> None:
         parts += int(np.count_nonzero(opens))
         depth += 2 * int(np.count_nonzero(opens)) - len(opens)
         in_string ^= int(np.count_nonzero(quotes)) % 2
-    limits.check_parts(parts, data.count(b","), len(data))
+    values = data.count(b",") if len(data) > 4 * limits.edges else 0  # a shorter text cannot have too many
+    limits.check_parts(parts, values, len(data))
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

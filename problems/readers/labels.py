@@ -37,9 +37,10 @@ DOUBTFUL = {"NA", "null", "None", "NaN", "nan", "n/a"}  # these may also be name
 
 def missing_marks(labels: Collection[str]) -> set[str]:
     """Return the labels that mark a missing value. A program writes one doubtful mark, and NA is a code among codes."""
-    doubtful = DOUBTFUL.intersection(labels)
+    marks = (_MISSING | DOUBTFUL).intersection(labels)
+    doubtful = marks & DOUBTFUL
     are_names = len(doubtful) > 1 or ("NA" in doubtful and all(label.isupper() for label in labels if label))
-    return _MISSING.intersection(labels) | (set() if are_names else doubtful)
+    return marks - doubtful if are_names else marks
 
 
 def typed_labels(texts: list[str]) -> Labels:
@@ -77,8 +78,10 @@ def index_cells(cells: np.ndarray, place: Callable[[int], str]) -> tuple[Indices
     nodes, labels = pd.factorize(cells)
     if cells.dtype != object:
         return indices(nodes), labels
-    merged, labels = pd.factorize(np.array(_without_float_spelling([label.strip() for label in labels]), object))
-    nodes = merged[nodes]
+    given = labels.tolist()
+    if (cleaned := _without_float_spelling(list(map(str.strip, given)))) != given:
+        merged, labels = pd.factorize(np.array(cleaned, object))
+        nodes = merged[nodes]
     if (empty := labels == "").any():
         raise InputError(f"{place(int(np.argmax(nodes == empty.argmax())))}: a label is missing")
     return indices(nodes), typed_labels(labels.tolist())
@@ -105,15 +108,17 @@ def place_labels(cells: np.ndarray, warnings: list[str]) -> Labels:
     """Return a label for each place. One whose name is missing, or was used before, is told apart by its number."""
     if cells.dtype != object and pd.Index(cells).is_unique:
         return cells
-    names = _without_float_spelling([str(cell).strip() for cell in cells])
+    names = _without_float_spelling(list(map(str.strip, map(str, cells.tolist()))))
     marks, labels = missing_marks(names), dict[str, None]()
+    if not marks and len(set(names)) == len(names):
+        return typed_labels(names)
     for number, name in enumerate(names, 1):
         label = f"place {number}" if name in marks else name
         while label in labels:
             label += f" (place {number})"
         labels[label] = None
-    if renamed := [label for label, name in zip(labels, names, strict=True) if label != name]:
-        warnings.append(f"Places with a missing or repeated name ({len(renamed):,}) got one like {quoted(renamed[0])}.")
+    renamed = [label for label, name in zip(labels, names, strict=True) if label != name]
+    warnings.append(f"Places with a missing or repeated name ({len(renamed):,}) got one like {quoted(renamed[0])}.")
     return typed_labels(list(labels))
 
 

@@ -15,7 +15,8 @@ from greedyq.problems.source import Labels
 Lists = list[list[str]]
 
 _BETWEEN_COMMAS = re.compile(r'(?:"[^"]*"|\([^()]*\)|\[[^][]*\]|[^,])+')  # a comma in brackets or quotes is kept
-_ANY_SEPARATOR = re.compile(r"[,;|\n]| (?:and|[&/+]) ")
+_SEPARATORS = ",", ";", "|", "\n", " and ", " & ", " / ", " + "
+_ANY_SEPARATOR = re.compile("|".join(map(re.escape, _SEPARATORS)))
 _CODES = re.compile(r"(?:(?:[^\W\d]{0,2}\d++|\w)(?:\s++|\Z))*+")  # words such as 12, e7 and b
 
 
@@ -58,11 +59,9 @@ def split_cells(cells: list[str], name: str, plural: bool, one_row_each: bool, n
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    items = _BETWEEN_COMMAS.findall(cell) if separator == "," else cell.split(separator)
-    return [
-        item[1:-1] if item.count('"') == 2 and item[0] == item[-1] == '"' else item
-        for item in filter(None, map(str.strip, items))
-    ]
+    parts = _BETWEEN_COMMAS.findall(cell) if separator == "," else cell.split(separator)
+    items = list(filter(None, map(str.strip, parts)))
+    return [re.sub(r'^"([^"]*)"$', r"\1", item) for item in items] if '"' in cell else items
 
 
 def _in_brackets(cell: str) -> list[str]:
@@ -87,7 +86,10 @@ def _recur(lists: Lists) -> bool:
 
 def refuse_lists(labels: Labels, options: ReadOptions, kind: str) -> None:
     """Refuse a label that only lists other labels, unless the user has said what `kind` of table it is."""
-    if labels.dtype != object or options.kind or not any(map("".join(labels).__contains__, ",;|\n ")):
+    if labels.dtype != object or options.kind:
+        return
+    text = "\0".join(labels.tolist())
+    if not any(separator in text for separator in _SEPARATORS):
         return
     known = set(labels)
     for label in filter(_ANY_SEPARATOR.search, labels):

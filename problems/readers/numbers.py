@@ -125,8 +125,8 @@ def parse_lines(body: bytes, noun: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:
-    if not (good := usable(numbers)).all():
-        row = int(good.argmin())
+    if not usable(np.array([numbers.min(initial=0), numbers.max(initial=0)])).all():
+        row = int(usable(numbers).argmin())
         raise InputError(f"{place(row)}: {numbers[row]} is not a finite number within ±{LARGEST_NUMBER:g}")
     return numbers
 

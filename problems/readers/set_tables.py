@@ -229,13 +229,13 @@ def _listed(
     cells = table.labels(which).ravel() if lists is None else np.array(list(chain.from_iterable(lists)), object)
     rows = np.arange(len(table)).repeat(len(which) if lists is None else list(map(len, lists)))
     if cells.dtype == object:
-        texts = pd.Series(cells, dtype=object).str.strip()
-        if table.header is None and which == [0]:
-            texts = texts.str.removesuffix(":")
-        marks = missing_marks(set(texts))
+        codes, distinct = pd.factorize(cells)
+        colon = ":" if table.header is None and which == [0] else ""
+        texts = np.array([text.strip().removesuffix(colon) for text in distinct], object)
+        marks = missing_marks(texts.tolist())
         warnings += [f"{quoted(mark)} was read as an empty cell." for mark in sorted(marks) if mark]
-        given = ~texts.isin(marks).to_numpy()
-        rows, cells = rows[given], texts.to_numpy(object)[given]
+        given = ~pd.Index(texts, object).isin(marks)[codes]
+        rows, cells = rows[given], texts[codes[given]]
     return rows, *index_cells(cells, lambda at: table.place(rows[at]))
 
 

@@ -23,7 +23,7 @@ SAMPLE_ROWS = 200  # the first rows, from which a table's layout and its columns
 def as_text(value: Any) -> str:
     """Spell a typed value as a cell of a text file would. A missing value is empty."""
     if isinstance(value, float):
-        return "" if value != value else str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
+        return "" if value != value else str(int(value)) if value.is_integer() and abs(value) < 2**53 else str(value)
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)

@@ -176,7 +176,8 @@ def _with_corner(names: Row, rows: list[Row], delimiter: str) -> Row:
 def _commented_header(comment: bytes, row: Row, delimiter: str, options: ReadOptions) -> Row | None:
     """`numpy.savetxt` and SNAP write the header as a comment. It counts where position alone would say less."""
     for _, names in split(comment, delimiter) if options.header is None and b'"' not in comment else ():
-        is_usual = len(names) < 4 and columns.ends(names, options, whole=True) == {"source": 0, "target": 1}
+        is_usual = len(names) < 4 and all(map(looks_numeric, row[2:]))
+        is_usual &= columns.ends(names, options, whole=True) == {"source": 0, "target": 1}
         if len(names) == len(row) and header.names_columns(names, options) and not is_usual:
             return names
     return None
@@ -187,13 +188,13 @@ def _without_top_comments(data: bytes) -> bytes:
     for _, offset, text in lines(data):
         is_row = _ROW_OF_NUMBERS.match(text) if re.match(r"[#%]+( |$)", text) else re.search(r"[,;\t]|\s#", text)
         if is_row or not text.startswith(("#", "%")):
-            return b"\n" * data.count(b"\n", 0, offset) + data[offset:]
+            return b"".join([b"\n" * data.count(b"\n", 0, offset), memoryview(data)[offset:]]) if offset else data
     return b""
 
 
 def _without_comments(data: bytes, is_row: Callable[[bytes], bool]) -> bytes:
     """Blank the lines that start with # or % and a space, unless they are rows or lie within a quoted cell."""
-    if b"#" not in data and b"%" not in data:
+    if not any(mark in data and (b"\n" + mark in data or data.startswith(mark)) for mark in (b"#", b"%")):
         return data
     pattern = rb'(?m)(?<![^\n,;\t|])"[^"]*"|^([#%]+(?: [^\n]*)?$)'
     return re.sub(pattern, lambda found: b"" if found[1] and not is_row(found[1]) else found[0], data)

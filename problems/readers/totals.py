@@ -14,10 +14,10 @@ def without_totals(table: Table, decimal: str | None) -> tuple[Table, list[str]]
     """Return the table and warnings. A total needs both the name and the sums, since a place may be called Total."""
     last_row = [as_text(cell).strip() for cell in table.frame.iloc[-1]]
     rows, width, warnings = len(table), table.width, []
-    if rows > 2 and columns.key(last_row[0]) in _NAMES:
+    if rows > 2 and (named := [cell for cell in last_row[:10] if columns.key(cell) in _NAMES]):
         filled = [at for at, cell in enumerate(last_row) if looks_numeric(cell)]
         if _last_is_sum(table, filled, decimal, axis=0):
-            warnings.append(f"The row {quoted(last_row[0])} holds the sums of the others, and was left out.")
+            warnings.append(f"The row {quoted(named[0])} holds the sums of the others, and was left out.")
             rows -= 1
     if width > 3 and columns.key(table.names[-1]) in _NAMES and _last_is_sum(table, [*range(1, width)], decimal, 1):
         warnings.append(f"The column {quoted(table.names[-1])} holds the sums of the others, and was left out.")

@@ -12,6 +12,8 @@ EDGES = {("a", "b"): 2, ("b", "c"): 3}
     "text",
     [
         "source,target,weight\na,b,2\nb,c,3\nTotal,,5\n",
+        "weight,source,target,km\n2,a,b,0.5\n3,b,c,0.25\n5,Total,,0.75\n",
+        "# from to remark weight\na b old 2\nb c new 3\n",
         "source,target,weight\na,b,2\nsource,target,weight\nb,c,3\n",
         "| source | target | weight |\n|:--- | --- | ---: |\n| a | b | 2 |\n| b | c | 3 |\n",
         "('a', 'b', 2)\n('b', 'c', 3)\n",
