@@ -29,8 +29,8 @@ def read_bare(data: bytes, options: ReadOptions) -> Source:
     header, widths = rows[0], set(map(len, rows[1:]))
     if options.problem.formats.takes_sets:
         ticks = widths == {len(header)} and all(word in ("0", "1") for row in rows for word in row)
-        counts = re.match(rb"\s*[0-9]+\s+[0-9]+(\s|\Z)", data)
-        return (read_or_library if counts and not ticks else read_table)(data, options)
+        is_counted = re.match(rb"\s*[0-9]+\s+[0-9]+(\s|\Z)", data)
+        return (read_or_library if is_counted and not ticks else read_table)(data, options)
 
     if options.problem.formats.takes_terms and not (len(header) == 2 and widths == {3}):
         return read_table(data, options)

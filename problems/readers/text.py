@@ -48,7 +48,9 @@ def as_utf8(data: bytes, warnings: list[str]) -> bytes:
         from bs4.dammit import UnicodeDammit  # imported late, because it is slow to import
 
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        data = (decoded.unicode_markup or "").encode(errors="replace")
+        if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+            raise InputError("the file is not text in UTF-8, UTF-16 or Windows-1252")
+        data = decoded.unicode_markup.encode()
         if not str(decoded.original_encoding).startswith("utf"):
             warnings.append(f"The file is not UTF-8, and was read as {decoded.original_encoding}.")
     if b"\0" in data:

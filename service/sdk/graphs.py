@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Number
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from greedyq.problems.errors import InputError
@@ -31,6 +30,8 @@ def as_file(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[str
 
 
 def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[str, Any]) -> Any:
+    import narwhals as nw  # imported late, because a file does not need it
+
     # An array or a list is a table like any other once the options say how to read it.
     as_table = options.get("format") in ("edge_list", "points", "matrix", "sets")
     as_table |= any(options.get(name) is not None for name in _TABLE_OPTIONS)

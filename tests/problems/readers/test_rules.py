@@ -280,6 +280,10 @@ def test_the_example_says_how_the_first_row_was_read(problem, text, sentence):
     assert Read(text, problem=problem, **({"budget": "1"} if problem == "influence" else {})).input.example == sentence
 
 
+def test_bytes_that_are_no_text_are_not_replaced_in_a_label():
+    assert "not text" in refusal("a b\n".encode("utf-16") + b"\x00\xd8\x81", problem="max_cut")
+
+
 def test_a_json_request_keeps_the_warning_about_its_encoding():
     body = '{"problem": "max_cut", "graph": {"edges": [["Köln", "Bonn"]]}}'.encode("cp1252")
     assert "windows-1252" in Read(body).warnings
