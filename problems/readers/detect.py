@@ -13,7 +13,7 @@ from greedyq.problems.readers.geography import read_gpx, read_kml
 from greedyq.problems.readers.graphml import read_graphml
 from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
-from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.options import TABLE_KINDS, ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
 from greedyq.problems.readers.quadratic import check_stated_vartype
 from greedyq.problems.readers.sets_or_graph import read_either
@@ -144,8 +144,8 @@ def _refuse(formats: tuple[tuple[bytes, str, str], ...], find: Callable[[bytes, 
 
 def _format_of(data: bytes, options: ReadOptions) -> str:
     """The user's format, or else the one that the content shows. A table of a stated kind may still be JSON."""
-    if options.format and not options.kind:
-        return options.format
+    if options.format not in (None, "leda", *TABLE_KINDS):  # LEDA is refused by name, below
+        return str(options.format)
     found = next((name for name, pattern in _FORMAT_PATTERNS if re.search(pattern, data[:_HEAD_BYTES])), "")
     if found != "json":
         _refuse(_TEXT, re.search, data)

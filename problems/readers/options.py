@@ -8,7 +8,7 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.readers.table import Table
 
 _Counted = Literal["tsplib", "dimacs", "pace", "hitting_set", "metis", "matrix_market", "gset", "qbsolv"]
-_Graph = Literal["graphml", "gml", "gexf", "pajek", "graph6", "adjlist", "node_link"]
+_Graph = Literal["graphml", "gml", "gexf", "pajek", "graph6", "leda", "adjlist", "node_link"]
 _Document = Literal["or_library", "or_library_rail", "dimod", "geojson", "gpx", "kml", "json"]
 _Table = Literal["csv", "tsv", "xlsx", "edge_list", "points", "matrix", "sets"]
 Format = Literal[_Counted, _Graph, _Document, _Table]
