@@ -281,7 +281,7 @@ def test_the_example_says_how_the_first_row_was_read(problem, text, sentence):
 
 
 def test_bytes_that_are_no_text_are_not_replaced_in_a_label():
-    assert "not text" in refusal(b"a\x81 b\n", problem="max_cut")
+    assert "not text" in refusal(bytes(range(255, -1, -1)), problem="max_cut")
 
 
 def test_leda_is_refused_by_name_even_if_it_is_asked_for():

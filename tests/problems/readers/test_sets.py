@@ -58,7 +58,8 @@ def test_bad_input_names_its_cause(body, cause):
 
 @pytest.mark.parametrize("problem", [name for name in PROBLEMS if not PROBLEMS[name].formats.takes_sets])
 def test_other_problems_refuse_sets(problem):
-    assert "the input gives sets" in refusal({"problem": problem, "graph": SET_SYSTEM})
+    budget = {"budget": 1} if problem == "influence" else {}
+    assert "the input gives sets" in refusal({"problem": problem, "graph": SET_SYSTEM, **budget})
 
 
 def test_a_hitting_sets_vertices_are_the_sets():
