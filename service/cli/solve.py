@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import greedyq
 from greedyq.problems.errors import InputError
 from greedyq.service.cli import own_flags
 from greedyq.service.cli.common import PROBLEM_HELP, fail
@@ -113,7 +114,7 @@ def solve(
     options |= {"format": file_format, "directed": directed, "model": model, "draw": bool(plot) or None}
     options |= own_flags.as_options(flags) | dict(pair.split("=", 1) for pair in option or ())
     try:
-        check_names(options)
+        check_names(options, greedyq.solve)
     except InputError as error:
         fail(printable(f"--option {error}"))
     try:

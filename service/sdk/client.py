@@ -15,10 +15,11 @@ from httpx_sse import EventSource, SSEError
 from greedyq.problems.errors import InputError, warn_caller
 from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.responses import Batch, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
-from greedyq.service.sdk.keywords import with_options_of_solve
+from greedyq.service.sdk.keywords import check_names, with_keywords_of
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.predictions import PredictOptions, as_form
 from greedyq.service.sdk.request import Request
+from greedyq.service.sdk.solve import solve as solve_here
 
 _POLL_SECONDS = 30  # the longest wait of one long poll
 _RETRYABLE_STATUSES = 429, 502, 503, 504
@@ -61,7 +62,7 @@ class Client:
             raise InputError(f"the url or the API key cannot be used: {error}") from error
         self._retry_seconds = retry_seconds
 
-    @with_options_of_solve
+    @with_keywords_of(solve_here)
     def solve(self, graph: Any, problem: str, **options: Any) -> Job:
         """Solve a problem on the server, and return the finished job. Ctrl-C cancels the job.
 
@@ -70,23 +71,25 @@ class Client:
         """
         return _finished(self.submit(graph, problem, **options))
 
-    @with_options_of_solve
+    @with_keywords_of(solve_here)
     def submit(self, graph: Any, problem: str, **options: Any) -> "JobHandle":
         """Submit a job without waiting for it, and return a handle to wait for, follow or cancel it.
 
         See `help(greedyq.solve)` for `graph`, `problem` and the options. Here `model` is the name of a model on the
         server, not a path.
         """
+        check_names(options, solve_here)
         request = Request.of(graph, problem, options)
         return JobHandle(self, self._post("/v1/jobs", [request])["id"], request.labels)
 
-    @with_options_of_solve
+    @with_keywords_of(solve_here)
     def batch(self, graphs: Iterable[Any], problem: str, **options: Any) -> "BatchHandle":
         """Submit up to 1,000 graphs with the same options, without waiting. If any is invalid, none is solved.
 
         See `help(greedyq.solve)` for the kinds of graph, `problem` and the options. Here `model` is the name of a model
         on the server, not a path.
         """
+        check_names(options, solve_here)
         if not (requests := [Request.of(graph, problem, options) for graph in graphs]):
             raise InputError("graphs: a batch needs at least one graph")
         batch = self._post("/v1/batches", requests)

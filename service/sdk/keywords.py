@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, TypeVar
 
 from greedyq.problems.errors import InputError
@@ -24,20 +25,20 @@ def with_own_options(function: Function) -> Function:
     return _with_keywords(function, keywords)
 
 
-def with_options_of_solve(function: Function) -> Function:
-    return _with_keywords(function, _keywords_of_solve().values())
+def with_keywords_of(other: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Add the keywords of `other` to a function's signature."""
+    return lambda function: _with_keywords(function, _keywords(other).values())
 
 
-def check_names(options: Iterable[str]) -> None:
+def check_names(options: Iterable[str], function: Callable[..., Any]) -> None:
     for name in options:
-        if name not in _keywords_of_solve():
+        if name not in _keywords(function):
             raise InputError(f"{name}: unknown option")
 
 
-def _keywords_of_solve() -> dict[str, inspect.Parameter]:
-    from greedyq.service.sdk.solve import solve
-
-    return {name: one for name, one in inspect.signature(solve).parameters.items() if one.kind is one.KEYWORD_ONLY}
+@cache
+def _keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {name: one for name, one in inspect.signature(function).parameters.items() if one.kind is one.KEYWORD_ONLY}
 
 
 def _with_keywords(function: Function, keywords: Iterable[inspect.Parameter]) -> Function:

@@ -10,7 +10,6 @@ from typing import Any
 from greedyq.problems.formats import Formats, formats_by_problem
 from greedyq.problems.schema import own_options
 from greedyq.service.sdk.graphs import as_file
-from greedyq.service.sdk.keywords import check_names
 from greedyq.service.sdk.labels import LabelMap
 
 
@@ -23,7 +22,6 @@ class Request:
 
     @classmethod
     def of(cls, graph: Any, problem: str, options: Mapping[str, Any]) -> "Request":
-        check_names(options)
         labels = LabelMap()
         if isinstance(graph, str | os.PathLike):
             name, data = Path(graph).name, Path(graph).read_bytes()

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from greedyq.problems.errors import warn_caller
 from greedyq.service.schemas.job import Job
-from greedyq.service.sdk.keywords import with_own_options
+from greedyq.service.sdk.keywords import check_names, with_own_options
 from greedyq.service.sdk.request import Request
 
 
@@ -118,6 +118,7 @@ def solve(
     Warns:
         InputWarning: For each of `job.warnings`. `job.input.example` says how the first row was read.
     """
+    check_names(options, solve)
     options |= {name: value for name, value in locals().items() if name not in ("graph", "problem", "options")}
 
     from greedyq.service.sdk.local import LocalJob  # imported late, because it loads numba and the solvers
