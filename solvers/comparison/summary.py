@@ -1,10 +1,13 @@
 """A job's summary: the best answer and what found it, and then how the other kinds of solver did."""
 
+import math
+
 from greedyq.solvers.registry import listed_solvers
 from greedyq.solvers.results import Comparison, Result, Verdict
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, figure
 
 _LEAST_SHOWN_GAP = 1e-4
+_FAIR_TIME_SHARE = 0.8  # a solver that had less than this share of the winner's time is not compared without saying so
 
 
 def summary(comparison: Comparison) -> str | None:
@@ -21,6 +24,8 @@ def _best_answer(comparison: Comparison, verdict: Verdict) -> str:
     lead = f"the best answer is {figure(verdict.objective)}{proof}"
     if winner.settings.get("start") == "initial_solution" and winner.trace[0][1] == winner.objective:
         return f"{lead}: your initial_solution, which no solver improved"
+    if _is_unfinished_rule(comparison, winner):
+        return f"{lead}, found by {winner.solver}, which was cut short"
     failure = " before it failed" if winner.status == "failed" else ""
     return f"{lead}, found by {_name(comparison, winner)}{failure}"
 
@@ -35,7 +40,7 @@ def _other_solvers(comparison: Comparison, verdict: Verdict) -> str:
         if (role := _role(comparison, result)) not in roles:
             roles.add(role)
             name = f"the best baseline ({result.solver})" if role == "baseline" else _name(comparison, result)
-            clauses.append(f"{name} {_standing(verdict, result)}")
+            clauses.append(f"{name} {_standing(comparison, verdict, result)}")
     return "; ".join(clauses)
 
 
@@ -46,12 +51,23 @@ def _early_end(comparison: Comparison) -> str:
     return ""
 
 
+def _kind(comparison: Comparison, result: Result) -> str:
+    """A solver that this installation does not have counts as a library."""
+    solver = listed_solvers(comparison.problem.name).get(result.solver)
+    return solver.kind if solver else "library"
+
+
+def _is_unfinished_rule(comparison: Comparison, result: Result) -> bool:
+    """Such an answer may be completed arbitrarily, so its objective says nothing about the heuristic."""
+    return result.status == "time_limit" and _kind(comparison, result) == "rule"
+
+
 def _role(comparison: Comparison, result: Result) -> str:
     """Our policy and our searches are never baselines. Two searches with nothing learned are the same search."""
-    solver = listed_solvers(comparison.problem.name).get(result.solver)
-    if solver is None or solver.kind in ("rule", "library"):
+    kind = _kind(comparison, result)
+    if kind in ("rule", "library"):
         return "baseline"
-    if solver.kind == "policy":
+    if kind == "policy":
         return "policy"
     return "learned search" if result.learned else "search"
 
@@ -83,15 +99,29 @@ def _search_name(result: Result) -> str:
     return f"our search with nothing learned ({result.solver})"
 
 
-def _standing(verdict: Verdict, result: Result) -> str:
+def _standing(comparison: Comparison, verdict: Verdict, result: Result) -> str:
     assert result.objective is not None
     gap = verdict.gap(result.objective)
     if gap == 0:
         return "tied"
+    if _is_unfinished_rule(comparison, result):
+        return "was cut short, so it cannot be compared"
     if gap is None:
         margin = figure(abs(result.objective))  # the best objective is 0
     else:
         margin = f"under {_LEAST_SHOWN_GAP:.2%}" if gap < _LEAST_SHOWN_GAP else f"{gap:.2%}"
     if result.status == "failed":
         return f"was {margin} worse when it failed"
-    return f"was {margin} worse when it stopped early" if "stopped" in result.settings else f"was {margin} worse"
+    if "stopped" in result.settings:
+        return f"was {margin} worse when it stopped early"
+    if _had_less_time(comparison, result, verdict.winners[0]):
+        return f"was {margin} worse, but had less time"
+    return f"was {margin} worse"
+
+
+def _had_less_time(comparison: Comparison, result: Result, winner: Result) -> bool:
+    """Under a deadline the limits differ. That matters only to the solvers that run until their limits."""
+    if _kind(comparison, result) not in ("search", "library"):
+        return False
+    its_limit, winners_limit = (float(one.settings.get("time_limit", math.inf)) for one in (result, winner))
+    return its_limit < _FAIR_TIME_SHARE * min(winners_limit, winner.seconds)

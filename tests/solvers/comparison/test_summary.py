@@ -65,6 +65,34 @@ CASES = {
         "The best answer is 7, found by greedy. A simple rule (the policy ran out of time) tied; the greedy start of "
         "our search (learned_search) tied.",
     ),
+    "a heuristic that was cut short": (
+        comparison(learned=policy(100.0), greedy=Result("greedy", "time_limit", 0.001, 6178.0)),
+        "The best answer is 100, found by the learned policy. The best baseline (greedy) was cut short, so it cannot "
+        "be compared.",
+    ),
+    "a heuristic that was cut short is best": (
+        comparison(greedy=Result("greedy", "time_limit", 0.001, 6178.0)),
+        "The best answer is 6,178, found by greedy, which was cut short.",
+    ),
+    "a deadline's unequal shares": (
+        comparison(
+            "max_cut",
+            learned_search=search(100.0, learned=True, time_limit=1),
+            greedy_search=search(99.0, "greedy_search", time_limit=0.1),
+            ortools=Result("ortools", "time_limit", 0.1, 90.0, settings={"time_limit": 0.1}),
+        ),
+        "The best answer is 100, found by our search with its learned rule (learned_search). Our search with nothing "
+        "learned (greedy_search) was 1.00% worse, but had less time; the best baseline (ortools) was 10.00% worse, "
+        "but had less time.",
+    ),
+    "a winner that overran the same limit": (
+        comparison(
+            learned_search=search(100.0, time_limit=0.1),
+            ortools=Result("ortools", "time_limit", 0.1, 110.0, settings={"time_limit": 0.1}),
+        ),
+        "The best answer is 100, found by our search with nothing learned (learned_search). The best baseline "
+        "(ortools) was 10.00% worse.",
+    ),
     "the user's own answer": (
         comparison(learned_search=search(5.0, start="initial_solution")),
         "The best answer is 5: your initial_solution, which no solver improved.",
