@@ -72,6 +72,8 @@ def test_a_tour_on_roads_shows_its_walk(page, api):
 
 def test_a_budget_with_fixed_choices_shows_gains_and_who_covers_what(page, api):
     page.example("Clinics on a budget")
+    page.shows("#own-fields", "Budget")
+    assert page.text("#own-fields").startswith("Budget"), "what is required comes first"
     page.shows("#contents", "22 sets")
     page.type("#option-include", f"Site 3{Keys.ENTER}")
     page.type("#option-exclude", "Site 1, Site 2")  # without Enter
