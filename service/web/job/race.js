@@ -7,6 +7,8 @@ import { Plot } from "./plot.js";
 
 const NAMES = ["learned_search", "greedy_search"];
 const STOPPED_EARLY = "They stopped early, so this says little. Try the example “A race of searches”.";
+const UNEQUAL_TIME = "They had unequal shares of the deadline, so this says little. Set seconds per solver instead.";
+const FAIR_TIME_SHARE = 0.8; // of the longer time limit
 const SHOWN_SHARE = 0.02; // the plot shows objectives this near the final ones, where the two differ
 
 const plot = new Plot(byId("race-plot"));
@@ -15,6 +17,12 @@ const plot = new Plot(byId("race-plot"));
 const searches = (job) => NAMES.map((name) => job.results.find(({ solver, trace }) => solver === name && trace.length));
 
 export const ranBothSearches = (job) => searches(job).every(Boolean);
+
+function caveat(both) {
+  if (both.some(({ settings, status }) => settings.stopped || status === "optimal")) return STOPPED_EARLY;
+  const limits = both.map(({ settings }) => settings.time_limit);
+  return Math.min(...limits) < FAIR_TIME_SHARE * Math.max(...limits) ? UNEQUAL_TIME : "This is one run, and times vary.";
+}
 
 // There is a race only if trained weights took part in the search. Otherwise the two ran the same code.
 export function showRace(job) {
@@ -30,8 +38,7 @@ export function showRace(job) {
   const sentence = (result) =>
     `${result.solver} reached ${formatNumber(target)} after ${formatMoment(reached(result) ?? result.seconds)}` +
     (result.objective === target ? "." : `, and went on to ${formatNumber(result.objective)}.`);
-  const early = both.some(({ settings, status }) => settings.stopped || status === "optimal");
-  setText("race-result", [...both.map(sentence), early ? STOPPED_EARLY : "This is one run, and times vary."].join(" "));
+  setText("race-result", [...both.map(sentence), caveat(both)].join(" "));
   setText("race-solvers", NAMES.map((name) => `${name}: ${describe(job.problem, name)}`).join(" "));
 
   const seen = both.flatMap(({ trace }) => trace.map(([, objective]) => sign * objective));

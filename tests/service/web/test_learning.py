@@ -15,6 +15,15 @@ def test_a_search_with_a_learned_rule_races_the_same_search_without(page):
     assert page.text("#no-race") == ""
     assert page.text("#summary").startswith("The best answer is")
     assert "baseline" not in page.text("#summary")
+    assert "unequal" not in page.text("#race-result")
+
+
+def test_a_race_under_a_deadline_says_that_the_times_were_unequal(page):
+    page.example("A race of searches")
+    page.only("learned_search")
+    page.type("#option-deadline", "1")
+    page.solve()
+    assert "unequal shares of the deadline" in page.text("#race-result")
 
 
 def test_a_tour_has_no_race_even_if_both_searches_run(page):
