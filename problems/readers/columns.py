@@ -17,8 +17,6 @@ _END_NAMES = (
     *("node1 node2", "nodea nodeb", "fromnode tonode", "fromnodeid tonodeid", "fromid toid", "sourceid targetid"),
     *("id1 id2", "city1 city2", "start end", "tail head", "inputid targetid"),
 )
-FOLLOWED_WORDS = {"followed", "followee", "following", "follows", "influencer", "leader", "cited", "retweeted"}
-FOLLOWER_WORDS = {"follower", "followers", "fan", "subscriber", "influenced", "citing", "retweeter"}
 BACK_WORDS = {"reverse", "rev", "back", "backward"}  # as in reverse_cost
 # Words that mark the two ends in names that are otherwise equal, as in start_vid and end_vid.
 _SOURCE_WORDS = {"source", "from", "src", "origin", "orig", "start", "followed", "followee", "following"}
@@ -50,7 +48,8 @@ _WORDS = {
     "x": {"x", "easting"},
     "y": {"y", "northing"},
     "z": {"z"},
-    "set": {"set", "subset"},
+    "set": {"set", "subset", "supplier", "vendor"},
+    "value": {"value", "worth", "profit", "population", "pop"},
     "element": {"element", "elements", "item", "items", "member", "members"},
 }
 # These name the cost of a leg, but seldom an edge's weight in other problems.
@@ -64,6 +63,9 @@ _NOT_NODES = _TIME_WORDS | {"x", "y"} | _WORDS["latitude"] | _WORDS["longitude"]
 # These say how often an element must be covered, or that a set must be chosen.
 _DEMAND_WORDS = {"demand", "required", "requirement", "need", "needed", "needs", "times", "multiplicity", "mandatory"}
 _DEMAND_WORDS |= {"mincover", "coverage", "minimum", "min", "count", "redundancy", "frequency", "rhs", "atleast"}
+_DEMAND_WORDS |= {"quantity", "qty"}
+# In a quadratic model, these name a constant, the sense, a linear term or a term's third variable.
+_OBJECTIVE_WORDS = {"offset", "constant", "sense", "maximize", "h", "field", "linear", "k"}
 _CODE_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr", "oneway", "rank"}
 _CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
 _MAX_LISTED = 25
@@ -198,6 +200,16 @@ def is_travel(name: str) -> bool:
     return bool((_TRAVEL_WORDS | {"cost", "distance", "dist", "length"}) & set(words(name)))
 
 
+def names_target_first(name: str) -> bool:
+    """Whether a name such as `to/from` speaks of where an edge ends before it speaks of where it starts."""
+    marks = [word for word in words(name) if word in _SOURCE_WORDS | _TARGET_WORDS]
+    return bool(marks) and marks[0] in _TARGET_WORDS
+
+
+def is_plural(name: str) -> bool:
+    return any(re.fullmatch(r".*[^su]s|covered|list|following", word) for word in words(name))
+
+
 def is_probability(name: str) -> bool:
     return key(name) == "p" or bool(_PROBABILITY_WORDS & set(words(name)))
 
@@ -227,8 +239,11 @@ def unused_warnings(noun: str, names: Collection[str], options: ReadOptions, hin
     formats = options.problem.formats
     minds_chances = formats.takes_sets or (formats.takes_probabilities and "weight" not in options.columns)
     for name in names:
-        if formats.takes_terms and {"offset", "constant", "sense", "maximize"} & set(words(name)):
-            raise InputError(f"{quoted(name)} could change the objective: remove it, and set any constant as offset=")
+        if formats.takes_terms and _OBJECTIVE_WORDS & set(words(name)):
+            raise InputError(
+                f"{quoted(name)} could change the objective: give only terms of one or two variables, "
+                "each in a row of its own, and set any constant as offset="
+            )
         if minds_chances and _PROBABILITY_WORDS & set(words(name)):
             raise InputError(
                 f"{quoted(name)} could be a probability, which only the edges of influence have: remove it"

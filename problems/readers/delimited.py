@@ -39,6 +39,8 @@ def split(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[tuple[in
 class TextTable(Table):
     """The data rows of delimited text, in `width` columns. Short rows are padded, and a longer row is an error."""
 
+    has_nulls = False
+
     def __init__(
         self, data: bytes, first_line: int, delimiter: str, width: int, limits: Limits, text: Sequence[int] = ()
     ) -> None:

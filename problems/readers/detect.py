@@ -15,7 +15,6 @@ from greedyq.problems.readers.json_files import read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import TABLE_KINDS, ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
-from greedyq.problems.readers.quadratic import check_stated_vartype
 from greedyq.problems.readers.sets_or_graph import read_either
 from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
@@ -127,7 +126,7 @@ def read_file(data: bytes, options: ReadOptions) -> Source:
     if data.startswith(SIGNATURES) or options.format == "xlsx":
         read = partial(read_workbook, data)
     else:
-        data = check_stated_vartype(as_utf8(data, warnings), options)
+        data = as_utf8(data, warnings)
         read = partial(_READERS.get(_format_of(data, options), read_bare), data)
     source = read_either(read, options) if options.problem.formats.or_graph else read(options)
     source.warnings[:0] = warnings

@@ -27,7 +27,11 @@ _NO = {word: 1 - yes for word, yes in _YES.items()}
 _ANSWERS = {"oneway": _YES, "isoneway": _YES, "directed": _YES, "isdirected": _YES}
 _ANSWERS |= {"twoway": _NO, "bidirectional": _NO, "undirected": _NO, "direction": {}}
 _NAMES_A_WAY = re.compile(r"(?i)(un)?directed|(one|two)[- ]?way")  # under any name, such as Gephi's Type
-_FAILED = re.compile(r"(?i)zero_results|(route_)?not_found|no[ _]?route|error|failed|closed|blocked")
+_FOLLOWS = re.compile(r"(?i)follow(s|ing|er|ed[ _]by)?")
+_FOLLOWED_WORDS = {"followed", "followee", "following", "follows", "influencer", "leader", "cited", "retweeted"}
+_FOLLOWED_WORDS |= {"subscribed", "sender", "referrer"}
+_FOLLOWER_WORDS = {"follower", "followers", "fan", "subscriber", "influenced", "citing", "retweeter"}
+_FOLLOWER_WORDS |= {"receiver", "recipient", "referred"}
 _DIRECTION_WORDS = {"oneway", "twoway", "direction", "dir", "directed", "undirected", "bidirectional", "mutual"}
 _DIRECTION_WORDS |= {"return", *columns.BACK_WORDS}
 
@@ -36,8 +40,6 @@ def honour_directions(table: Table, roles: Roles, source: Source, options: ReadO
     """Turn each row into the ways that are open, and add to `roles` the column that says which those are."""
     if options.problem.formats.takes_probabilities and "source" in roles:
         _put_followers_last(table, roles, source, options)
-    if options.problem.formats.takes_places:
-        _refuse_failed_legs(table, roles)
     there = np.ones(len(table)) if source.weights is None else source.weights
     back = np.full(len(table), np.inf)
     if options.problem.formats.takes_places and (pair := _cost_each_way(table.names, roles.get("weight"))):
@@ -69,24 +71,24 @@ def refuse_directions(unused: Iterable[str], options: ReadOptions) -> None:
             )
 
 
-def _refuse_failed_legs(table: Table, roles: Roles) -> None:
-    for at in table.unused(roles.values()):
-        cells = set(table.frame[at].tolist()) if table.frame[at].dtype == object else set()
-        if any(map(_FAILED.fullmatch, [table.names[at], *cells])):
-            raise InputError(f"{quoted(table.names[at])} may mark legs that are unusable: remove those rows, and it")
-
-
 def _put_followers_last(table: Table, roles: Roles, source: Source, options: ReadOptions) -> None:
-    first, second = (set(columns.words(table.names[roles[role]])) for role in ("source", "target"))
-    if (first | second) & (columns.FOLLOWER_WORDS | columns.FOLLOWED_WORDS):
+    first, second = (_follower_score(table.names[roles[role]]) for role in ("source", "target"))
+    if first or second:
         source.directed = True
     if "source" in options.columns:
         return
-    if first & columns.FOLLOWER_WORDS or second & columns.FOLLOWED_WORDS:
+    if first > second:
         source.edges = indices(indices(source.edges)[:, ::-1])
         roles["source"], roles["target"] = roles["target"], roles["source"]
-    elif any(cell.casefold() == "follows" for row in table.sample for cell in row):
+    elif first == second and (first or any(_FOLLOWS.fullmatch(cell) for row in table.sample for cell in row)):
         raise InputError(f"the table says who follows whom, and {WHO_FOLLOWS}")
+
+
+def _follower_score(name: str) -> int:
+    """Return 1 if a column of this name holds followers, -1 if it holds those whom they follow, and otherwise 0."""
+    words = set(columns.words(name))
+    score = bool(words & _FOLLOWER_WORDS) - bool(words & _FOLLOWED_WORDS)
+    return -score if words & {"by", "of"} else score  # followed_by holds followers
 
 
 def _cost_each_way(names: list[str], weight: int | None) -> list[int] | None:

@@ -5,15 +5,17 @@ import re
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.directions import honour_directions
-from greedyq.problems.readers.labels import DOUBTFUL, index_endpoints, missing_marks
-from greedyq.problems.readers.lists import refuse_lists
+from greedyq.problems.readers.labels import MISSING, doubt, doubtful_label, index_endpoints
+from greedyq.problems.readers.lists import refuse_listed_cells, refuse_lists
+from greedyq.problems.readers.marked_rows import refuse_marked_rows
 from greedyq.problems.readers.numbers import NO_ENTRY, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
-from greedyq.problems.source import Source
+from greedyq.problems.source import Labels, Source
 
 
 def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
@@ -27,19 +29,36 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
         words = NO_ENTRY if options.problem.formats.takes_places else None
         source.weights = table.numbers([roles["weight"]], options.decimal, words).ravel()
         in_per_cent = re.search(r"(?i)%|per ?cent|pct", table.names[roles["weight"]])
-        if options.problem.formats.takes_probabilities and in_per_cent and "%" not in table.sample[0][roles["weight"]]:
-            source.weights /= 100
-    refuse_lists(labels, options, "edge_list")
-    for mark in sorted(missing_marks(labels.tolist()) if labels.dtype == object else ()):
-        cell = int(np.argmax((labels == mark)[nodes]))
-        if mark not in DOUBTFUL or mark not in labels[nodes[::2]]:
-            raise InputError(f"{table.place(cell // 2)}: a label is missing, since {quoted(mark)} marks no value")
-        source.warnings.append(f"{quoted(mark)} was read as a label. If it marks no value, remove those rows.")
+        if options.problem.formats.takes_probabilities and in_per_cent:
+            source.weights /= [1 if "%" in cell else 100 for cell in table.texts([roles["weight"]]).ravel()]
+    if labels.dtype == object:
+        refuse_lists(labels, options, "edge_list")
+        for at in (roles["source"], roles["target"]):
+            refuse_listed_cells(table, at, options)
+        _refuse_missing_ends(table, labels, nodes, options, source.warnings)
     if options.problem.formats.takes_direction:
         honour_directions(table, roles, source, options)
     source.columns = {role: table.names[at] for role, at in roles.items()}
     source.warnings += unused_warnings("Column", table, roles, options)
     return source
+
+
+def _refuse_missing_ends(
+    table: Table, labels: Labels, nodes: Indices, options: ReadOptions, warnings: list[str]
+) -> None:
+    """`nodes` has each row's two ends in turn. A word such as NA is a name if edges both start and end at it."""
+    names = labels.tolist()
+    marks = MISSING.intersection(names)
+    mark = min(marks) if marks else doubtful_label(names)
+    if mark is None or (table.has_nulls and not marks):
+        return
+    cells = np.flatnonzero(nodes == names.index(mark))
+    place = table.place(cells[0] // 2)
+    if marks or all(name.isdecimal() or name == mark for name in names):
+        raise InputError(f"{place}: a label is missing, since {quoted(mark)} marks no value")
+    if len(set(cells % 2)) < 2 and not options.kind:
+        raise doubt(mark, place, "edge_list")
+    warnings.append(f"{quoted(mark)} was read as a label. If it marks no value, remove those rows.")
 
 
 def weight_column(table: Table, taken: set[int], source: Source, options: ReadOptions) -> int | None:
@@ -87,6 +106,7 @@ def _holds_costs(table: Table, column: int) -> bool:
 
 def unused_warnings(noun: str, table: Table, roles: Roles, options: ReadOptions) -> list[str]:
     unused = table.unused(roles.values())
+    refuse_marked_rows(table, unused, options)
     unweighted = options.problem.formats.takes_edge_weights and "weight" not in {*roles, *options.columns}
     hint = "; to weigh the edges, set weight=" if unweighted and any(_may_be_weight(table, at) for at in unused) else ""
     return columns.unused_warnings(noun, [table.names[at] for at in unused], options, hint)

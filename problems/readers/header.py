@@ -12,6 +12,7 @@ from greedyq.problems.readers.table import Row
 MAX_TITLE_ROWS = 25
 _MAX_COMPARED = 30  # columns in which a first row is compared with the rows below it
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
+_FOLLOW_NAME = re.compile(r"follow(s|ers?|ing|ee|ed|edby)(id)?")
 WKT_POINT = re.compile(r"(?i)(?:SRID=\d+;)?POINT ?Z?M? ?\( *(\S+) +([^\s)]+)[^)]*\)")
 PAIR = re.compile(r"[(\[]? *([-+]?[\d.]+) *[,; ] *([-+]?[\d.]+) *[)\]]?")  # two coordinates in one cell
 
@@ -52,7 +53,7 @@ def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> 
     wanted = {name.strip().casefold() for name in options.columns.values()} - {columns.NO_WEIGHT}
     if wanted := {name for name in wanted if not re.fullmatch(r"(column )?\d+", name)}:
         return wanted <= cells and len(row) > 1
-    if len(row) > 1 and {"follower", "followerid"} & set(map(columns.key, row)):
+    if len(row) > 1 and any(_FOLLOW_NAME.fullmatch(columns.key(cell)) for cell in row):
         return True
     usual = ReadOptions(options.problem)
     try:

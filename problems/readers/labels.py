@@ -16,31 +16,29 @@ _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # A whole number that went through a float: 2.0, or 2.000000e+00. 2.000 is left out, since it may mean two thousand.
 _WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:[.,](?!000$)0+)?|-?[0-9](?:\.[0-9]+)?e\+(?:0[0-9]|1[0-4])")
 
-# What databases, spreadsheets and programs write for a missing value.
-_MISSING = {
-    "",
-    "NULL",
-    "(null)",
-    "\\N",
-    "<NA>",
-    "N/A",
-    "#N/A",
-    "#NV",
-    "#REF!",
-    "#VALUE!",
-    "#NAME?",
-    "#NULL!",
-    "#DIV/0!",
-}
-DOUBTFUL = {"NA", "null", "None", "NaN", "nan", "n/a"}  # these may also be names
+# What databases, spreadsheets and people write for a missing value.
+MISSING = {"", "-", "\u2013", "NULL", "(null)", "\\N", "<NA>", "N/A"}
+MISSING |= {"#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#NULL!", "#DIV/0!"}
+_MARKS_OR_NAMES = {"NA", "null", "None", "NaN", "nan", "n/a"}
 
 
-def missing_marks(labels: Collection[str]) -> set[str]:
-    """Return the labels that mark a missing value. A program writes one doubtful mark, and NA is a code among codes."""
-    marks = (_MISSING | DOUBTFUL).intersection(labels)
-    doubtful = marks & DOUBTFUL
-    are_names = len(doubtful) > 1 or ("NA" in doubtful and all(label.isupper() for label in labels if label))
-    return marks - doubtful if are_names else marks
+def doubtful_label(labels: Collection[str]) -> str | None:
+    """Return the label that could also be a program's word for a missing value, such as R's NA, if there is one.
+
+    A program has only one such word, so several are names. So is NA among other codes of capital letters.
+    """
+    found = _MARKS_OR_NAMES.intersection(labels)
+    if len(found) != 1 or (found == {"NA"} and all(label.isupper() and label.isalpha() for label in labels)):
+        return None
+    return found.pop()
+
+
+def doubt(label: str, place: str, kind: str) -> InputError:
+    """`kind` is the format with which the user can say that the table is to be taken as it is."""
+    return InputError(
+        f"{place}: a label is missing, if {quoted(label)} marks no value; remove such rows, "
+        f"or if it is a name, set format={kind}"
+    )
 
 
 def typed_labels(texts: list[str]) -> Labels:
@@ -109,11 +107,11 @@ def place_labels(cells: np.ndarray, warnings: list[str]) -> Labels:
     if cells.dtype != object and pd.Index(cells).is_unique:
         return cells
     names = _without_float_spelling(list(map(str.strip, map(str, cells.tolist()))))
-    marks, labels = missing_marks(names), dict[str, None]()
-    if not marks and len(set(names)) == len(names):
+    if MISSING.isdisjoint(names) and len(set(names)) == len(names):
         return typed_labels(names)
+    labels: dict[str, None] = {}
     for number, name in enumerate(names, 1):
-        label = f"place {number}" if name in marks else name
+        label = f"place {number}" if name in MISSING else name
         while label in labels:
             label += f" (place {number})"
         labels[label] = None

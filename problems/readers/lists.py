@@ -8,8 +8,9 @@ from collections.abc import Callable
 from functools import partial
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.readers.columns import is_plural
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.table import as_text
+from greedyq.problems.readers.table import Table, as_text
 from greedyq.problems.source import Labels
 
 Lists = list[list[str]]
@@ -43,6 +44,8 @@ def split_cells(cells: list[str], name: str, plural: bool, one_row_each: bool, n
             return lists
         if not (plural and one_row_each) or re.search(r"[(\[]| (?:and|\W) ", text):
             return None
+    elif separator == "," and re.search(r"\d,\d", text) and re.search(r"[^\W\d], ", text):
+        raise InputError(f"{quoted(name)} has commas within numbers and between names: separate its items with `;`")
     elif plural and one_row_each:
         return lists
     if _recur(lists):
@@ -94,7 +97,18 @@ def refuse_lists(labels: Labels, options: ReadOptions, kind: str) -> None:
     known = set(labels)
     for label in filter(_ANY_SEPARATOR.search, labels):
         if known.issuperset(part.strip(" []{}'\"") for part in _ANY_SEPARATOR.split(label)):
-            raise InputError(
-                f"{quoted(label)} looks like a list, where one label was expected: give each item a row of its own, "
-                f"or if it is one label, set format={kind}"
-            )
+            raise _list_error(label, kind)
+
+
+def refuse_listed_cells(table: Table, column: int, options: ReadOptions) -> None:
+    """Refuse an edge's end that is a list of names: by its brackets, or by a separator under a plural name."""
+    for cell in () if options.kind else table.sampled(column):
+        if cell.startswith(('["', "['")) or (re.search("[,;|]", cell) and is_plural(table.names[column])):
+            raise _list_error(cell, "edge_list")
+
+
+def _list_error(label: str, kind: str) -> InputError:
+    return InputError(
+        f"{quoted(label)} looks like a list, where one label was expected: give each item a row of its own, "
+        f"or if it is one label, set format={kind}"
+    )

@@ -28,7 +28,7 @@ def read(table: Table, options: ReadOptions, labelled_only: bool) -> Source | No
         is_header = (
             _numbers_columns(table) if options.problem.formats.takes_terms else _starts_with_ids(table, warnings)
         )
-        table = table.below_first_row() if is_header else table
+        table = table.part(range(1, len(table)), table.width, table.sample[0]) if is_header else table
     label = _label_column(table)
     if label is None and labelled_only:
         return None
@@ -156,6 +156,12 @@ def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
     matrix = None if options.problem.formats.takes_terms else unfolded(entries)
     if matrix is not None and len(matrix) == len(entries):
         entries = matrix
+    is_turned = options.problem.formats.takes_direction and columns.names_target_first(table.names[label])
+    if is_turned and options.directed is None and (entries > entries.T).any():
+        raise InputError(
+            f"{quoted(table.names[label])} may say that each row is where its edges end: transpose the matrix, "
+            "or if they run from the rows to the columns, set directed=true"
+        )
     source = from_matrix(entries, row_labels[rank], options)
     source.attributes = {table.names[at]: table.values(at)[rank] for at in table.unused([label, *cities])}
     source.warnings += columns.unused_warnings("Column", source.attributes, options)

@@ -30,6 +30,10 @@ def looks_numeric(text: str) -> bool:
     return _LOOKS_NUMERIC.fullmatch(text.strip()) is not None
 
 
+def is_money(text: str) -> bool:
+    return looks_numeric(text) and re.search(_CURRENCY, text) is not None
+
+
 def is_entry(text: str) -> bool:
     """Whether a cell could be an entry of a matrix."""
     return looks_numeric(text) or text.casefold() in NO_ENTRY or text.casefold() in ("true", "false")

@@ -1,6 +1,5 @@
 """QUBO and Ising models in JSON, and the matrices whose entries are terms."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -47,14 +46,6 @@ def require_vartype(vartype: Any, what: str, options: ReadOptions) -> None:
         raise InputError(f"the variables of {what} must be BINARY or SPIN, not {quoted(vartype)}")
     if problem != options.problem.name:
         raise InputError(f"this is {what} of {vartype} variables, which is for {problem}, not {options.problem.name}")
-
-
-def check_stated_vartype(data: bytes, options: ReadOptions) -> bytes:
-    """Check and blank the comment with which dimod begins a list of terms."""
-    if not (found := re.match(rb"\s*#[ \t]*vartype[ \t]*[:=][ \t]*(\w+)", data)):
-        return data
-    require_vartype(found[1].decode().upper(), "a dimod model", options)
-    return b"\n" * found[0].count(b"\n") + data[found.end() :]
 
 
 def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:

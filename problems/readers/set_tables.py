@@ -9,9 +9,10 @@ import pandas as pd
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers import columns
-from greedyq.problems.readers.labels import distinct_labels, index_cells, missing_marks
+from greedyq.problems.readers.labels import MISSING, distinct_labels, doubt, doubtful_label, index_cells
 from greedyq.problems.readers.lists import Lists, refuse_lists, split_cells
-from greedyq.problems.readers.numbers import NO_ENTRY, TICKS
+from greedyq.problems.readers.marked_rows import refuse_marked_rows
+from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_money, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Row, Table
 from greedyq.problems.source import Labels, Source, numbered
@@ -19,6 +20,7 @@ from greedyq.problems.source import Labels, Source, numbered
 SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If not, set sets_in=rows."
 
 _COST_NAMES = "cost", "costs", "weight", "price"
+_COST_WORDS = {*_COST_NAMES, "fee", "salary", "wage", "rent", "charge"}
 _ZERO_OR_ONE = re.compile(r"[01]([.,]0+(e\+00)?)?")
 
 
@@ -69,9 +71,15 @@ def _cost_column(table: Table, value: int | None, options: ReadOptions) -> int |
     for role in ("weight", "node_weight"):
         if role in options.columns:
             return columns.only(columns.chosen(table.names, role, options), table.names, role)
-    partly = [at for at, name in enumerate(table.names) if {*_COST_NAMES} & {*columns.words(name)} and at != value]
+    others = [at for at in range(table.width) if at != value and table.names[at] not in options.columns.values()]
+    partly = [at for at in others if _COST_WORDS & set(columns.words(table.names[at]))]
     whole = [at for at in partly if columns.key(table.names[at]) in _COST_NAMES]
-    return columns.only(whole or [at for at in partly if table.is_numeric(at)], table.names, "weight")
+    # One number is enough, so that a cell such as NULL or `40/box` gives an error, and not sets that each cost 1.
+    partly = [at for at in partly if any(re.match(r"\W*\d", cell) for cell in table.sampled(at))]
+    if len(partly) > 1 and all(columns.key(table.names[at]) == "weight" for at in whole):
+        whole = partly  # beside a price, a weight may be in kilograms
+    found = whole or partly or [at for at in others if table.header and any(map(is_money, table.sampled(at)))]
+    return columns.only(found, table.names, "weight")
 
 
 def _holds_ticks(rows: list[Row], column: int) -> bool:
@@ -172,12 +180,16 @@ def _memberships(
 ) -> Source:
     """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
     warnings: list[str] = []
-    set_rows, sets, set_labels = _listed(table, [owner], _lists_of_sets(table, owner, items), warnings)
+    owners = _lists_of_sets(table, owner, items)
+    set_rows, sets, set_labels = _listed(table, [owner], owners, MISSING, warnings)
     lists = None
     if len(items) == 1 and table.frame[items[0]].dtype == object:
         name, cells = table.names[items[0]], [cell.strip() for cell in table.frame[items[0]].tolist()]
-        lists = split_cells(cells, name, _is_plural(name), table.frame[owner].is_unique, warnings)
-    element_rows, elements, element_labels = _listed(table, items, lists, warnings)
+        lists = split_cells(cells, name, columns.is_plural(name), table.frame[owner].is_unique, warnings)
+    marks = MISSING | _own_mark(table, items, lists, options)
+    element_rows, elements, element_labels = _listed(table, items, lists, marks, warnings)
+    if owners is None and len(set_rows) < len(table):
+        _refuse_nameless_sets(table, owner, cost, np.setdiff1d(element_rows, set_rows))
     refuse_lists(set_labels, options, "sets")
     refuse_lists(element_labels, options, "sets")
     options.limits.check(len(set_labels) + len(element_labels), max(len(sets), len(elements)))
@@ -186,6 +198,8 @@ def _memberships(
     source = Source(
         set_labels, members=indices(pairs[["set", "item"]].to_numpy()), elements=element_labels, warnings=warnings
     )
+    if cost is None and lists is None and not (table.has_nulls or options.kind):
+        _refuse_doubtful_set(source, pairs, table)
     if cost is not None:
         given = table.numbers([cost], options.decimal, NO_ENTRY).ravel()
         source.node_weights = _amounts(table, given, set_rows, sets, set_labels, "set")
@@ -198,8 +212,7 @@ def _memberships(
         source.values = _amounts(table, given, element_rows, elements, element_labels, "element")
     _record_columns(source, table, {"set": owner, "element": items[0], "value": value}, cost, options)
     unused = table.unused([owner, cost, value, *items])
-    if any(columns.key(table.names[at]) == "value" and set(table.sampled(at)) == {"0", "1"} for at in unused):
-        raise InputError("`value` could say whether a set has the element: remove the rows with 0, or else the column")
+    refuse_marked_rows(table, unused, options)
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
     if len(empty := np.setdiff1d(sets, pairs["set"])):
         source.warnings.append(
@@ -210,20 +223,55 @@ def _memberships(
     return source
 
 
-def _is_plural(name: str) -> bool:
-    return any(re.fullmatch(r".*[^su]s|covered|list", word) for word in columns.words(name))
+def _own_mark(table: Table, items: list[int], lists: Lists | None, options: ReadOptions) -> set[str]:
+    """Return the word such as NA that stands for no element among numbers. Among names it is refused, if in doubt."""
+    if table.has_nulls or (lists is None and all(table.frame[at].dtype != object for at in items)):
+        return set()
+    cells = table.texts(items).ravel().tolist() if lists is None else chain.from_iterable(lists)
+    labels = set(map(str.strip, set(cells))) - MISSING
+    mark = doubtful_label(labels)
+    if mark is None or any(mark in listed and len(listed) > 1 for listed in lists or ()):
+        return set()
+    if all(map(str.isdecimal, labels - {mark})):
+        return {mark}
+    if not options.kind:
+        raise doubt(mark, f"under {quoted(table.names[items[0]])}", "sets")
+    return set()
+
+
+def _refuse_doubtful_set(source: Source, pairs: pd.DataFrame, table: Table) -> None:
+    """A set called NA whose elements are in no other set is also how a join lists the elements that no set has."""
+    names = source.labels.tolist()
+    if source.labels.dtype == object and (mark := doubtful_label(names)):
+        is_own = pairs["set"] == names.index(mark)
+        if is_own.any() and not pairs["item"][is_own].isin(pairs["item"][~is_own]).any():
+            raise doubt(mark, table.place(pairs["row"][is_own].iloc[0]), "sets")
+
+
+def _refuse_nameless_sets(table: Table, owner: int, cost: int | None, rows: np.ndarray) -> None:
+    """`rows` have elements but no set. Only a mark such as NULL, without a cost, says that no set has them."""
+    is_damaged = table.blanks(owner)[rows]
+    if cost is not None:
+        is_damaged |= np.array([looks_numeric(cell) for cell in table.texts([cost])[rows, 0]], np.bool_)
+    if is_damaged.any():
+        raise InputError(
+            f"{table.place(rows[is_damaged.argmax()])}: the set's name is missing; write it in each of its rows, "
+            "or write NULL, and no cost, beside an element that no set has"
+        )
 
 
 def _lists_of_sets(table: Table, owner: int, items: list[int]) -> Lists | None:
     """A set's name is never split. Only beside each element, and under a name such as `sets`, may they be listed."""
-    if columns.key(table.names[owner]) not in ("sets", "subsets", "coveredby") or _is_plural(table.names[items[0]]):
+    if columns.key(table.names[owner]) not in ("sets", "subsets", "coveredby") or columns.is_plural(
+        table.names[items[0]]
+    ):
         return None
     cells = [cell.strip() for cell in table.texts([owner]).ravel()]
     return split_cells(cells, table.names[owner], False, table.frame[items[0]].is_unique, [])
 
 
 def _listed(
-    table: Table, which: list[int], lists: Lists | None, warnings: list[str]
+    table: Table, which: list[int], lists: Lists | None, marks: set[str], warnings: list[str]
 ) -> tuple[np.ndarray, Indices, Labels]:
     """Return the row and the index of each label in the columns `which`, or in their `lists`, and the labels."""
     cells = table.labels(which).ravel() if lists is None else np.array(list(chain.from_iterable(lists)), object)
@@ -232,7 +280,7 @@ def _listed(
         codes, distinct = pd.factorize(cells)
         colon = ":" if table.header is None and which == [0] else ""
         texts = np.array([text.strip().removesuffix(colon) for text in distinct], object)
-        marks = missing_marks(texts.tolist())
+        marks = marks.intersection(texts.tolist())
         warnings += [f"{quoted(mark)} was read as an empty cell." for mark in sorted(marks) if mark]
         given = ~pd.Index(texts, object).isin(marks)[codes]
         rows, cells = rows[given], texts[codes[given]]

@@ -43,6 +43,7 @@ class Table:
     """Columns of integers, floats or text, numbered from 0, and the header that names them, if there is one."""
 
     likely_decimal = "point"  # the decimal mark, if no number in a column settles it
+    has_nulls = True  # whether a missing value has a type of its own, so that a text such as NA is a name
 
     def __init__(self, frame: pd.DataFrame, header: Row | None, place: Callable[[int], str]) -> None:
         self.frame, self.header, self.place = frame, header, place
@@ -115,11 +116,13 @@ class Table:
         """How many cells each row had before it was padded."""
         return self._cell_counts or [self.width] * len(self)
 
-    def below_first_row(self) -> "Table":
-        """Return the table that has this one's first row as its header."""
-        cells = self.texts(range(self.width))
-        table = Table.of_columns(cells[1:].T.tolist(), self.sample[0], lambda row: self.place(row + 1))
-        table.likely_decimal, table._cell_counts = self.likely_decimal, self.cell_counts()[1:]
+    def part(self, rows: range, width: int, header: Row | None) -> "Table":
+        """Return a table of these rows and the first `width` columns."""
+        cells = self.texts(range(width))[rows]
+        table = Table.of_columns(cells.T.tolist(), header, lambda row: self.place(rows[row]))
+        table.likely_decimal = self.likely_decimal
+        table.has_nulls = self.has_nulls
+        table._cell_counts = self.cell_counts()[rows.start : rows.stop]
         return table
 
     def texts(self, columns: Sequence[int]) -> np.ndarray:

@@ -22,6 +22,8 @@ _DELIMITERS = ("\t", ";", ",", "|", SPACE)
 _SNAP_COUNTS = re.compile(rb"# *Nodes: *(?P<nodes>\d{1,18})\s+Edges: *(?P<edges>\d{1,18})")
 _KONECT_COUNTS = re.compile(rb"% *a?sym\b[^\n]*\n% *(?P<edges>\d{1,18}) (?P<nodes>\d{1,18})\b")
 _ROW_OF_NUMBERS = re.compile(r"[#%\d ]++[^\W\d][^,;\t|:]*+([,;\t|]-?[\d.]++)++$")  # a name, then numbers
+_RULE = rb"[+|: ]*+---[-+|:, \t]*+"
+_ROW_COUNT = rb"\(\d+ rows?(?: affected)?\)|\d+ rows? in set[^\n]*"
 _KINDS = {"edges": "edge_list", "points": "points", "a matrix": "matrix", "sets": "sets"}
 
 
@@ -66,6 +68,7 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
             options = replace(options, format=options.format if options.kind else "points")
     source = interpret(table, options)
     if first and count not in (str(len(table)), str(len(source.labels))):
+        _refuse_rows_in_title(head, first, has_header, table.width, source)
         warnings.append(f"The text above line {head.first_lines[first]} was read as a title.")
         statements.honour_text(source, " ".join(map(" ".join, head.rows[:first])), options)
     spaced = head.delimiter == SPACE or (head.delimiter == "\t" and not has_header)
@@ -77,6 +80,18 @@ def read_table(data: bytes, options: ReadOptions, delimiter: str | None = None) 
     if declared and source.edges is not None:
         _check_snap_counts(source, len(table), int(declared["nodes"]), int(declared["edges"]))
     return source
+
+
+def _refuse_rows_in_title(head: _Head, first: int, has_header: bool, width: int, source: Source) -> None:
+    """A line above the table that has about its fields, and one of its labels, may be one of its rows."""
+    labels = set(source.labels) if source.labels.dtype == object else set()
+    for line, row in zip(head.first_lines[:first], head.rows, strict=False):
+        fits = len(row) == width if has_header else len(row) <= width + 1
+        if fits and labels.intersection(row):
+            raise InputError(
+                f"line {line} could be a title or a row: start a title with `# `, give each row the same fields, "
+                "and if the table has no header, set header=false"
+            )
 
 
 def _head(data: bytes, delimiter: str) -> _Head | None:
@@ -209,9 +224,9 @@ def _is_row(delimiter: str, header_width: int, options: ReadOptions, line: bytes
 
 
 def _without_decoration(data: bytes) -> bytes:
-    """Remove the rule under a Markdown table's header, and the brackets of rows that are printed tuples."""
-    if re.match(rb"\s*\|", data):
-        return re.sub(rb"(?m)^ *\|(?: *:?-{3,}:? *\|)+ *$|^ *\||\| *$", b"", data)
+    """Remove the rules and borders of Markdown and of SQL clients, and the brackets of rows that are printed tuples."""
+    if re.match(rb"\s*\||\s*(?:[^\n]*\n)?" + _RULE + rb"\n", data):
+        return re.sub(rb"(?m)^(?:" + _RULE + rb"|" + _ROW_COUNT + rb") *$|^ *\||\| *$", b"", data)
     if re.fullmatch(rb"(?:\s*+\([^()\n]*+\),? *+(?:\n|\Z))++\s*", data):
         return re.sub(rb"\(|\),?", b"", re.sub(rb"(?<=[( ,])'([^'\"\n]*)'(?= *[,)])", rb'"\1"', data))
     return data

@@ -4,7 +4,7 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import columns
-from greedyq.problems.readers.numbers import NO_ENTRY, looks_numeric
+from greedyq.problems.readers.numbers import NO_ENTRY, is_entry, looks_numeric
 from greedyq.problems.readers.table import Table, as_text
 
 _NAMES = {"total", "totals", "grandtotal", "sum", "all"}
@@ -17,6 +17,11 @@ def without_totals(table: Table, decimal: str | None) -> tuple[Table, list[str]]
     if rows > 2 and (named := [cell for cell in last_row[:10] if columns.key(cell) in _NAMES]):
         filled = [at for at, cell in enumerate(last_row) if looks_numeric(cell)]
         if _last_is_sum(table, filled, decimal, axis=0):
+            if len(words := [cell for cell in last_row if not is_entry(cell)]) > 1:
+                raise InputError(
+                    f"{table.place(rows - 1)}: the row with {columns.listed(words)} could be data or hold the sums of "
+                    "the others; remove it, or if it is data, move it up"
+                )
             warnings.append(f"The row {quoted(named[0])} holds the sums of the others, and was left out.")
             rows -= 1
     if width > 3 and columns.key(table.names[-1]) in _NAMES and _last_is_sum(table, [*range(1, width)], decimal, 1):
@@ -24,10 +29,7 @@ def without_totals(table: Table, decimal: str | None) -> tuple[Table, list[str]]
         width -= 1
     if not warnings:
         return table, []
-    cells = table.texts(range(width))[:rows]
-    rest = Table.of_columns(cells.T.tolist(), table.header and table.header[:width], table.place)
-    rest.likely_decimal = table.likely_decimal
-    return rest, warnings
+    return table.part(range(rows), width, table.header and table.header[:width]), warnings
 
 
 def _last_is_sum(table: Table, which: list[int], decimal: str | None, axis: int) -> bool:

@@ -47,6 +47,7 @@ def example(source: Source, formats: Formats) -> str | None:
 def _of_set(source: Source, members: np.ndarray) -> str:
     elements = members[members[:, 0] == 0, 1]
     names = [_name(source.elements.item(element)) for element in elements[:_MAX_ELEMENTS]]
+    names = [f'"{name}"' if "," in name or " and " in name else name for name in names]  # so that one is not two
     if source.values is not None and names:
         names[0] += f" (worth {_number(source.values[elements[0]])})"
     if len(elements) > len(names):

@@ -1,5 +1,7 @@
 """Small inputs: one weighted graph written in every format, TSPLIB files, and a set cover instance."""
 
+import base64
+import gzip
 import io
 import json
 import zipfile
@@ -83,3 +85,19 @@ def ods(rows, rows_each=1):
             "content.xml", f'<office:spreadsheet><table:table table:name="A">{sheet}</table:table></office:spreadsheet>'
         )
     return file.getvalue()
+
+
+# An xls workbook, which no dependency can write. Its rows are: source, target, weight; 007, Köln, 2.5; Köln, 8, 1.
+XLS = gzip.decompress(
+    base64.b64decode(
+        "H4sIAAAAAAACA+1YTWgTQRT+ZvPTJDRpUlOhFUoIWLX2EPGgl3ZV0B7UUr0oImjaLjUkbGQbET1oteYoCJ4UL4VevFS9+IMKevMgVFQQBCHR"
+        "Y0+Cioc265u3u22qOTSgRWW+Zd68efO+mbc7P7uzr+YSlel7XVX8hAH4ULPDCNbZBKWwV4iD6m1bql4eomQr/FMIh2gggwE8jr5skWMox7sK"
+        "DXf9z0kCHykdx2kMFU0jtYbYwzFkhYyhn6TALbLE0MlRtbMcZbmO5R32fMJyF1uusuwn34o4hjl9qHenO4uPammui0G2+4A579myDR14IWfx"
+        "xWvC8Q1gt5XLFv7Oim5/K2ZA4zZomIaVLVSQpAGcwVc7BXzxVuqzlLKvrV2A7N9X2lsa2K9rfmAS9kme4GVE8dYnawI4kDPzEwvI8HoMOOty"
+        "onjGGjVIKWWtcaNEylkjN36qRJRMZge1tP9bwYzIPZrXdHzFmo7yXG8lOYY21hM84+O0ay/c/vz64MiwfoItk7yPO7v9RhkgbFySDCLHuMa3"
+        "JHuZsZXlZW51A+tdLJMUOeU9wx2usm+Kfa5wbQ/1s53xRt9Up28mvTx/6GF3+ZO+hfTZwer55Ow7fRppevuMEV9eU+gTfeLmDYlHupcLd2f4"
+        "wLLzl10ipMXd2G33ldaGRURYTbB0SvLpiKWS5j4ryRYN2ILZPtdfMFs+twuaLEn2vM9haw3YGrOl/1OOXrLTbAty3wNaO+5LJ9rXlhGBgoKC"
+        "goKCgoKCQvMQ/I3pfM37l88a8lDJ/3UWKdXUb5L/FodRpKtEB9O9MCm3cK6p+bMeAeG1JVbJ8f4XShyh3i3kMcJx5Juev3RiEvX3s2pi/Pct"
+        "oWb7rzUT5x/u/wexwZlBABYAAA=="
+    )
+)

@@ -51,6 +51,9 @@ def test_a_label_comes_back_whole(text, sets):
         ("from,to\na,b\n% 5,b\n# two, or three, more\n", [("a", "b"), ("% 5", "b")]),
         ("weight,caller,callee\n5,1,2\n7,2,3\n", [(1, 2), (2, 3)]),
         ("id,caller,callee\n1,7,8\n2,8,9\n3,7,9\n", [(7, 8), (8, 9), (7, 9)]),
+        (" src | dst \n-----+-----\n a   | b\n(1 row)\n", [("a", "b")]),
+        ("+---+---+\n| u | v |\n+---+---+\n| a | b |\n+---+---+\n1 row in set (0.00 sec)\n", [("a", "b")]),
+        ("src,dst\n---,---\na,b\n\n(1 rows affected)\n", [("a", "b")]),
         ("# weight from to\n5 a b\n", [("a", "b")]),
         ("from,to\nZA,NA\nBW,NA\n", [("NA", "ZA"), ("BW", "NA")]),
     ],
@@ -71,7 +74,7 @@ def test_the_header_settles_the_delimiter_and_the_ends(text, edges):
         ("set_cover", "set,items\np,olive oil\nq,brown rice\n", "one name or a list"),
         ("set_cover", 'set,items\np,"a, b"\np,"c, d"\nq,"a, d"\n', "one name or a list"),
         ("set_cover", 'set,items\np,"a, b and c"\nq,"c, b"\n', "looks like a list"),
-        ("set_cover", "set,element,value\np,a,1\nq,a,0\n", "whether a set has the element"),
+        ("set_cover", "set,element,value\np,a,1\nq,a,0\n", "rows that do not count"),
         ("set_cover", "set,a,b\np,1,0\nq,0,1\ndemand,1,1\n", "could hold demands"),
         ("set_cover", "# each must be covered twice\nset,element\np,a\n", "how often"),
         ("qubo", "# maximize\n0 1 3\n", "maximizing"),
@@ -113,6 +116,36 @@ def test_the_header_settles_the_delimiter_and_the_ends(text, edges):
         ("qubo", '{"h": {"a": 1}, "J": {"a,b": 2}}', "for ising"),
         ("influence", "from,to,relation\na,b,FOLLOWS\n", "who follows whom"),
         ("influence", "# u follows v\n1 2\n", "who follows whom"),
+        ("influence", "Follower export\nfrom,to\na,b\n", "who follows whom"),
+        ("influence", "from,to,relation\na,b,following\n", "who follows whom"),
+        ("influence", '[{"user": "a", "following": ["b"]}]', "looks like a list"),
+        ("influence", "user,followers\na,b;c\n", "looks like a list"),
+        ("influence", "follower,a,b\na,0,1\nb,0,0\n", "each row is where its edges end"),
+        ("tsp", "to/from,a,b\na,0,1\nb,3,0\n", "each row is where its edges end"),
+        ("tsp", "from,to,distance,unit\na,b,1.2,km\nb,c,800,m\n", "'unit' differs"),
+        ("set_cover", "set,cost,currency,items\np,400,JPY,a\nq,3,USD,a\n", "'currency' differs"),
+        ("set_cover", "set,items,available\np,a,no\nq,a,yes\n", "rows that do not count"),
+        ("max_cut", "from,to,deleted_at\na,b,NULL\nb,c,2026-01-02\n", "rows that do not count"),
+        ("set_cover", "set,element,quantity\np,a,2\n", "'quantity' could be a demand"),
+        ("set_cover", "set,unit_price,items\np,NULL,a\nq,3,a\n", "'p' has no cost"),
+        ("set_cover", "set,Unit Price,items\np,40/box,a\n", "'40/box' is not a number"),
+        ("set_cover", "set,Weight (kg),Unit price,items\np,40,1,a\n", "could be the weight"),
+        ("set_cover", "set,cost,item\np,4,a\n,,b\nq,3,b\n", "line 3: the set's name is missing"),
+        ("set_cover", "set,cost,items\nNULL,1,a\nq,3,a\n", "line 2: the set's name is missing"),
+        ("set_cover", "set\titems\np\tpipe 1,5m, glue\nq\tglue\n", "commas within numbers"),
+        ("set_cover", "set,cost,items\nShell,1,a\nBP,2,b\nTotal,3,a;b\n", "could be data or hold the sums"),
+        ("max_cut", "1 - 2\n2 - 3\n", "'-' marks no value"),
+        ("max_cut", "New York Boston\nBoston Reno\nReno Waco\n", "line 1 could be a title or a row"),
+        ("max_cut", "a b\nb c 2\nc d 3\n", "line 1 could be a title or a row"),
+        ("max_cut", "ann,bob\nstart,end\nbob,cy\ncy,ann\n", "line 1 could be a title or a row"),
+        ("qubo", "i,j,k,value\n0,1,2,3\n", "'k' could change the objective"),
+        ("ising", "i,j,J,h\n0,1,2,3\n", "'h' could change the objective"),
+        ("ising", "# H = -sum J s s\n0 1 3\n", "negated sum"),
+        ("qubo", "# two spins\n# vartype=SPIN\n0 1 3\n", "for ising"),
+        ("qubo", "# offset: 1,500\n0 1 3\n", "may state an offset"),
+        ("qubo", "# offset: 3/2\n0 1 3\n", "may state an offset"),
+        ("qubo", "# lattice constant 3.5\n0 1 3\n", "may state an offset"),
+        ("qubo", "# offset 4\n# constant 2\n0 1 3\n", "may state an offset"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -131,6 +164,12 @@ MIXED = {("a", "b"): 0.2, ("b", "c"): 0.5, ("c", "b"): 0.5}
         ("since,followee_id,follower_id,p\n2020,a,b,20%\n", ONE_WAY),
         ("user,follows,chance\nb,a,0.2\n", ONE_WAY),
         ("follower,user,Probability (%)\nb,a,20\n", ONE_WAY),
+        ("user,followed_by,p\na,b,0.2\n", ONE_WAY),
+        ("user,follower_of,p\nb,a,0.2\n", ONE_WAY),
+        ("paper,cited_by,p\na,b,0.2\n", ONE_WAY),
+        ("receiver,sender,p\nb,a,0.2\n", ONE_WAY),
+        ("follower,followed,p %\nb,a,20\nc,b,50%\n", {("a", "b"): 0.2, ("b", "c"): 0.5}),
+        ("# films directed by Nolan\na b 0.2\n", {("a", "b"): 0.2, ("b", "a"): 0.2}),
         ("Directed calls\nfrom,to,p\na,b,0.2\n", ONE_WAY),
         ("# Directed graph\na b 0.2\n", ONE_WAY),
         ("% asym posweighted\na b 0.2\n", ONE_WAY),
@@ -179,6 +218,8 @@ def test_one_way_roads_are_honoured(text, options):
     "text",
     [
         "# offset: 7\n0 0 -1\n0 1 3\n",
+        "# 2 variables, energy shift 7.\n0 0 -1\n0 1 3\n",
+        "0 0 -1\n0 1 3\n# offset 7\n",
         "c constant = 7\np qubo 0 2 1 1\n0 0 -1\n0 1 3\n",
         '{"linear": [-1, 0], "quadratic": {"(0, 1)": 3}, "offset": 7}',
         '{"Q": {"0,0": -1, "0,1": 3}, "offset": 7}',
@@ -245,6 +286,53 @@ def test_numbers_are_read_as_a_spreadsheet_shows_them(cells, costs):
     assert Read(text, problem="set_cover").instance.costs.tolist() == costs
 
 
+@pytest.mark.parametrize("text", ["Supplier,Fee,Covers,Notes\np,40,a,late\n", "set,Quote,Covers\np,€40,a\n"])
+def test_a_column_of_money_is_the_cost(text):
+    assert Read(text, problem="set_cover").sets == {"p": (["a"], 40)}
+
+
+def test_a_word_in_a_longer_name_gives_the_values():
+    read = Read("set,element,population_2020\np,a,5\n", problem="max_coverage", budget="1")
+    assert read.instance.values.tolist() == [5]
+
+
+@pytest.mark.parametrize("name", ["NA", "None", "null", "nan", "Null", "Nan"])
+@pytest.mark.parametrize(
+    ("problem", "text"),
+    [
+        ("set_cover", "set,cost,items\n@,3,a\nAsia,2,b\n"),
+        ("set_cover", "set,element\n@,a\nAsia,a\n"),
+        ("set_cover", "set,items\np,@;Asia\n"),
+        ("set_cover", '[{"set": "p", "element": "@"}, {"set": "p", "element": "Asia"}]'),
+        ("tsp", "name,lat,lon\n@,44.9,7.5\nAsti,44.9,8.2\n"),
+        ("max_cut", "from,to\nAsia,@\n@,Peru\n"),
+        ("max_cut", '[{"from": "Asia", "to": "@"}]'),
+    ],
+)
+def test_a_name_like_a_missing_value_is_a_label_where_the_file_shows_it(problem, text, name):
+    read = Read(text.replace("@", name), problem=problem)
+    assert name in read.labels + read.others
+
+
+@pytest.mark.parametrize(
+    ("problem", "text", "kind"),
+    [
+        ("max_cut", "from,to\nP1,NA\nP2,P1\n", "edge_list"),
+        ("max_cut", "from,to\nNA,ann\nann,bob\n", "edge_list"),
+        ("set_cover", "set,element\np,NA\np,Asia\n", "sets"),
+        ("set_cover", "set,element\nNA,a\nAsia,b\n", "sets"),
+    ],
+)
+def test_a_name_that_could_be_a_missing_value_is_refused_until_the_format_is_set(problem, text, kind):
+    assert f"if it is a name, set format={kind}" in refusal(text, problem=problem)
+    read = Read(text, problem=problem, format=kind)
+    assert "NA" in read.labels + read.others
+
+
+def test_na_among_numbered_elements_is_no_element():
+    assert Read("set,element\np,1\np,NA\n", problem="set_cover").sets == {"p": ([1], 1)}
+
+
 def test_a_weight_beside_each_element_is_its_value():
     ticks = Read("element,p,q,weight\na,1,0,5\nb,1,1,7\n", problem="max_coverage", budget="1")
     pairs = Read("set,element,weight\np,a,5\np,b,7\nq,b,7\n", problem="max_coverage", budget="1", value="weight")
@@ -268,6 +356,7 @@ def test_a_request_may_give_an_adjacency_matrix():
         ("influence", "follower,followed,p\nfan,star,0.2\n", "star passes news to fan, with probability 0.2"),
         ("influence", "from,to\na,b\n", "a and b pass news to each other"),
         ("set_cover", "set\tcost\titems\nAsh, Inc.\t40\ta, b, c\n", "Ash, Inc. costs 40, and covers a, b and c"),
+        ("set_cover", "set\titems\np\tBonn, DE; Oslo\n", 'p covers "Bonn, DE" and Oslo'),
         ("tsp", "name,lon,lat\nOslo,10.75,59.91\n", "Oslo is at latitude 59.91 and longitude 10.75"),
         ("tsp", ",a,b\na,0,4\nb,5,0\n", "The way from a to b costs 4, and the way back 5"),
         ("tsp", "from,to,km\na,b,4\n", "The way from a to b costs 4, and so does the way back"),

@@ -3,7 +3,7 @@
 import pytest
 
 from support.reading import Read, refusal
-from support.samples import ods, workbook
+from support.samples import XLS, ods, workbook
 
 TWO_EDGES = {("Köln", "Liège"): 1.5, ("Bonn", "Liège"): 1200}
 
@@ -171,3 +171,8 @@ def test_a_workbook_is_read_like_its_text():
     assert Read(workbook(rows, rows), problem="max_cut", sheet="sheet 2").input.columns["sheet"] == "Sheet 2"
     assert "line 7: 'x'" in refusal(workbook([*rows, [1, 2, "x"]]), problem="max_cut")
     assert Read(workbook([[None, "a", "b"], ["a", None, 2], ["b", 5, None]]), problem="tsp").optimum() == 7
+
+
+def test_an_xls_workbook_is_read():
+    read = Read(XLS, problem="max_cut")
+    assert (read.input.format, read.edges) == ("xls", {("007", "Köln"): 2.5, ("8", "Köln"): 1})
