@@ -48,8 +48,7 @@ _WORDS = {
     "x": {"x", "easting"},
     "y": {"y", "northing"},
     "z": {"z"},
-    "set": {"set", "subset", "supplier", "vendor"},
-    "value": {"value", "worth", "profit", "population", "pop"},
+    "set": {"set", "subset"},
     "element": {"element", "elements", "item", "items", "member", "members"},
 }
 # These name the cost of a leg, but seldom an edge's weight in other problems.
@@ -64,8 +63,8 @@ _NOT_NODES = _TIME_WORDS | {"x", "y"} | _WORDS["latitude"] | _WORDS["longitude"]
 _DEMAND_WORDS = {"demand", "required", "requirement", "need", "needed", "needs", "times", "multiplicity", "mandatory"}
 _DEMAND_WORDS |= {"mincover", "coverage", "minimum", "min", "count", "redundancy", "frequency", "rhs", "atleast"}
 _DEMAND_WORDS |= {"quantity", "qty"}
-# In a quadratic model, these name a constant, the sense, a linear term or a term's third variable.
-_OBJECTIVE_WORDS = {"offset", "constant", "sense", "maximize", "h", "field", "linear", "k"}
+_OBJECTIVE_WORDS = {"offset", "constant", "sense", "maximize"}
+_OTHER_TERM_NAMES = "h", "field", "linear", "k"  # of a linear term, or a third variable, beside each pair
 _CODE_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr", "oneway", "rank"}
 _CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
 _MAX_LISTED = 25
@@ -203,7 +202,7 @@ def is_travel(name: str) -> bool:
 def names_target_first(name: str) -> bool:
     """Whether a name such as `to/from` speaks of where an edge ends before it speaks of where it starts."""
     marks = [word for word in words(name) if word in _SOURCE_WORDS | _TARGET_WORDS]
-    return bool(marks) and marks[0] in _TARGET_WORDS
+    return marks not in ([], ["to"]) and marks[0] in _TARGET_WORDS  # `to` alone labels the columns
 
 
 def is_plural(name: str) -> bool:
@@ -239,7 +238,7 @@ def unused_warnings(noun: str, names: Collection[str], options: ReadOptions, hin
     formats = options.problem.formats
     minds_chances = formats.takes_sets or (formats.takes_probabilities and "weight" not in options.columns)
     for name in names:
-        if formats.takes_terms and _OBJECTIVE_WORDS & set(words(name)):
+        if formats.takes_terms and (_OBJECTIVE_WORDS & set(words(name)) or key(name) in _OTHER_TERM_NAMES):
             raise InputError(
                 f"{quoted(name)} could change the objective: give only terms of one or two variables, "
                 "each in a row of its own, and set any constant as offset="

@@ -10,7 +10,7 @@ from greedyq.problems.readers import columns
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.directions import honour_directions
 from greedyq.problems.readers.labels import MISSING, doubt, doubtful_label, index_endpoints
-from greedyq.problems.readers.lists import refuse_listed_cells, refuse_lists
+from greedyq.problems.readers.lists import refuse_listed_ends, refuse_lists
 from greedyq.problems.readers.marked_rows import refuse_marked_rows
 from greedyq.problems.readers.numbers import NO_ENTRY, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
@@ -33,8 +33,7 @@ def read_edges(table: Table, roles: Roles, options: ReadOptions) -> Source:
             source.weights /= [1 if "%" in cell else 100 for cell in table.texts([roles["weight"]]).ravel()]
     if labels.dtype == object:
         refuse_lists(labels, options, "edge_list")
-        for at in (roles["source"], roles["target"]):
-            refuse_listed_cells(table, at, options)
+        refuse_listed_ends(table, [roles["source"], roles["target"]], options)
         _refuse_missing_ends(table, labels, nodes, options, source.warnings)
     if options.problem.formats.takes_direction:
         honour_directions(table, roles, source, options)

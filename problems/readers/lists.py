@@ -100,11 +100,13 @@ def refuse_lists(labels: Labels, options: ReadOptions, kind: str) -> None:
             raise _list_error(label, kind)
 
 
-def refuse_listed_cells(table: Table, column: int, options: ReadOptions) -> None:
-    """Refuse an edge's end that is a list of names: by its brackets, or by a separator under a plural name."""
-    for cell in () if options.kind else table.sampled(column):
-        if cell.startswith(('["', "['")) or (re.search("[,;|]", cell) and is_plural(table.names[column])):
-            raise _list_error(cell, "edge_list")
+def refuse_listed_ends(table: Table, ends: list[int], options: ReadOptions) -> None:
+    """Refuse an edge's end that is a list of names: by its brackets, or by a separator under the one plural name."""
+    plurals = [at for at in ends if is_plural(table.names[at])]
+    for at in [] if options.kind else ends:
+        for cell in table.sampled(at):
+            if cell.startswith(('["', "['")) or (plurals == [at] and re.search("[,;|]", cell)):
+                raise _list_error(cell, "edge_list")
 
 
 def _list_error(label: str, kind: str) -> InputError:

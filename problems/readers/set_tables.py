@@ -20,7 +20,10 @@ from greedyq.problems.source import Labels, Source, numbered
 SETS_IN_COLUMNS = "Each column was read as a set, and each row as an element. If not, set sets_in=rows."
 
 _COST_NAMES = "cost", "costs", "weight", "price"
-_COST_WORDS = {*_COST_NAMES, "fee", "salary", "wage", "rent", "charge"}
+_AMOUNT_WORDS = {
+    "weight": {*_COST_NAMES, "fee", "salary", "wage", "rent", "charge"},
+    "value": {"value", "worth", "profit", "revenue", "population", "pop"},
+}
 _ZERO_OR_ONE = re.compile(r"[01]([.,]0+(e\+00)?)?")
 
 
@@ -71,15 +74,12 @@ def _cost_column(table: Table, value: int | None, options: ReadOptions) -> int |
     for role in ("weight", "node_weight"):
         if role in options.columns:
             return columns.only(columns.chosen(table.names, role, options), table.names, role)
-    others = [at for at in range(table.width) if at != value and table.names[at] not in options.columns.values()]
-    partly = [at for at in others if _COST_WORDS & set(columns.words(table.names[at]))]
-    whole = [at for at in partly if columns.key(table.names[at]) in _COST_NAMES]
-    # One number is enough, so that a cell such as NULL or `40/box` gives an error, and not sets that each cost 1.
-    partly = [at for at in partly if any(re.match(r"\W*\d", cell) for cell in table.sampled(at))]
-    if len(partly) > 1 and all(columns.key(table.names[at]) == "weight" for at in whole):
-        whole = partly  # beside a price, a weight may be in kilograms
-    found = whole or partly or [at for at in others if table.header and any(map(is_money, table.sampled(at)))]
-    return columns.only(found, table.names, "weight")
+    named = [at for at, name in enumerate(table.names) if {*_COST_NAMES} & {*columns.words(name)} and at != value]
+    whole = [at for at in named if columns.key(table.names[at]) in _COST_NAMES]
+    partly = [at for at in named if at not in whole and table.is_numeric(at) and not _holds_ticks(table.sample, at)]
+    if all(columns.key(table.names[at]) == "weight" for at in whole):  # beside a price, a weight may be in kilograms
+        whole += partly
+    return columns.only(whole, table.names, "weight")
 
 
 def _holds_ticks(rows: list[Row], column: int) -> bool:
@@ -213,6 +213,10 @@ def _memberships(
     _record_columns(source, table, {"set": owner, "element": items[0], "value": value}, cost, options)
     unused = table.unused([owner, cost, value, *items])
     refuse_marked_rows(table, unused, options)
+    if value is None and options.problem.formats.takes_values:
+        _refuse_unused_amounts(table, unused, "value")
+    if cost is None and "weight" not in options.columns:
+        _refuse_unused_amounts(table, unused, "weight")
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
     if len(empty := np.setdiff1d(sets, pairs["set"])):
         source.warnings.append(
@@ -221,6 +225,15 @@ def _memberships(
     if table.header is None and "set" not in options.columns:
         source.warnings.append("The first cell of each row was read as a set's name, and the rest as its elements.")
     return source
+
+
+def _refuse_unused_amounts(table: Table, unused: list[int], role: str) -> None:
+    """Every set costs 1, or every element is worth 1, only if no column looks as if it says otherwise."""
+    for at in unused:
+        words, cells = columns.words(table.names[at]), table.sampled(at)
+        is_named = _AMOUNT_WORDS[role] & set(words) and not columns.is_code(words[-1])
+        if (is_named and re.search(r"\d", "".join(cells))) or (role == "weight" and any(map(is_money, cells))):
+            raise InputError(f"{quoted(table.names[at])} could be the {role}; set {role}= to it, or remove it")
 
 
 def _own_mark(table: Table, items: list[int], lists: Lists | None, options: ReadOptions) -> set[str]:

@@ -18,7 +18,7 @@ OFFSET_NAMES = "offset", "objectiveoffset", "constant"
 
 _COMMENTS = re.compile(rb"(?:\s*+(?:[#%]|[cp] )[^\n]*+)*+")
 _LAST_COMMENTS = re.compile(rb"(?:\n[#%] [^\n]*+\s*?)++\s*\Z")
-_OFFSET_WORD = r"(?:offset|const(?:ant)?|shift)(?![a-z])"
+_OFFSET_WORD = r"(?:offset|const(?:ant)?|energy[ _]shift)(?![a-z])"
 _MENTIONED_OFFSET = re.compile(rf"(?i){_OFFSET_WORD}[^\d\n,;]{{0,20}}\d")
 _OFFSET = re.compile(
     r"(?im)(?:(?:^|[^\w ]|\d|\b(?:c|objective|energy|constant|qubo|ising|with|the|and|plus))[ _]*)"

@@ -86,7 +86,7 @@ def _refuse_rows_in_title(head: _Head, first: int, has_header: bool, width: int,
     """A line above the table that has about its fields, and one of its labels, may be one of its rows."""
     labels = set(source.labels) if source.labels.dtype == object else set()
     for line, row in zip(head.first_lines[:first], head.rows, strict=False):
-        fits = len(row) == width if has_header else len(row) <= width + 1
+        fits = len(row) == width if has_header else 1 < len(row) <= width + 1
         if fits and labels.intersection(row):
             raise InputError(
                 f"line {line} could be a title or a row: start a title with `# `, give each row the same fields, "
@@ -193,7 +193,8 @@ def _commented_header(comment: bytes, row: Row, delimiter: str, options: ReadOpt
     for _, names in split(comment, delimiter) if options.header is None and b'"' not in comment else ():
         is_usual = len(names) < 4 and all(map(looks_numeric, row[2:]))
         is_usual &= columns.ends(names, options, whole=True) == {"source": 0, "target": 1}
-        if len(names) == len(row) and header.names_columns(names, options) and not is_usual:
+        is_prose = b"follow" in comment.lower() and not columns.ends(names, options)  # as in `# follower network`
+        if not is_prose and len(names) == len(row) and header.names_columns(names, options) and not is_usual:
             return names
     return None
 

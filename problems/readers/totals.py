@@ -17,7 +17,8 @@ def without_totals(table: Table, decimal: str | None) -> tuple[Table, list[str]]
     if rows > 2 and (named := [cell for cell in last_row[:10] if columns.key(cell) in _NAMES]):
         filled = [at for at, cell in enumerate(last_row) if looks_numeric(cell)]
         if _last_is_sum(table, filled, decimal, axis=0):
-            if len(words := [cell for cell in last_row if not is_entry(cell)]) > 1:
+            words = [cell for at, cell in enumerate(last_row) if not is_entry(cell) and table.frame[at].nunique() > 1]
+            if len(words) > 1:
                 raise InputError(
                     f"{table.place(rows - 1)}: the row with {columns.listed(words)} could be data or hold the sums of "
                     "the others; remove it, or if it is data, move it up"

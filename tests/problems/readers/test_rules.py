@@ -127,9 +127,12 @@ def test_the_header_settles_the_delimiter_and_the_ends(text, edges):
         ("set_cover", "set,items,available\np,a,no\nq,a,yes\n", "rows that do not count"),
         ("max_cut", "from,to,deleted_at\na,b,NULL\nb,c,2026-01-02\n", "rows that do not count"),
         ("set_cover", "set,element,quantity\np,a,2\n", "'quantity' could be a demand"),
-        ("set_cover", "set,unit_price,items\np,NULL,a\nq,3,a\n", "'p' has no cost"),
-        ("set_cover", "set,Unit Price,items\np,40/box,a\n", "'40/box' is not a number"),
-        ("set_cover", "set,Weight (kg),Unit price,items\np,40,1,a\n", "could be the weight"),
+        ("set_cover", "set,unit_price,items\np,NULL,a\nq,3,a\n", "'unit_price' could be the weight"),
+        ("set_cover", "set,Unit Price,items\np,40/box,a\n", "set weight="),
+        ("set_cover", "set,Fee,items\np,40,a\n", "'Fee' could be the weight"),
+        ("set_cover", "set,Quote,items\np,€40,a\n", "'Quote' could be the weight"),
+        ("influence", "# follower network\n1 2\n", "who follows whom"),
+        ("set_cover", "set,Weight (kg),Unit price,items\np,40,3,a\n", "could be the weight"),
         ("set_cover", "set,cost,item\np,4,a\n,,b\nq,3,b\n", "line 3: the set's name is missing"),
         ("set_cover", "set,cost,items\nNULL,1,a\nq,3,a\n", "line 2: the set's name is missing"),
         ("set_cover", "set\titems\np\tpipe 1,5m, glue\nq\tglue\n", "commas within numbers"),
@@ -286,14 +289,20 @@ def test_numbers_are_read_as_a_spreadsheet_shows_them(cells, costs):
     assert Read(text, problem="set_cover").instance.costs.tolist() == costs
 
 
-@pytest.mark.parametrize("text", ["Supplier,Fee,Covers,Notes\np,40,a,late\n", "set,Quote,Covers\np,€40,a\n"])
-def test_a_column_of_money_is_the_cost(text):
-    assert Read(text, problem="set_cover").sets == {"p": (["a"], 40)}
+def test_a_column_that_could_hold_the_values_is_not_left_out():
+    assert "set value=" in refusal("set,element,population_2020\np,a,5\n", problem="max_coverage", budget="1")
 
 
-def test_a_word_in_a_longer_name_gives_the_values():
-    read = Read("set,element,population_2020\np,a,5\n", problem="max_coverage", budget="1")
-    assert read.instance.values.tolist() == [5]
+@pytest.mark.parametrize(
+    ("text", "sets"),
+    [
+        ("element,Low cost,Premium\na,1,0\nb,1,1\n", {"Low cost": (["a", "b"], 1), "Premium": (["b"], 1)}),
+        ("set,cost_center,items\np,12-A,a\n", {"p": (["a"], 1)}),
+        ("set,cost,items,currency\np,1,a,EUR\nq,2,b,EUR\nTotal,3,,EUR\n", {"p": (["a"], 1), "q": (["b"], 2)}),
+    ],
+)
+def test_only_costs_are_read_as_costs(text, sets):
+    assert Read(text, problem="set_cover").sets == sets
 
 
 @pytest.mark.parametrize("name", ["NA", "None", "null", "nan", "Null", "Nan"])
