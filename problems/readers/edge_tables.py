@@ -12,7 +12,7 @@ from greedyq.problems.readers.directions import honour_directions
 from greedyq.problems.readers.labels import MISSING, doubt, doubtful_label, index_endpoints
 from greedyq.problems.readers.lists import refuse_listed_ends, refuse_lists
 from greedyq.problems.readers.marked_rows import refuse_marked_rows
-from greedyq.problems.readers.numbers import NO_ENTRY, is_entry, looks_numeric
+from greedyq.problems.readers.numbers import NO_ENTRY, are_entries
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Labels, Source
@@ -65,7 +65,7 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
     if "weight" not in options.columns:
         taken = taken | {at for at, name in enumerate(table.names) if columns.BACK_WORDS & set(columns.words(name))}
     names = ["" if at in taken else name for at, name in enumerate(table.names)]
-    found = columns.weight(names, options, lambda at: _holds_costs(table, at))
+    found = columns.weight(names, options, lambda at: are_entries(table.sampled(at)))
     if found is None:  # a column of `12 km` or `0:45` must give an error, and not edges that each weigh 1
         found = columns.weight(names, options, lambda at: any(cell[:1].isdigit() for cell in table.sampled(at)))
     if found is not None or "weight" in options.columns:
@@ -90,17 +90,13 @@ def weight_column(table: Table, taken: set[int], source: Source, options: ReadOp
 def _may_be_weight(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else table.names[column]
     is_id = not name or columns.is_code(name) or columns.is_time(name)
-    return not is_id and not (table.header is None and holds_timestamps(table, column)) and _holds_costs(table, column)
+    is_time = table.header is None and holds_timestamps(table, column)
+    return not (is_id or is_time) and are_entries(table.sampled(column))
 
 
 def holds_timestamps(table: Table, column: int) -> bool:
     """Whether the cells could be Unix times, in seconds or milliseconds."""
     return all(re.fullmatch(r"\d{9,13}", cell) for cell in table.sampled(column))
-
-
-def _holds_costs(table: Table, column: int) -> bool:
-    cells = table.sampled(column)
-    return any(map(looks_numeric, cells)) and all(map(is_entry, cells))
 
 
 def unused_warnings(noun: str, table: Table, roles: Roles, options: ReadOptions) -> list[str]:

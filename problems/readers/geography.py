@@ -8,7 +8,7 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.json_values import as_list, require_types
-from greedyq.problems.readers.markup import elements, xml_text
+from greedyq.problems.readers.markup import elements
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.places import read_places
 from greedyq.problems.readers.statements import in_degrees
@@ -38,13 +38,13 @@ def read_geojson(document: dict[str, Any], options: ReadOptions) -> Source:
                 raise InputError(f"features[{at}]: a position needs a longitude and a latitude")
             own_id = {"id": feature["id"]} if "id" in feature else {}
             places.append(own_id | properties | dict(zip(axes, position, strict=False)))
-    return _from_places("geojson", "GeoJSON", places, skipped, options, axes)
+    return _from_places("GeoJSON", places, skipped, options, "x" in axes)
 
 
 def read_gpx(data: bytes, options: ReadOptions) -> Source:
     """Read the waypoints or, in a file that has none, the points of its routes or else of its tracks."""
     found: dict[str, list[dict[str, Any]]] = {"wpt": [], "rtept": [], "trkpt": []}
-    for tag, element in elements(xml_text(data), options.limits):
+    for tag, element in elements(data, options.limits):
         if tag in found:
             properties = {child.tag: child.text.strip() for child in element if child.text and not len(child)}
             found[tag].append(properties | {"latitude": element.get("lat"), "longitude": element.get("lon")})
@@ -52,12 +52,12 @@ def read_gpx(data: bytes, options: ReadOptions) -> Source:
             element.clear()
     used = next((tag for tag, places in found.items() if places), "wpt")
     skipped = Counter({tag: len(places) for tag, places in found.items() if places and tag != used})
-    return _from_places("gpx", "GPX", found[used], skipped, options)
+    return _from_places("GPX", found[used], skipped, options)
 
 
 def read_kml(data: bytes, options: ReadOptions) -> Source:
     places, skipped = [], Counter[str]()
-    for tag, element in elements(xml_text(data), options.limits):
+    for tag, element in elements(data, options.limits):
         if tag != "Placemark":
             continue
         properties = {name: element.findtext(name) for name in ("name", "description", "address")}
@@ -68,16 +68,11 @@ def read_kml(data: bytes, options: ReadOptions) -> Source:
         skipped.update(() if positions else ["Placemark without a Point"])
         options.limits.check(nodes=len(places))
         element.clear()
-    return _from_places("kml", "KML", places, skipped, options)
+    return _from_places("KML", places, skipped, options)
 
 
 def _from_places(
-    name: str,
-    title: str,
-    places: list[dict[str, Any]],
-    skipped: Counter[str],
-    options: ReadOptions,
-    axes: tuple[str, str] = ("longitude", "latitude"),
+    title: str, places: list[dict[str, Any]], skipped: Counter[str], options: ReadOptions, is_plane: bool = False
 ) -> Source:
     others = ", ".join(f"{count:,} of {columns.listed([kind])}" for kind, count in skipped.most_common(5))
     if not places:
@@ -87,7 +82,7 @@ def _from_places(
     table = Table.of_records(places, lambda at: f"point {at + 1}")
     if options.seen:
         options.seen.tables.append(table)
-    order = axes if "x" in axes else axes[::-1]
-    source = read_places(table, {axis: table.names.index(axis) for axis in order}, options)
+    axes = ("x", "y") if is_plane else ("latitude", "longitude")
+    source = read_places(table, {axis: table.names.index(axis) for axis in axes}, options)
     source.warnings += [f"Only points are stops, so these were not used: {others}."] * bool(others)
-    return replace(source, format=name)
+    return replace(source, format=title.lower())

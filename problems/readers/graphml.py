@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import statements
 from greedyq.problems.readers.attributed import Attributes, Edge, as_arcs, from_attributes
-from greedyq.problems.readers.markup import elements, xml_text
+from greedyq.problems.readers.markup import elements
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Source
 
@@ -20,7 +20,7 @@ def read_graphml(data: bytes, options: ReadOptions) -> Source:
     nodes: dict[str, Attributes] = {}
     edges: dict[str | None, list[Edge]] = {None: [], "true": [], "false": []}  # by their `directed`
     graphs, tag = [], ""
-    for tag, element in elements(xml_text(data), options.limits):
+    for tag, element in elements(data, options.limits):
         if tag == "edge":
             if None in (ends := (element.get("source"), element.get("target"))):
                 raise InputError("a GraphML edge has no source or no target")

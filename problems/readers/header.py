@@ -5,7 +5,7 @@ from collections import Counter
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.readers import columns
-from greedyq.problems.readers.numbers import is_entry, looks_numeric
+from greedyq.problems.readers.numbers import are_entries, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Row
 
@@ -57,17 +57,12 @@ def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> 
         return True
     usual = ReadOptions(options.problem)
     try:
-        if columns.ends(row, usual) or _names_coordinates(row, usual, over_numbers):
+        if columns.ends(row, usual) or (over_numbers and columns.coordinates(row, usual)):
             return True
     except InputError:  # it has several names for one role
         return True
-    return names_sets(row, usual)
-
-
-def _names_coordinates(row: Row, options: ReadOptions, over_numbers: bool) -> bool:
-    if over_numbers:
-        return bool(columns.coordinates(row, options))
-    return all(columns.candidates(row, role, options, whole=True) for role in ("latitude", "longitude"))
+    has_degrees = all(columns.candidates(row, role, usual, whole=True) for role in ("latitude", "longitude"))
+    return has_degrees or names_sets(row, usual)
 
 
 def names_sets(row: Row, options: ReadOptions) -> bool:
@@ -137,6 +132,4 @@ def _differs_from_rows_below(row: Row, below: list[Row], spaced: bool, options: 
 
 def _is_typed(cells: Row) -> bool:
     """Whether a column's cells are numbers, dates or points, so that a word above them must be its name."""
-    if cells and all(is_date(cell) or is_point(cell) for cell in cells):
-        return True
-    return any(map(looks_numeric, cells)) and all(map(is_entry, cells))
+    return are_entries(cells) or (bool(cells) and all(is_date(cell) or is_point(cell) for cell in cells))

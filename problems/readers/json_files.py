@@ -15,6 +15,7 @@ from greedyq.problems.readers.table import SAMPLE_ROWS, Table, as_text
 from greedyq.problems.readers.tables import interpret
 from greedyq.problems.source import Source, numbered
 
+_TICKS = "0", "1", "0.0", "1.0", "True", "False"
 _MAX_RECORD_BYTES = 2**16  # of the first line of JSON Lines
 
 
@@ -72,7 +73,8 @@ def _read_list(items: list[Any], options: ReadOptions) -> Source:
         if options.header is not None
         else all(sample) and header.find_start(sample, True, options) == (0, True)
     )
-    if options.problem.formats.takes_sets and not named and not options.columns and not _are_ticks(sample):
+    are_ticks = len(set(map(len, sample))) == 1 and all(cell in _TICKS for row in sample for cell in row)
+    if options.problem.formats.takes_sets and not named and not options.columns and not are_ticks:
         if options.problem.formats.or_graph and not options.kind and all(len(row) == 3 for row in items):
             raise AmbiguousError("each row could be a set of three elements, for which set format=sets")
         if all(len(row) == 2 for row in items):
@@ -84,13 +86,6 @@ def _read_list(items: list[Any], options: ReadOptions) -> Source:
         return replace(source, labels=numbered(len(items), 0))
     options.limits.check(edges=len(items) * (max(map(len, items)) // 4))
     return interpret(Table.of_rows(items[1:], sample[0]) if named else Table.of_rows(items, None), options)
-
-
-def _are_ticks(rows: list[list[str]]) -> bool:
-    """Whether the rows are those of a table of 0 and 1, and not lists of elements."""
-    return len(set(map(len, rows))) == 1 and all(
-        cell in ("0", "1", "0.0", "1.0", "True", "False") for row in rows for cell in row
-    )
 
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:

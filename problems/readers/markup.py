@@ -12,13 +12,9 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
 
 
-def xml_text(data: bytes) -> str:
-    """Drop the XML declaration, since the data is UTF-8 by now, whatever it declares."""
-    return re.sub(r"\A\s*<\?xml[^>]*>", "", data.decode())
-
-
-def elements(text: str, limits: Limits) -> Iterator[tuple[str, Element]]:
+def elements(data: bytes, limits: Limits) -> Iterator[tuple[str, Element]]:
     """Yield each element as it ends, and its tag. Tags lose their namespaces. The last element is the root."""
+    text = re.sub(r"\A\s*<\?xml[^>]*>", "", data.decode())  # the data is UTF-8 by now, whatever it declares
     limits.check_parts(text.count("<") - text.count("</"), 0, len(text))
     depth = 0
     try:

@@ -12,7 +12,6 @@ from greedyq.problems.readers import columns
 from greedyq.problems.readers.labels import distinct_labels, folded
 from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_entry
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.quadratic import terms_of
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Labels, Source, numbered
 
@@ -49,12 +48,25 @@ def from_matrix(matrix: Reals, labels: Labels, options: ReadOptions) -> Source:
     if options.problem.formats.takes_places:
         return Source(labels, matrix=matrix)
     if options.problem.formats.takes_terms:
-        return terms_of(matrix, labels)
+        return _terms_of(matrix, labels)
     matrix = np.where(np.isfinite(matrix), matrix, 0)
     symmetric = (matrix == matrix.T).all()
     ends = np.nonzero(np.triu(matrix) if symmetric else matrix)
     directed = not symmetric if options.problem.formats.takes_probabilities else None
     return Source(labels, indices(np.column_stack(ends)), matrix[ends], directed=directed)
+
+
+def _terms_of(matrix: Reals, labels: Labels) -> Source:
+    """Each entry is a term. An empty one is NaN, and an upper triangle may have been typed at the left."""
+    if np.isinf(matrix).any():
+        row, column = (quoted(labels.item(at)) for at in np.argwhere(np.isinf(matrix))[0])
+        raise InputError(f"the matrix's entry in row {row}, column {column} is infinite; use a large penalty instead")
+    filled = ~np.isnan(matrix)
+    if len(matrix) > 1 and (filled == np.tri(len(matrix), dtype=np.bool_)[::-1]).all():
+        entries, matrix = matrix[filled], np.zeros_like(matrix)
+        matrix[np.triu_indices(len(matrix))] = entries
+    ends = np.nonzero(np.nan_to_num(matrix))
+    return Source(labels, indices(np.column_stack(ends)), matrix[ends])
 
 
 def unfolded(rows: Reals) -> Reals | None:

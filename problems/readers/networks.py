@@ -16,7 +16,7 @@ from networkx.readwrite.graph6 import data_to_n
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import numbers, statements
 from greedyq.problems.readers.attributed import Attributes, Edge, as_arcs, from_attributes
-from greedyq.problems.readers.markup import elements, xml_text
+from greedyq.problems.readers.markup import elements
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.text import without_comments
 from greedyq.problems.source import Source
@@ -57,7 +57,7 @@ def read_gexf(data: bytes, options: ReadOptions) -> Source:
     nodes: dict[Any, Attributes] = {}
     edges: list[tuple[str | None, Edge]] = []  # each with its own type, if it has one
     usual_type = None
-    for tag, element in elements(xml_text(data), options.limits):
+    for tag, element in elements(data, options.limits):
         if tag == "attributes":
             declared.get(element.get("class", ""), {}).update({item.get("id", ""): item for item in element})
         elif tag == "graph":

@@ -34,6 +34,11 @@ def is_money(text: str) -> bool:
     return looks_numeric(text) and re.search(_CURRENCY, text) is not None
 
 
+def are_entries(cells: list[str]) -> bool:
+    """Whether the cells are numbers, apart from any that say that there is none."""
+    return any(map(looks_numeric, cells)) and all(map(is_entry, cells))
+
+
 def is_entry(text: str) -> bool:
     """Whether a cell could be an entry of a matrix."""
     return looks_numeric(text) or text.casefold() in NO_ENTRY or text.casefold() in ("true", "false")
@@ -102,30 +107,27 @@ def parse(texts: Sequence[str], place: Callable[[int], str], decimal: str = "poi
     return checked(numbers, place)
 
 
-def parse_block(data: bytes, place: Callable[[int], str]) -> np.ndarray:
+def parse_block(data: bytes, first_line: int, noun: str = "line") -> np.ndarray:
     """Parse numbers separated by any ASCII whitespace. A block of unsigned integers takes a fast path, as int64."""
     if data.strip() and not data.translate(None, b"0123456789 \t\n"):
         integers = np.fromstring(data, np.int64, sep=" ")
         if integers.max() < 2**53:
             return integers
-    return parse([word.decode() for word in data.split()], place)
+    return parse([word.decode() for word in data.split()], lambda at: f"{noun} {first_line + _lines_of(data)[at]}")
 
 
-def line_of(data: bytes, word: int) -> int:
-    """Return the 0-based line of the word with this index."""
-    return int(np.searchsorted(np.cumsum([len(line.split()) for line in data.split(b"\n")]), word, "right"))
+def _lines_of(data: bytes) -> np.ndarray:
+    """Return the 0-based line of each word."""
+    codes = np.frombuffer(b" " + data, np.uint8)
+    blank = (codes == ord(" ")) | (codes - ord("\t") < 5)  # the bytes at which `split` cuts
+    starts = np.flatnonzero(blank[:-1] & ~blank[1:])
+    before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
+    return np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
 
 
 def parse_lines(body: bytes, noun: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the 0-based line and the value of each number in `body`. `noun` is what an error calls a line."""
-    codes = np.frombuffer(b" " + body, np.uint8)
-    blank = codes <= ord(" ")
-    starts = np.flatnonzero(blank[:-1] & ~blank[1:])
-    before = np.searchsorted(starts, np.flatnonzero(codes == ord("\n")))
-    lines = np.arange(len(before) + 1).repeat(np.diff(before, prepend=0, append=len(starts)))
-    if re.search(rb"[\x00-\x08\x0e-\x1f]", body.translate(None, b"0123456789 \n")):
-        raise InputError("the file must hold numbers only")
-    return lines, parse_block(body, lambda token: f"{noun} {lines[token] + 1}")
+    return _lines_of(body), parse_block(body, 1, noun)
 
 
 def checked(numbers: Reals, place: Callable[[int], str]) -> Reals:

@@ -20,7 +20,7 @@ def read_or_library(data: bytes, options: ReadOptions) -> Source:
     what = "in an OR-Library file, each of the first two words"
     elements, sets = (numbers.count(word.decode(), what) for word in header)
     options.limits.check(nodes=elements + sets)
-    values = numbers.parse_block(body, lambda at: f"line {1 + numbers.line_of(data, at + 2)}")
+    values = numbers.parse_block(body, 1 + data.count(b"\n", 0, len(data) - len(body)))
     options.limits.check_declared(elements, len(values), "elements")
     options.limits.check(edges=len(values) - sets - max(sets, elements))
     sources, errors = [], []

@@ -1,32 +1,20 @@
-"""QUBO and Ising models in JSON, and the matrices whose entries are terms."""
+"""QUBO and Ising models in JSON."""
 
 from typing import Any
 
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import Reals, indices
+from greedyq.problems.kernels.arrays import indices
+from greedyq.problems.readers.json_graph import index_labels
 from greedyq.problems.readers.json_values import as_list, as_numbers, require_types
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.readers.table import Table
-from greedyq.problems.source import Labels, Source
+from greedyq.problems.source import Source
 
 DIMOD_TYPE = "BinaryQuadraticModel"
 _PROBLEM_OF_VARTYPE = {"BINARY": "qubo", "SPIN": "ising"}
 _PARTS = "linear", "h", "quadratic", "J", "Q"
-
-
-def terms_of(matrix: Reals, labels: Labels) -> Source:
-    """Each entry is a term. An empty one is NaN, and an upper triangle may have been typed at the left."""
-    if np.isinf(matrix).any():
-        row, column = (quoted(labels.item(at)) for at in np.argwhere(np.isinf(matrix))[0])
-        raise InputError(f"the matrix's entry in row {row}, column {column} is infinite; use a large penalty instead")
-    filled = ~np.isnan(matrix)
-    if len(matrix) > 1 and (filled == np.tri(len(matrix), dtype=np.bool_)[::-1]).all():
-        entries, matrix = matrix[filled], np.zeros_like(matrix)
-        matrix[np.triu_indices(len(matrix))] = entries
-    ends = np.nonzero(np.nan_to_num(matrix))
-    return Source(labels, indices(np.column_stack(ends)), matrix[ends])
 
 
 def mirror(source: Source) -> bool:
@@ -61,11 +49,8 @@ def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:
         raise InputError("the dimod model's lists differ in length: it may be truncated")
     if not np.isin([heads, tails], np.arange(len(given))).all():
         raise InputError("quadratic_head, quadratic_tail: a term names a variable that does not exist")
-    names: list[Any] = [str(tuple(label)) if isinstance(label, list) else label for label in given]
-    kinds = require_types(names, {int, str}, "a string, an integer or a list", "variable_labels[{}]".format)
-    if len(set(names)) < len(names):
-        raise InputError("variable_labels: a label is used twice")
-    labels = np.array(names) if kinds == {int} and max(map(abs, names)) < 2**63 else np.array(names, object)
+    names = [str(tuple(label)) if isinstance(label, list) else label for label in given]
+    _, labels = index_labels(names, len(names), "variable_labels[{}]".format)
     return Source(labels, indices(np.column_stack([heads, tails])), biases, linear, format="dimod")
 
 

@@ -14,20 +14,8 @@ from greedyq.problems.source import Source, numbered
 
 _KEYWORD = re.compile(rb"\n[ \t]*(?!(?i:nan|inf)\b)([A-Za-z]\w*)[ \t]*:?")
 
-# EDGE_WEIGHT_TYPE -> (metric, coordinates per city)
-_COORDINATE_TYPES = {
-    "EUC_2D": ("euc", 2),
-    "EUC_3D": ("euc", 3),
-    "CEIL_2D": ("ceil", 2),
-    "ATT": ("att", 2),
-    "MAN_2D": ("man", 2),
-    "MAN_3D": ("man", 3),
-    "MAX_2D": ("max", 2),
-    "MAX_3D": ("max", 3),
-    "GEO": ("geo", 2),
-    "XRAY1": ("xray1", 3),
-    "XRAY2": ("xray2", 3),
-}
+_PLANE_TYPES = "EUC_2D", "CEIL_2D", "MAN_2D", "MAX_2D", "ATT", "GEO"
+_SPACE_TYPES = "EUC_3D", "MAN_3D", "MAX_3D", "XRAY1", "XRAY2"
 _TRIANGLE = re.compile(r"(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
 _ALLOWED_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
 
@@ -55,12 +43,12 @@ def read_tsplib(data: bytes, options: ReadOptions) -> Source:
         if kind == "TSP" and (matrix != matrix.T).any() and np.triu(matrix, 1).any() and np.tril(matrix, -1).any():
             source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
         return source
-    if distance not in _COORDINATE_TYPES:
-        known = ", ".join(["EXPLICIT", *_COORDINATE_TYPES])
+    if distance not in _PLANE_TYPES + _SPACE_TYPES:
+        known = ", ".join(["EXPLICIT", *_PLANE_TYPES, *_SPACE_TYPES])
         raise InputError(f"EDGE_WEIGHT_TYPE {quoted(distance)} is not supported: use one of {known}")
-    metric, axes = _COORDINATE_TYPES[distance]
+    axes = 2 if distance in _PLANE_TYPES else 3
     points, first = _points(_entry(entries, "NODE_COORD_SECTION"), size, axes, options)
-    return Source(numbered(size, first), points=points, metric=metric, format="tsplib")
+    return Source(numbered(size, first), points=points, metric=distance.lower().partition("_")[0], format="tsplib")
 
 
 def _entries(data: bytes) -> dict[str, _Entry]:
@@ -106,9 +94,7 @@ def _matrix(section: _Entry, layout: str, size: int) -> Reals:
         raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")
     diagonal_offset = int(not triangle or not triangle[2])
     expected = size * (size + 1 - 2 * diagonal_offset) // 2 if triangle else size * size
-    values = numbers.parse_block(
-        section.content, lambda at: f"line {section.line + numbers.line_of(section.content, at)}"
-    )
+    values = numbers.parse_block(section.content, section.line)
     if len(values) != expected:
         raise InputError(f"DIMENSION {size:,} as {layout} needs {expected:,} weights, but there are {len(values):,}")
     if not triangle:
