@@ -19,7 +19,7 @@ _WHOLE_FLOAT = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:[.,](?!000$)0+)?|-?[0-9](
 # What databases, spreadsheets and people write for a missing value.
 MISSING = {"", "-", "\u2013", "NULL", "(null)", "\\N", "<NA>", "N/A"}
 MISSING |= {"#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#NULL!", "#DIV/0!"}
-_MARKS_OR_NAMES = {"NA", "null", "None", "NaN", "nan", "n/a"}
+MARKS_OR_NAMES = {"NA", "null", "None", "NaN", "nan", "n/a"}
 
 
 def doubtful_label(labels: Collection[str]) -> str | None:
@@ -27,7 +27,7 @@ def doubtful_label(labels: Collection[str]) -> str | None:
 
     A program has only one such word, so several are names. So is NA among other codes of capital letters.
     """
-    found = _MARKS_OR_NAMES.intersection(labels)
+    found = MARKS_OR_NAMES.intersection(labels)
     if len(found) != 1 or (found == {"NA"} and all(label.isupper() and label.isalpha() for label in labels)):
         return None
     return found.pop()

@@ -9,7 +9,7 @@ import pandas as pd
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.readers import columns
-from greedyq.problems.readers.labels import MISSING, distinct_labels, doubt, doubtful_label, index_cells
+from greedyq.problems.readers.labels import MARKS_OR_NAMES, MISSING, distinct_labels, doubt, doubtful_label, index_cells
 from greedyq.problems.readers.lists import Lists, refuse_lists, split_cells
 from greedyq.problems.readers.marked_rows import refuse_marked_rows
 from greedyq.problems.readers.numbers import NO_ENTRY, TICKS, is_money, looks_numeric
@@ -238,10 +238,10 @@ def _refuse_unused_amounts(table: Table, unused: list[int], role: str) -> None:
 
 def _own_mark(table: Table, items: list[int], lists: Lists | None, options: ReadOptions) -> set[str]:
     """Return the word such as NA that stands for no element among numbers. Among names it is refused, if in doubt."""
-    if table.has_nulls or (lists is None and all(table.frame[at].dtype != object for at in items)):
+    cells = [set(table.frame[at].tolist()) for at in items if table.frame[at].dtype == object]
+    if table.has_nulls or not any(MARKS_OR_NAMES.intersection(map(str.strip, column)) for column in cells):
         return set()
-    cells = table.texts(items).ravel().tolist() if lists is None else chain.from_iterable(lists)
-    labels = set(map(str.strip, set(cells))) - MISSING
+    labels = {*map(str.strip, table.texts(items).ravel() if lists is None else chain.from_iterable(lists))} - MISSING
     mark = doubtful_label(labels)
     if mark is None or any(mark in listed and len(listed) > 1 for listed in lists or ()):
         return set()

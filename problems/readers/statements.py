@@ -22,7 +22,7 @@ _OFFSET_WORD = r"(?:offset|const(?:ant)?|energy[ _]shift)(?![a-z])"
 _MENTIONED_OFFSET = re.compile(rf"(?i){_OFFSET_WORD}[^\d\n,;]{{0,20}}\d")
 _OFFSET = re.compile(
     r"(?im)(?:(?:^|[^\w ]|\d|\b(?:c|objective|energy|constant|qubo|ising|with|the|and|plus))[ _]*)"
-    rf"{_OFFSET_WORD}(?: term| is)?[ :=]*([-+\u2212]?[\d.]*\d(?:e[-+]?\d+)?)(?![,/]\d|[\d.]*\d|\w)"
+    rf"{_OFFSET_WORD}(?: term| is)?[ :=]*([-+\u2212]?[\d.]*\d(?:e[-+]?\d+)?)(?![,/.]\d|\w)"
 )
 _OTHER_SENSE = re.compile(r"(?i:\bmaximi[sz])|\b[HE](\(\w\))? *= *[-\u2212] *\\?(?i:sum|\u2211|\u03a3|J)")
 _VARTYPE = re.compile(r"(?i)\bvartype *[:=] *(\w+)")

@@ -152,7 +152,8 @@ def _edges_by_position(table: Table, order: list[int], options: ReadOptions) -> 
 
 def _names_weight(name: str, options: ReadOptions) -> bool:
     is_chosen = name.casefold() == options.columns.get("weight", "\0").casefold()
-    return is_chosen or columns.has_weight_word(name) or (columns.is_probability(name) and len(name) > 1)
+    is_chance = columns.is_probability(name) and (len(name) > 1 or options.problem.formats.takes_probabilities)
+    return is_chosen or is_chance or columns.has_weight_word(name)
 
 
 def _third_is_no_end(table: Table, order: list[int], options: ReadOptions) -> bool:

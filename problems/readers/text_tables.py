@@ -226,7 +226,7 @@ def _is_row(delimiter: str, header_width: int, options: ReadOptions, line: bytes
 
 def _without_decoration(data: bytes) -> bytes:
     """Remove the rules and borders of Markdown and of SQL clients, and the brackets of rows that are printed tuples."""
-    if re.match(rb"\s*\||\s*(?:[^\n]*\n)?" + _RULE + rb"\n", data):
+    if re.match(rb"\s*+\||\s*+(?:[^\n]*+\n)?" + _RULE + rb"\n", data):
         return re.sub(rb"(?m)^(?:" + _RULE + rb"|" + _ROW_COUNT + rb") *$|^ *\||\| *$", b"", data)
     if re.fullmatch(rb"(?:\s*+\([^()\n]*+\),? *+(?:\n|\Z))++\s*", data):
         return re.sub(rb"\(|\),?", b"", re.sub(rb"(?<=[( ,])'([^'\"\n]*)'(?= *[,)])", rb'"\1"', data))

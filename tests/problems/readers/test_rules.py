@@ -168,6 +168,7 @@ MIXED = {("a", "b"): 0.2, ("b", "c"): 0.5, ("c", "b"): 0.5}
         ("user,follows,chance\nb,a,0.2\n", ONE_WAY),
         ("follower,user,Probability (%)\nb,a,20\n", ONE_WAY),
         ("user,followed_by,p\na,b,0.2\n", ONE_WAY),
+        ("p,followed_by,user\n0.2,b,a\n", ONE_WAY),
         ("user,follower_of,p\nb,a,0.2\n", ONE_WAY),
         ("paper,cited_by,p\na,b,0.2\n", ONE_WAY),
         ("receiver,sender,p\nb,a,0.2\n", ONE_WAY),
