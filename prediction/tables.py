@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,16 +15,14 @@ from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import json_values
 from greedyq.problems.readers.columns import key, listed
-from greedyq.problems.readers.delimited import SPACE, TextTable, split
 from greedyq.problems.readers.labels import index_cells
-from greedyq.problems.readers.table import Table, as_text
-from greedyq.problems.readers.text import as_utf8, blank_out, unpack
+from greedyq.problems.readers.table import MAX_TITLE_ROWS, Row, Table, as_text
+from greedyq.problems.readers.text import as_utf8, unpack
+from greedyq.problems.readers.text_layout import Expected, find_layout, parse, undecorated
 from greedyq.problems.readers.workbook import SIGNATURES, sheets_as_text
 
 Roles = Mapping[str, Sequence[str]]  # for each role, the names that its column may have, best first
 
-_DELIMITERS = "\t", ";", ",", "|", SPACE
-_MAX_TITLE_ROWS = 25
 _LIMITS = Limits()
 
 
@@ -126,7 +123,9 @@ def _find_columns(header: Sequence[str], roles: Roles) -> dict[str, int]:
 def _parse_file(data: bytes, roles: Roles, limits: Limits, warnings: list[str]) -> Any:
     """Return a `Table`, or the document in a JSON file."""
     if data.startswith(SIGNATURES):
-        tables = {name: _parse_text(text, roles, limits) for name, text in sheets_as_text(data, limits).items()}
+        tables = {
+            name: _parse_text(text, roles, limits, warnings) for name, text in sheets_as_text(data, limits).items()
+        }
         fitting = {name: len(_find_columns(table.names, roles)) for name, table in tables.items()}
         best = [name for name, count in fitting.items() if count == max(fitting.values())]
         if len(best) > 1 and fitting[best[0]]:
@@ -135,30 +134,22 @@ def _parse_file(data: bytes, roles: Roles, limits: Limits, warnings: list[str]) 
     data = as_utf8(data, warnings)
     if re.match(rb'\s*(\[\s*[]{]|\{\s*")', data):
         return json_values.load(data, limits)
-    return _parse_text(blank_out(data, rb"#(?= )"), roles, limits)
+    return _parse_text(data, roles, limits, warnings)
 
 
-def _parse_text(data: bytes, roles: Roles, limits: Limits) -> Table:
-    """The header is the row, and the delimiter the one, that names most roles. Any rows above it are a title."""
-    candidates = []
-    for delimiter in _DELIMITERS:
-        try:
-            head = list(islice(split(data, delimiter), _MAX_TITLE_ROWS + 1))
-        except InputError:
-            continue
-        for at, (line, cells) in enumerate(head[:_MAX_TITLE_ROWS]):
-            body_line, first_row = head[at + 1] if at + 1 < len(head) else (0, cells)
-            named = len(_find_columns(list({key(cell): cell for cell in cells}.values()), roles))
-            rank = named, named and len(cells) == len(first_row), delimiter != SPACE, -line, len(cells)
-            candidates.append((rank, delimiter, cells, body_line))
-    if not candidates:
-        raise InputError("the file's first lines are not rows of a table")
-    _, delimiter, names, line = max(candidates, key=lambda candidate: candidate[0])
-    if not line:
-        raise InputError("the table has a header but no rows: it is empty")
-    table = TextTable(data.split(b"\n", line - 1)[-1], line, delimiter, len(names), limits)
-    table.header = names
-    return table
+def _parse_text(data: bytes, roles: Roles, limits: Limits, warnings: list[str]) -> Table:
+    """The header is the first row that names most roles. Any rows above it are a title."""
+
+    def named_roles(row: Row) -> int:
+        return len(_find_columns(list({key(cell): cell for cell in row}.values()), roles))
+
+    def find_start(rows: list[Row], spaced: bool) -> tuple[int, bool]:
+        counts = list(map(named_roles, rows[:MAX_TITLE_ROWS]))
+        return counts.index(max(counts)), True
+
+    expected = Expected(limits, lambda row: named_roles(row) > 0, find_start)
+    layout = find_layout(undecorated(data), None, expected, warnings)
+    return parse(layout, layout.head.rows[layout.first], expected)
 
 
 def _columns(data: Any) -> tuple[list[str], list[Any]]:

@@ -114,6 +114,24 @@ class TextTable(Table):
         return frame
 
 
+def requoted(data: bytes, delimiter: str) -> bytes:
+    """Quote the cells that only start with a quotation, as `"Weird Al" Yankovic` does. A parser would drop its marks.
+
+    Returns `data` itself if there is no such cell.
+    """
+    if delimiter == SPACE or b'"' not in data:
+        return data
+    is_inner = np.ones(256, np.bool_)
+    is_inner[list(b'"\n' + delimiter.encode())] = False
+    if not any(
+        ((byte == ord('"')) & is_inner[before] & is_inner[after]).any() for before, byte, after in _blocks(data)
+    ):
+        return data
+    mark = re.escape(delimiter.encode())
+    pattern = rb'(?<![^\n%b]) *+(?:("[^"\n%b]++"(?!") *+[^\n%b]++)|"(?:[^"]++|"")*+")' % (mark, mark, mark)
+    return re.sub(pattern, lambda cell: b'"%b"' % cell[1].replace(b'"', b'""') if cell[1] else cell[0], data)
+
+
 def _line_of(data: bytes, delimiter: str, first_line: int, row: int) -> str:
     found = next(islice(split(data, delimiter, first_line), row, None), None)
     return f"line {found[0]}" if found else f"row {row + 1}"

@@ -7,9 +7,8 @@ from greedyq.problems.errors import InputError
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.numbers import are_entries, is_entry, looks_numeric
 from greedyq.problems.readers.options import ReadOptions
-from greedyq.problems.readers.table import Row
+from greedyq.problems.readers.table import MAX_TITLE_ROWS, Row
 
-MAX_TITLE_ROWS = 25
 _MAX_COMPARED = 30  # columns in which a first row is compared with the rows below it
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
 _FOLLOW_NAME = re.compile(r"follow(s|ers?|ing|ee|ed|edby)(id)?")

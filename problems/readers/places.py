@@ -68,6 +68,10 @@ def set_points(source: Source, table: Table, axes: Roles, options: ReadOptions) 
         else:
             points = table.numbers(list(axes.values()), options.decimal)
         source.attributes |= {table.names[at]: values for at, values in zip(axes.values(), points.T, strict=True)}
+        if in_degrees:
+            points = points * np.column_stack([_degrees_per_unit(table, at, role) for role, at in axes.items()])
+        else:
+            _refuse_several_zones(table)
     source.metric = "haversine" if in_degrees else "euclidean"
     if options.metric == "haversine" and not in_degrees and points.shape[1] == 2:
         # On a map x is the longitude, unless the column's own name or the range of y says otherwise.
@@ -87,6 +91,27 @@ def _degrees(table: Table, column: int, role: str, options: ReadOptions) -> Real
     parts = np.array([[part.replace(",", ".") for part in angle[1:4]] for angle in angles], float)
     signs = [-1 if minus or side in ("S", "W") else 1 for minus, *_, side in angles]
     return signs * (parts @ [1, 1 / 60, 1 / 3600])
+
+
+def _degrees_per_unit(table: Table, column: int, role: str) -> Reals:
+    """Each row's factor: for radians, if the column's name says so, and for a next column of N and S, or E and W."""
+    in_radians = re.search(r"(?i)(?<![^\W_])rad(ians?)?(?![^\W_])", table.names[column])
+    factors = np.full(len(table), 180 / np.pi if in_radians else 1.0)
+    if column + 1 < table.width and set(table.sampled(column + 1)) <= set(_HEMISPHERES[role]):
+        is_opposite = table.texts([column + 1]).ravel() == _HEMISPHERES[role][1]
+        has_sign = table.frame[column].astype(str).str.contains(r"^-|[SW]$").to_numpy()
+        factors[is_opposite & ~has_sign] *= -1
+    return factors
+
+
+def _refuse_several_zones(table: Table) -> None:
+    """Eastings and northings start afresh in each UTM zone."""
+    is_utm = any({"utm", "easting"} & set(columns.words(name)) for name in table.names)
+    for at, name in enumerate(table.names if is_utm else ()):
+        if columns.key(name) in ("zone", "utmzone"):
+            zones = {re.sub(r"\D", "", cell) for cell in table.texts([at]).ravel()}
+            if len(zones) > 1:
+                raise InputError(f"{quoted(name)} has several UTM zones: give latitudes and longitudes, or remove it")
 
 
 def _points_in_cells(table: Table, column: int, warnings: list[str], options: ReadOptions) -> tuple[Reals, bool]:

@@ -17,6 +17,7 @@ from greedyq.problems.source import usable
 
 Row = list[str]
 
+MAX_TITLE_ROWS = 25
 SAMPLE_ROWS = 200  # the first rows, from which a table's layout and its columns' types are told
 
 

@@ -57,3 +57,8 @@ def test_every_spelling_of_a_table_reads_alike(data):
 def test_a_bad_table_names_the_cause(data, message):
     with pytest.raises(InputError, match=message):
         read_rows(data, ROLES).numbers("score")
+
+
+def test_a_row_that_starts_like_a_comment_is_kept():
+    rows = read_rows(b"user,score\n# 1 fan,1\n# a comment\nb,2\n", ROLES, warn=list)
+    assert rows.labels("user").tolist() == ["# 1 fan", "b"]

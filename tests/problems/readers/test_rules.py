@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from greedyq.problems.readers.detect import read_file
+from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.registry import PROBLEMS
 from support.reading import Read, refusal
 from support.samples import workbook
 
@@ -56,6 +59,7 @@ def test_a_label_comes_back_whole(text, sets):
         ("src,dst\n---,---\na,b\n\n(1 rows affected)\n", [("a", "b")]),
         ("# weight from to\n5 a b\n", [("a", "b")]),
         ("from,to\nZA,NA\nBW,NA\n", [("NA", "ZA"), ("BW", "NA")]),
+        ('from\tto\n"Big Al" Roe\t"b\t""c"" d"\n', [('"Big Al" Roe', 'b\t"c" d')]),
     ],
 )
 def test_the_header_settles_the_delimiter_and_the_ends(text, edges):
@@ -390,3 +394,22 @@ def test_leda_is_refused_by_name_even_if_it_is_asked_for():
 def test_a_json_request_keeps_the_warning_about_its_encoding():
     body = '{"problem": "max_cut", "graph": {"edges": [["Köln", "Bonn"]]}}'.encode("cp1252")
     assert "windows-1252" in Read(body).warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lat (rad),lon_radians\n-0.5235987756,1.0471975512\n0.5235987756,-1.0471975512\n0,0\n",
+        "lat,N/S,lon,E/W\n30,S,60,E\n30,N,60,W\n0,N,0,E\n",
+        "lat,N/S,lon,E/W\n-30,S,60,E\n30,N,-60,W\n0,N,0,E\n",
+    ],
+)
+def test_radians_and_a_column_of_hemispheres_are_honoured(text):
+    points = read_file(text.encode(), ReadOptions(PROBLEMS["tsp"])).points
+    assert points.ravel().tolist() == pytest.approx([-30, 60, 30, -60, 0, 0])
+
+
+def test_eastings_from_several_utm_zones_are_refused():
+    text = "easting,northing,zone\n500000,5000000,32U\n400000,5000100,{}\n450000,5100000,32T\n"
+    assert "several UTM zones" in refusal(text.format("33U"), problem="tsp")
+    assert len(Read(text.format("32U"), problem="tsp").labels) == 3
