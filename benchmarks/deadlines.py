@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from greedyq.problems.base import Problem
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import TRAINED
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for

@@ -24,11 +24,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from greedyq.problems.base import Problem
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.errors import InputError
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.bench import suites
 from greedyq.solvers.bench.race import Entrant, entrant, parse_limits, race
 from greedyq.solvers.registry import TOOLKITS

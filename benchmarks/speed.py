@@ -22,11 +22,11 @@ from greedyq.models.checkpoint import shipped
 from greedyq.models.decoding import PickRule, construct
 from greedyq.models.scorer import Scorer
 from greedyq.problems.base import Instance, Problem
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import TRAINED
 from greedyq.problems.set_cover.generators import scattered
 from greedyq.problems.set_cover.sets import Sets
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.warm import warm_up

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, Metric
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.tsp.candidates import NEAREST, Neighborhoods, distinct
-from greedyq.problems.tsp.cities import Cities, Metric
 
 _MAX_LANDMARKS = 16  # cities sampled to find a central city
 _MAX_SCALED_COST = 1e15  # in multiples of `Circuit.unit`; the kernels need costs that are finite even in float32

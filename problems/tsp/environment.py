@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, legs_of
 from greedyq.problems.environment import Environment, Observation, PartialSolution
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities, legs_of
 from greedyq.problems.tsp.features import (
     OBSERVATION_SPECS,
     compute_features,

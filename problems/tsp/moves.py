@@ -3,8 +3,8 @@
 import numpy as np
 
 from greedyq.problems.base import Moves
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
-from greedyq.problems.tsp.cities import Cities
 
 # Beyond 100 cities, only short segments are changed, and in a long tour only those at evenly spaced positions.
 _MAX_SEGMENTS = 10_000

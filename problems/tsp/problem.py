@@ -10,22 +10,23 @@ from numpy.random import Generator
 
 from greedyq.problems.answers import Names
 from greedyq.problems.base import MAX_DETAILED_STOPS, AnswerSize, Layout, LazyDetails, Moves, TimeEstimate
+from greedyq.problems.common import travel
 from greedyq.problems.common.building import known_nodes
+from greedyq.problems.common.cities import Cities
+from greedyq.problems.common.city_drawing import of_cities
 from greedyq.problems.common.cost_caps import capped_legs
-from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.common.roads import Route
+from greedyq.problems.common.shortest_paths import RoadNetwork, check_tour
+from greedyq.problems.errors import InputError
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.generators import POINTS
-from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.kernels.arrays import Indices, indices, reals
 from greedyq.problems.limits import Limits
-from greedyq.problems.source import Label, Source
+from greedyq.problems.source import Source
 from greedyq.problems.trainable import TrainableProblem
-from greedyq.problems.tsp import FORMATS, roads, shortest_paths
-from greedyq.problems.tsp.cities import Cities
-from greedyq.problems.tsp.drawing import of_cities
+from greedyq.problems.tsp import FORMATS
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.problems.tsp.moves import tour_moves
-from greedyq.problems.tsp.roads import Route
-from greedyq.problems.tsp.shortest_paths import RoadNetwork, check_tour
 
 if TYPE_CHECKING:
     from greedyq.problems.tsp.schema import TourOptions
@@ -79,18 +80,12 @@ class Tsp(TrainableProblem[Cities]):
         if source.members is not None:
             raise InputError(wrong_problem(self.name, self.formats, source.kind))
         closed = route.end is None and route.closed is not False
-        stops = None if options.visit is None else _stops(source, options.visit, route)
+        stops = None if options.visit is None else travel.visited(source, options.visit, [route.start, route.end])
         start, end = (
             city if stops is None or city is None else int(np.argmax(stops == city))
             for city in (route.start, route.end)
         )
-        if source.points is not None:
-            _check_points(source, source.points)
-            if stops is None:
-                return Cities(source.metric, reals(source.points), start, end, closed)
-            source.keep_only(stops, indices([]))
-            return Cities(source.metric, reals(source.points[stops]), start, end, closed)
-        return roads.cities_of(source, stops, Route(start, end, closed), limits)
+        return travel.cities_of(source, stops, Route(start, end, closed), limits)
 
     def samples(self, rng: Generator) -> list[Cities]:
         points = [Cities("euclidean", rng.random((8, 2))), Cities("geo", rng.random((260, 2))), self.classic(rng, 260)]
@@ -99,7 +94,7 @@ class Tsp(TrainableProblem[Cities]):
     def details(self, instance: Cities, solution: Indices, names: Names) -> LazyDetails:
         found: LazyDetails = {}
         if instance.via is not None:
-            found["walk"] = lambda: names.of(_walk(instance, solution))
+            found["walk"] = lambda: names.of(travel.walk(instance, instance.legs(solution), solution[0]))
         if len(solution) <= MAX_DETAILED_STOPS:
             found["legs"] = lambda: _legs(instance, solution, names)
         return found
@@ -161,22 +156,6 @@ def _route(source: Source, options: "TourOptions") -> Route:
     return Route(start, end, options.closed)
 
 
-def _stops(source: Source, labels: list[Label], route: Route) -> Indices:
-    """The nodes to visit, each once, with the start and the end among them."""
-    visit = known_nodes(source, "visit", labels).tolist()
-    if repeats := len(visit) - len(set(visit)):
-        source.warnings.append(f"Stops that `visit` repeats ({repeats:,}) are visited once.")
-    return indices([node for node in dict.fromkeys([*visit, route.start, route.end]) if node is not None])
-
-
-def _walk(cities: Cities, tour: Indices) -> Indices:
-    """Every node that a tour on roads passes through. Those from `cities.size` upwards are junctions."""
-    assert cities.via is not None
-    if cities.paths is None:
-        return shortest_paths.expand(cities.via, cities.legs(tour))
-    return shortest_paths.follow(cities.via, cities.paths, tour[0], cities.legs(tour))
-
-
 def _legs(cities: Cities, tour: Indices, names: Names) -> list[dict[str, Any]]:
     costs = cities.costs(cities.legs(tour)).tolist()
     totals = [*accumulate(costs[:-1]), math.fsum(costs)]  # the last is the objective, which is summed without rounding
@@ -185,22 +164,3 @@ def _legs(cities: Cities, tour: Indices, names: Names) -> list[dict[str, Any]]:
         {"start": start, "end": end, "cost": cost, "total": total}
         for start, end, cost, total in zip(stops, stops[1:] + stops[:1], costs, totals, strict=False)
     ]
-
-
-def _check_points(source: Source, points: Reals) -> None:
-    if source.metric != "haversine":
-        return
-    if points.shape[1] != 2:
-        raise InputError("haversine needs points of two coordinates, [latitude, longitude]")
-    for axis, (name, limit) in enumerate((("latitude", 90), ("longitude", 360))):
-        if (outside := np.abs(points[:, axis]) > limit).any():
-            city = int(outside.argmax())
-            raise InputError(
-                f"city {quoted(source.label(city))} has {name} {points[city, axis]:g}, beyond ±{limit} degrees: "
-                "are latitude and longitude swapped?"
-            )
-    if len(points) > 1 and (at_zero := ~points.any(axis=1)).any():
-        source.warnings.append(
-            f"{quoted(source.label(int(at_zero.argmax())))} is at latitude 0, longitude 0, in the Atlantic Ocean. "
-            "That is often written for a place that could not be found."
-        )

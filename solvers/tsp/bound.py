@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, Metric, legs_of
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities, Metric, legs_of
 from greedyq.solvers.base import Bounds, SkippedError, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, cost
 from greedyq.problems.kernels.arrays import Indices, Reals
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import kernel
-from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 _COSTS_PER_CALL = 300_000  # cost evaluations between deadline checks

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from greedyq.problems.common.cities import Metric, cost
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Metric, cost
 from greedyq.problems.tsp.features import local_scale
 from greedyq.problems.tsp.held_karp import FORCED, MOAT_STEP, Relaxation, relax
 

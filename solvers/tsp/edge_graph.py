@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from greedyq.problems.common.cities import legs_of
 from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Indices, Reals, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import legs_of
 from greedyq.problems.tsp.held_karp import FORCED, alpha_nearness, minimum_one_tree
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, Costs

@@ -3,8 +3,8 @@
 import fast_tsp
 import numpy as np
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.kernels.arrays import Reals, indices
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import greedy
 

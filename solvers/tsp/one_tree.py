@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from greedyq.problems.common.cities import EARTH_RADIUS_KM, Metric, cost_across
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import EARTH_RADIUS_KM, Metric, cost_across
 from greedyq.solvers.tsp.costs import Costs, between, distance
 
 _NODES_PER_LEAF = 8  # a leaf box holds about 1 to 2 times this many nodes

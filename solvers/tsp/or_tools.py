@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common import cp_sat, greedy
 from greedyq.solvers.types import PROBE, Settings

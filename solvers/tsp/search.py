@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.kernels.arrays import Indices
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Search
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.tsp import candidates, chains

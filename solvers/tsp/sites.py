@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, Metric
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.kernels.jit import inner, kernel
-from greedyq.problems.tsp.cities import Cities, Metric
 
 _SHORT_CUT_FACTOR = 1.1  # a smaller saving is usually due to rounding
 _SAMPLED_ROWS = 50  # of a matrix, in the search for a short cut

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from greedyq.problems.common.cities import Cities, cost
 from greedyq.problems.graph import Adjacency, adjacency_of
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
 from greedyq.problems.kernels.jit import kernel
-from greedyq.problems.tsp.cities import Cities, cost
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 

@@ -7,8 +7,8 @@ import numpy as np
 from greedyq.models.checkpoint import shipped
 from greedyq.models.decoding import construct, passes
 from greedyq.models.policy import Policy
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from support.instances import model_rb, unseen

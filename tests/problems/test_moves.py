@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from support.problems import every_problem, profile, score, tiny
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import greedyq
 from greedyq.models.checkpoint import load
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import TRAINED
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.comparison.explain import explain
 
 STORED = sorted(Path(__file__).parent.glob("feature_version_*/*.safetensors"))

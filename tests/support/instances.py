@@ -5,8 +5,8 @@ from itertools import combinations, product
 import networkx as nx
 import numpy as np
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
-from greedyq.problems.tsp.cities import Cities
 
 
 def random_numbers(rng, shape):

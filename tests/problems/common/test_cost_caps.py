@@ -7,12 +7,12 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.set_cover.sets import Sets
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.explain import explain
 from greedyq.solvers.comparison.run import compare

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from greedyq.models.decoding import PickRule, construct, prior_scores
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.graph import Graph
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Callback, Options
 from greedyq.solvers.comparison.run import compare
 from support.problems import every_problem, hard, optimum, profile, tiny

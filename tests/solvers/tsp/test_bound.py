@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from greedyq.problems.common.cities import Cities, Metric
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities, Metric
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.tsp.costs import costs_of

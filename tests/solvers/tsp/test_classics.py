@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from support.instances import uniform_cities

@@ -1,7 +1,7 @@
 import numpy as np
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from support.instances import uniform_cities

@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.generators import POINTS
 from greedyq.problems.tsp.circuit import Circuit
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.tsp.quadrants import _neighbors, quadrant_edges
 
 

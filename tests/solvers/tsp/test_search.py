@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.tsp.cities import Cities
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.tsp.costs import costs_of, tour_length
 from greedyq.solvers.tsp.search import TspSearch

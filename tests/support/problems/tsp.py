@@ -5,7 +5,7 @@ from operator import sub
 
 import numpy as np
 
-from greedyq.problems.tsp.cities import Cities
+from greedyq.problems.common.cities import Cities
 from support.instances import random_numbers
 from support.problems import Profile
 

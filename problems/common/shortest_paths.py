@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from greedyq.problems.answers import membership
 from greedyq.problems.base import Draft
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
-from greedyq.problems.tsp.cities import Cities
 
 _SEARCH_ENTRIES = 2**21  # searches from several stops run in one call, up to this many (stop, node) pairs
 # Estimates for one search, with the tracing of its paths.

@@ -1,4 +1,4 @@
-"""A TSP given by edges, or by a matrix with gaps, where a pair with no direct way costs its shortest path."""
+"""Costs given by edges, or by a matrix with gaps, where a pair with no direct way costs its shortest path."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.common.edge_rules import simple_edges
+from greedyq.problems.common.shortest_paths import RoadNetwork, direct_costs
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
-from greedyq.problems.tsp.cities import Cities
-from greedyq.problems.tsp.shortest_paths import RoadNetwork, direct_costs
 
 
 class Route(NamedTuple):

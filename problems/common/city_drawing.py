@@ -3,9 +3,9 @@
 import numpy as np
 
 from greedyq.problems.base import Layout
+from greedyq.problems.common.cities import Cities
 from greedyq.problems.common.drawing import MAX_CITIES, MAX_PLACED_NODES
 from greedyq.problems.kernels.arrays import indices
-from greedyq.problems.tsp.cities import Cities
 
 
 def of_cities(cities: Cities) -> Layout | None:
