@@ -157,6 +157,19 @@ class Problem(ABC, Generic[InstanceT]):
         Every solver's answer is checked with this, so compute it from the instance alone, without the environment.
         """
 
+    def shortfall(self, instance: InstanceT, solution: Indices) -> int:
+        """Return how many requests a feasible solution leaves unmet, if the problem allows that.
+
+        A solution ranks below any with a smaller shortfall, whatever their objectives. A bound holds only for solutions
+        without one. The exception is a solver's bound, which holds for the shortfall of its own answer: it may give one
+        only if it has proven that no solution has a smaller shortfall.
+        """
+        return 0
+
+    def describe_shortfall(self, count: int) -> str:
+        """Say what an answer lacks, as a clause such as "3 stops are not served"."""
+        raise NotImplementedError
+
     @abstractmethod
     def layout(self, instance: InstanceT) -> Layout | None:
         """Return the positions and edges to draw, or None if the instance is too large to draw."""

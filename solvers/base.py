@@ -24,7 +24,7 @@ from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.reduction import Fixed
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.results import Result, downsampled, ties
+from greedyq.solvers.results import Result, Scored, downsampled, rank, ties
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, Settings, Trace
 
 BRIEF_SECONDS = 0.02  # the time that a search gets once another solver's answer is proven optimal
@@ -116,6 +116,7 @@ class SolverContext(Generic[InstanceT]):
     started: float = field(default_factory=now)
     trace: Trace = field(default_factory=list)  # (seconds, objective) for each improvement
     incumbent: Indices | None = None  # the best solution recorded so far, which is the trace's last point
+    shortfall: int = 0  # the incumbent's. The trace begins again whenever this falls.
     model: str | None = None  # the checkpoint whose weights have taken part so far; see `use_model`
     _offer_seconds: float = 0.0  # how long the last scored offer took
     _last_offer_ended: float = -math.inf
@@ -143,12 +144,14 @@ class SolverContext(Generic[InstanceT]):
     @property
     def solved(self) -> bool:
         """Whether the incumbent meets `bound`. If so it is optimal."""
-        return bool(self.trace) and self.bound is not None and ties(self.bound, self.trace[-1][1])
+        if not self.trace or self.shortfall:
+            return False
+        return self.bound is not None and ties(self.bound, self.trace[-1][1])
 
     @property
     def good_enough(self) -> bool:
         """Whether the solver can stop, because the incumbent is optimal or meets `stop_at` or `stop_gap`."""
-        if not self.trace:
+        if not self.trace or self.shortfall:
             return False
         return self.solved or self.options.stop_reason(self.problem.sign, self.trace[-1][1], self.bound) is not None
 
@@ -157,6 +160,10 @@ class SolverContext(Generic[InstanceT]):
         if self.options.fixed is not None:
             self.options.fixed.check(solution)
         return self.problem.objective(self.original or self.instance, solution)
+
+    def scored(self, solution: Indices) -> Scored:
+        """As `score`, with the shortfall."""
+        return Scored(self.score(solution), solution, self.problem.shortfall(self.instance, solution))
 
     def require(self, seconds: float, what: str) -> None:
         """Raise SkippedError unless the time limit allows an uninterruptible step of `seconds`.
@@ -182,12 +189,18 @@ class SolverContext(Generic[InstanceT]):
         given = self.options.initial_solution
         if given is None:
             return solution
-        given_objective, objective = self.score(given), self.score(solution)
-        if self.problem.sign * (objective - given_objective) < 0:
+        scored = self.scored(given)
+        if rank(self.problem.sign, self.scored(solution)) < rank(self.problem.sign, scored):
             return solution
-        self.trace.append((now() - self.started, given_objective))
-        self.incumbent = given
+        self._record(scored, now() - self.started)
         return given
+
+    def _record(self, scored: Scored, seconds: float) -> None:
+        if scored.shortfall != self.shortfall:
+            self.trace.clear()
+        self.trace.append((seconds, scored.objective))
+        self.incumbent = scored.solution
+        self.shortfall = scored.shortfall
 
     def offer(self, solution: Callable[[], Indices], urgent: bool = False) -> bool:
         """Report an intermediate solution. If it is the best so far, record it and pass it to the callback.
@@ -202,17 +215,18 @@ class SolverContext(Generic[InstanceT]):
         too_late = cost > _QUICK_OFFER_SECONDS and 4 * cost > self.remaining
         if not urgent and (too_late or not (spaced or early)):
             return False
-        nodes = indices(solution())
-        objective, seconds = self.score(nodes), began - self.started
-        if not self.trace or self.problem.sign * (objective - self.trace[-1][1]) < 0:
-            self.trace.append((seconds, objective))
-            self.incumbent = nodes
+        scored = self.scored(indices(solution()))
+        seconds = began - self.started
+        sign = self.problem.sign
+        if not self.trace or rank(sign, scored) < (self.shortfall, sign * self.trace[-1][1]):
+            self._record(scored, seconds)
             interim = Result(
                 solver=self.solver,
                 status="time_limit",
                 seconds=seconds,
-                objective=objective,
-                solution=nodes,
+                objective=scored.objective,
+                solution=scored.solution,
+                shortfall=scored.shortfall,
                 model=self.model,
                 trace=downsampled(self.trace),
                 learned=self.model is not None,

@@ -19,6 +19,7 @@ class Scored(NamedTuple):
 
     objective: float
     solution: Indices
+    shortfall: int = 0  # see `Problem.shortfall`
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Result:
     # With `Options.keep`: a search's other good solutions, or the job's alternatives in the step that chooses them.
     alternatives: Sequence[Scored] = ()
     learned: bool = False  # whether trained weights took part
+    shortfall: int = 0  # see `Problem.shortfall`
 
     @property
     def built_by_greedy(self) -> bool:
@@ -65,6 +67,14 @@ class Verdict:
     @property
     def optimal(self) -> bool:
         return self.bound == self.objective
+
+    @property
+    def shortfall(self) -> int:
+        return self.winners[0].shortfall
+
+    def gap_of(self, result: Result) -> float | None:
+        """As `gap`. It is also None for a result that has no answer, or one with a greater shortfall."""
+        return None if result.objective is None or result.shortfall > self.shortfall else self.gap(result.objective)
 
     def gap(self, objective: float) -> float | None:
         """The relative distance from the best objective. None if they differ and the best is 0."""
@@ -90,7 +100,10 @@ class Comparison:
         On a tie the credit goes to the first in the request, passing over those that failed or only relayed the
         greedy heuristic's answer.
         """
-        problem, results = self.problem, self.results
+        problem = self.problem
+        answered = [result for result in self.results if result.objective is not None]
+        shortfall = min((result.shortfall for result in answered), default=0)
+        results = [result for result in answered if result.shortfall == shortfall]
         objectives = [problem.sign * result.objective for result in results if result.objective is not None]
         if not objectives:
             return None
@@ -104,10 +117,15 @@ class Comparison:
         bound = prover = None
         # A solver that meets a bound reports it too, so on a tie the credit goes to the auxiliary steps, ours first.
         for step in sorted(self.steps.values(), key=lambda s: (s.solver in self.solvers, s.solver not in OWN_BOUNDS)):
-            valid = checked_bound(problem, best, step.bound)
+            valid = checked_bound(problem, best, step.bound if step.shortfall == shortfall else None)
             if valid is not None and (bound is None or problem.sign * (valid - bound) > 0):
                 bound, prover = valid, step
         return Verdict(winners, best, bound, prover)
+
+
+def rank(sign: int, answer: Result | Scored) -> tuple[int, float]:
+    """A key that is lower for a better answer. `sign` is the problem's."""
+    return answer.shortfall, sign * (answer.objective or 0.0)
 
 
 def checked_bound(problem: Problem[Any], objective: float, bound: float | None) -> float | None:

@@ -14,6 +14,8 @@ def is_better(result: Result, other: Result | None, sign: int) -> bool:
         return False
     if other is None or other.objective is None:
         return True
+    if result.shortfall != other.shortfall:
+        return result.shortfall < other.shortfall
     return sign * (result.objective - other.objective) < 0 and not ties(result.objective, other.objective)
 
 
@@ -26,4 +28,5 @@ def no_worse_than(interim: Result | None, final: Result, sign: int) -> Result:
     if final.status == "failed":
         return replace(interim, status="failed", reason=final.reason)
     seconds = max(final.seconds, interim.seconds)
-    return replace(final, objective=interim.objective, solution=interim.solution, trace=interim.trace, seconds=seconds)
+    answer = {name: getattr(interim, name) for name in ("objective", "solution", "shortfall", "trace")}
+    return replace(final, seconds=seconds, **answer)

@@ -26,6 +26,7 @@ def progress_document(latest: Outcome, solution: Solution) -> responses.Progress
         trace=_trace(latest.trace),
         solution=solution.nodes,
         learned=latest.learned,
+        shortfall=latest.shortfall or None,
     )
 
 
@@ -69,6 +70,7 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
             tied_with=others,
             objective=number(verdict.objective),
             optimal=verdict.optimal,
+            shortfall=verdict.shortfall or None,
             solution=solutions[winner].nodes,
             stops=_stops(solutions[winner], views.stops) if views and views.stops and state.ended else None,
             **solutions[winner].details,
@@ -124,6 +126,7 @@ def brief(state: JobState) -> responses.JobBrief:
         solver=verdict.winners[0].solver if verdict else None,
         objective=number(verdict.objective) if verdict else None,
         optimal=bool(verdict and verdict.optimal),
+        shortfall=verdict.shortfall or None if verdict else None,
     )
 
 
@@ -134,7 +137,8 @@ def _result(result: Result, verdict: Verdict | None) -> responses.SolverResult:
             for name in ("solver", "status", "reason", "settings", "device", "threads", "model", "learned")
         },
         objective=None if result.objective is None else number(result.objective),
-        gap=verdict.gap(result.objective) if verdict and result.objective is not None else None,
+        gap=verdict.gap_of(result) if verdict else None,
+        shortfall=result.shortfall or None,
         seconds=round(result.seconds, 6),
         trace=_trace(result.trace),
     )

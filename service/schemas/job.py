@@ -121,10 +121,18 @@ def _rows(job: Job) -> list[tuple[str, ...]]:
             "" if result.gap is None else "best" if result.gap == 0 else f"{100 * result.gap:.3f}%",
             f"{result.seconds:.3f}",
             "yes" if result.learned else "no",
-            result.reason or ("stopped early" if "stopped" in result.settings and result.gap else ""),
+            _note(result),
         )
         for result in job.results
     ]
+
+
+def _note(result: SolverResult) -> str:
+    if result.reason:
+        return result.reason
+    if result.shortfall:
+        return f"leaves out {result.shortfall:,}"
+    return "stopped early" if "stopped" in result.settings and result.gap else ""
 
 
 def _remarks(job: Job) -> list[str]:

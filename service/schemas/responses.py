@@ -28,6 +28,13 @@ def omitted_when_null(description: str) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
+def _shortfall() -> Any:
+    return omitted_when_null(
+        "How many requests the answer leaves unmet, such as stops that no vehicle serves. Present only if there are "
+        "any. The answer ranks below every one that leaves fewer, whatever their objectives."
+    )
+
+
 class InstanceSize(BaseModel):
     nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
     edges: int = Field(
@@ -80,7 +87,7 @@ class SolverResult(BaseModel):
     )
     gap: float | None = Field(
         description="The relative gap to the job's best answer: |objective - best| / |best|. Null without an "
-        "answer, or if the two differ and the best is 0."
+        "answer, with a greater `shortfall`, or if the two differ and the best is 0."
     )
     seconds: float = Field(description="The solver's running time in seconds, without time spent in a queue.")
     settings: Settings = Field(description="The settings that the solver ran with.")
@@ -94,6 +101,7 @@ class SolverResult(BaseModel):
     trace: list[tuple[float, Number]] = Field(
         description="Up to 20 pairs of seconds and objective, which show how the answer improved."
     )
+    shortfall: int | None = _shortfall()
     reason: str | None = omitted_when_null("Why the solver was skipped or failed.")
     solution: Listing | None = omitted_when_null("This solver's own solution. Present only with `solutions: all`.")
 
@@ -108,6 +116,7 @@ class Best(_AllDetails):
     tied_with: list[str] = Field(description="The other solvers that reached the same objective.")
     objective: Number = Field(description="The best objective of any solver.")
     optimal: bool = Field(description="Whether the objective meets a proven bound, which proves it optimal.")
+    shortfall: int | None = _shortfall()
     solution: Listing = Field(
         description="The solution, as labels or lists of labels, such as the nodes of a cover or the cities in order. "
         "`/v1/problems` says what it lists for each problem."
@@ -135,6 +144,7 @@ class Progress(BaseModel):
     )
     solution: Listing = Field(description="The solver's best solution so far, as labels.")
     learned: bool = Field(False, description="Whether trained weights have taken part in this run so far.")
+    shortfall: int | None = _shortfall()
 
 
 class Activity(BaseModel):
@@ -223,6 +233,7 @@ class JobBrief(JobHead):
     solver: str | None = Field(description="The solver with the best answer so far. Null if there is no answer yet.")
     objective: Number | None = Field(description="The objective of the best answer so far.")
     optimal: bool = Field(description="Whether the best answer is proven optimal.")
+    shortfall: int | None = _shortfall()
 
 
 class JobPage(BaseModel):

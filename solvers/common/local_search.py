@@ -9,7 +9,7 @@ from greedyq.solvers.base import Answer, Search, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common import greedy
 from greedyq.solvers.registry import TOOLKITS
-from greedyq.solvers.results import Result
+from greedyq.solvers.results import Result, rank
 from greedyq.solvers.types import Settings
 
 
@@ -71,7 +71,8 @@ def search_from(
             if context.good_enough or budget.used >= 1 or budget.late or context.callback.stopped():
                 break
     solution, bound = search.best(), context.bound if context.solved else search.bound
-    if start is options.initial_solution and context.score(solution) == context.score(start):
+    sign = context.problem.sign
+    if start is options.initial_solution and rank(sign, context.scored(solution)) == rank(sign, context.scored(start)):
         solution = start  # reductions may have turned it into another that is just as good
     unfinished = context.callback.stopped() or (options.work_limit is not None and budget.late)
     settings["work"] = round(budget.work)

@@ -37,7 +37,7 @@ def choose(context: SolverContext[Any], found: Iterable[Scored]) -> Result:
     if context.options.deadline is not None:
         searching = replace(context.options, time_limit=_SEARCH_SHARE * context.options.time_limit)
         context = replace(context, options=searching)
-    pool = _Pool(context, Scored(best.objective, best.solution))
+    pool = _Pool(context, Scored(best.objective, best.solution, best.shortfall))
     for scored in sorted(found, key=lambda scored: context.problem.sign * scored.objective):
         if pool.has_room_for(scored.objective) and pool.is_new(scored.solution):
             pool.add(scored)
@@ -46,7 +46,7 @@ def choose(context: SolverContext[Any], found: Iterable[Scored]) -> Result:
 
 
 class _Pool:
-    """Distinct solutions in order of objective. None is better than the first, so that stays the best answer."""
+    """Distinct solutions of one shortfall, in order of objective. None is better than the first, the best answer."""
 
     def __init__(self, context: SolverContext[Any], best: Scored) -> None:
         self._context, self._sign = context, context.problem.sign
@@ -71,7 +71,8 @@ class _Pool:
         return self._sign * objective < worst
 
     def add(self, scored: Scored) -> None:
-        if self._sign * (scored.objective - self.members[0].objective) >= 0:
+        best = self.members[0]
+        if scored.shortfall == best.shortfall and self._sign * (scored.objective - best.objective) >= 0:
             for solutions in (self.members, self._unexpanded):
                 insort(solutions, scored, key=lambda member: self._sign * member.objective)
                 del solutions[self._capacity :]
@@ -92,7 +93,7 @@ class _Pool:
                 break
             solution, fixed = apply(int(move)), context.options.fixed
             if (fixed is None or fixed.allows(solution)) and self.is_new(solution):
-                self.add(Scored(context.score(solution), solution))
+                self.add(context.scored(solution))
                 self._neighbors_scored += 1
 
     @property

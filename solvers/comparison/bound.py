@@ -39,6 +39,6 @@ def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | No
 
 
 def _tight_enough(context: SolverContext[Any], bound: float) -> bool:
-    if context.start is None or (objective := context.start.objective) is None:
+    if context.start is None or (objective := context.start.objective) is None or context.start.shortfall:
         return False
     return ties(bound, objective) or context.options.stop_reason(context.problem.sign, objective, bound) is not None

@@ -17,7 +17,7 @@ from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
 from greedyq.solvers.comparison.scoring import result_of
 from greedyq.solvers.comparison.time_limits import TimeLimits
 from greedyq.solvers.registry import TOOLKITS, listed_solvers
-from greedyq.solvers.results import Comparison, Result, Scored
+from greedyq.solvers.results import Comparison, Result, Scored, rank
 from greedyq.solvers.types import (
     ALTERNATIVES,
     FIRST_BOUND,
@@ -62,18 +62,18 @@ class ComparisonRun:
     def best(self) -> Result | None:
         """The result with the best objective so far, which may be that of an auxiliary step."""
         answers = [step for step in self.steps.values() if step.objective is not None]
-        return min(answers, key=lambda step: self.problem.sign * (step.objective or 0.0), default=None)
+        return min(answers, key=lambda step: rank(self.problem.sign, step), default=None)
 
     @property
     def bound(self) -> float | None:
-        """The tightest bound so far."""
-        proven = [step.bound for step in self.steps.values() if step.bound is not None]
+        """The tightest bound so far on the answers that have no shortfall."""
+        proven = [step.bound for step in self.steps.values() if step.bound is not None and not step.shortfall]
         return max(proven, key=lambda value: self.problem.sign * value, default=None)
 
     @property
     def stop_reason(self) -> str | None:
         """How the best answer so far meets `stop_at` or `stop_gap`, or None if the comparison must go on."""
-        if (best := self.best) is None or best.objective is None:
+        if (best := self.best) is None or best.objective is None or best.shortfall:
             return None
         return self.options.stop_reason(self.problem.sign, best.objective, self.bound)
 
@@ -169,7 +169,7 @@ def _from_earlier_part(run: ComparisonRun, solver: str, reason: str, status: Sta
     parts = [part for name, part in run.steps.items() if SOLVER_OF.get(name) == solver and part.solution is not None]
     if not parts:
         return None
-    part = min(parts, key=lambda part: (run.problem.sign * (part.objective or 0.0), -part.seconds))
+    part = min(parts, key=lambda part: (rank(run.problem.sign, part), -part.seconds))
     settings = part.settings | {"stopped": f"early, because {reason}"}
     return replace(part, solver=solver, status="optimal" if part.status == "optimal" else status, settings=settings)
 
@@ -217,6 +217,7 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
             context.use_model(start.model)
         if start and start.solution is not None:
             context.trace, context.incumbent = list(start.trace), start.solution
+            context.shortfall = start.shortfall
     return context
 
 
@@ -249,6 +250,6 @@ def _alternatives_step(run: ComparisonRun) -> Result:
     for step, result in run.steps.items():
         unfinished = result.status == "time_limit" and step not in run.anytime  # so its last choices were arbitrary
         if result.objective is not None and result.solution is not None and not unfinished:
-            found.append(Scored(result.objective, result.solution))
+            found.append(Scored(result.objective, result.solution, result.shortfall))
     options = replace(run.options, time_limit=run.time_limits.of(ALTERNATIVES))
     return alternatives.choose(replace(run.context(ALTERNATIVES, options), start=verdict.winners[0]), found)

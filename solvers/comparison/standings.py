@@ -46,8 +46,11 @@ def standings(comparisons: Iterable[Comparison]) -> list[Standing]:
         for result in comparison.results:
             solver_rows = rows[result.solver]
             if verdict and result.objective is not None:
-                shared_by = len(verdict.winners) * (verdict.gap(result.objective) == 0)
-                solver_rows.append((ratio(verdict, result.objective), result.seconds, shared_by))
+                shared_by = len(verdict.winners) * (verdict.gap_of(result) == 0)
+                comparable = result.shortfall == verdict.shortfall
+                solver_rows.append(
+                    (ratio(verdict, result.objective) if comparable else None, result.seconds, shared_by)
+                )
     return [_standing(solver, solver_rows) for solver, solver_rows in rows.items()]
 
 
@@ -73,7 +76,7 @@ def as_csv(named: Iterable[tuple[str, Comparison]]) -> str:
     for name, comparison in named:
         verdict = comparison.verdict
         for result in comparison.results:
-            gap = verdict.gap(result.objective) if verdict and result.objective is not None else None
+            gap = verdict.gap_of(result) if verdict else None
             figures = result.objective, gap, verdict and verdict.bound, round(result.seconds, 6)
             row = name, comparison.problem.name, result.solver, result.status, *figures
             writer.writerow(map(csv_cell, (*row, result.device, result.model, result.reason)))

@@ -3,7 +3,7 @@
 import math
 
 from greedyq.solvers.registry import listed_solvers
-from greedyq.solvers.results import Comparison, Result, Verdict
+from greedyq.solvers.results import Comparison, Result, Verdict, rank
 from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, figure
 
 _LEAST_SHOWN_GAP = 1e-4
@@ -14,7 +14,9 @@ def summary(comparison: Comparison) -> str | None:
     """Return a few plain sentences, or None if no solver has an answer yet."""
     if (verdict := comparison.verdict) is None:
         return None
-    sentences = _best_answer(comparison, verdict), _other_solvers(comparison, verdict), _early_end(comparison)
+    sentences = [_best_answer(comparison, verdict), _other_solvers(comparison, verdict), _early_end(comparison)]
+    if verdict.shortfall:
+        sentences.insert(0, comparison.problem.describe_shortfall(verdict.shortfall))
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences if sentence)
 
 
@@ -33,13 +35,16 @@ def _best_answer(comparison: Comparison, verdict: Verdict) -> str:
 def _other_solvers(comparison: Comparison, verdict: Verdict) -> str:
     """Compare the best solver of each role with the best answer, leaving out the winner's own role."""
     answered = [result for result in comparison.results if result.objective is not None]
-    answered.sort(key=lambda result: comparison.problem.sign * (result.objective or 0.0))
+    answered.sort(key=lambda result: rank(comparison.problem.sign, result))
     roles = {_role(comparison, verdict.winners[0])}
     clauses = []
     for result in answered:
         if (role := _role(comparison, result)) not in roles:
             roles.add(role)
             name = f"the best baseline ({result.solver})" if role == "baseline" else _name(comparison, result)
+            if result.shortfall > verdict.shortfall:
+                clauses.append(f"with {name}, {comparison.problem.describe_shortfall(result.shortfall)}")
+                continue
             clauses.append(f"{name} {_standing(comparison, verdict, result)}")
     return "; ".join(clauses)
 

@@ -28,9 +28,10 @@ export function showComparison(job, progress, interrupted) {
 function row(job, result) {
   const cell = (text, properties) => element("td", properties, text);
   const status = result.gap && result.settings?.stopped ? "stopped early" : (STATUS[result.status] ?? result.status);
+  const shortfall = result.shortfall ? `leaves out ${formatNumber(result.shortfall)}` : "";
   const gap =
     result.gap === null || job.activity
-      ? ""
+      ? shortfall
       : result.gap === 0
         ? "best"
         : result.gap < 1e-4

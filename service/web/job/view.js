@@ -61,10 +61,14 @@ export function interrupt(status, message) {
   render();
 }
 
+function beats(one, other) {
+  const sign = job.sense === "min" ? 1 : -1;
+  return ((one.shortfall ?? 0) - (other.shortfall ?? 0) || sign * (one.objective - other.objective)) < 0;
+}
+
 function render() {
   timer = clearTimeout(timer);
   const ended = hasEnded(job),
-    sign = job.sense === "min" ? 1 : -1,
     alternatives = job.alternatives ?? [];
   setText("status", (byId("status").dataset.status = interruption?.status ?? job.status));
   const trouble = interruption?.message ?? (job.reason ? plain(`the job failed: ${job.reason}`) : "");
@@ -80,7 +84,7 @@ function render() {
     ),
   );
   showAnswer(
-    !ended && progress && (!job.best || sign * (progress.objective - job.best.objective) < 0) ? progress : job.best,
+    !ended && progress && (!job.best || beats(progress, job.best)) ? progress : job.best,
   );
   showComparison(job, progress, interruption);
   byId("learned").hidden = !canReplay(job) && !ranBothSearches(job);
@@ -103,7 +107,7 @@ const isOptimal = ({ objective }) => job.best?.optimal && objective === job.best
 function describeProof(answer, running) {
   if (isOptimal(answer)) return "Proven optimal: no better answer exists.";
   const standing = running ? "The best so far." : answer.objective === job.best?.objective ? "The best found." : "";
-  if (job.bound === null) return `${standing} It is not proven optimal.`;
+  if (job.bound === null || answer.shortfall > (job.best?.shortfall ?? 0)) return `${standing} It is not proven optimal.`;
   if (!(job.bound > 0 && answer.objective > 0))
     return `${standing} No answer can be better than ${formatNumber(job.bound)}.`;
   const gapPercent = Math.ceil(1e4 * Math.abs(answer.objective / job.bound - 1)) / 100;
