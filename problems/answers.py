@@ -42,6 +42,10 @@ class AnswerKind(ABC):
     def read(self, instance: Any, listing: list[Any], nodes_of: NodesOf) -> Indices:
         """Raise InputError or InfeasibleError if the listing does not have this kind's form."""
 
+    def read_start(self, instance: Any, listing: list[Any], nodes_of: NodesOf, warnings: list[str]) -> Indices:
+        """As `read`, for an `initial_solution`. A kind may mend it, and append a sentence to `warnings`."""
+        return self.read(instance, listing, nodes_of)
+
     @abstractmethod
     def present(self, solution: Indices, names: Names) -> list[Any]: ...
 

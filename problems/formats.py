@@ -17,6 +17,7 @@ class Formats(NamedTuple):
     takes_places: bool = False  # whether it accepts points and cost matrices as well as edges
     takes_sets: bool = False  # whether it accepts sets
     takes_direction: bool = False  # whether an edge may run one way only
+    takes_orders: bool = False  # whether places have demands, time windows and service times
     takes_terms: bool = False  # whether every edge and every entry of a matrix, diagonal included, is a term to add
     takes_probabilities: bool = False  # whether the edge weights are probabilities
     takes_values: bool = False  # whether the elements of sets have values
@@ -60,6 +61,11 @@ def wrong_problem(problem: str, formats: Formats, given: str) -> str:
     """Say that an input of the kind `given`, as `Source.kind` words it, belongs to other problems, and name them."""
     others = [name for name, other in formats_by_problem().items() if given in other.inputs]
     return f"{problem} needs {either(formats.inputs)}, but the input gives {given}, as for {either(others)}"
+
+
+def takers_of_orders() -> str:
+    """Name the problems that honour demands and time windows."""
+    return either([name for name, formats in formats_by_problem().items() if formats.takes_orders])
 
 
 def numbered_lines(job: Any, suffix: str) -> str:

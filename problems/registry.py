@@ -11,6 +11,7 @@ _CLASSES = (
     "vertex_cover.problem:VertexCover",
     "max_cut.problem:MaxCut",
     "tsp.problem:Tsp",
+    "vrp.problem:Vrp",
     "set_cover.problem:SetCover",
     "independent_set.problem:IndependentSet",
     "clique.problem:Clique",

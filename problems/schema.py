@@ -98,6 +98,10 @@ class Details(BaseModel):
         """What to add to the solution's table, which has this many rows."""
         return {}
 
+    def further_rows(self) -> list[dict[str, Any]]:
+        """What to add below the solution's table. Each row has its cells by column, which may be a new one."""
+        return []
+
     def paths(self) -> list[list[Node]] | None:
         """The lines to draw, if they are not just those from each stop to the next."""
         return None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
 from greedyq.problems.limits import FREE_ISOLATED_NODES, LARGEST_NUMBER
+from greedyq.problems.orders import Orders
 
 Label = int | str
 Labels = NDArray[Any]  # int64, or Python objects if any label is text or too large for int64
@@ -36,6 +37,7 @@ class Source:
     whole: "Source | None" = None  # this source as it was before `keep_only`
     kept: Indices | None = None  # after `keep_only`, the index in `whole` of each node and then of each junction
     values: Reals | None = None  # [elements], what it is worth to cover each
+    orders: Orders | None = None  # the places' demands, windows and so on
     offset: float = 0.0  # a constant in the objective
     declared: range = range(0)  # the labels that a header counts, of which `labels` may lack the unmentioned ones
 

@@ -11,6 +11,7 @@ from greedyq.problems.readers.directions import honour_directions
 from greedyq.problems.readers.edge_tables import unused_warnings, weight_column
 from greedyq.problems.readers.labels import typed_labels
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.order_tables import read_orders
 from greedyq.problems.readers.places import set_points
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source
@@ -50,10 +51,14 @@ def from_attributes(
         if formats.takes_node_weights and (at := columns.find(table.names, "node_weight", options)) is not None:
             roles["node_weight"], source.node_weights = at, _numbers(table, at, nodes.values(), source, missing)
 
-    source.columns |= {role: table.names[at] for role, at in roles.items()}
     unused = table.unused(roles.values())
+    if formats.takes_orders:
+        source.orders, order_roles = read_orders(table, set(roles.values()), options)
+        roles |= order_roles
+    source.columns |= {role: table.names[at] for role, at in roles.items()}
     source.attributes |= {table.names[at]: table.values(at) for at in unused if formats.takes_places}
-    source.warnings += columns.unused_warnings("Node attribute", [table.names[at] for at in unused], options)
+    ignored = [table.names[at] for at in unused if at not in roles.values()]
+    source.warnings += columns.unused_warnings("Node attribute", ignored, options)
     return source
 
 

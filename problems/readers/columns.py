@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.formats import takers_of_orders
 from greedyq.problems.readers.options import ReadOptions
 
 Roles = dict[str, int]  # role -> column
@@ -255,5 +256,7 @@ def unused_warnings(noun: str, names: Collection[str], options: ReadOptions, hin
         return []
     shown = re.sub(r"'column (\d+)'", r"\1", listed(ordered))
     subject = f"{noun} {shown} was" if len(ordered) == 1 else f"{noun}s {shown} were"
-    caution = " The tour honours no demands, capacities or time windows." if limits else ""
+    caution = ""
+    if limits and not formats.takes_orders:
+        caution = f" The tour honours no demands, capacities or time windows: set problem={takers_of_orders()}."
     return [f"{subject} not used{hint}.{caution}"]

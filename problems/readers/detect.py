@@ -18,6 +18,7 @@ from greedyq.problems.readers.or_library import read_or_library
 from greedyq.problems.readers.sets_or_graph import read_either
 from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
+from greedyq.problems.readers.vrplib import read_solomon, read_vrplib
 from greedyq.problems.readers.workbook import SIGNATURES, read_workbook
 from greedyq.problems.source import Source
 
@@ -65,7 +66,6 @@ _TEXT = (
         "an LP model",
         "it is for an integer programming solver",
     ),
-    (rb"(?m)^VEHICLE\s+NUMBER\s+CAPACITY", "a Solomon vehicle routing file", "it is for a vehicle routing solver"),
     (rb"(?i)\A\s*dl[\s,]+n\s*=", "a UCINET DL file", "export it as Pajek or CSV"),
     (rb"(?m)^LEDA\.GRAPH", "a LEDA file", "export it as GML"),
     (rb'\A"?_id"?,"?_labels', "a Neo4j export of nodes and relationships", "export it as GraphML"),
@@ -88,12 +88,16 @@ _FORMAT_PATTERNS = (
     ("pajek", rb"(?im)^[ \t]*\*vertices[ \t]+\d"),
     ("graph6", rb"\A\s*(>>(graph|sparse)6<<|:?[?-~]{2,}\s*\Z)"),
     ("adjlist", rb"\A\s*#[^\n]*\n# GMT "),
+    ("solomon", rb"(?m)^[ \t]*VEHICLE\s+NUMBER\s+CAPACITY"),
+    ("vrplib", rb"(?im)^[ \t]*(TYPE[ \t]*:[ \t]*[A-Z]{0,4}VRP[A-Z]{0,6}[ \t]*$|DEMAND_SECTION)"),
     ("tsplib", rb"(?im)^[ \t]*(DIMENSION[ \t]*:|EDGE_WEIGHT_TYPE\b|NODE_COORD_SECTION|TYPE[ \t]*:[ \t]*A?TSP\b)"),
     ("qbsolv", rb"(?im)^[ \t]*p[ \t]+qubo[ \t]"),
     ("dimacs", rb"(?im)^[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$"),
 )
 _READERS: dict[str, Reader] = {
     "tsplib": read_tsplib,
+    "vrplib": read_vrplib,
+    "solomon": read_solomon,
     "dimacs": read_dimacs,
     "pace": read_dimacs,
     "hitting_set": read_dimacs,

@@ -9,13 +9,27 @@ import numpy as np
 import pandas as pd
 
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.formats import takers_of_orders
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.readers.json_orders import ORDER_FIELDS, orders_of
 from greedyq.problems.readers.json_values import as_list, as_numbers, as_table, require_types, row_lengths
 from greedyq.problems.readers.matrices import from_matrix, unfolded
 from greedyq.problems.readers.options import ReadOptions
 from greedyq.problems.source import Labels, Source, numbered
 
-FIELDS = ("edges", "nodes", "node_weights", "points", "metric", "matrix", "sets", "costs", "values", "directed")
+FIELDS = (
+    "edges",
+    "nodes",
+    "node_weights",
+    "points",
+    "metric",
+    "matrix",
+    "sets",
+    "costs",
+    "values",
+    "directed",
+    *ORDER_FIELDS,
+)
 METRICS = ("euclidean", "manhattan", "haversine")
 
 
@@ -39,6 +53,8 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         raise InputError("graph.values: they go with the `sets` of max_coverage")
     if formats.takes_terms and graph.get("directed"):
         raise InputError(f"graph.directed: it has no use in {options.problem.name}, where every term counts as given")
+    if not formats.takes_orders and (unheeded := [name for name in ORDER_FIELDS if name in graph]):
+        raise InputError(f"graph.{unheeded[0]}: they are for {takers_of_orders()}, and not for {options.problem.name}")
     if given == ["sets"]:
         source = from_sets(graph["sets"], graph.get("costs"), nodes, options)
         return replace(source, values=_values(graph["values"], source, len(nodes))) if "values" in graph else source
@@ -66,6 +82,11 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
         if len(source.labels) > len(nodes):
             raise InputError(f"graph.nodes: {quoted(source.label(len(nodes)))} is missing, so it has no weight")
         source.node_weights = as_numbers(weights, lambda at: f"graph.node_weights[{at}]")
+    if formats.takes_orders:
+        durations = None
+        if "durations" in graph:
+            durations = as_matrix(as_list(graph["durations"], "graph.durations"), "graph.durations", options)
+        source.orders = orders_of(graph, source, len(nodes), durations)
     return source
 
 

@@ -9,12 +9,27 @@ from greedyq.problems.readers.table import Table
 
 _Counted = Literal["tsplib", "dimacs", "pace", "hitting_set", "metis", "matrix_market", "gset", "qbsolv"]
 _Graph = Literal["graphml", "gml", "gexf", "pajek", "graph6", "leda", "adjlist", "node_link"]
+_Routing = Literal["vrplib", "solomon"]
 _Document = Literal["or_library", "or_library_rail", "dimod", "geojson", "gpx", "kml", "json"]
 _Table = Literal["csv", "tsv", "xlsx", "edge_list", "points", "matrix", "sets"]
-Format = Literal[_Counted, _Graph, _Document, _Table]
+Format = Literal[_Counted, _Graph, _Routing, _Document, _Table]
 TABLE_KINDS = "edge_list", "points", "matrix", "sets"  # the formats that say what a table holds, not how it is written
 SET_ROLES = "set", "element", "value"
-ROLES = ("source", "target", "weight", "node_weight", "label", "x", "y", "z", "latitude", "longitude", *SET_ROLES)
+ORDER_ROLES = "demand", "earliest", "latest", "service_time"
+ROLES = (
+    "source",
+    "target",
+    "weight",
+    "node_weight",
+    "label",
+    "x",
+    "y",
+    "z",
+    "latitude",
+    "longitude",
+    *SET_ROLES,
+    *ORDER_ROLES,
+)
 
 
 @dataclass

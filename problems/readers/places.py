@@ -11,6 +11,7 @@ from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.header import PAIR, WKT_POINT, is_date, is_point
 from greedyq.problems.readers.labels import place_labels
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.order_tables import read_orders
 from greedyq.problems.readers.table import Table
 from greedyq.problems.source import Source, numbered
 
@@ -27,11 +28,15 @@ def read_places(table: Table, roles: Roles, options: ReadOptions) -> Source:
     options.limits.check(nodes=len(table))
     source = Source(numbered(len(table), 0))
     set_points(source, table, {role: at for role, at in roles.items() if role != "label"}, options)
-    if "label" not in roles and (label := _label_column(table, set(roles.values()), options)) is not None:
+    order_roles: Roles = {}
+    if options.problem.formats.takes_orders:
+        source.orders, order_roles = read_orders(table, set(roles.values()), options)
+    taken = {*roles.values(), *order_roles.values()}
+    if "label" not in roles and (label := _label_column(table, taken, options)) is not None:
         roles = {"label": label} | roles
     if "label" in roles:
         source.labels = place_labels(table.labels([roles["label"]]).ravel(), source.warnings)
-    source.columns = {role: table.names[at] for role, at in roles.items()}
+    source.columns = {role: table.names[at] for role, at in (roles | order_roles).items()}
     unused = {table.names[at]: table.values(at) for at in table.unused(roles.values())}
     shown = source.attributes | unused
     source.attributes = {name: shown[name] for name in table.names if name in shown}
@@ -42,7 +47,8 @@ def read_places(table: Table, roles: Roles, options: ReadOptions) -> Source:
     could_be_degrees = "geometry" in roles and (np.abs(source.points) <= (180, 90)).all()  # type: ignore[arg-type]
     if could_be_degrees and source.metric == "euclidean" and options.metric is None:
         source.warnings.append("The points were read as x and y. If they are in degrees, set metric=haversine.")
-    source.warnings += columns.unused_warnings("Column", unused, options)
+    ignored = [name for name in unused if name not in source.columns.values()]
+    source.warnings += columns.unused_warnings("Column", ignored, options)
     return source
 
 

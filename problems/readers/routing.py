@@ -1,14 +1,17 @@
 """The cost matrices that routing services return: OSRM, Mapbox, openrouteservice, GraphHopper, Valhalla and Google."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
+from greedyq.problems.orders import Orders
 from greedyq.problems.readers import columns, numbers
 from greedyq.problems.readers.json_graph import as_matrix
+from greedyq.problems.readers.json_orders import orders_of
 from greedyq.problems.readers.json_values import as_list, require_types
 from greedyq.problems.readers.labels import typed_labels
 from greedyq.problems.readers.options import ReadOptions
@@ -22,6 +25,7 @@ _MATRICES |= {"distance_matrix": "distance", "time_matrix": "duration", "duratio
 _ENTRIES = {"duration": "duration", "time": "duration", "distance": "distance", "distanceMeters": "distance"}
 _ENTRIES |= {name: name for name in ("duration_in_traffic", "staticDuration")}
 _NAMES = "names", "labels", "nodes", "cities"
+_ORDER_LISTS = {"time_windows": "windows"} | {name: name for name in ("demands", "windows", "service_times")}
 _KNOWN = {*_MATRICES, *_NAMES, "sources_to_targets", "sources", "destinations", "targets"}
 _KNOWN |= {"code", "metadata", "info", "units"}
 
@@ -52,7 +56,7 @@ def read_reply(document: Any, options: ReadOptions) -> Source | None:
             for field, measure in _MATRICES.items()
             if isinstance(matrix := fields.get(field), list) and matrix and isinstance(matrix[0], list)
         }
-    if not measures:
+    if not measures or {"matrix", "points", "edges"} & set(document):  # a request's `graph` may have `durations`
         return None
     origins = document.get("sources") or []
     if destinations := document.get("destinations", document.get("targets")):
@@ -60,7 +64,14 @@ def read_reply(document: Any, options: ReadOptions) -> Source | None:
     names = [place.get("name") if isinstance(place, dict) else None for place in as_list(origins, "sources")]
     given = next((document[field] for field in _NAMES if field in document), names)
     source = _chosen("osrm" if "code" in document else "routing_matrix", measures, given, options)
-    source.warnings += columns.unused_warnings("Field", [field for field in document if field not in _KNOWN], options)
+    unused = [field for field in document if field not in _KNOWN]
+    if source.orders is not None:  # the user may have added these to the reply
+        added = {_ORDER_LISTS[field]: document[field] for field in unused if field in _ORDER_LISTS}
+        orders = orders_of(added, source, len(source.labels), source.orders.durations)
+        is_reply = any(field in document for field in ("code", "sources_to_targets", "metadata", "info"))
+        source.orders = replace(orders, minutes_per_duration=source.orders.minutes_per_duration if is_reply else None)
+        unused = [field for field in unused if field not in _ORDER_LISTS]
+    source.warnings += columns.unused_warnings("Field", unused, options)
     return source
 
 
@@ -134,5 +145,11 @@ def _chosen(name: str, measures: dict[str, Rows], names: Any, options: ReadOptio
             source.warnings.append("Some places' names are missing or repeated, so the places are numbered from 0.")
     elif any(names):
         raise InputError(f"there are {len(names):,} names for the {len(matrix):,} rows of the matrix")
-    source.warnings += columns.unused_warnings("Measure", [other for other in measures if other != measure], options)
+    unused = [other for other in measures if other != measure]
+    if options.problem.formats.takes_orders:
+        source.orders = Orders(minutes_per_duration=1 / 60 if "duration" in measures else None)  # services give seconds
+        if "duration" in unused:
+            source.orders.durations = as_matrix(measures["duration"], "duration", options)
+            unused.remove("duration")
+    source.warnings += columns.unused_warnings("Measure", unused, options)
     return source

@@ -9,6 +9,7 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
+from greedyq.problems.orders import minutes_of
 from greedyq.problems.readers import columns, matrices
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.edge_tables import holds_timestamps, read_edges
@@ -93,6 +94,8 @@ def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
 def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
     """Whether columns that are named like the ends of edges describe places instead, as opening hours do."""
     if {"x", "latitude"} & set(options.columns) or not columns.ends(table.names, options, whole=True):
+        return True
+    if any(minutes_of(cell) is not None for cell in table.sampled(ends["source"])):
         return True
     has_weights = any(map(columns.has_weight_word, table.names))
     if columns.key(table.names[ends["source"]]) not in ("start", "from") or has_weights:

@@ -21,37 +21,47 @@ _ALLOWED_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
     line: int
     content: bytes  # everything between this keyword and the next
 
 
 def read_tsplib(data: bytes, options: ReadOptions) -> Source:
-    entries = _entries(data)
-    if (kind := _first_word(entries, "TYPE", "TSP")) not in ("TSP", "ATSP"):
+    entries = entries_of(data)
+    if (kind := first_word(entries, "TYPE", "TSP")) not in ("TSP", "ATSP"):
         raise InputError(f"TSPLIB TYPE {quoted(kind)} is not supported: only TSP and ATSP are")
+    source = places_of(entries, (), kind == "ATSP", options)
+    matrix = source.matrix
+    is_full = matrix is not None and np.triu(matrix, 1).any() and np.tril(matrix, -1).any()
+    if kind == "TSP" and matrix is not None and is_full and (matrix != matrix.T).any():
+        source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
+    return source
+
+
+def places_of(
+    entries: dict[str, Entry], other_sections: tuple[str, ...], directed: bool, options: ReadOptions
+) -> Source:
+    """Read the points or the matrix. The caller reads `other_sections`, and any further one is refused."""
+    allowed = *_ALLOWED_SECTIONS, *other_sections
     for name, entry in entries.items():
-        if name.endswith("_SECTION") and name not in _ALLOWED_SECTIONS and entry.content.split() not in ([], [b"-1"]):
+        if name.endswith("_SECTION") and name not in allowed and entry.content.split() not in ([], [b"-1"]):
             raise InputError(f"line {entry.line}: {name} is not supported, and ignoring it would change the problem")
-    size = numbers.count(_first_word(entries, "DIMENSION"), "DIMENSION")
+    size = numbers.count(first_word(entries, "DIMENSION"), "DIMENSION")
     options.limits.check(nodes=size)
-    distance = _first_word(entries, "EDGE_WEIGHT_TYPE")
+    distance = first_word(entries, "EDGE_WEIGHT_TYPE")
     if distance == "EXPLICIT":
         options.limits.check_matrix(size)
-        matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), _first_word(entries, "EDGE_WEIGHT_FORMAT"), size)
-        source = Source(numbered(size, 1), matrix=matrix, directed=kind == "ATSP" or None, format="tsplib")
-        if kind == "TSP" and (matrix != matrix.T).any() and np.triu(matrix, 1).any() and np.tril(matrix, -1).any():
-            source.warnings.append("TYPE is TSP, but costs differ by direction, so they were read as asymmetric.")
-        return source
+        matrix = _matrix(_entry(entries, "EDGE_WEIGHT_SECTION"), first_word(entries, "EDGE_WEIGHT_FORMAT"), size)
+        return Source(numbered(size, 1), matrix=matrix, directed=directed or None, format="tsplib")
     if distance not in _PLANE_TYPES + _SPACE_TYPES:
         known = ", ".join(["EXPLICIT", *_PLANE_TYPES, *_SPACE_TYPES])
         raise InputError(f"EDGE_WEIGHT_TYPE {quoted(distance)} is not supported: use one of {known}")
     axes = 2 if distance in _PLANE_TYPES else 3
-    points, first = _points(_entry(entries, "NODE_COORD_SECTION"), size, axes, options)
+    points, first = rows_by_node(entries, "NODE_COORD_SECTION", size, axes, options)
     return Source(numbered(size, first), points=points, metric=distance.lower().partition("_")[0], format="tsplib")
 
 
-def _entries(data: bytes) -> dict[str, _Entry]:
+def entries_of(data: bytes) -> dict[str, Entry]:
     before, *parts = _KEYWORD.split(b"\n" + data)
     entries, line = {}, 1 + before.count(b"\n")
     for keyword, content in zip(parts[::2], parts[1::2], strict=True):
@@ -60,35 +70,38 @@ def _entries(data: bytes) -> dict[str, _Entry]:
             break
         if name in entries and name != "COMMENT":
             raise InputError(f"line {line}: {name} appears twice")
-        entries[name] = _Entry(line, content)
+        entries[name] = Entry(line, content)
         line += 1 + content.count(b"\n")
     return entries
 
 
-def _entry(entries: dict[str, _Entry], name: str) -> _Entry:
+def _entry(entries: dict[str, Entry], name: str) -> Entry:
     if name not in entries:
         raise InputError(f"the TSPLIB file has no {name}")
     return entries[name]
 
 
-def _first_word(entries: dict[str, _Entry], name: str, default: str | None = None) -> str:
+def first_word(entries: dict[str, Entry], name: str, default: str | None = None) -> str:
     if default is not None and name not in entries:
         return default
     return b"".join(_entry(entries, name).content.split(maxsplit=1)[:1]).decode().upper()
 
 
-def _points(section: _Entry, size: int, axes: int, options: ReadOptions) -> tuple[Reals, int]:
-    """Return the cities' coordinates, and the first city's number."""
-    rows = TextTable(section.content, section.line, SPACE, 1 + axes, options.limits)
+def rows_by_node(
+    entries: dict[str, Entry], name: str, size: int, width: int, options: ReadOptions
+) -> tuple[Reals, int]:
+    """Return the `width` numbers that a section has for each city, and the first city's number."""
+    section = _entry(entries, name)
+    rows = TextTable(section.content, section.line, SPACE, 1 + width, options.limits)
     if len(rows) != size:
-        raise InputError(f"DIMENSION is {size:,}, but NODE_COORD_SECTION has {len(rows):,} cities")
+        raise InputError(f"DIMENSION is {size:,}, but {name} has {len(rows):,} cities")
     cities, first = rows.node_numbers([0], size)
     if len(missing := np.flatnonzero(np.bincount(cities.ravel(), minlength=size) == 0)):
-        raise InputError(f"NODE_COORD_SECTION repeats a city, and has no city {missing[0] + first}")
-    return rows.numbers(range(1, 1 + axes))[np.argsort(cities.ravel())], first
+        raise InputError(f"{name} repeats a city, and has no city {missing[0] + first}")
+    return rows.numbers(range(1, 1 + width))[np.argsort(cities.ravel())], first
 
 
-def _matrix(section: _Entry, layout: str, size: int) -> Reals:
+def _matrix(section: Entry, layout: str, size: int) -> Reals:
     triangle = _TRIANGLE.fullmatch(layout)
     if not triangle and layout != "FULL_MATRIX":
         raise InputError(f"EDGE_WEIGHT_FORMAT {quoted(layout)} is not a matrix layout")

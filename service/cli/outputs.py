@@ -82,4 +82,8 @@ def _columns(job: Job, kind: AnswerKind) -> list[list[Any]]:
     last = job.details().columns(len(first["node"]))
     stops = job.best.stops or [{}]
     own = {f"{name} (input)" if name in first | last else name: [stop[name] for stop in stops] for name in stops[0]}
-    return [[name, *cells] for name, cells in (first | own | last).items()]
+    table = first | own | last
+    further = job.details().further_rows()
+    empty = [""] * len(first["node"])
+    names = dict.fromkeys([*table, *(name for row in further for name in row)])
+    return [[name, *table.get(name, empty), *(row.get(name, "") for row in further)] for name in names]

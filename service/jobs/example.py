@@ -3,6 +3,7 @@
 import numpy as np
 
 from greedyq.problems.formats import Formats
+from greedyq.problems.orders import Orders, time_of_day
 from greedyq.problems.source import Label, Source
 
 _MAX_ELEMENTS = 6  # that the sentence names
@@ -14,6 +15,8 @@ def example(source: Source, formats: Formats) -> str | None:
     source = source.whole or source
     if not len(source.labels):
         return None
+    if source.orders is not None and (sentence := _of_order(source, source.orders)):
+        return sentence
     if source.members is not None:
         return _of_set(source, source.members)
     if source.points is not None:
@@ -42,6 +45,24 @@ def example(source: Source, formats: Formats) -> str | None:
     if formats.takes_node_weights and source.node_weights is not None:
         return f"{one}, which weighs {_number(source.node_weights[source.edges[0, 0]])}, is joined to {other}"
     return f"{one} is joined to {other}"
+
+
+def _of_order(source: Source, orders: Orders) -> str | None:
+    """Describe the second row, since the first is most often the depot."""
+    node = min(1, len(source.labels) - 1)
+    clauses = []
+    if orders.demands is not None:
+        loads = [_number(load) for load in orders.demands[node]]
+        if orders.load_names and len(loads) > 1:
+            loads = [f"{load} ({_name(name)})" for load, name in zip(loads, orders.load_names, strict=True)]
+        clauses.append(f"needs {_joined(loads)}")
+    if orders.windows is not None:
+        earliest, latest = orders.windows[node].tolist()
+        spelled = time_of_day if orders.clock else _number
+        clauses.append(f"is served from {spelled(earliest)} {'on' if latest == np.inf else f'to {spelled(latest)}'}")
+    if orders.service_times is not None:
+        clauses.append(f"takes {_number(orders.service_times[node])}{' minutes' if orders.clock else ''}")
+    return f"{_name(source.label(node))} {_joined(clauses)}" if clauses else None
 
 
 def _of_set(source: Source, members: np.ndarray) -> str:

@@ -82,13 +82,15 @@ class _Input:
             warnings=source.warnings + range_warnings,
         )
 
-    def scored(self, listing: list[Any]) -> tuple[Indices, float]:
+    def scored(self, listing: list[Any], is_start: bool = False) -> tuple[Indices, float]:
         """Return a solution's array and its objective, which is NaN for a draft.
 
         Raises InputError if the solution is not feasible.
         """
+        kind = self.problem.answer_kind
+        read = partial(kind.read_start, warnings=self.source.warnings) if is_start else kind.read
         try:
-            solution = self.problem.answer_kind.read(self.instance, listing, partial(known_nodes, self.source, None))
+            solution = read(self.instance, listing, partial(known_nodes, self.source, None))
             if self.fixed is not None:
                 self.fixed.check(solution)
             if isinstance(self.instance, Draft):
@@ -141,7 +143,7 @@ def _build_submission(options: SolveOptions, parsed: _Input, limits: RequestLimi
     initial = None
     if options.initial_solution is not None:
         try:
-            initial, _ = parsed.scored(options.initial_solution)
+            initial, _ = parsed.scored(options.initial_solution, is_start=True)
         except InputError as error:
             raise InputError(f"initial_solution: {error}") from error
     reading = parsed.reading(warn_of_range="learned" in solvers)

@@ -15,6 +15,7 @@ from greedyq.problems.limits import Limits
 from greedyq.problems.readers import columns
 from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ROLES, ReadOptions, Seen
+from greedyq.problems.readers.order_tables import names_orders
 from greedyq.problems.readers.table import Table
 from greedyq.problems.readers.tables import kind_by_names
 from greedyq.problems.registry import PROBLEMS
@@ -30,6 +31,7 @@ _MAX_ELEMENTS = 20  # of each set
 
 # The first problem that takes each kind of input. A suggestion is one of these.
 _ON_PLACES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_places)
+_ON_ORDERS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_orders)
 _ON_SETS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_sets)
 _ON_EDGES = next(problem for problem in PROBLEMS.values() if not problem.formats.takes_edge_weights)
 _ON_WEIGHTS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_edge_weights)
@@ -98,6 +100,8 @@ def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | No
             named = kind_by_names(tour.table, replace(tour.options, problem=_ON_SETS))
     if named == "sets":
         return _ON_SETS
+    if named == "points" and tour.table is not None and names_orders(tour.table.names):
+        return _ON_ORDERS
     if named == "points" or (tour.source and _describes_travel(tour.source)):
         return _ON_PLACES
     if (
@@ -109,7 +113,7 @@ def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | No
     if attempt(_ON_EDGES).source:
         weighted = attempt(_ON_WEIGHTS).source
         return _ON_WEIGHTS if weighted and weighted.weights is not None else _ON_EDGES
-    readable = (problem for problem in (_ON_PLACES, _ON_SETS, _ON_WEIGHTS) if attempt(problem).source)
+    readable = (problem for problem in (_ON_PLACES, _ON_SETS, _ON_WEIGHTS, _ON_ORDERS) if attempt(problem).source)
     return next(readable, _ON_EDGES if named == "edge_list" else None)
 
 

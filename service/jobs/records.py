@@ -103,7 +103,7 @@ class Outcome(BaseModel):
     device: str = "cpu"  # where the policy ran
     model: str | None = None  # name@hash, if the step used a model
     learned: bool = False  # whether trained weights took part
-    shortfall: int = Field(0, exclude_if=lambda count: not count)  # see `Problem.shortfall`
+    shortfall: int = Field(default=0, exclude_if=lambda count: not count)  # see `Problem.shortfall`
     trace: Trace = []  # (seconds, objective) as the answer improved
     job_seconds: float = 0.0  # how long workers had run the job when the step ended, which counts against its deadline
 

@@ -63,6 +63,18 @@ class Graph(_StrictModel):
     values: dict[str, float] | None = Field(
         None, description="Maximum coverage only: maps each element of the `sets` to its value. Default: 1."
     )
+    demands: list[float | list[float] | None] | None = Field(
+        None, description="For a fleet, in the order of `nodes`: each one's load, or one for each kind of load."
+    )
+    windows: list[tuple[float | str | None, float | str | None] | None] | None = Field(
+        None,
+        description="For a fleet: each node's `[earliest, latest]` start of service, as numbers or as times such as "
+        "`09:30`, or null. A depot's is its working day.",
+    )
+    service_times: list[float | None] | None = Field(None, description="For a fleet: the time spent at each node.")
+    durations: list[list[float]] | None = Field(
+        None, description="For a fleet: the travel times, laid out as `matrix`."
+    )
 
 
 class InstanceOptions(_StrictModel):
@@ -164,6 +176,10 @@ class FileOptions(_StrictModel):
     set: str | None = Field(None, description="The column that names the sets.")
     element: str | None = Field(None, description="The column with the sets' elements.")
     value: str | None = Field(None, description="Maximum coverage only: the column with the elements' values.")
+    demand: str | None = Field(None, description="For a fleet: the column with each stop's load.")
+    earliest: str | None = Field(None, description="For a fleet: the column with the start of each stop's window.")
+    latest: str | None = Field(None, description="For a fleet: the column with the end of each stop's window.")
+    service_time: str | None = Field(None, description="For a fleet: the column with the time spent at each stop.")
     sets_in: Literal["rows", "columns"] | None = Field(
         None, description="Whether the sets of a table of 0 and 1 are its rows or its columns."
     )

@@ -32,7 +32,10 @@ export function show(job, answer) {
   byId("tabs").hidden = tables.length < 2;
   if (byId("tabs").textContent !== tables.map(({ title }) => title).join("")) {
     byId("tabs").replaceChildren(
-      ...tables.map(({ title }, at) => element("button", { type: "button", onclick: () => showTable(at) }, title)),
+      ...tables.map(({ title, colour }, at) => {
+        const swatch = colour ? [element("span", { className: "swatch", style: `background: ${colour}` })] : [];
+        return element("button", { type: "button", onclick: () => showTable(at) }, ...swatch, title);
+      }),
     );
   }
   if (answer) showTable(tab < tables.length ? tab : 0);

@@ -1,12 +1,13 @@
-// An answer as tables, which the page both shows and saves. A table is {title, columns, rows, note}.
+// An answer as tables, which the page both shows and saves. A table is {title, columns, rows, note}, and
+// any `colour` for its tab.
 // A column is {name, kind}. An "amount" is rounded on screen, a "coordinate" is only saved, and "own" is the user's.
 
 import { unitOf } from "./units.js";
 
 const COORDINATES = ["latitude", "longitude", "x", "y", "z", "geometry"];
 
-const text = (name) => ({ name, kind: "text" });
-const amount = (name) => ({ name, kind: "amount" });
+export const text = (name) => ({ name, kind: "text" });
+export const amount = (name) => ({ name, kind: "amount" });
 
 export const listTable = (title, noun, { solution }) => ({
   title,
@@ -54,12 +55,20 @@ function passedThrough(walk, solution) {
   });
 }
 
+// The user's own columns, and a function from a stop to its cells.
+export function ownColumns({ best, input }) {
+  const names = Object.keys(best?.stops?.[0] ?? {});
+  const labels = best?.solution.flat();
+  const cells = new Map(best?.stops?.map((stop, at) => [labels[at], names.map((name) => stop[name])]));
+  const coordinates = COORDINATES.map((role) => input.columns[role]);
+  const columns = names.map((name) => ({ name, kind: coordinates.includes(name) ? "coordinate" : "own" }));
+  return { columns, of: (label) => cells.get(label) };
+}
+
 export function tourTables(job, { solution, legs, walk, objective }) {
   const unit = unitOf(job) && ` (${unitOf(job)})`,
-    { best, input } = job;
-  const own = new Map(best?.stops?.map((cells, at) => [best.solution[at], cells])),
-    ownNames = Object.keys(best?.stops?.[0] ?? {});
-  const coordinates = COORDINATES.map((role) => input.columns[role]);
+    { input } = job;
+  const own = ownColumns(job);
   const via = walk && passedThrough(walk, solution),
     isRound = legs?.length === solution.length;
   const parts = [
@@ -68,10 +77,7 @@ export function tourTables(job, { solution, legs, walk, objective }) {
     legs && [amount(`To next${unit}`), (at) => legs[at]?.cost ?? ""],
     legs && [amount(`Total${unit}`), (at) => legs[at]?.total ?? objective],
     via?.some((nodes) => nodes.length) && [text("Via"), (at) => via[at].join(" → ")],
-    ...ownNames.map((name) => [
-      { name, kind: coordinates.includes(name) ? "coordinate" : "own" },
-      (at) => own.get(solution[at])[name],
-    ]),
+    ...own.columns.map((column, position) => [column, (at) => own.of(solution[at])[position]]),
   ].filter(Boolean);
   const stops = {
     title: "Stops",
@@ -80,7 +86,7 @@ export function tourTables(job, { solution, legs, walk, objective }) {
     note: [
       isRound && "The last leg returns to the start.",
       input.costs === "haversine" && "Distances are as the crow flies.",
-      ownNames.length && "The download has all your columns.",
+      own.columns.length && "The download has all your columns.",
     ]
       .filter(Boolean)
       .join(" "),

@@ -67,7 +67,7 @@ def test_asymmetric_matrices_keep_their_direction():
         (tsplib("EUC_2D", "1 0 0\n2 1 1 1\n3 2 2"), "line 7: 4 fields"),
         (tsplib("EUC_2D", "1 0 0\n2 1 1\n3 2 2", extra="FIXED_EDGES_SECTION\n1 2\n-1\n"), "FIXED_EDGES_SECTION"),
         (tsplib("SPECIAL", "1 0 0"), "'SPECIAL' is not supported"),
-        (tsplib("EUC_2D", "1 0 0").replace(": TSP", ": CVRP"), "'CVRP'"),
+        (tsplib("EUC_2D", "1 0 0").replace(": TSP", ": SOP"), "'SOP'"),
         (tsplib("EXPLICIT", "1 2", extra="EDGE_WEIGHT_FORMAT: UPPER_ROW\n"), "needs 3 weights"),
         (tsplib("EXPLICIT", "1\n2 inf", extra="EDGE_WEIGHT_FORMAT: UPPER_ROW\n"), "line 8: inf"),
         (tsplib("EXPLICIT", "1 2 3"), "no EDGE_WEIGHT_FORMAT"),

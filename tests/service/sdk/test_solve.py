@@ -126,9 +126,10 @@ def test_a_result_shows_as_a_table_with_labels_as_text():
 def test_the_worked_examples_print_what_the_manual_shows(capsys, tmp_path, monkeypatch):
     manual = (ROOT / "docs" / "examples.md").read_text()
     monkeypatch.chdir(tmp_path)
-    Path("stops.csv").write_text(re.search(r"```csv\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
+    for name, text in zip(("stops.csv", "orders.csv"), re.findall(r"```csv\n(.*?)```", manual, re.DOTALL), strict=True):
+        Path(name).write_text(text, encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", manual, re.DOTALL)
-    assert len(examples) == 6
+    assert len(examples) == 7
     for code, shown in examples:
         exec(code, {})
         assert capsys.readouterr().out == shown

@@ -1,0 +1,154 @@
+"""The search for fleets: cycles of annealed ruin and recreate, on one thread or in rounds on several."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.vrp.fleet import Fleet
+from greedyq.problems.vrp.plan import Plan
+from greedyq.solvers.base import Answer, Search, SolverContext
+from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.local_search import name_of_start, search_from
+from greedyq.solvers.common.replicas.threads import side_by_side
+from greedyq.solvers.vrp import classics, exact
+from greedyq.solvers.vrp.encoding import Encoding
+from greedyq.solvers.vrp.parts import Part, split
+from greedyq.solvers.vrp.schedule import Cycle, Schedule
+from greedyq.solvers.vrp.walker import Walker
+
+_STEP_WORK = 1500
+_LEAST_STEPS = 40  # a small budget has smaller steps, so that the temperature still falls gradually
+_EXACT_SHARE = 0.5  # of the budget, at most, for solving a tiny instance
+_MIN_THREADED_STOPS = 20
+# Threads that share out the routes work for this long between two divisions.
+_ROUND_WORK = 5000
+_ROUND_WORK_PER_STOP = 20
+_RACES_PER_CYCLE = 4  # threads that each have the whole plan all continue from the best one this often
+
+
+def solve(context: SolverContext[Fleet]) -> Answer:
+    """Search from an earlier step's answer, or else from the savings heuristic's or the user's."""
+    encoding = classics.encoded(context)
+    if encoding is None:
+        built = classics.with_savings(context, None)
+        return replace(built, solution=context.better(built.solution))
+    if (given := context.options.initial_solution) is not None:
+        # Add any new stops first. Otherwise any plan that has them would count as the better start.
+        completed = classics.completed(context, encoding, encoding.inward(given)).solution
+        if np.count_nonzero(completed >= 0) > np.count_nonzero(given >= 0):
+            return _search_from(context, encoding, Answer(completed), "initial_solution, with the stops that it lacked")
+    if context.start is not None and context.start.solution is not None:
+        return _search_from(context, encoding, Answer(context.start.solution), name_of_start(context.start))
+    return _search_from(context, encoding, classics.with_savings(context, encoding), "savings")
+
+
+def _search_from(context: SolverContext[Fleet], encoding: Encoding, built: Answer, name: str) -> Answer:
+    warm = context.options.initial_solution is not None
+    return search_from(context, built, name, encoding=encoding, warm=warm)
+
+
+class FleetSearch(Search[Fleet]):
+    """With `warm`, the start may be a good plan, so the first cycle is a cool one that keeps most of it."""
+
+    method = "ruin and recreate under annealing"
+    overhead = 1, 2
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        start: Indices,
+        seed: int,
+        budget: Budget,
+        encoding: Encoding | None = None,
+        warm: bool = False,
+    ) -> None:
+        self._encoding = encoding = encoding or Encoding(fleet)
+        self._budget = budget
+        self._rng = np.random.default_rng(seed)
+        self._best = encoding.inward(Plan(fleet, start).entries)
+        self._stops = indices(np.union1d(encoding.servable, self._best[self._best >= 0]))
+        self._holder: Walker | None = None  # a walker that has a better plan than `_best`, if any
+        self._best_score = (len(self._stops) + 1, 0.0)
+        self._cycle_bests: list[Indices] = []
+        self.threads = budget.threads if len(self._stops) >= _MIN_THREADED_STOPS else 1
+        self._walkers = [Walker(encoding, int(seed)) for seed in self._rng.integers(2**62, size=self.threads)]
+        self._step_work = min(_STEP_WORK, budget.expected_work / _LEAST_STEPS)
+        self._schedule = Schedule(encoding, Plan(fleet, start), budget, warm, self._step_work)
+
+    def best(self) -> Indices:
+        if self._holder is not None:
+            self._best = self._holder.best()
+            self._holder = None
+        return self._encoding.outward(self._best)
+
+    def candidates(self) -> Iterator[Indices]:
+        yield from map(self._encoding.outward, [*self._cycle_bests, self._walkers[0].current()])
+
+    def steps(self) -> Iterator[bool]:
+        encoding = self._encoding
+        needed = exact.seconds_needed(encoding)
+        if needed < _EXACT_SHARE * self._budget.seconds and (solution := exact.optimum(encoding)) is not None:
+            self._best = encoding.inward(solution)
+            self.bound = Plan(encoding.fleet, solution).cost
+            yield True
+            return
+        if not len(self._stops):
+            return
+        for cycle in self._schedule.cycles:
+            self.best()
+            yield from self._alone(cycle) if self.threads == 1 else self._together(cycle)
+
+    def _alone(self, cycle: Cycle) -> Iterator[bool]:
+        walker = self._walkers[0]
+        budget = self._budget
+        walker.restart(self._best, self._stops, self._encoding.counts)
+        while (used := budget.used) < cycle.ends:
+            settings = self._schedule.settings(cycle, used)
+            budget.work += walker.anneal(settings, self._schedule.traits, self._schedule.region, self._step_work)
+            if improved := walker.best_score < self._best_score:
+                self._best_score = walker.best_score
+                self._holder = walker
+            yield improved
+        self._cycle_bests.append(walker.best())
+
+    def _together(self, cycle: Cycle) -> Iterator[bool]:
+        budget = self._budget
+        current = self._best
+        while (used := budget.used) < cycle.ends:
+            parts = split(self._encoding, current, self._stops, self.threads, self._rng)
+            length = (cycle.ends - cycle.begins) / _RACES_PER_CYCLE
+            if parts:
+                work = _ROUND_WORK + _ROUND_WORK_PER_STOP * len(self._stops)
+                length = min(length / _RACES_PER_CYCLE, work * budget.pace(self.threads) * self.threads)
+            whole = Part(current, self._stops, self._encoding.counts)
+            until = min(used + length, cycle.ends)
+            yield from self._round(cycle, parts or [whole] * self.threads, used, until)
+            walkers = self._walkers if parts else [min(self._walkers, key=lambda walker: walker.score)]
+            current = np.concatenate([walker.current() for walker in walkers])
+            walkers = self._walkers if parts else [min(self._walkers, key=lambda walker: walker.best_score)]
+            unserved, costs = zip(*(walker.best_score for walker in walkers), strict=True)
+            if improved := (sum(unserved), sum(costs)) < self._best_score:
+                self._best_score = sum(unserved), sum(costs)
+                self._best = np.concatenate([walker.best() for walker in walkers])
+            yield improved
+
+    def _round(self, cycle: Cycle, parts: list[Part], begins: float, ends: float) -> Iterator[bool]:
+        """Let each thread anneal its part, while the fraction of the budget that is spent goes from `begins` to `ends`.
+
+        The budget's work is counted afterwards, so that a work limit ends the search at the same point on every run.
+        """
+        works = [0.0] * self.threads
+
+        def anneal(thread: int, own: Budget) -> Iterator[bool]:
+            walker = self._walkers[thread]
+            walker.restart(*parts[thread])
+            while own.used < 1:
+                settings = self._schedule.settings(cycle, begins + own.used * (ends - begins))
+                own.work += walker.anneal(settings, self._schedule.traits, self._schedule.region, self._step_work)
+                works[thread] = own.work
+                yield False
+
+        yield from side_by_side(anneal, self._budget.part((ends - begins) / (1 - begins)), self.threads)
+        self._budget.work += sum(works)

@@ -1,0 +1,114 @@
+"""Tables of orders, and the benchmark files of vehicle routing."""
+
+import json
+
+import numpy as np
+import pytest
+
+import greedyq
+from greedyq.service.cli import outputs
+from support.reading import Read, refusal
+
+VRPLIB = """NAME : tiny
+TYPE : CVRPTW
+DIMENSION : 3
+VEHICLES : 2
+CAPACITY : 9
+SERVICE_TIME : 2
+EDGE_WEIGHT_TYPE : EUC_2D
+NODE_COORD_SECTION
+1 0 0
+2 3 4
+3 0 8
+DEMAND_SECTION
+1 0
+2 5
+3 6
+TIME_WINDOW_SECTION
+1 0 99
+2 0 10
+3 20 30
+DEPOT_SECTION
+1
+-1
+EOF
+"""
+SOLOMON = """TINY
+
+VEHICLE
+NUMBER     CAPACITY
+  2         9
+
+CUSTOMER
+CUST NO.  XCOORD.   YCOORD.    DEMAND   READY TIME  DUE DATE   SERVICE   TIME
+
+    0      0         0          0          0         99          0
+    1      3         4          5          0         10          2
+    2      0         8          6         20         30          2
+"""
+
+
+@pytest.mark.parametrize("text", [VRPLIB, SOLOMON, SOLOMON.replace("\n", "\r\n")])
+def test_a_benchmark_file_is_read_whole_and_its_solution_is_numbered_as_in_cvrplib(text, tmp_path):
+    fleet = Read(text, problem="vrp").instance
+    assert (fleet.counts.tolist(), fleet.capacities.tolist(), fleet.shifts.tolist()) == ([2], [[9]], [[0, 99]])
+    assert (fleet.service_times.tolist(), fleet.windows[2].tolist()) == ([0, 2, 2], [20, 30])
+    outputs.write(greedyq.solve(text.encode(), "vrp", solvers=["savings"]), tmp_path / "tiny.sol", None)
+    assert (tmp_path / "tiny.sol").read_text() == "Route #1: 2\nRoute #2: 1\nCost 26\n"
+    assert "set problem=vrp" in refusal(text, problem="tsp")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y,demand,earliest,latest,service_time\nA,1,1,2.5,09:30,14:00,15\nDepot,0,0,,,,",
+        "Name;X;Y;Weight (kg);Opens;Closes;Service (h)\nA;1;1;2,5;9:30 AM;2 pm;0,25\nDepot;0;0;0;;;",
+        "name\tx\ty\tqty\tTime window\tDwell\nA\t1\t1\t2.5\t09:30 - 14:00\t0:15\nDepot\t0\t0\t\t\t",
+        "name,x,y,load,start,end,duration,due date\nA,1,1,2.5,2030-05-01 09:30:00,2030-05-01T14:00,15,2030-05-01\n"
+        "Depot,0,0,0,,,0,",
+    ],
+)
+def test_each_spelling_of_a_table_gives_the_same_orders(text):
+    fleet = Read(text, problem="vrp", capacity="10").instance
+    assert (fleet.depots.tolist(), fleet.clock, fleet.demands.tolist()) == ([1], True, [[2.5], [0]])
+    assert (fleet.windows.tolist(), fleet.service_times.tolist()) == ([[570, 840], [0, np.inf]], [15, 0])
+
+
+def test_several_kinds_of_load_need_as_many_capacities_or_a_choice():
+    text = "x,y,weight,volume\n0,0,0,0\n1,1,900,2"
+    assert Read(text, problem="vrp", capacity="1200,8").instance.capacities.tolist() == [[1200, 8]]
+    assert Read(text, problem="vrp", capacity="8", demand="volume").instance.demands.tolist() == [[0], [2]]
+    assert "one number" in refusal(text, problem="vrp", capacity="1,200", demand="weight")
+    assert "('weight', 'volume')" in refusal(text, problem="vrp", capacity="8")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("1,1,1,12:00,09:00", "line 3: the window ends at 09:00, before it starts at 12:00"),
+        ("1,1,1,9,12:00", "line 3: '9' is not a time"),
+        ("1,1,1,09:75,12:00", "line 3: '09:75' is not a time"),
+        ("1,1,-1,,", "line 3, 'demand': -1 is negative"),
+        ("1,1,lots,,", "line 3"),
+    ],
+)
+def test_a_senseless_row_is_named(row, cause):
+    assert cause in refusal(f"x,y,demand,earliest,latest\n0,0,0,08:00,17:00\n{row}", problem="vrp")
+
+
+@pytest.mark.parametrize(("latest", "time_per_km"), [("17:00", 2), ("17", 1 / 30), ("1020", 2)])
+def test_a_speed_in_km_an_hour_follows_the_unit_of_the_windows(latest, time_per_km):
+    read = Read(f"lat,lon,latest\n50,8,{latest}\n51,8,{latest}", problem="vrp", speed="30")
+    assert read.instance.time_per_cost == pytest.approx(time_per_km)
+    assert ("were read as" in read.warnings) == (":" not in latest)
+
+
+def test_a_routing_services_seconds_are_the_travel_times():
+    reply = {"code": "Ok", "distances": [[0, 900], [800, 0]], "durations": [[0, 120], [60, 0]]}
+    text = json.dumps(reply | {"windows": [["08:00", "17:00"], None]})
+    assert Read(text, problem="vrp", weight="distance").instance.durations.tolist() == [[0, 2], [1, 0]]
+    assert Read(text, problem="vrp", weight="duration").instance.time_per_cost == 1 / 60
+
+
+def test_a_tour_points_to_the_fleet():
+    assert "set problem=vrp" in Read("x,y,demand\n0,0,0\n1,1,4", problem="tsp").warnings
