@@ -29,7 +29,7 @@ def routes_of(solution: Indices) -> list[tuple[int, Indices]]:
 
 
 class Schedule(NamedTuple):
-    """A plan's times. A route starts early, which leaves most room for delays, but not so as to wait at its first stop."""
+    """A plan's times. A route starts early, to leave room for delays, but not so as to wait at its first stop."""
 
     arrivals: Reals  # [entries]; for the entry that opens a route, the route's start
     services: Reals  # [entries], when service begins

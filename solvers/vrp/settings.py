@@ -11,28 +11,28 @@ class Settings(NamedTuple):
 
     unit: float = 1.0  # the start's mean cost of a leg between stops
     temperature: float = 0.0  # now, in units of cost
-    hottest: float = 1.7  # this and `coldest` are the temperatures at a cycle's ends, as multiples of `unit`
-    coldest: float = 0.05
+    hottest: float = 1.8  # this and `coldest` are the temperatures at a cycle's ends, as multiples of `unit`
+    coldest: float = 0.055
 
-    fewest_strings: float = 2.2  # the number of ruined routes is this plus up to `more_strings`, rounded down
-    more_strings: float = 2.0
-    string_length: float = 7.0  # the most stops that one route loses
-    split_rate: float = 0.65  # that a string spares its middle
-    kept_length: float = 18.0  # the most stops in that middle
+    fewest_strings: float = 2.5  # the number of ruined routes is this plus up to `more_strings`, rounded down
+    more_strings: float = 1.7
+    string_length: float = 7.5  # the most stops that one route loses
+    split_rate: float = 0.85  # that a string spares its middle
+    kept_length: float = 27.0  # the most stops in that middle
 
-    exchange_rate: float = 0.2  # that two ruined routes swap their tails
-    spare_rate: float = 0.08  # that the second of them is an empty one instead
+    exchange_rate: float = 0.34  # that two ruined routes swap their tails
+    spare_rate: float = 0.06  # that the second of them is an empty one instead
     vehicle_rate: float = 0.3  # that they swap all their stops, in a mixed fleet
 
     # Stops are inserted in the order of a weighted sum of their traits. Each iteration shifts each weight at random.
-    by_demand: float = 0.25
-    by_distance: float = 1.2
-    by_width: float = -0.5
+    by_demand: float = 0.2
+    by_distance: float = 1.55
+    by_width: float = -0.45
     spread: float = 1.4  # the largest shift
 
     neighbors: float = 4.0  # a stop is tried beside this many
-    blink_rate: float = 0.02  # that a position is passed over
-    foresight: float = 0.3  # recreating assumes that each stop still to come adds this share of its usual cost
+    blink_rate: float = 0.015  # that a position is passed over
+    foresight: float = 0.2  # recreating assumes that each stop still to come adds this share of its usual cost
 
     retry_rate: float = 0.5  # that an iteration tries to insert an unserved stop
     penalty_step: float = 0.1  # how much that raises the stop's price, as a multiple of `unit`
@@ -41,6 +41,8 @@ class Settings(NamedTuple):
 UNTIMED = Settings()
 TIMED = Settings(
     hottest=2.6,
+    coldest=0.05,
+    fewest_strings=2.2,
     more_strings=2.6,
     string_length=7.9,
     split_rate=0.3,

@@ -22,7 +22,8 @@ def test_the_instance_is_as_small_as_the_file_or_else_it_is_refused(problem):
         assert "at most 100,000 may go unmentioned" in refusal(PATH, problem=problem)
         return
     options = {"budget": "4"} if "budget" in option_names(PROBLEMS[problem]) else {}
-    options |= {"visit": "7,10000000"} if problem == "tsp" else {}
+    options |= {"visit": "7,10000000"} if problem in ("tsp", "vrp") else {}
+    options |= {"depot": "7"} if problem == "vrp" else {}
     text = "p hs 9999999 1\n7 9999999\n" if problem == "set_cover" else PATH
     assert Read(text, problem=problem, **options).instance.size < 10
 

@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 import greedyq
-from greedyq.problems.tsp import problem as tsp
+from greedyq.problems.common import travel
 from greedyq.service.jobs import execute, predictions, prepare
 from greedyq.service.jobs.inputs import File, FileRequest
 from greedyq.service.jobs.predict import PredictionItem
@@ -109,14 +109,14 @@ def test_the_walks_of_the_alternatives_are_bounded_together(monkeypatch):
 
 
 def test_no_walk_is_traced_after_the_deadline(monkeypatch):
-    clock, real_now, real_walk = SimpleNamespace(ahead=0), execute.now, tsp._walk
+    clock, real_now, real_walk = SimpleNamespace(ahead=0), execute.now, travel.walk
 
-    def walk_for_a_minute(instance, solution):
+    def walk_for_a_minute(*arguments):
         clock.ahead += 60
-        return real_walk(instance, solution)
+        return real_walk(*arguments)
 
     monkeypatch.setattr(execute, "now", lambda: real_now() + clock.ahead)
-    monkeypatch.setattr(tsp, "_walk", walk_for_a_minute)
+    monkeypatch.setattr(travel, "walk", walk_for_a_minute)
     assert 5 <= len(later_walks(deadline=600)) <= 10
 
 
