@@ -52,7 +52,9 @@ class Result:
         if self.learned:
             return False
         searched = "work" in self.settings or len(self.trace) > 1
-        return self.solver == "learned" or (self.settings.get("start") == "greedy" and not searched)
+        start = str(self.settings.get("start", ""))
+        from_heuristic = bool(start) and not start.startswith(("learned", "initial_solution"))
+        return self.solver == "learned" or (from_heuristic and not searched)
 
 
 @dataclass(frozen=True)

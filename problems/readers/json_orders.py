@@ -22,7 +22,7 @@ def orders_of(graph: dict[str, Any], source: Source, listed: int, durations: Rea
     def rows(name: str, missing: Any) -> list[Any]:
         values = as_list(graph[name], f"graph.{name}")
         if len(values) != listed:
-            raise InputError(f"graph.{name}: it has {len(values):,} entries, but there are {listed:,} nodes")
+            raise InputError(f"graph.{name}: it has {len(values):,} entries, but there are {listed:,} in graph.nodes")
         return [missing if value is None else value for value in values] + [missing] * (size - listed)
 
     def place(name: str, row: int) -> str:

@@ -16,6 +16,8 @@ from greedyq.problems.kernels.arrays import Flags, Indices, Reals, exact_sum, in
 from greedyq.problems.kernels.jit import kernel
 from greedyq.problems.vrp.fleet import OPEN, Fleet, loosened
 
+_CUT_SHARE = 0.1  # of a faulty route's stops, in each step of `without_faults`
+
 
 def joined(routes: Iterable[tuple[int, Sequence[int] | Indices]]) -> Indices:
     """Return the plan of these (vehicle type, stops) pairs, without the empty routes."""
@@ -87,6 +89,11 @@ class Plan:
         steps = fleet.service_times[self.tails] + fleet.travel_times(self.tails, self.heads)
         return Schedule(*_schedule(self.firsts, self.lasts, windows, steps, fleet.max_durations[self.vehicles]))
 
+    @property
+    def late(self) -> Flags:
+        """A mask of the entries whose service begins after their window."""
+        return (self.schedule.services > loosened(self.fleet.windows[self.tails, 1])) & (self.entries >= 0)
+
     def check(self) -> None:
         """Raise InfeasibleError unless the plan keeps every limit. It may leave stops unserved."""
         fleet = self.fleet
@@ -105,9 +112,8 @@ class Plan:
         overloaded = self.loads > loosened(fleet.capacities[self.vehicles])
         found = {"is over its vehicle's capacity": np.logical_or.reduce(overloaded, axis=1)}
         if fleet.timed:
-            arrivals, services, finishes = self.schedule
-            late = (services > loosened(fleet.windows[self.tails, 1])) & (self.entries >= 0)
-            found["reaches a stop after its window"] = np.logical_or.reduceat(late, self.firsts)
+            arrivals, _, finishes = self.schedule
+            found["reaches a stop after its window"] = np.logical_or.reduceat(self.late, self.firsts)
             found["ends after its vehicle's shift"] = finishes > loosened(fleet.shifts[self.vehicles, 1])
             allowed = arrivals[self.firsts] + fleet.max_durations[self.vehicles]
             found["takes longer than max_duration"] = finishes > loosened(allowed)
@@ -118,16 +124,15 @@ class Plan:
         return ~np.logical_or.reduce(list(self.faults().values()))
 
     def without_faults(self) -> Indices:
-        """Return the plan without the stops that break a limit. A faulty route keeps each stop that still fits."""
-        routes = routes_of(self.entries)
-        for number in np.flatnonzero(~self.feasible_routes):
-            vehicle, stops = routes[number]
-            kept: list[int] = []
-            for stop in stops.tolist():
-                if Plan(self.fleet, joined([(vehicle, [*kept, stop])])).feasible_routes[0]:
-                    kept.append(stop)
-            routes[number] = vehicle, indices(kept)
-        return joined(routes)
+        """Return a feasible part of the plan. A faulty route loses its late stops, or else some of its last ones."""
+        plan = self
+        while not (feasible := plan.feasible_routes).all():
+            lengths = plan.lasts - plan.firsts
+            cut = ~feasible & ~np.logical_or.reduceat(plan.late, plan.firsts)
+            last_kept = plan.lasts - cut * np.ceil(_CUT_SHARE * lengths)
+            kept = np.arange(len(plan.entries)) <= last_kept.repeat(lengths + 1)
+            plan = Plan(self.fleet, plan.entries[kept & ~plan.late])
+        return plan.entries
 
 
 @kernel

@@ -30,7 +30,7 @@ def with_travel_times(fleet: Fleet, source: Source, speed: float | None) -> Flee
         if in_degrees and not fleet.clock:
             return replace(fleet, time_per_cost=_units_per_hour(fleet, source) / speed)
         return replace(fleet, time_per_cost=(_MINUTES_PER_HOUR if fleet.clock else 1) / speed)
-    if in_degrees and fleet.timed:
+    if in_degrees and (fleet.timed or fleet.windows[:, 0].any()):
         raise InputError("speed: with coordinates in degrees and limits on time, give the vehicles' speed in km/h")
     if fleet.clock and minutes_per_unit is None:
         source.warnings.append("No `speed` is given, so a leg takes as many minutes as it costs.")

@@ -47,6 +47,9 @@ def vehicle_types(source: Source, options: "FleetOptions", depot: int) -> Vehicl
     clock = any(isinstance(time, str) and minutes_of(time) is not None for time in moments)
     if clock and orders.windows is not None and not orders.clock:
         raise InputError("vehicles: they have times of day, but the windows are numbers; write both in one way")
+    shifts = [time for one in vehicles.values() for time in (one.earliest, one.latest) if time]
+    if (clock or orders.clock) and (plain := [time for time in shifts if minutes_of(str(time)) is None]):
+        raise InputError(f"vehicles: {quoted(plain[0])} is not a time like 09:30, as the other times are")
     return VehicleTypes(
         names=[one.name for one in vehicles.values()],
         counts=indices([one.count or 1 for one in vehicles.values()]),

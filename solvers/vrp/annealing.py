@@ -64,13 +64,19 @@ def anneal(
         if retrying:
             count = _add_unserved(network, walk, retried, removed)
             for stop in walk.removed[removed:count]:
-                walk.penalties[stop] += settings.penalty_step * settings.unit
-                threshold += walk.penalties[stop]
+                walk.tries[stop] += 1
+                threshold += _price(network, walk, settings, wide(stop))
         if feasible and _recreate(network, legs, plan, walk, settings, traits, count, gaps, threshold):
             commit(network, plan, walk)
         else:
             settle(plan, False)
     return change.work
+
+
+@inner
+def _price(network: Network, walk: Walk, settings: Settings, stop: int) -> float:
+    rebate = settings.rebate_per_load * network.visits[stop].demand
+    return settings.penalty + settings.penalty_per_try * walk.tries[stop] - rebate
 
 
 @inner
@@ -150,7 +156,7 @@ def _recreate(
             surprise = change.cost - before - walk.cheapest[stop]
             walk.cheapest[stop] += min(_FALL * surprise, _RISE * min(max(surprise, 0.0), settings.unit))
         else:
-            threshold -= walk.penalties[stop]
+            threshold -= _price(network, walk, settings, wide(stop))
         if change.cost + settings.foresight * to_come > threshold:
             return False
     return True

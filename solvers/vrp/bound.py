@@ -32,10 +32,10 @@ def bounds(context: SolverContext[Fleet], budget: Budget) -> Bounds:
         if not len(optimum.unserved):
             yield optimum.cost, "dynamic programming"
         return
-    # Each stop's share of the largest capacity, for each kind of load.
-    shares = fleet.demands[stops] / (loosened(fleet.capacities.max(axis=0)) + np.finfo(float).tiny)
-    if shares.max() > 1:
+    largest = loosened(fleet.capacities.max(axis=0))
+    if (fleet.demands > largest).any():
         return
+    shares = fleet.demands[stops] / (largest + np.finfo(float).tiny)
     routes = max(1, math.ceil(shares.sum(axis=0).max() - _ROUNDING))
     if routes > min(fleet.counts.sum(), len(stops)):
         return
@@ -65,7 +65,7 @@ def _optimum(fleet: Fleet, budget: Budget) -> Plan | None:
 def _radial(shares: Reals, outward: Reals, back: Reals) -> float:
     """A route costs at least the trip to any of its stops, and so at least their mean weighted by load.
 
-    See Haimovich and Rinnooy Kan (1985).
+    `shares` has each stop's share of the largest capacity, for each kind of load. See Haimovich and Rinnooy Kan (1985).
     """
     return float(((outward + back) @ shares).max()) * (1 - _ROUNDING)
 

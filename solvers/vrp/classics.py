@@ -5,6 +5,7 @@ import numpy as np
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.vrp.fleet import Fleet
+from greedyq.problems.vrp.plan import Plan
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.vrp.encoding import Encoding
 from greedyq.solvers.vrp.savings import savings
@@ -30,6 +31,15 @@ def with_savings(context: SolverContext[Fleet], encoding: Encoding | None) -> An
 
 def insertion(context: SolverContext[Fleet]) -> Answer:
     return completed(context, encoded(context), indices([]))
+
+
+def mended(context: SolverContext[Fleet], solution: Indices) -> Indices:
+    """A library's plan as it is, or if it is infeasible, with the stops that make it so inserted elsewhere."""
+    plan = Plan(context.instance, solution)
+    if plan.feasible_routes.all():
+        return solution
+    encoding = Encoding(context.instance)
+    return completed(context, encoding, encoding.inward(plan.without_faults())).solution
 
 
 def completed(context: SolverContext[Fleet], encoding: Encoding | None, solution: Indices) -> Answer:

@@ -19,7 +19,6 @@ _LANDMARKS = 4
 _JITTER = 1e-9  # as a fraction of the points' extent. A k-d tree is slow on repeated points.
 _FEWER_NEIGHBORS = 24  # between more points than the next number, to save time and memory
 _MANY_POINTS = 20_000
-_PENALTY_FACTOR = 64
 
 
 class Encoding:
@@ -58,8 +57,6 @@ class Encoding:
         # For each stop, the cheapest leg from any vehicle's start, and to any vehicle's end.
         self.outward_costs = fleet.depot_costs(stops, towards=False)
         self.return_costs = fleet.depot_costs(stops, towards=True)
-        # The price of an unserved stop, which is more than serving it can cost.
-        self.penalty = _PENALTY_FACTOR * (fleet.longest_leg + fleet.fixed_costs.max()) or 1.0
 
     def inward(self, solution: Indices) -> Indices:
         """Renumber a plan's stops from the instance's numbers to places."""

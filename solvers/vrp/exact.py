@@ -38,12 +38,13 @@ def optimum(encoding: Encoding) -> Indices | None:
     least = np.full(len(members), np.inf)  # for each set, the cost of serving it with the vehicles so far
     least[0] = 0
     rounds = []
+    room = np.empty(_MAX_LABELS, _LABEL)
     for index, count in enumerate(encoding.counts.tolist()):
         fits = (loads <= encoding.capacities[index]).all(axis=1)
-        labels = np.empty(_MAX_LABELS, _LABEL)
-        costs, last_labels = _best_routes(network, encoding.legs, index, fits, single_paths(network), labels)
+        costs, last_labels = _best_routes(network, encoding.legs, index, fits, single_paths(network), room)
         if not len(costs):
             return None
+        labels = room[: last_labels.max() + 1].copy()
         repeats = count == network.stops
         for _ in range(1 if repeats else count):
             rounds.append((index, repeats, labels, last_labels, _add_vehicle(least, costs, repeats)))

@@ -38,7 +38,7 @@ def solve(context: SolverContext[Fleet]) -> Answer:
         for route in best.routes()
     ]
     settings: Settings = {"method": "iterated local search", "seed": context.options.seed}
-    return Answer(Plan(fleet, joined(routes)).without_faults(), cut_short=context.callback.stopped(), settings=settings)
+    return Answer(classics.mended(context, joined(routes)), cut_short=context.callback.stopped(), settings=settings)
 
 
 def _problem_data(fleet: Fleet, required: bool) -> pyvrp.ProblemData:

@@ -19,7 +19,10 @@ _FIRST_CYCLE_WORK = 100  # a short first cycle gives a good answer early, if it 
 _FIRST_CYCLE_SHARE = 0.03
 _LONGEST_CYCLE_WORK = 20_000  # several cycles do better than a longer one
 _WARM_SHARE = 0.25
-_PERSISTENT_SHARE = 0.5  # of a cycle, in which the price of an unserved stop rises each time that it is tried
+_SERVING_SHARE = 0.5  # of a cycle, in which the prices of unserved stops differ, so as to serve more of them
+_PENALTY_FACTOR = 64  # the price of an unserved stop, as a multiple of the dearest leg and vehicle
+_PENALTY_PER_TRY = 0.1  # as a multiple of `Settings.unit`
+_LARGEST_REBATE = 0.25  # as a fraction of the price
 _REGION = 128  # stops
 _LEAST_SWEEPS = 8  # of the regions over all stops
 
@@ -29,6 +32,13 @@ class Cycle(NamedTuple):
     ends: float
     heat: float  # its first temperature, as a fraction of `Settings.hottest`
 
+    def progress(self, used: float) -> float:
+        return (used - self.begins) / (self.ends - self.begins)
+
+    def serves_more(self, used: float) -> bool:
+        """Whether this is the part of the cycle that tries hardest to serve more stops, at some cost."""
+        return self.progress(used) < _SERVING_SHARE
+
 
 class Schedule:
     def __init__(self, encoding: Encoding, start: Plan, budget: Budget, warm: bool, step_work: float) -> None:
@@ -36,9 +46,13 @@ class Schedule:
         between_stops = np.delete(start.leg_costs, np.concatenate([start.firsts, start.lasts]))
         legs = between_stops if between_stops.any() else encoding.outward_costs
         unit = float(legs.mean()) or 1.0
-        self._settings = (TIMED if network.timed else UNTIMED)._replace(unit=unit)
+        fleet = encoding.fleet
+        penalty = float(_PENALTY_FACTOR * (fleet.longest_leg + fleet.fixed_costs.max())) or 1.0
+        self._settings = (TIMED if network.timed else UNTIMED)._replace(unit=unit, penalty=penalty)
         if len(network.types) == 1:
             self._settings = self._settings._replace(vehicle_rate=0.0)
+        self._serving = _for_serving_more(encoding, self._settings)
+        self._settings = self._settings._replace(retry_rate=self._settings.retry_rate / 3)
         self.cycles = _cycles(1 / budget.pace(budget.threads) / network.stops, warm)
         visits = network.visits[: network.stops]
         widths = np.minimum(visits["closes"] - visits["opens"], _finite_max(visits["closes"]))
@@ -52,13 +66,18 @@ class Schedule:
 
     def settings(self, cycle: Cycle, used: float) -> Settings:
         """`used` is the fraction of the budget that is spent."""
-        settings = self._settings
-        progress = (used - cycle.begins) / (cycle.ends - cycle.begins)
+        settings = self._serving if cycle.serves_more(used) else self._settings
         hottest = max(cycle.heat * settings.hottest, settings.coldest)
-        settings = settings._replace(temperature=settings.unit * hottest * (settings.coldest / hottest) ** progress)
-        if progress < _PERSISTENT_SHARE:
-            return settings
-        return settings._replace(penalty_step=0.0, retry_rate=settings.retry_rate / 3)
+        cooling = (settings.coldest / hottest) ** cycle.progress(used)
+        return settings._replace(temperature=settings.unit * hottest * cooling)
+
+
+def _for_serving_more(encoding: Encoding, settings: Settings) -> Settings:
+    """If the fleet cannot carry everything, leave out the largest stops. Otherwise insist on those that stay out."""
+    demands = encoding.demands[encoding.servable, 0]
+    if demands.sum() > encoding.counts @ encoding.capacities[:, 0] and np.ptp(demands):
+        return settings._replace(rebate_per_load=float(_LARGEST_REBATE * settings.penalty / demands.max()))
+    return settings._replace(penalty_per_try=_PENALTY_PER_TRY * settings.unit)
 
 
 def _cycles(work_per_stop: float, warm: bool) -> list[Cycle]:

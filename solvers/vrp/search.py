@@ -105,6 +105,8 @@ class FleetSearch(Search[Fleet]):
         budget = self._budget
         walker.restart(self._best, self._stops, self._encoding.counts)
         while (used := budget.used) < cycle.ends:
+            if not cycle.serves_more(used) and walker.score[0] > walker.best_score[0]:
+                walker.restart(walker.best(), self._stops, self._encoding.counts)
             settings = self._schedule.settings(cycle, used)
             budget.work += walker.anneal(settings, self._schedule.traits, self._schedule.region, self._step_work)
             if improved := walker.best_score < self._best_score:

@@ -35,7 +35,11 @@ class Settings(NamedTuple):
     foresight: float = 0.2  # recreating assumes that each stop still to come adds this share of its usual cost
 
     retry_rate: float = 0.5  # that an iteration tries to insert an unserved stop
-    penalty_step: float = 0.1  # how much that raises the stop's price, as a multiple of `unit`
+    # The price of an unserved stop is the first of these, plus the second for each time that it was tried, less the
+    # third for each unit of its demand.
+    penalty: float = 0.0
+    penalty_per_try: float = 0.0
+    rebate_per_load: float = 0.0
 
 
 UNTIMED = Settings()

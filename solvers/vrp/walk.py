@@ -31,7 +31,7 @@ class Walk(NamedTuple):
     spares: Indices  # [types], the first empty route, or -1
     unserved: Unsigned  # the stops that this walk should serve, but does not
     slots: Indices  # [stops], each one's index in `unserved`, or -1
-    penalties: Reals  # [stops], the price of leaving each unserved
+    tries: Reals  # [stops], how often each was tried while it was unserved
     cheapest: Reals  # [stops], a running estimate of what each adds to a route at a good position
     best_next: Unsigned  # [nodes], the links of the best plan
     changed: Unsigned  # the nodes whose links may differ from those
@@ -55,7 +55,7 @@ def new_walk(network: Network, seed: int) -> Walk:
         spares=np.zeros(len(network.types), np.int32),
         unserved=np.zeros(network.stops, np.uint32),
         slots=np.zeros(network.stops, np.int32),
-        penalties=np.zeros(network.stops),
+        tries=np.zeros(network.stops),
         cheapest=np.zeros(network.stops),
         best_next=np.zeros(nodes, np.uint32),
         changed=np.zeros(nodes + 1, np.uint32),

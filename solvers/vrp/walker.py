@@ -18,7 +18,6 @@ class Walker:
     """Its plans name their stops by place. Call `restart` first."""
 
     def __init__(self, encoding: Encoding, seed: int) -> None:
-        self._encoding = encoding
         self._network = encoding.network
         self._legs = encoding.legs._replace(cache=empty_cache(len(encoding.legs.cache)))
         self._plan = empty_routes(encoding)
@@ -39,7 +38,7 @@ class Walker:
         state.unserved[: len(stops)] = stops
         state.slots[:] = -1
         state.slots[stops] = np.arange(len(stops))
-        state.penalties[:] = self._encoding.penalty
+        state.tries[:] = 0
         state.best_next[:] = self._plan.nodes["next"][0]
         state.is_changed[:] = False
         state.totals[0] = (0.0, len(stops), np.inf, len(stops) + 1, 0)
