@@ -16,7 +16,9 @@ from greedyq.solvers.vrp.walk import Walk, commit
 
 _ITERATION_STEPS = 60  # the work of an iteration, apart from what its parts count
 _MOST_RETRIED = 3  # unserved stops in one iteration
-_RETRIED_RANKS = 16  # they are among the seed's this many nearest
+_NEARBY_RATE = 0.6  # that the ruin is around them, and not anywhere
+_REPLACING_RATE = 0.2  # that a ruin elsewhere takes a whole route
+_UNSERVED_FIRST = 100.0  # added to the priority of an unserved stop
 _FURTHER_POSITIONS = 100  # for an unserved stop that fits nowhere nearby
 _FALL = 0.05  # how fast `Walk.cheapest` follows a lower value, and a higher one
 _RISE = 0.01
@@ -43,11 +45,14 @@ def anneal(
         seed = wide(seeds[randint(rng, len(seeds))])
         retrying = totals.unserved > 0 and uniform(rng) < settings.retry_rate
         retried = seed
+        replacing = False  # whether a whole route makes way for unserved stops
         if retrying:
             retried = wide(walk.unserved[randint(rng, totals.unserved)])
-            if randint(rng, wide(4)):
+            if uniform(rng) < _NEARBY_RATE:
                 seed = retried
-        removed, gaps = ruin(network, legs, plan, walk, settings, seed)
+            else:
+                replacing = uniform(rng) < _REPLACING_RATE and totals.unserved > _MOST_RETRIED
+        removed, gaps = ruin(network, legs, plan, walk, settings, seed, replacing)
         feasible = True
         if network.timed:
             for gap in walk.gaps[:gaps]:
@@ -62,7 +67,8 @@ def anneal(
         threshold = settings.temperature * exponential(rng[0])
         count = removed
         if retrying:
-            count = _add_unserved(network, walk, retried, removed)
+            wanted = removed if replacing else 1 + randint(rng, wide(_MOST_RETRIED))
+            count = _add_unserved(network, walk, retried, removed, removed + wanted)
             for stop in walk.removed[removed:count]:
                 walk.tries[stop] += 1
                 threshold += _price(network, walk, settings, wide(stop))
@@ -106,12 +112,11 @@ def _reconnect(
 
 
 @inner
-def _add_unserved(network: Network, walk: Walk, stop: int, count: int) -> int:
-    """Append an unserved stop to `Walk.removed`, with a few of its unserved neighbours. Returns the new length."""
-    most = count + 1 + randint(walk.rng, wide(_MOST_RETRIED))
+def _add_unserved(network: Network, walk: Walk, stop: int, count: int, most: int) -> int:
+    """Append an unserved stop to `Walk.removed`, and unserved neighbours up to the length `most`. Returns the length."""
     walk.removed[count] = stop
     count += 1
-    for neighbor in network.neighbors[stop, :_RETRIED_RANKS]:
+    for neighbor in network.neighbors[stop]:
         if count < most and walk.slots[neighbor] >= 0 and neighbor != stop:
             walk.removed[count] = neighbor
             count += 1
@@ -138,10 +143,16 @@ def _recreate(
     by_demand = settings.by_demand + settings.spread * (2 * uniform(rng) - 1)
     by_distance = settings.by_distance + settings.spread * (2 * uniform(rng) - 1)
     by_width = settings.by_width + settings.spread * (2 * uniform(rng) - 1)
+    by_absence = 0.0
+    # Where some stops must be left out, the farthest are often the best ones to leave.
+    if walk.totals[0].unserved and randint(rng, wide(2)):
+        by_absence = _UNSERVED_FIRST
+        by_distance *= 2 * uniform(rng) - 1
     to_come = 0.0
     for index in range(count):
         stop = walk.removed[index]
         priority = by_demand * traits[stop, 0] + by_distance * traits[stop, 1] + by_width * traits[stop, 2]
+        priority += by_absence * (walk.slots[stop] >= 0)
         walk.order[index] = key_of(uniform(rng) - priority, wide(stop))
         to_come += walk.cheapest[stop]
     change = plan.change[0]

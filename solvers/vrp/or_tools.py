@@ -16,8 +16,8 @@ from greedyq.solvers.vrp.integers import IntegerFleet, require_room
 
 _SECONDS_PER_ENTRY = 6e-7  # to pass the matrices and set the model up
 _OVERRUN_SECONDS_PER_ENTRY = 6e-8  # how late the library stops after its time limit
-_WORK_PER_SOLUTION_PER_NODE = 100  # converts a work_limit to the library's solution limit
-_WORK_PER_FAILURE = 10
+_WORK_PER_SOLUTION_PER_NODE = 15  # converts a work_limit to the library's solution limit
+_WORK_PER_FAILURE = 5
 _LEAST_FAILURES = 100
 _SPARE_VEHICLES = 4  # of each type, beyond those that the start suggests. Each vehicle slows the library.
 

@@ -13,9 +13,12 @@ _MAX_STRING = 30  # stops
 
 
 @inner
-def ruin(network: Network, legs: Legs, plan: Routes, walk: Walk, settings: Settings, seed: int) -> tuple[int, int]:
+def ruin(
+    network: Network, legs: Legs, plan: Routes, walk: Walk, settings: Settings, seed: int, whole: bool
+) -> tuple[int, int]:
     """Take one string from each of the routes that pass nearest to `seed`. A string may spare its middle.
 
+    With `whole`, empty the seed's route instead, as far as one string can.
     Fills `Walk.removed` and `Walk.gaps`, and returns their lengths. The caller updates the routes' times.
     """
     rng = walk.rng
@@ -29,6 +32,8 @@ def ruin(network: Network, legs: Legs, plan: Routes, walk: Walk, settings: Setti
             continue
         size = touch_route(plan, number).size
         length = min(int(1 + uniform(rng) * min(size, settings.string_length)), _MAX_STRING)
+        if whole:
+            length = min(size, _MAX_STRING)
         kept = 0
         if 1 < length < size and uniform(rng) < settings.split_rate:
             kept = 1 + int(uniform(rng) * min(size - length, settings.kept_length))
@@ -48,7 +53,7 @@ def ruin(network: Network, legs: Legs, plan: Routes, walk: Walk, settings: Setti
             part = length
             for _ in range(kept if length else 0):
                 first = wide(node_at(plan, first).next)
-        if plan.change[0].routes >= strings:
+        if whole or plan.change[0].routes >= strings:
             break
     return removed, gaps
 

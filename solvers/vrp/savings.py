@@ -29,7 +29,8 @@ def savings(encoding: Encoding) -> Indices:
     links = np.full((network.stops, 2), -1, np.int32)
     _join(network, legs, encoding.capacities, tails, heads.ravel()[pairs], paths, loads, links)
     firsts = np.flatnonzero(paths["first"] == np.arange(network.stops))
-    heaviest_first = indices(firsts[np.argsort(-loads[firsts, 0], kind="stable")])
+    trips = encoding.outward_costs[firsts] + encoding.return_costs[paths["last"][firsts]]
+    heaviest_first = indices(firsts[np.lexsort((trips, -loads[firsts, 0]))])
     return _assign(network, legs, encoding.capacities, heaviest_first, paths, loads, links)
 
 
