@@ -97,7 +97,7 @@ def _amount(text: str, name: str) -> float:
 
 
 def _depots(section: Entry, source: Source) -> list[int]:
-    labels = numbers.parse_block(section.content, lambda _: "DEPOT_SECTION")
+    labels = numbers.parse_block(section.content, section.line)
     depots = np.flatnonzero(np.isin(source.labels, labels))
     if len(depots) != np.count_nonzero(labels != -1):
         raise InputError(f"line {section.line}: DEPOT_SECTION must list nodes of the file, each once")

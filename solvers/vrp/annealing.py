@@ -113,7 +113,7 @@ def _reconnect(
 
 @inner
 def _add_unserved(network: Network, walk: Walk, stop: int, count: int, most: int) -> int:
-    """Append an unserved stop to `Walk.removed`, and unserved neighbours up to the length `most`. Returns the length."""
+    """Append an unserved stop and its unserved neighbours to `Walk.removed`, up to `most`. Returns the length."""
     walk.removed[count] = stop
     count += 1
     for neighbor in network.neighbors[stop]:

@@ -21,7 +21,8 @@ class Walker:
         self._network = encoding.network
         self._legs = encoding.legs._replace(cache=empty_cache(len(encoding.legs.cache)))
         self._plan = empty_routes(encoding)
-        self._empty = [array.copy() for array in self._plan[:3]]
+        self._arrays = self._plan.nodes, self._plan.routes, self._plan.rooms
+        self._empty = [array.copy() for array in self._arrays]
         self._walk = walk.new_walk(encoding.network, seed)
         self._totals = self._walk.totals[0]
         self._seeds = np.zeros(0, np.uint32)
@@ -31,7 +32,7 @@ class Walker:
         """Continue from `solution`, which also becomes the best. Serve `stops` with `allowed` vehicles of each type."""
         state = self._walk
         self._seeds = stops.astype(np.uint32)
-        for array, empty in zip(self._plan, self._empty, strict=False):
+        for array, empty in zip(self._arrays, self._empty, strict=True):
             array.view(np.uint8)[:] = empty.view(np.uint8)
         state.allowed[:] = allowed
         state.spares[:] = np.where(allowed > 0, self._network.types["first"], -1)
