@@ -26,6 +26,7 @@ DENSE = {"edges": list(nx.gnp_random_graph(250, 0.8, seed=0).edges)}
 SPARSE = {"edges": list(nx.random_regular_graph(6, 200, seed=0).edges)}
 TREE = {"edges": [[node // 2, node] for node in range(1, 60)]}
 TERMS = {"edges": [[*edge, (-1) ** at * (1 + at % 3)] for at, edge in enumerate(SPARSE["edges"])]}
+PLACES = {"points": [[at * 37 % 101, at * at % 103] for at in range(40)]}
 REQUESTS = {
     "vertex_cover": (SPARSE, {}),
     "independent_set": (SPARSE, {}),
@@ -37,7 +38,8 @@ REQUESTS = {
     "set_cover": ({"sets": {f"s{at}": [at, (at + 1) % 50, at * 7 % 50] for at in range(50)}}, {}),
     "max_coverage": (SPARSE, {"budget": 20}),
     "influence": (SPARSE, {"budget": 3}),
-    "tsp": ({"points": [[at * 37 % 101, at * at % 103] for at in range(40)]}, {}),
+    "tsp": (PLACES, {}),
+    "vrp": (PLACES, {}),
 }
 WITH_RULE = "vertex_cover", "independent_set", "max_cut", "qubo", "ising", "clique"
 
@@ -55,7 +57,7 @@ def as_if_stored_earlier(result):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_only_the_policy_and_a_learned_rule_are_learned(problem, fixed):
     graph, options = REQUESTS[problem]
-    if fixed and problem != "tsp":
+    if fixed and graph is not PLACES:
         options = options | {"exclude": ["s0" if problem == "set_cover" else 0]}
     solvers = {name: solver for name, solver in solvers_for(problem).items() if solver.kind != "library"}
     job = solve(graph, problem, list(solvers), **options)
