@@ -19,7 +19,7 @@ import torch
 
 from greedyq.models.backends.compiled.replicas import ONE, Replicas
 from greedyq.models.backends.pytorch.replicas import TorchReplicas
-from greedyq.models.rule_checkpoint import SHIPPED_RULES, shipped_rule
+from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.models.update_rule import LEARNED
 from greedyq.problems.base import Problem
 from greedyq.problems.common.spins import SpinSystem, cut_system, independent_set_system
@@ -31,6 +31,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Answer, Options, SolverContext
 from greedyq.solvers.common.replicas import gpu, learned
 
+_PROBLEMS = "vertex_cover", "max_cut"  # whose rules have two states
 _MAX_SPIN_ERROR = 0.02  # the mean difference of the spins after three sweeps without noise
 _MAX_VALUE_ERROR = 0.02  # the relative difference of the replicas' mean values after a run
 
@@ -142,7 +143,7 @@ def measure(problem: Problem[Any], graphs: Iterator[tuple[str, Graph]], limits: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="the torch device")
-    parser.add_argument("--problem", choices=list(SHIPPED_RULES), help="by default, each in turn")
+    parser.add_argument("--problem", choices=list(_PROBLEMS), help="by default, each in turn")
     parser.add_argument("--folder", type=Path, help="graph files to use instead of generated graphs")
     parser.add_argument("--nodes", type=int, nargs="+", default=[10_000, 250_000], help="of the generated graphs")
     parser.add_argument("--seconds", type=float, nargs="+", default=[0.2, 1.0, 10.0], help="the time limits")
@@ -151,7 +152,7 @@ def main() -> None:
         sys.exit("torch finds no CUDA GPU: use --device cpu to try the script without one")
     torch.set_num_threads(1)
     print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if arguments.device == 'cuda' else 'the CPU'}")
-    names = [arguments.problem] if arguments.problem else list(SHIPPED_RULES)
+    names = [arguments.problem] if arguments.problem else list(_PROBLEMS)
     if not all([check(name, arguments.device) for name in names]):  # noqa: C419 - every check prints its result
         sys.exit("the device disagrees with the compiled form")
     for name in names:

@@ -17,7 +17,7 @@ from statistics import fmean, median
 import numpy as np
 
 from greedyq.models.backends.compiled.replicas import Replicas
-from greedyq.models.rule_checkpoint import SHIPPED_RULES, shipped_rule
+from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.rng import seeded_state
@@ -28,6 +28,7 @@ from greedyq.solvers.results import Result
 from greedyq.solvers.training.search_rule import search_of
 from greedyq.solvers.warm import warm_up_problem
 
+_PROBLEMS = "vertex_cover", "max_cut"  # whose rules have two states
 _THREAD_CASES = (10_000, 0.2, 20), (100_000, 0.5, 8), (1_000_000, 2.0, 3)  # edges, seconds and seeds
 
 
@@ -44,7 +45,7 @@ def _search(name: str, graph: Graph, seconds: float, seed: int = 0, threads: int
 
 def threads() -> None:
     print("| Problem | Edges | Seconds | Work, two threads / one | Gap: one | Two | One, with 1.7x the time |")
-    for name in SHIPPED_RULES:
+    for name in _PROBLEMS:
         warm_up_problem(PROBLEMS[name], ["learned_search"], "cpu")
         for edges, seconds, seeds in _THREAD_CASES:
             graph, variants = _graph(edges), ((seconds, 1), (seconds, 2), (1.7 * seconds, 1))
@@ -79,7 +80,7 @@ def _scale_row(name: str) -> str:
 
 def scale() -> None:
     print("| Problem | Set-up, ms | A sweep, ms | Ratio of the sweeps | Peak memory, MB |")
-    for name in SHIPPED_RULES:
+    for name in _PROBLEMS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             print(fresh.submit(_scale_row, name).result(), flush=True)
 

@@ -7,20 +7,20 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from greedyq.models.training.search.config import SearchConfig
+from greedyq.models.rule_checkpoint import SHIPPED_RULES
 from greedyq.models.training.search.evolution import evolve
 from greedyq.models.training.search.fitness import mean_gaps
 from greedyq.models.update_rule import ANNEALING
-from greedyq.solvers.training.search_rule import generated_systems, search_of, validation_trials
+from greedyq.solvers.training.search_rule import config_for, generated_systems, search_of, validation_trials
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problem", choices=["max_cut", "vertex_cover"])
-    parser.add_argument("--steps", type=int, default=SearchConfig.steps)
+    parser.add_argument("problem", choices=list(SHIPPED_RULES))
+    parser.add_argument("--steps", type=int)
     options = parser.parse_args()
 
-    config, before = SearchConfig(options.problem, steps=options.steps), search_of(options.problem).annealing
+    config, before = config_for(options.problem, steps=options.steps), search_of(options.problem).annealing
     with tempfile.TemporaryDirectory() as folder:
         tuned, _ = evolve(
             before, generated_systems(config, config.graphs, b"training"), config, Path(folder, "snapshot")

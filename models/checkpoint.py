@@ -69,6 +69,8 @@ def parse(data: bytes, origin: str, problem: str | None = None) -> Checkpoint:
     """
     weights, card = parse_arrays(data, origin)
     check_card(card, origin, [problem] if problem else list(TRAINED))
+    if card["problem"] not in TRAINED:
+        raise CheckpointError(f"{origin}: {problem} has no policy, only an update rule for its search")
     latest = len(TRAINED[card["problem"]].environment.observation_specs)
     if card["feature_version"] not in range(1, latest + 1):
         raise CheckpointError(

@@ -9,7 +9,7 @@ from typing import Any
 from greedyq.models import checkpoint
 from greedyq.models.files import CheckpointError, parse_arrays, write_arrays
 from greedyq.models.update_rule import FEATURES, LEARNED, NODE_WEIGHTS, UpdateRule
-from greedyq.problems.registry import TRAINED
+from greedyq.problems.registry import PROBLEMS
 
 KIND = "search"  # the card's `kind`. A Q-network's card has none.
 FEATURE_VERSION = 1  # of the rule's formula and its features
@@ -19,7 +19,7 @@ _SHAPES = {"coefficients": (len(LEARNED), len(FEATURES)), "node_weights": (len(N
 # The name of each shipped rule, by problem. No uploaded model's name can have a colon.
 SHIPPED_RULES = {
     problem: f"{problem}:search"
-    for problem in TRAINED
+    for problem in PROBLEMS
     if (files("greedyq.checkpoints") / f"{problem}_search.safetensors").is_file()
 }
 

@@ -1,4 +1,4 @@
-"""What a problem needs in order to have a policy of its own. `environment.py` has the interface of its construction."""
+"""What a problem needs in order to have trained weights. `environment.py` has the interface of a construction."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -9,7 +9,25 @@ from greedyq.problems.base import InstanceT, Problem
 from greedyq.problems.environment import Environment
 
 
-class TrainableProblem(Problem[InstanceT]):
+class GeneratedProblem(Problem[InstanceT]):
+    """It makes instances to train on, which is all that the update rule of a search needs."""
+
+    @abstractmethod
+    def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
+        """Generate a random instance of about `size` nodes from a family of graphs, points or sets.
+
+        The shipped models are trained and validated on these alone, so vary the other parameters widely.
+        """
+
+    @abstractmethod
+    def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
+        """Return a random sub-instance of `size` nodes that are close together. `size` is at most `instance.size`.
+
+        Fine-tuning uses it to cut training instances out of a user's larger ones.
+        """
+
+
+class TrainableProblem(GeneratedProblem[InstanceT]):
     # Its greedy construction. `environment(instance)` is the initial state.
     environment: ClassVar[type[Environment]]
     # The families that `generate` accepts. Training draws from them uniformly, so repeat a name to draw it more often.
@@ -20,22 +38,8 @@ class TrainableProblem(Problem[InstanceT]):
     classic_name: ClassVar[str] = "Barabasi-Albert"
 
     @abstractmethod
-    def generate(self, rng: Generator, family: str, size: int) -> InstanceT:
-        """Generate a random instance of about `size` nodes from one of `families`.
-
-        The shipped policy is trained and validated on these alone, so vary the other parameters widely.
-        """
-
-    @abstractmethod
     def classic(self, rng: Generator, size: int) -> InstanceT:
         """Generate a random instance of `size` nodes from the distribution that benchmarks use by default.
 
         For the main problems of the S2V-DQN paper, this is the paper's distribution.
-        """
-
-    @abstractmethod
-    def part(self, instance: InstanceT, rng: Generator, size: int) -> InstanceT:
-        """Return a random sub-instance of `size` nodes that are close together. `size` is at most `instance.size`.
-
-        Fine-tuning uses it to cut training instances out of a user's larger ones.
         """

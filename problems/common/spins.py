@@ -1,6 +1,6 @@
 """A quadratic objective over two-valued variables (an Ising model), laid out for sweeps that visit every node."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,6 +56,28 @@ class SpinSystem:
         nodes = np.arange(0, self.size, self.size // _MAX_SAMPLED_NODES + 1)
         connected = nodes[self.offsets[nodes + 1] > self.offsets[nodes]]
         return float(values[connected if len(connected) else nodes].mean())
+
+
+@dataclass(frozen=True)
+class PottsSystem(SpinSystem):
+    """Each node is in one of several states. Maximize the sum of the couplings of the edges within a state."""
+
+    states: int
+    pins: Indices  # [nodes]: the state that a node must keep, or -1
+
+    @cached_property
+    def log_degrees(self) -> Features:
+        """The degrees are for each other state, since a node with more states is as free as one with fewer edges."""
+        return np.log(np.maximum(np.diff(self.offsets), 1) / (self.states - 1), dtype=np.float32)
+
+
+def potts_system(adjacency: Adjacency, weights: Reals, states: int, pinned: int = 0) -> PottsSystem:
+    """The system whose best states are the groups of a maximum cut. Each node below `pinned` keeps its own number."""
+    cut = cut_system(adjacency, weights)
+    pins = np.full(cut.size, -1, np.int32)
+    pins[cut.position[:pinned]] = np.arange(pinned)
+    scaled = replace(cut, scales=cut.scales * np.float32((2 / states) ** 0.5))
+    return PottsSystem(**vars(scaled), states=states, pins=pins)
 
 
 def cut_system(adjacency: Adjacency, weights: Reals) -> SpinSystem:

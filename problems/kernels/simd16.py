@@ -166,6 +166,14 @@ def _multiply(context: Any, builder: Any, one: Any, other: Any) -> Any:
     return builder.trunc(builder.ashr(rounded, _WIDE_VECTOR([15] * LANES)), _VECTOR)
 
 
+def _divide(_: Any, builder: Any, one: Any, other: Any) -> Any:
+    # No processor divides integers in lanes. IEEE 754 fixes the result of dividing floats, so it is the same on all.
+    floats = ir.VectorType(ir.FloatType(), LANES)
+    scaled = builder.fmul(builder.sitofp(one, floats), floats([2.0**15 - 1] * LANES))
+    quotient = builder.fptosi(builder.fdiv(scaled, builder.sitofp(other, floats)), _WIDE_VECTOR)
+    return builder.trunc(quotient, _VECTOR)
+
+
 def _overload_operator(symbol: Callable[[Any, Any], Any], operation: Any) -> None:
     @overload(symbol)
     def _(one: Any, other: Any) -> Any:
@@ -190,3 +198,5 @@ broadcast: Callable[[Any], Row] = _broadcast  # a row with one integer in every 
 if_negative: Callable[[Row, Row, Row], Row] = _if_negative  # if_negative(test, then, otherwise), lane by lane
 minimum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smin.v{LANES}i16"))
 maximum: Callable[[Row, Row], Row] = _binary(_llvm(f"llvm.smax.v{LANES}i16"))
+# fraction(part, whole) is 32767 * part / whole, rounded towards 0. `whole` must be positive, and at least |part|.
+fraction: Callable[[Row, Row], Row] = _binary(_divide)

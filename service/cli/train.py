@@ -23,12 +23,14 @@ class _Request(NamedTuple):
     steps: int | None
     minutes: float | None
     seed: int
+    options: list[str]  # of the problem, for the files in `graphs`, each as NAME=VALUE
 
     def command(self, steps: int, others: list[str]) -> str:
         """The command line for the model's card, without the user's folders."""
         words = ["greedyq", "train", "--problem", self.problem]
         words += ["--steps", str(steps)] if self.minutes is None else ["--minutes", f"{self.minutes:g}"]
         words += ["--graphs", self.graphs.resolve().name] if self.graphs else []
+        words += [word for option in self.options for word in ("--option", option)]
         return shlex.join([*words, *others, "--seed", str(self.seed), "--out", self.out.name])
 
 
@@ -39,6 +41,10 @@ def train(
     ],
     graphs: Annotated[
         Path | None, typer.Option(help="A folder of your own instance files. Fine-tunes the shipped model on them.")
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(help="An option of the problem for the files in --graphs, as NAME=VALUE. It may be repeated."),
     ] = None,
     steps: Annotated[
         int | None,
@@ -68,8 +74,10 @@ def train(
     from greedyq.models.files import CheckpointError, snapshot_of
     from greedyq.problems.registry import TRAINED
 
-    if problem not in TRAINED:
-        fail(f"--problem must be one of {', '.join(TRAINED)}")
+    if not search and problem not in TRAINED:
+        fail(f"--problem must be one of {', '.join(TRAINED)}, or with --search one whose search has an update rule")
+    if option and graphs is None:
+        fail("--option is for the files in --graphs")
     if steps is not None and minutes is not None:
         fail("give --steps or --minutes, not both")
     if graphs is not None and form is not None:
@@ -80,7 +88,7 @@ def train(
         fail(f"--out must be a file in a folder that exists, not {out}")
     if graphs is not None and steps is None:
         minutes = minutes or _FINE_TUNING_MINUTES
-    request = _Request(problem, out, graphs, steps, minutes, seed)
+    request = _Request(problem, out, graphs, steps, minutes, seed, option or [])
     try:
         report = _train_rule(request) if search else _train_policy(request, form, device)
     except (CheckpointError, DeviceError, InputError, OSError) as error:
@@ -108,31 +116,40 @@ def _train_policy(request: _Request, form: Any, device: Device) -> str:
     command = request.command(config.steps, ["--form", form] if form else [])
     if request.graphs is not None:
         return fine_tune.fine_tune(
-            config, _suite(problem, request.graphs), request.out, command, resolve_device(device)
+            config, _suite(request, request.graphs), request.out, command, resolve_device(device)
         )
     loop.train(config, teacher_for(problem), request.out, command, resolve_device(device))
     return ""
 
 
 def _train_rule(request: _Request) -> str:
-    from greedyq.models.training.search.config import SearchConfig
-    from greedyq.problems.registry import TRAINED
+    from greedyq.problems.formats import either
+    from greedyq.problems.registry import PROBLEMS
     from greedyq.solvers.registry import TOOLKITS
     from greedyq.solvers.training import search_rule
 
-    if request.problem not in (learners := [name for name in TRAINED if TOOLKITS[name].takes_rule]):
-        fail(f"--search: only the searches of {' and '.join(learners)} have an update rule")
-    config = SearchConfig(request.problem, request.seed, request.steps or SearchConfig.steps, request.minutes)
+    learners = [name for name, problem in PROBLEMS.items() if TOOLKITS[name].takes_rule and not problem.target]
+    if request.problem not in learners:
+        fail(f"--search: --problem must be {either(learners)}, whose searches have an update rule")
+    config = search_rule.config_for(request.problem, seed=request.seed, steps=request.steps, minutes=request.minutes)
     command = request.command(config.steps, ["--search"])
     if request.graphs is None:
         return search_rule.train(config, request.out, command)
-    return search_rule.fine_tune(config, _suite(TRAINED[request.problem], request.graphs), request.out, command)
+    return search_rule.fine_tune(config, _suite(request, request.graphs), request.out, command)
 
 
-def _suite(problem: Any, folder: Path) -> Any:
+def _suite(request: _Request, folder: Path) -> Any:
+    from greedyq.problems.registry import PROBLEMS
+    from greedyq.service.schemas.validation import validated
     from greedyq.solvers.bench.suites import from_folder
 
-    suite = from_folder(problem, folder)
+    problem = PROBLEMS[request.problem]
+    given = dict(option.partition("=")[::2] for option in request.options)
+    try:
+        options = validated(problem.formats.load("options"), given, strict=False)
+    except InputError as error:
+        raise InputError(f"--option {error}") from error
+    suite = from_folder(problem, folder, options)
     for warning in suite.warnings:
         typer.echo(warning, err=True)
     return suite

@@ -36,14 +36,16 @@ class MissingModelError(InputError):
         return f"model: there is no model {quoted(name)}; {hint}"
 
 
-shipped_model = cache(shipped)
+@cache
+def shipped_model(problem: str) -> Checkpoint | None:
+    """The problem's shipped policy, if it has one."""
+    return shipped(problem) if problem in TRAINED else None
 
 
 def requested_model(options: InstanceOptions, file: bytes | None) -> Checkpoint | RuleCheckpoint | None:
     """Return the shipped policy or None if there is none, or parse `file` if the request names another model."""
-    if (problem := PROBLEMS[options.problem].target or options.problem) not in TRAINED:
-        return None
-    if options.model in (None, problem, SHIPPED_RULES.get(problem)):
+    problem = PROBLEMS[options.problem].target or options.problem
+    if options.model in (None, SHIPPED_RULES.get(problem)) or (options.model == problem and problem in TRAINED):
         return shipped_model(problem)
     if file is None:
         raise MissingModelError(options.model, problem)

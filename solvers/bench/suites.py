@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from greedyq.problems.base import Instance
+from greedyq.problems.base import Instance, Problem
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers.detect import read_file
@@ -19,7 +19,7 @@ _SKIPPED_SUFFIXES = (".md", ".safetensors", ".snapshot")
 
 
 class Suite(NamedTuple):
-    problem: TrainableProblem[Any]
+    problem: Problem[Any]
     title: str
     instances: dict[str, Instance]
     warnings: list[str]
@@ -38,7 +38,7 @@ def generated(problem: TrainableProblem[Any], family: str | None, nodes: int, co
     return Suite(problem, title, {str(number): instance for number, instance in enumerate(draws, 1)}, [])
 
 
-def from_folder(problem: TrainableProblem[Any], folder: Path) -> Suite:
+def from_folder(problem: Problem[Any], folder: Path, options: Any = None) -> Suite:
     """Read every file in the folder except hidden files, documentation and checkpoints, before any is solved."""
     paths, skipped = {}, []
     for path in sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")):
@@ -48,19 +48,20 @@ def from_folder(problem: TrainableProblem[Any], folder: Path) -> Suite:
             paths[path.name] = path
     if not paths:
         raise InputError(f"{folder} holds no graph files")
-    suite = from_files(problem, paths)
+    suite = from_files(problem, paths, options)
     return suite._replace(warnings=skipped + suite.warnings)
 
 
-def from_files(problem: TrainableProblem[Any], paths: Mapping[str, Path]) -> Suite:
-    """Read each file. The keys name the instances."""
+def from_files(problem: Problem[Any], paths: Mapping[str, Path], options: Any = None) -> Suite:
+    """Read each file. The keys name the instances, and `options` is the problem's own, if any are set."""
+    options = options or problem.formats.load("options")()
     instances, warnings = {}, []
     for name, path in paths.items():
         try:
             source = read_file(path.read_bytes(), ReadOptions(problem, Limits()))
             if not len(source.labels):
                 raise InputError("the graph is empty: it has no nodes")
-            instances[name] = problem.build_instance(source, problem.formats.load("options")(), Limits())
+            instances[name] = problem.build_instance(source, options, Limits())
         except InputError as error:
             raise InputError(f"{quoted(name)}: correct it or move it out of the folder: {error}") from error
         warnings += [f"{quoted(name)}: {warning}" for warning in source.warnings]

@@ -12,6 +12,7 @@ from greedyq.models.training.config import Config
 from greedyq.models.training.user_graphs import UserGraphs
 from greedyq.problems.base import Instance
 from greedyq.problems.errors import InputError
+from greedyq.problems.registry import TRAINED
 from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import Options
 from greedyq.solvers.bench.suites import Suite
@@ -36,7 +37,8 @@ _REFERENCE_WORK = 500_000  # the work limit of the search that the final report 
 
 def fine_tune(config: Config, suite: Suite, out: Path, command: str, device: str) -> str:
     """Write the checkpoint to `out`. Returns a report that compares it with the shipped one on held-out files."""
-    problem, rng = suite.problem, np.random.default_rng(config.seed)
+    problem = TRAINED[config.problem]
+    rng = np.random.default_rng(config.seed)
     if len(suite.instances) < 3:
         raise InputError("--graphs needs at least 3 files: one each for training, validation and the final report")
     instances = list(suite.instances.values())

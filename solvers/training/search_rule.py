@@ -19,11 +19,11 @@ from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.errors import InputError
 from greedyq.problems.generators import spread
-from greedyq.problems.registry import TRAINED
-from greedyq.problems.trainable import TrainableProblem
+from greedyq.problems.registry import PROBLEMS
+from greedyq.problems.trainable import GeneratedProblem
 from greedyq.solvers.base import Options, load
 from greedyq.solvers.bench.suites import Suite
-from greedyq.solvers.common.replicas.search import ReplicaSearch
+from greedyq.solvers.common.rule_search import RuleSearch
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.training.held_out import Contender, percent_gaps
 from greedyq.solvers.warm import warm_up_problem
@@ -39,8 +39,20 @@ _REPORT_SECONDS = 0.1, 1.0  # the time limits at which the report compares the s
 _REPORT_RUNS = 10  # for each rule and time limit; fewer graphs are repeated with other seeds
 
 
-def search_of(problem: str) -> type[ReplicaSearch]:
+def search_of(problem: str) -> type[RuleSearch[Any]]:
     return load(TOOLKITS[problem].search)
+
+
+def config_for(problem: str, **chosen: Any) -> SearchConfig:
+    """The settings that trained the problem's shipped rule, apart from those that are chosen and not None."""
+    given = {name: value for name, value in chosen.items() if value is not None}
+    return SearchConfig(problem, **search_of(problem).training | given)
+
+
+def _generated_problem(name: str) -> GeneratedProblem[Any]:
+    problem = PROBLEMS[name]
+    assert isinstance(problem, GeneratedProblem)
+    return problem
 
 
 def generated_systems(config: SearchConfig, count: int, stream: bytes) -> list[SpinSystem]:
@@ -50,7 +62,7 @@ def generated_systems(config: SearchConfig, count: int, stream: bytes) -> list[S
 
 def _generated(config: SearchConfig, stream: bytes) -> Iterator[tuple[Any, SpinSystem]]:
     """Endless graphs, each with the spin system of its core."""
-    problem, search = TRAINED[config.problem], search_of(config.problem)
+    problem, search = _generated_problem(config.problem), search_of(config.problem)
     rng = np.random.default_rng([config.seed, *stream])
     while True:
         size = round(spread(rng, config.smallest, config.largest))
@@ -67,7 +79,7 @@ def train(config: SearchConfig, out: Path, command: str) -> str:
     gaps = mean_gaps({"new": rule, "annealing": search.annealing}, validation_trials(validation, config))
     _write(out, rule, config, command, systems, seconds, gaps)
     held_out = [graph for graph, _ in islice(_generated(config, b"held out"), _REPORT_RUNS)]
-    return _report(TRAINED[config.problem], out, held_out, "other generated graphs")
+    return _report(_generated_problem(config.problem), out, held_out, "other generated graphs")
 
 
 def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> str:
@@ -75,7 +87,8 @@ def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> st
 
     If the new rule is no better on the validation files, the shipped weights are written instead.
     """
-    problem, rng = suite.problem, np.random.default_rng(config.seed)
+    problem = _generated_problem(config.problem)
+    rng = np.random.default_rng(config.seed)
     config, shipped = replace(config, **_FINE_TUNING_SPREADS), shipped_rule(problem.name).rule  # type: ignore[arg-type]
     graphs = list(suite.instances.values())
     systems = [list(_systems(problem, _parts(problem, graph, config, rng))) for graph in graphs]
@@ -98,17 +111,16 @@ def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> st
     return _report(problem, out, held_out, "held-out files")
 
 
-def _parts(problem: TrainableProblem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
+def _parts(problem: GeneratedProblem[Any], instance: Any, config: SearchConfig, rng: Generator) -> list[Any]:
     instance = problem.cap_costs(instance)
     if instance.size <= 2 * config.largest:
         return [instance]
     return [problem.part(instance, rng, 2 * config.largest) for _ in range(_PARTS_PER_LARGE_FILE)]
 
 
-def _systems(problem: TrainableProblem[Any], graphs: Iterable[Any]) -> Iterator[SpinSystem]:
+def _systems(problem: GeneratedProblem[Any], graphs: Iterable[Any]) -> Iterator[SpinSystem]:
     """Reduce each graph, as the search does. A graph that the reductions solve gives no system."""
-    cores = (search_of(problem.name).core_type(graph, math.inf) for graph in graphs)
-    return (core.spin_system() for core in cores if core.graph.edge_count)
+    return filter(None, map(search_of(problem.name).system_of, graphs))
 
 
 def validation_trials(systems: list[SpinSystem], config: SearchConfig) -> list[Trial]:
@@ -142,7 +154,7 @@ def _write(
     snapshot_of(out).unlink(missing_ok=True)
 
 
-def _report(problem: TrainableProblem[Any], out: Path, graphs: list[Any], noun: str) -> str:
+def _report(problem: GeneratedProblem[Any], out: Path, graphs: list[Any], noun: str) -> str:
     """Compare the rule in `out` with the shipped one and with annealing, as jobs would: whole searches, at equal time.
 
     Training scores single runs of equally many sweeps. Recombination and local search can erase a gain in that score.

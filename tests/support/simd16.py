@@ -5,7 +5,7 @@ from itertools import product
 import numba
 import numpy as np
 
-from greedyq.problems.kernels.simd16 import LANES, broadcast, if_negative, load, maximum, minimum, store
+from greedyq.problems.kernels.simd16 import LANES, broadcast, fraction, if_negative, load, maximum, minimum, store
 
 _EXTREMES = -32768, -32767, -16384, -1, 0, 1, 16384, 32767
 
@@ -24,6 +24,7 @@ def apply_all(ones, others, into):
         rows = (
             *(one + other, one - other, one * other, minimum(one, other), maximum(one, other)),
             *(if_negative(one, other, 7), one << 3, 0 - one, one + 30000, -20000 * one, broadcast(others[at])),
+            fraction(500, maximum(one, 500)),
         )
         for number in range(len(rows)):
             store(into, number * len(ones) + at, rows[number])
@@ -51,6 +52,7 @@ def expected(ones, others):
         "sum with an integer": saturated(one + 30000),
         "product with an integer": fixed_point(-20000 * one),
         "broadcast": np.repeat(other[::LANES], LANES),
+        "fraction": np.float32(500 * 32767) / np.maximum(one, 500).astype(np.float32),
     }
     return {name: values.astype(np.int16) for name, values in results.items()}
 

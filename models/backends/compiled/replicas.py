@@ -36,17 +36,17 @@ from greedyq.problems.kernels.simd16 import (
 )
 
 ONE = 2**15 - 1  # the largest spin
-_COUPLING_ONE = 2**12
-_TERM_ONE = 2**11 - 1
+COUPLING_ONE = 2**12
+TERM_ONE = 2**11 - 1
 _SEGMENT_WORK = 700.0
 _CACHED_ARCS, _CACHED_NODES = 500_000, 30_000  # with one replica, and with sixteen
 _ARCS_AHEAD, _NEIGHBORS_AHEAD = 1024, 32  # how far ahead to prefetch the arcs, and sixteen replicas' spins
 
 # A row of noise is sixteen consecutive entries of a shuffled table, from a random place.
-_NOISE_BITS = 12
-_QUANTILES = np.random.default_rng(0).permutation((np.arange(2**_NOISE_BITS + LANES) + 0.5) / (2**_NOISE_BITS + LANES))
-_UNIFORM = np.rint((2 * _QUANTILES - 1) * ONE).astype(np.int16)
-_EXPONENTIAL = np.minimum(-np.log(_QUANTILES) * _COUPLING_ONE, ONE).astype(np.int16)
+NOISE_BITS = 12
+_QUANTILES = np.random.default_rng(0).permutation((np.arange(2**NOISE_BITS + LANES) + 0.5) / (2**NOISE_BITS + LANES))
+UNIFORM = np.rint((2 * _QUANTILES - 1) * ONE).astype(np.int16)
+EXPONENTIAL = np.minimum(-np.log(_QUANTILES) * COUPLING_ONE, ONE).astype(np.int16)
 # The row at offset `LANES - count` is negative in its first `count` lanes.
 _FIRST_LANES = np.repeat(np.array([-1, 0], np.int16), LANES)
 
@@ -78,7 +78,7 @@ class Replicas:
             system.offsets,
             system.neighbors * np.uint32(count),
             _scaled_couplings(system.offsets, system.couplings, factors),
-            np.clip(biases * _COUPLING_ONE, -ONE, ONE).round().astype(np.int16),
+            np.clip(biases * COUPLING_ONE, -ONE, ONE).round().astype(np.int16),
             0 if system.binary else -ONE,
             len(system.neighbors) > _CACHED_ARCS if count == 1 else system.size > _CACHED_NODES,
         )
@@ -105,7 +105,7 @@ class Replicas:
     def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, thread: int) -> None:
         """As `sweep`, for one thread's part of the nodes. Every thread must make the same call at once."""
         learned, state = self._rule.learned, (self._spins[thread], self._means, self._stabilities)
-        noise = _UNIFORM if learned and not self.system.binary else _EXPONENTIAL
+        noise = UNIFORM if learned and not self.system.binary else EXPONENTIAL
         run = self._schedule, first, last, sweeps
         _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, *run, self._team, thread)
 
@@ -118,7 +118,7 @@ class Replicas:
 def _scaled_couplings(offsets: Unsigned, couplings: Features, factors: Features) -> Shorts:
     scaled = np.empty(len(couplings), np.int16)
     for node in range(len(factors)):
-        factor = factors[node] * np.float32(_COUPLING_ONE)
+        factor = factors[node] * np.float32(COUPLING_ONE)
         for arc in range(offsets[node], offsets[node + 1]):
             scaled[arc] = np.rint(couplings[arc] * factor)
     return scaled
@@ -150,19 +150,19 @@ def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
 def _learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, lowest: Row) -> tuple[Row, Row, Row]:
     """Apply the formula in `update_rule.py`. `c` holds the coefficients, in the order of `LEARNED`."""
     total = (c[0] * u + x * (c[1] + c[2] * s + c[3] * z)) + (c[4] * m + c[5] * z + c[6])
-    new = minimum(maximum(total, lowest), _TERM_ONE) << 4
+    new = minimum(maximum(total, lowest), TERM_ONE) << 4
     return new, m + c[7] * (new - m), s + c[8] * (x * new - s)
 
 
 @inner
 def _metropolis_update(temperature: Row, offset: Row, u: Row, x: Row, z: Row, lowest: Row) -> Row:
     """Flip the spin if what that loses is less than the temperature times the exponential noise `z`."""
-    push = minimum(temperature * z, _TERM_ONE << 1) << 3
+    push = minimum(temperature * z, TERM_ONE << 1) << 3
     return if_negative(u + offset + if_negative(x - 1, push, 0 - push), lowest, ONE)
 
 
 @inner
-def _coefficients(schedule: Reals, progress: float, into: Shorts) -> None:
+def coefficients_at(schedule: Reals, progress: float, into: Shorts) -> None:
     place = min(max(progress, 0.0), 1.0) * (len(schedule) - 1)
     knot = min(int(place), len(schedule) - 2)
     for column in range(schedule.shape[1]):
@@ -224,9 +224,9 @@ def _sweeps(
 ) -> None:
     (spins, means, stabilities), random, ranges = state, rng_state[0], team.parts[thread]
     now, scratch = np.zeros(LANES, np.int16), np.zeros(LANES, np.int16)
-    lowest_spin, lowest_term = broadcast(system.lowest), broadcast(-_TERM_ONE if system.lowest else 0)
+    lowest_spin, lowest_term = broadcast(system.lowest), broadcast(-TERM_ONE if system.lowest else 0)
     for sweep in range(sweeps):
-        _coefficients(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
+        coefficients_at(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
         c = (
             *(broadcast(now[0]), broadcast(now[1]), broadcast(now[2]), broadcast(now[3]), broadcast(now[4])),
             *(broadcast(now[5]), broadcast(now[6]), broadcast(now[7]), broadcast(now[8])),
@@ -241,7 +241,7 @@ def _sweeps(
                     count, at = LANES, node * LANES
                     u = _field_of_replicas(system, spins, np.uint64(node))
                 random = next_state(random)
-                u, x, z = u + u, load(spins, at), load(noise, random >> np.uint64(64 - _NOISE_BITS))
+                u, x, z = u + u, load(spins, at), load(noise, random >> np.uint64(64 - NOISE_BITS))
                 if learned:
                     m, s = load(means, at), load(stabilities, at)
                     new, new_m, new_s = _learned_update(c, u + u, x, m, s, z, lowest_term)

@@ -14,7 +14,7 @@ from greedyq.models.files import CheckpointError, read_arrays, write_arrays
 from greedyq.models.training.search.config import SearchConfig
 from greedyq.models.training.search.fitness import Trial
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.common.spins import PottsSystem, SpinSystem
 from greedyq.problems.kernels.arrays import Reals
 
 # A weight's step size is that of its coefficient times that of its feature. The orders are those of `update_rule.py`.
@@ -24,6 +24,8 @@ _LEARNED_STEPS = {
     True: (0.6, 0.4, 0.5, 1.0, 0.4, 0.6, 0.3, 0.07, 0.02),
 }
 _ANNEALING_STEPS = {False: (0.05, 0), True: (0.025, 0.04)}
+_POTTS_LEARNED_STEPS = 0.6, 0.3, 0.4, 0.15, 0.3, 0.1, 0, 0.07, 0.04
+_POTTS_ANNEALING_STEPS = 0.05, 0.03
 _FEATURE_STEPS = 1, 0.7, 0.5, 0.3, 0.5, 0.3, 0.4
 _NODE_STEPS = {False: (0.3, 0.2, 0), True: (0.3, 0.2, 0.1)}
 
@@ -37,9 +39,11 @@ _SNAPSHOT_SECONDS = 20
 class _Strategy:
     """CMA-ES over the weights of a rule. Its state follows from the seed and the fitnesses that it was told."""
 
-    def __init__(self, start: UpdateRule, binary: bool, config: SearchConfig) -> None:
-        by_coefficient = (_LEARNED_STEPS if start.learned else _ANNEALING_STEPS)[binary]
-        self._steps = np.append(np.outer(by_coefficient, _FEATURE_STEPS), _NODE_STEPS[binary])
+    def __init__(self, start: UpdateRule, system: SpinSystem, config: SearchConfig) -> None:
+        by_coefficient = (_LEARNED_STEPS if start.learned else _ANNEALING_STEPS)[system.binary]
+        if isinstance(system, PottsSystem):
+            by_coefficient = _POTTS_LEARNED_STEPS if start.learned else _POTTS_ANNEALING_STEPS
+        self._steps = np.append(np.outer(by_coefficient, _FEATURE_STEPS), _NODE_STEPS[system.binary])
         self._start, self._config, self._means = start, config, [np.zeros(np.count_nonzero(self._steps))]
         rng = np.random.default_rng([config.seed, *b"candidates"])
         options = _OPTIONS | {"popsize": config.population, "randn": lambda *shape: rng.standard_normal(shape)}
@@ -72,7 +76,7 @@ def evolve(
     A candidate's loss is the sum of its ranks over the generation's trials, so every kind of graph counts equally.
     A snapshot holds only the losses of each generation, from which the strategy's state is rebuilt.
     """
-    strategy = _Strategy(start, systems[0].binary, config)
+    strategy = _Strategy(start, systems[0], config)
     identity = {"search": asdict(config), "arcs": sum(len(system.neighbors) for system in systems)}
     history, seconds = _read_snapshot(snapshot, identity)  # a row for each generation: its progress, then its losses
     for row in history:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from greedyq.models.backends.compiled.potts import PottsReplicas, potts_sweep_work
 from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
 from greedyq.models.training.search.config import SearchConfig
 from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.common.spins import PottsSystem, SpinSystem
 from greedyq.problems.generators import spread
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
@@ -26,7 +27,8 @@ class Trial(NamedTuple):
 
     @classmethod
     def draw(cls, system: SpinSystem, config: SearchConfig, rng: Generator) -> "Trial":
-        longest = np.clip(config.most_work / sweep_work(system), config.fewest_sweeps, config.most_sweeps)
+        work = potts_sweep_work(system) if isinstance(system, PottsSystem) else sweep_work(system)
+        longest = np.clip(config.most_work / work, config.fewest_sweeps, config.most_sweeps)
         return cls(system, round(spread(rng, config.fewest_sweeps, longest)), int(rng.integers(2**63)))
 
     def value(self, rule: UpdateRule) -> float:
@@ -34,10 +36,11 @@ class Trial(NamedTuple):
 
         The very best one would be too noisy a measure, and the mean of all would reward making them alike.
         """
-        replicas = Replicas(self.system, rule, LANES)
+        system = self.system
+        replicas = PottsReplicas(system, rule) if isinstance(system, PottsSystem) else Replicas(system, rule, LANES)
         replicas.begin(self.sweeps)
         replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
-        return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS[self.system.binary] :].mean())
+        return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS[system.binary] :].mean())
 
 
 def mean_gaps(rules: Mapping[str, UpdateRule], trials: Sequence[Trial]) -> dict[str, float]:

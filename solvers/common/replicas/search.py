@@ -1,5 +1,6 @@
 """The `Search` that anneals replicas: it reduces the graph, and chooses how to use the lanes and the threads."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,13 +16,13 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
-from greedyq.solvers.base import Search
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.replicas.core import Core
 from greedyq.solvers.common.replicas.plan import Plan
 from greedyq.solvers.common.replicas.population import Population, evolve
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
+from greedyq.solvers.common.rule_search import RuleSearch
 
 _REDUCTION_SHARE = 0.2  # of the time, at most
 _MIN_SHARED_NODES = 4000  # on a smaller core, passing the spins between threads takes longer than sweeping them
@@ -31,14 +32,11 @@ _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
 AnnealerFactory = Callable[[SpinSystem, UpdateRule, float], Annealer]
 
 
-class ReplicaSearch(Search[Graph]):
+class ReplicaSearch(RuleSearch[Graph]):
     """`learned_search` passes a learned `rule`. `greedy_search` is the same code with the subclass's `annealing`."""
 
     overhead = 1.0, 0.03
     core_type: ClassVar[type[Core]]
-    annealing: ClassVar[UpdateRule]  # tuned by `benchmarks/tune_annealing.py`
-    first_guess: ClassVar[UpdateRule]  # the learned rule's weights before training
-    families: ClassVar[tuple[str, ...]]  # of the generated graphs that both are tuned on; a repeated one counts twice
 
     def __init__(
         self,
@@ -60,6 +58,11 @@ class ReplicaSearch(Search[Graph]):
     @abstractmethod
     def plan(system: SpinSystem, learned: bool) -> Plan:
         """The runs to make on this system, with a learned rule or with annealing."""
+
+    @classmethod
+    def system_of(cls, graph: Graph) -> SpinSystem | None:
+        core = cls.core_type(graph, math.inf)
+        return core.spin_system() if core.graph.edge_count else None
 
     def best(self) -> Indices:
         return indices(np.flatnonzero(self._core.lift(self._population.best)))
