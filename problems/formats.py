@@ -22,6 +22,8 @@ class Formats(NamedTuple):
     takes_probabilities: bool = False  # whether the edge weights are probabilities
     takes_values: bool = False  # whether the elements of sets have values
     or_graph: bool = False  # with `takes_sets`: whether an input that does not hold sets may be a graph
+    # For a role such as "set", further words that give it to a table's column, as its name or a part of that.
+    role_words: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # These name objects as "module:name" within this package, which are imported on first use.
     options: str = "schema:Options"
     answer_kind: str = "answers:Subset"

@@ -20,6 +20,10 @@ _CLASSES = (
     "ising.problem:Ising",
     "max_coverage.problem:MaxCoverage",
     "influence.problem:Influence",
+    "communities.problem:Communities",
+    "coloring.problem:Coloring",
+    "max_k_cut.problem:MaxKCut",
+    "partition.problem:Partition",
 )
 
 PROBLEMS: dict[str, Problem[Any]] = {problem.name: problem for problem in (resolve(path)() for path in _CLASSES)}

@@ -101,11 +101,13 @@ def candidates(names: Sequence[str], role: str, options: ReadOptions, whole: boo
     """Return the user's column for `role`, or else those that have one of its whole names or one of its words."""
     if role in options.columns:
         return chosen(names, role, options)
+    formats = options.problem.formats
+    own = dict(formats.role_words).get(role, ())
     if whole:
-        keys, formats = list(map(key, names)), options.problem.formats
-        own = _TERM_NAMES if formats.takes_terms else {}
-        return [at for usual in (*_NAMES[role], *own.get(role, ())) for at, name in enumerate(keys) if name == usual]
-    return [at for at, name in enumerate(names) if _WORDS.get(role, set()) & set(words(name))]
+        keys = list(map(key, names))
+        terms = _TERM_NAMES.get(role, ()) if formats.takes_terms else ()
+        return [at for usual in (*_NAMES[role], *terms, *own) for at, name in enumerate(keys) if name == usual]
+    return [at for at, name in enumerate(names) if {*_WORDS.get(role, ()), *own} & set(words(name))]
 
 
 def only(found: Sequence[int], names: Sequence[str], role: str) -> int | None:

@@ -12,8 +12,8 @@ SHIPPED = shipped_rule("max_cut")
 
 
 def test_the_shipped_rules_are_learned_and_say_how_they_were_trained():
-    assert sorted(SHIPPED_RULES) == sorted(NAMES)
-    for name in NAMES:
+    assert sorted(SHIPPED_RULES) == sorted([*NAMES, "max_k_cut"])
+    for name in SHIPPED_RULES:
         model = shipped_rule(name)
         assert model.rule.learned
         assert (model.card["problem"], model.name) == (name, f"{name}:search@{model.card['sha256'][:12]}")

@@ -11,6 +11,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
+from support.groups import GROUP_PROBLEMS
 from support.questions import QUESTIONS
 from support.reading import Read
 
@@ -55,11 +56,15 @@ def requests(problem):
     if problem == "tsp":
         return tours()
     inputs = set_systems() if problem in ("set_cover", "max_coverage") else graphs()
-    budgets = [{"budget": 1}, {"budget": 100}] if problem in ("max_coverage", "influence") else [{}]
-    return ({"graph": graph, **budget} for graph, budget in product(inputs, budgets))
+    choices = [{"budget": 1}, {"budget": 100}] if problem in ("max_coverage", "influence") else [{}]
+    if problem in ("max_k_cut", "partition"):
+        choices = [{"groups": 1}, {"groups": 3, "fixed": {"0": "a"}}]
+    if problem == "communities":
+        choices = [{}, {"groups": 1}]
+    return ({"graph": graph, **options} for graph, options in product(inputs, choices))
 
 
-@pytest.mark.parametrize("problem", ["tsp", *QUESTIONS])
+@pytest.mark.parametrize("problem", ["tsp", *QUESTIONS, *GROUP_PROBLEMS])
 def test_no_step_fails_on_a_degenerate_instance(problem):
     solvers = list(solvers_for(problem))
     for request in requests(problem):

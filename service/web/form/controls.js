@@ -84,11 +84,11 @@ function node(field, id) {
   return { nodes: [holder], get: () => active.get(), set: (value) => active.set(value), offer };
 }
 
-// Parses a list as the API does: JSON, one item on each line, or items between commas.
+// Parses a list as the API does: JSON, one item on each line, or items between commas. In JSON, an item may be a list.
 export function parseList(value) {
   if (/^\s*\[/.test(value)) {
     try {
-      return JSON.parse(value).map(String);
+      return JSON.parse(value).map((item) => (Array.isArray(item) ? item.map(String) : String(item)));
     } catch {
       return [value];
     }
@@ -99,7 +99,7 @@ export function parseList(value) {
     .filter(Boolean);
 }
 
-// Several nodes, which are picked, typed or pasted, and shown as buttons that remove them.
+// Several nodes or lists of nodes, which are picked, typed or pasted, and shown as buttons that remove them.
 function list(field, id) {
   const entry = suggesting(field, id),
     [input] = entry.nodes,

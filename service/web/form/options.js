@@ -68,7 +68,7 @@ export function offer({ contents, sheets }, prune) {
     complete = contents.labels.length === contents.nodes;
   const labels = contents.labels.toSorted(new Intl.Collator("en", { numeric: true }).compare);
   for (const field of pickers) {
-    const picked = field.kind === "list" ? parseList(field.get()) : [field.get()];
+    const picked = field.kind === "list" ? parseList(field.get()).flat() : [field.get()];
     if (prune && complete && !picked.every((label) => known.has(label))) field.set("");
     field.offer(labels, complete);
   }

@@ -10,16 +10,18 @@ import greedyq
 from greedyq.problems.errors import InputError
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.problem_options import option_names
+from support.groups import GROUP_PROBLEMS
 from support.reading import Read, refusal
 
 PATH = "p edge 10000000 2\ne 7 9999999\ne 9999999 10000000\n"
-NEED_THEM_ALL = "independent_set", "dominating_set"
+NEED_THEM_ALL = "independent_set", "dominating_set", *GROUP_PROBLEMS
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_the_instance_is_as_small_as_the_file_or_else_it_is_refused(problem):
     if problem in NEED_THEM_ALL:
-        assert "at most 100,000 may go unmentioned" in refusal(PATH, problem=problem)
+        groups = {"groups": "2"} if "groups" in option_names(PROBLEMS[problem]) else {}
+        assert "at most 100,000 may go unmentioned" in refusal(PATH, problem=problem, **groups)
         return
     options = {"budget": "4"} if "budget" in option_names(PROBLEMS[problem]) else {}
     options |= {"visit": "7,10000000"} if problem in ("tsp", "vrp") else {}

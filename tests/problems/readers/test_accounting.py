@@ -62,7 +62,7 @@ def test_what_is_not_used_is_named(problem, text, named):
         ("max_cut", json.dumps(POINT), "gives points, as for tsp"),
         ("max_cut", '{"code": "Ok", "durations": [[0, 1], [1, 0]]}', "gives a matrix, as for ising, qubo, tsp or vrp"),
         ("vertex_cover", "0 1 2 3\n1 0 4 5\n2 4 0 6\n3 5 6 0\n", "gives a matrix, as for ising, qubo, tsp or vrp"),
-        ("tsp", "set,element\na,1\n", "gives sets, as for max_coverage or set_cover"),
+        ("tsp", "set,element\na,1\n", "gives sets, as for coloring, max_coverage or set_cover"),
         ("vertex_cover", "p hs 3 1\n1 2 3\n", "hitting set"),
         ("vertex_cover", "graph [ node [ id 1 ] node [ id 2 ] ]", "no edges"),
         ("vertex_cover", '{"nodes": [{"id": 1}, {"id": 2}], "ties": []}', "no edges"),

@@ -58,8 +58,9 @@ def test_bad_input_names_its_cause(body, cause):
 
 @pytest.mark.parametrize("problem", [name for name in PROBLEMS if not PROBLEMS[name].formats.takes_sets])
 def test_other_problems_refuse_sets(problem):
-    budget = {"budget": 1} if problem == "influence" else {}
-    assert "the input gives sets" in refusal({"problem": problem, "graph": SET_SYSTEM, **budget})
+    fields = PROBLEMS[problem].formats.load("options").model_fields
+    required = {name: 1 for name, field in fields.items() if field.is_required()}
+    assert "the input gives sets" in refusal({"problem": problem, "graph": SET_SYSTEM, **required})
 
 
 def test_a_hitting_sets_vertices_are_the_sets():

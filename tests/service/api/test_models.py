@@ -15,7 +15,7 @@ POLICY_ONLY = {"solvers": ["learned"], "time_limit": 60}
 
 def test_models_have_cards_and_can_be_named(api):
     cards = api.get("/v1/models").json()["models"]
-    assert [card["name"] for card in cards] == [*TRAINED, "vertex_cover:search", "max_cut:search"]
+    assert [card["name"] for card in cards] == [*TRAINED, "vertex_cover:search", "max_cut:search", "max_k_cut:search"]
     assert all(card["validation"]["ratio_to_greedy"] < 1 for card in cards[: len(TRAINED)])
     assert api.post("/v1/solve", json=PATH | {"model": "vertex_cover"}).json()["best"]["objective"] == 1
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import greedyq
 from greedyq.models.files import read_arrays, snapshot_of
 from greedyq.models.rule_checkpoint import parse_model, shipped_rule
 from greedyq.models.training.search import config, evolution
@@ -31,7 +32,7 @@ class SmallConfig(config.SearchConfig):
 
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
-    monkeypatch.setattr(config, "SearchConfig", SmallConfig)
+    monkeypatch.setattr(search_rule, "SearchConfig", SmallConfig)
     monkeypatch.setattr(search_rule, "_REPORT_SECONDS", (0.01,))
     monkeypatch.setattr(search_rule, "_REPORT_RUNS", 2)
 
@@ -98,6 +99,18 @@ def test_a_snapshot_is_refused_under_other_settings_or_when_damaged(tmp_path, mo
     snapshot_of(out).write_bytes(b"damaged")
     ended = train(out, "--steps", 8)
     assert (ended.exit_code, str(snapshot_of(out)) in ended.stderr) == (2, True)
+
+
+def test_a_rule_with_several_states_is_fine_tuned_and_then_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(search_rule.search_of("max_k_cut"), "training", {})
+    graphs = [nx.gnm_random_graph(200, 2000, seed) for seed in range(3)]
+    flags = "--graphs", write_graphs(tmp_path / "mine", graphs), "--steps", 2
+    refused = train(out := tmp_path / "rule", *flags, problem="max_k_cut")
+    assert (refused.exit_code, "--option groups" in refused.stderr) == (2, True)
+    assert train(out, *flags, "--option", "groups=4", problem="max_k_cut").exit_code == 0
+    assert "--option groups=4" in read(out).card["command"]
+    job = greedyq.solve(graphs[0], "max_k_cut", groups=4, model=out, solvers=["learned_search"], work_limit=5000)
+    assert job.results[0].model.endswith(read(out).card["sha256"][:12])
 
 
 def test_a_run_can_be_given_minutes(tmp_path):

@@ -7,6 +7,7 @@ from itertools import combinations
 import pytest
 from selenium.webdriver import Keys
 
+from greedyq.problems.answers import labels_in
 from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs.problem_options import option_names
 from support.browser import in_both_browsers
@@ -25,8 +26,9 @@ def test_every_problem_has_an_example_that_is_solved_drawn_and_listed(page, api)
         page.type("#option-time_limit", "0.05")
         job = api.get(page.solve()).json()
         solved.append(job["problem"])
-        solution = list(map(str, job["best"]["solution"]))
-        assert squares(page) == sorted(solution[:1] if "legs" in job["best"] else solution), name
+        solution = list(map(str, labels_in(job["best"]["solution"])))
+        if not PROBLEMS[job["problem"]].answer_kind.is_nested:
+            assert squares(page) == sorted(solution[:1] if "legs" in job["best"] else solution), name
         listed = page.texts("#listed li") or [cell for row in page.rows("#listed") for cell in row]
         assert set(solution) <= set(listed), name
         assert [row[0] for row in page.rows("#results")] == [result["solver"] for result in job["results"]]

@@ -17,6 +17,7 @@ from greedyq.solvers.comparison.run import ComparisonRun, compare, run_step
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.results import Result
 from greedyq.solvers.types import FIRST_SEARCH, PROBE
+from support.groups import GROUP_PROBLEMS
 from support.problems import every_problem, hard
 from support.replicas import every_replica_problem
 from support.solvers import run_search
@@ -40,6 +41,10 @@ REQUESTS = {
     "influence": (SPARSE, {"budget": 3}),
     "tsp": (PLACES, {}),
     "vrp": (PLACES, {}),
+    "communities": (SPARSE, {}),
+    "coloring": (SPARSE, {}),
+    "max_k_cut": (SPARSE, {"groups": 3}),
+    "partition": (SPARSE, {"groups": 3}),
 }
 WITH_RULE = "vertex_cover", "independent_set", "max_cut", "qubo", "ising", "clique"
 
@@ -57,16 +62,19 @@ def as_if_stored_earlier(result):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_only_the_policy_and_a_learned_rule_are_learned(problem, fixed):
     graph, options = REQUESTS[problem]
-    if fixed and graph is not PLACES:
+    has_rule = problem in (*WITH_RULE, "max_k_cut")
+    if fixed and problem in GROUP_PROBLEMS:
+        options = options | {"fixed": {0: "a", 1: "b"}}
+    elif fixed and graph is not PLACES:
         options = options | {"exclude": ["s0" if problem == "set_cover" else 0]}
     solvers = {name: solver for name, solver in solvers_for(problem).items() if solver.kind != "library"}
     job = solve(graph, problem, list(solvers), **options)
     for result in job.results:
-        expected = result.solver == "learned" or (result.solver == "learned_search" and problem in WITH_RULE)
+        expected = result.solver == "learned" or (result.solver == "learned_search" and has_rule)
         assert result.learned == bool(result.model) == solvers[result.solver].learned == expected, result.solver
         assert as_if_stored_earlier(result) == (expected and problem != "clique")  # a clique's result never showed it
     assert "baseline (greedy_search)" not in job.summary
-    assert ("learned rule" in job.summary) == (problem in WITH_RULE)
+    assert ("learned rule" in job.summary) == has_rule
 
 
 @pytest.mark.parametrize("problem", WITH_RULE)

@@ -1,0 +1,23 @@
+// What the problems that divide a graph into groups share.
+
+import { nestedTable } from "./job/tables.js";
+
+// A table of each node and its group, and one of the groups. A figure that tells nothing is left out.
+export const groupTables = (noun, part) => (_, answer) => {
+  const members = nestedTable(`${noun}s`, [noun, part], answer),
+    { groups } = answer;
+  if (!groups) return [members];
+  const parts = [
+    [part, "amount", (_, at) => at + 1],
+    groups.some(({ name }) => name != null) && ["Name", "text", ({ name }) => name ?? ""],
+    ["Size", "amount", ({ size }) => size],
+    groups.some((one) => one.node_weight !== one.size) && ["Node weight", "amount", (one) => one.node_weight],
+    groups.some((one) => one.weight_inside) && ["Weight inside", "amount", (one) => one.weight_inside],
+  ].filter(Boolean);
+  const summary = {
+    title: "Sizes",
+    columns: parts.map(([name, kind]) => ({ name, kind })),
+    rows: groups.map((group, at) => parts.map(([, , cell]) => cell(group, at))),
+  };
+  return [members, summary];
+};

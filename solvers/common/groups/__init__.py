@@ -1,0 +1,1 @@
+"""What the searches that divide a graph into groups share."""

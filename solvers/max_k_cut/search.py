@@ -1,0 +1,105 @@
+"""The search and the bounds for max k-cut."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from greedyq.models.backends.compiled.potts import MAX_STATES
+from greedyq.models.rule_checkpoint import shipped_rule
+from greedyq.models.update_rule import UpdateRule
+from greedyq.problems.common.grouping import Grouping
+from greedyq.problems.common.spins import SpinSystem
+from greedyq.problems.kernels.arrays import Indices, exact_sum
+from greedyq.solvers.base import Answer, Bounds, SolverContext
+from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.groups.flat import Flat
+from greedyq.solvers.common.groups.lanes import Lanes, affordable_sweeps, system_on
+from greedyq.solvers.common.groups.model import Model
+from greedyq.solvers.common.groups.peeling import Core
+from greedyq.solvers.common.groups.population import Breeder
+from greedyq.solvers.common.groups.search import GroupSearch, proof, searched
+from greedyq.solvers.common.rule_search import RuleSearch
+
+_MAX_SPINS = 20_000_000  # nodes times groups; each takes about 100 bytes
+_MIN_SWEEPS = 20  # with time for fewer in sixteen lanes, one replica does better
+
+
+class KCutSearch(GroupSearch, RuleSearch[Grouping]):
+    """`learned_search` passes a learned `rule`. `greedy_search` is the same code with `annealing`."""
+
+    problem = "max_k_cut"
+    method = "reductions, annealed replicas and recombination"
+    families = (*("sparse", "dense") * 3, "planar", "preferential", "triangles", "regular")
+    training: ClassVar = {
+        "steps": 400,
+        "population": 14,
+        "trials": 3,
+        "first_spread": 0.4,
+        "smallest": 400,
+        "largest": 2500,
+        "fewest_sweeps": 300,
+        "most_sweeps": 10_000,
+        "most_work": 70_000,
+    }
+    annealing = UpdateRule.annealing(
+        {
+            "temperature": (0.162, -0.133, 0.002, -0.014, -0.006, -0.013, -0.002),
+            "offset": (-0.019, -0.023, 0.014, 0.008, -0.009, -0.01, 0.002),
+        },
+        (-0.14, -0.098, 0),
+    )
+    first_guess = UpdateRule.soft(
+        {
+            "field": (4.8, 2.0, 0.5),
+            "self": (-1.3, 0.4, 0.2, 0, -0.2),
+            "stability": (-1.2, 0.1),
+            "spin_noise": (0.2, 0, 0, 0.15, -0.15),
+            "memory": (0.15, -0.1),
+            "noise": (0.15, -0.05, 0.05, 0.05),
+            "memory_rate": (0.4,),
+            "stability_rate": (0.2,),
+        },
+        (-0.7, -0.1, 0),
+    )
+
+    def __init__(
+        self, instance: Grouping, start: Indices, seed: int, budget: Budget, rule: UpdateRule | None = None
+    ) -> None:
+        super().__init__(instance, start, seed, budget)
+        self._rule = rule or self.annealing
+
+    @staticmethod
+    def model_of(instance: Grouping) -> Model:
+        return Model.of_cut(instance, -1)
+
+    @staticmethod
+    def plain_breeder(model: Model, seed: int, budget: Budget) -> Breeder:
+        return Flat(model.network, model.goal, seed, budget)
+
+    @classmethod
+    def system_of(cls, instance: Grouping) -> SpinSystem | None:
+        network, goal, _ = model = cls.model_of(instance)
+        return system_on(Core(network, goal.groups).network, goal.groups) if _suits_lanes(model) else None
+
+    def breeder(self, seed: int, budget: Budget) -> Breeder:
+        network, goal, _ = self.model
+        if _suits_lanes(self.model) and affordable_sweeps(network, goal.groups, budget) >= _MIN_SWEEPS:
+            return Lanes(network, goal, seed, budget, self._rule)
+        return super().breeder(seed, budget)
+
+
+def _suits_lanes(model: Model) -> bool:
+    network, goal, _ = model
+    is_unlimited = math.isinf(goal.capacity) or goal.capacity >= network.sizes.sum()
+    return is_unlimited and 2 <= goal.groups <= MAX_STATES and len(network.sizes) * goal.groups <= _MAX_SPINS
+
+
+def learned_search(context: SolverContext[Grouping]) -> Answer:
+    model = context.options.rule or shipped_rule(context.problem.name)
+    return searched(context, model=model.name, rule=model.rule)
+
+
+def bounds(context: SolverContext[Grouping], budget: Budget) -> Bounds:
+    yield exact_sum(np.maximum(context.instance.weights, 0)), "every edge of positive weight"
+    yield from proof(context, budget)
