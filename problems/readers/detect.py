@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from greedyq.problems import array_files
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.readers import networks, statements
 from greedyq.problems.readers.bare import read_bare
@@ -11,7 +12,7 @@ from greedyq.problems.readers.columns import NO_WEIGHT
 from greedyq.problems.readers.counted import read_dimacs, read_gset, read_matrix_market, read_qbsolv
 from greedyq.problems.readers.geography import read_gpx, read_kml
 from greedyq.problems.readers.graphml import read_graphml
-from greedyq.problems.readers.json_files import read_json
+from greedyq.problems.readers.json_files import read_arrays, read_json
 from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import TABLE_KINDS, ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
@@ -126,10 +127,13 @@ _READERS: dict[str, Reader] = {
 def read_file(data: bytes, options: ReadOptions) -> Source:
     data = unpack(data, options.limits)
     warnings: list[str] = []
-    _refuse(_BINARY, re.match, data)
-    if data.startswith(SIGNATURES) or options.format == "xlsx":
+    if re.match(array_files.SIGNATURE, data):
+        read = partial(read_arrays, data)
+        data = b""  # it has no comments
+    elif data.startswith(SIGNATURES) or options.format == "xlsx":
         read = partial(read_workbook, data)
     else:
+        _refuse(_BINARY, re.match, data)
         data = as_utf8(data, warnings)
         read = partial(_READERS.get(_format_of(data, options), read_bare), data)
     source = read_either(read, options) if options.problem.formats.or_graph else read(options)

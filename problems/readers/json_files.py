@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from greedyq.problems import array_files
 from greedyq.problems.errors import AmbiguousError, InputError
 from greedyq.problems.readers import columns, header, json_values, node_link, quadratic, routing, statements
 from greedyq.problems.readers.geography import GEOJSON_TYPES, read_geojson
@@ -23,7 +24,23 @@ def read_json(data: bytes, options: ReadOptions) -> Source:
     line = re.match(rb"\s*+(\{[^\n]*+)\n\s*+\{", data[:_MAX_RECORD_BYTES])
     if line and line[1].rstrip().endswith(b"}"):  # JSON Lines
         data = b"[" + re.sub(rb"\}(?=[ \t]*\n\s*\{)", b"},", data) + b"]"
-    document = json_values.load(data, options.limits)
+    return _read_document(json_values.load(data, options.limits), options)
+
+
+def read_arrays(data: bytes, options: ReadOptions) -> Source:
+    text, arrays = array_files.unpack(data)
+    rest = json_values.load(text, options.limits)
+    require_types([rest], {dict}, "an object", lambda _: "json")
+    document = array_files.join(rest, arrays)
+    if set(document) == {"header", "columns"} or document.get("type") == quadratic.DIMOD_TYPE:
+        return _read_document(document, options)
+    stated = _statements(document, options)
+    source = read_graph(document, options)
+    statements.honour(source, stated, options)
+    return source
+
+
+def _read_document(document: Any, options: ReadOptions) -> Source:
     require_types([document], {dict, list}, "an object or a list", lambda _: "the JSON")
     if isinstance(document, dict) and "problem" in document:
         raise InputError("this is a whole JSON request: send it without `problem` in the query string")
@@ -136,7 +153,8 @@ def _dumped_table(document: dict[str, Any]) -> Table | None:
     """Read a table that the client sent column by column, or that pandas wrote with `orient="split"`."""
     if set(document) == {"header", "columns"}:
         cells, names = as_list(document["columns"], "columns"), document["header"]
-        row_lengths(cells, "columns", {len(cells[0]) if _holds(cells, list) else 0}, "a column as long as the first")
+        length = len(as_list(cells[0], "columns[0]")) if cells else 0
+        row_lengths(cells, "columns", {length}, "a column as long as the first")
         if names is not None and len(as_list(names, "header")) != len(cells):
             raise InputError(f"header: {len(names):,} names for {len(cells):,} columns")
         return Table.of_columns(cells, names and [as_text(name).strip() for name in names])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from greedyq.problems.array_files import Edges
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import takers_of_orders
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
@@ -49,6 +50,7 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
     if "directed" in graph and (given[0] not in ("edges", "matrix") or not isinstance(graph["directed"], bool)):
         raise InputError("graph.directed: it goes with edges or a matrix, and is true or false")
     formats, nodes = options.problem.formats, as_list(graph.get("nodes", []), "graph.nodes")
+    nodes = nodes.tolist() if isinstance(nodes, np.ndarray) else nodes
     if "values" in graph and not (given == ["sets"] and formats.takes_values):
         raise InputError("graph.values: they go with the `sets` of max_coverage")
     if formats.takes_terms and graph.get("directed"):
@@ -58,14 +60,13 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
     if given == ["sets"]:
         source = from_sets(graph["sets"], graph.get("costs"), nodes, options)
         return replace(source, values=_values(graph["values"], source, len(nodes))) if "values" in graph else source
-    rows = as_list(graph[given[0]], f"graph.{given[0]}")
+    rows = graph[given[0]]
 
     if given == ["edges"]:
-        options.limits.check(len(nodes), len(rows))
-        source = _from_edges(rows, nodes, formats.takes_probabilities)
+        source = _from_edge_arrays(rows, nodes, options) if isinstance(rows, Edges) else _from_edges(rows, nodes, options)
         source.directed = graph.get("directed", None if formats.takes_probabilities else False)
     else:
-        source = _from_rows(given[0], rows, options)
+        source = _from_rows(given[0], as_list(rows, f"graph.{given[0]}"), options)
         source.metric, source.directed = graph.get("metric", "euclidean"), graph.get("directed", source.directed)
         if "nodes" in graph:
             if len(nodes) != len(source.labels):
@@ -103,10 +104,23 @@ def index_labels(values: list[Any], declared: int, place: Callable[[int], str]) 
     return indices(nodes), labels
 
 
-def _from_edges(edges: list[Any], nodes: list[Any], has_probabilities: bool) -> Source:
+def _from_edge_arrays(edges: Edges, nodes: list[Any], options: ReadOptions) -> Source:
+    options.limits.check(len(nodes), len(edges.ends))
+    _, labels = index_labels(nodes, len(nodes), "graph.nodes[{}]".format)
+    if len(nodes) and labels.dtype == object:
+        return _from_edges(edges.as_rows(), labels.tolist(), options)
+    weights = None if edges.weights is None else as_numbers(edges.weights, "graph.edges[{}][2]".format)
+    if np.array_equal(labels, np.arange(len(nodes))) and 0 <= edges.ends.min() <= edges.ends.max() < len(nodes):
+        return Source(labels, indices(edges.ends), weights)  # each label is its node's index already
+    ends, labels = pd.factorize(np.concatenate([labels.astype(np.int64), edges.ends.ravel()]))
+    return Source(labels, indices(ends[len(nodes) :]).reshape(-1, 2), weights)
+
+
+def _from_edges(edges: list[Any], nodes: list[Any], options: ReadOptions) -> Source:
+    options.limits.check(len(nodes), len(as_list(edges, "graph.edges")))
     lengths = row_lengths(edges, "graph.edges", {2, 3}, "[u, v] or [u, v, weight]")
     warnings = []
-    if len(lengths) > 1 and has_probabilities:
+    if len(lengths) > 1 and options.problem.formats.takes_probabilities:
         raise InputError(f"graph.edges[{list(map(len, edges)).index(2)}]: it has no probability, but others do")
     if len(lengths) > 1:
         warnings.append("Only some edges have a weight; the others weigh 1.")
@@ -172,7 +186,7 @@ def _from_rows(name: str, rows: list[Any], options: ReadOptions) -> Source:
     size = len(rows)
     if name == "points":
         options.limits.check(nodes=size)
-        width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2
+        width = 3 if size and isinstance(rows[0], list | np.ndarray) and len(rows[0]) == 3 else 2
         return Source(numbered(size, 0), points=as_table(rows, "graph.points", width, f"{width} coordinates"))
     matrix = as_matrix(rows, "graph.matrix", options)
     labels = numbered(len(matrix), 0)
@@ -183,13 +197,16 @@ def as_matrix(rows: list[Any], name: str, options: ReadOptions) -> Reals:
     """Convert a square of numbers, or one triangle of it. Null, NaN and infinity mean that there is no entry."""
     options.limits.check_matrix(size := len(rows))
     expected = f"a row of {size} numbers, as the matrix must be square"
-    require_types(rows, {list}, expected, lambda at: f"{name}[{at}]")
+    require_types(rows, {list, np.ndarray}, expected, lambda at: f"{name}[{at}]")
     lengths = list(map(len, rows))
     has_terms = options.problem.formats.takes_terms
     is_triangle = (size > 2 or has_terms) and lengths in ([*range(size)], [*range(1, size + 1)], [*range(size, 0, -1)])
     if not is_triangle:
         row_lengths(rows, name, {size}, expected)
-    cells = list(chain.from_iterable(row + [None] * (size - len(row)) for row in rows))
+    if isinstance(rows, np.ndarray):
+        cells: Any = rows.astype(float).ravel()
+    else:
+        cells = list(chain.from_iterable(row + [None] * (size - len(row)) for row in rows))
     if not is_triangle and options.problem.formats.takes_places:
         cells[:: size + 1] = [0] * size
     matrix = as_numbers(cells, lambda at: f"{name}[{at // size}][{at % size}]", gaps=True).reshape(size, size)

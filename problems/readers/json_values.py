@@ -65,13 +65,15 @@ def require_types(values: list[Any], types: set[type], expected: str, place: Cal
 
 
 def as_list(value: Any, name: str) -> list[Any]:
-    require_types([value], {list}, "a list", lambda _: name)
+    """An array from a safetensors file also passes for a list, here and in the functions below."""
+    require_types([value], {list, np.ndarray}, "a list", lambda _: name)
     return value
 
 
-def as_numbers(values: list[Any], place: Callable[[int], str], gaps: bool = False) -> Reals:
+def as_numbers(values: Any, place: Callable[[int], str], gaps: bool = False) -> Reals:
     """With `gaps`, a value may also be null, which becomes NaN, or infinity."""
-    require_types(values, {int, float, type(None)} if gaps else {int, float}, "a number", place)
+    if not isinstance(values, np.ndarray):
+        require_types(values, {int, float, type(None)} if gaps else {int, float}, "a number", place)
     try:
         array = np.array(values, np.float64)
         numbers.checked(np.where(array < np.inf, array, 0) if gaps else array, place)
@@ -83,7 +85,9 @@ def as_numbers(values: list[Any], place: Callable[[int], str], gaps: bool = Fals
 
 
 def row_lengths(rows: list[Any], name: str, allowed: set[int], expected: str) -> set[int]:
-    require_types(rows, {list}, expected, lambda at: f"{name}[{at}]")
+    if isinstance(rows, np.ndarray):
+        rows = list(rows[:1])
+    require_types(rows, {list, np.ndarray}, expected, lambda at: f"{name}[{at}]")
     lengths = set(map(len, rows))
     if not lengths <= allowed:
         at = next(at for at, row in enumerate(rows) if len(row) not in allowed)
@@ -93,5 +97,6 @@ def row_lengths(rows: list[Any], name: str, allowed: set[int], expected: str) ->
 
 def as_table(rows: list[Any], name: str, width: int, expected: str) -> Reals:
     row_lengths(rows, name, {width}, expected)
-    cells = as_numbers(list(chain.from_iterable(rows)), lambda at: f"{name}[{at // width}][{at % width}]")
+    flat = rows.ravel() if isinstance(rows, np.ndarray) else list(chain.from_iterable(rows))
+    cells = as_numbers(flat, lambda at: f"{name}[{at // width}][{at % width}]")
     return cells.reshape(len(rows), width)

@@ -47,11 +47,12 @@ def read_dimod(document: dict[str, Any], options: ReadOptions) -> Source:
     options.limits.check(len(given), len(biases))
     if len(linear) != len(given) or not len(heads) == len(tails) == len(biases):
         raise InputError("the dimod model's lists differ in length: it may be truncated")
-    if not np.isin([heads, tails], np.arange(len(given))).all():
+    ends = np.column_stack([heads, tails])
+    if ((ends < 0) | (ends >= len(given)) | (ends != np.rint(ends))).any():
         raise InputError("quadratic_head, quadratic_tail: a term names a variable that does not exist")
     names = [str(tuple(label)) if isinstance(label, list) else label for label in given]
     _, labels = index_labels(names, len(names), "variable_labels[{}]".format)
-    return Source(labels, indices(np.column_stack([heads, tails])), biases, linear, format="dimod")
+    return Source(labels, indices(ends), biases, linear, format="dimod")
 
 
 def table_of_terms(document: Any, options: ReadOptions) -> Table | None:

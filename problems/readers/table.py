@@ -31,6 +31,8 @@ def as_text(value: Any) -> str:
 
 
 def _typed(values: Sequence[Any]) -> pd.Series:
+    if isinstance(values, np.ndarray):
+        return pd.Series(values, dtype=np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
     kinds = set(map(type, values))
     if kinds == {int} or (kinds <= {int, float, type(None)} and float in kinds):
         try:

@@ -1,4 +1,4 @@
-"""Converts Python's own lists, dicts and sets to JSON for the readers, and encodes the labels in them."""
+"""Converts Python's own lists, dicts and sets to documents for the readers, and encodes the labels in them."""
 
 from collections.abc import Collection, Iterable, Mapping, Set
 from numbers import Integral, Number
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from greedyq.problems.array_files import Edges, is_numbers
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import Formats
 from greedyq.service.sdk.labels import LabelMap
@@ -66,7 +67,7 @@ def from_mapping(graph: Mapping[Any, Any], formats: Formats, labels: LabelMap) -
     if _FIELDS & set(graph) and not holds_objects:
         return _fields(graph, labels)
     if holds_objects or not all(map(is_collection, values)):  # parsed JSON, such as GeoJSON
-        return {str(key): value for key, value in graph.items()}
+        return {str(key): value.tolist() if isinstance(value, np.ndarray) else value for key, value in graph.items()}
     items = labels.elements = LabelMap() if formats.takes_sets else None
     keys = [str(labels.encode(key)) for key in graph]
     if not formats.takes_sets and all(_are_weighted_neighbors(value, graph) for value in values):
@@ -116,16 +117,19 @@ def _fields(graph: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
     if (nodes := graph.get("nodes")) is not None:
         document["nodes"] = _labels(nodes, labels)
     if graph.get("edges") is not None:
-        document["edges"] = edge_rows(graph["edges"], labels)
+        document["edges"] = edge_field(graph["edges"], labels)
     return document
 
 
-def from_columns(header: Iterable[Any] | None, columns: Iterable[list[Any]], formats: Formats, labels: LabelMap) -> Any:
+def from_columns(header: Iterable[Any] | None, columns: Iterable[Any], formats: Formats, labels: LabelMap) -> Any:
     """Write a table column by column, so that each column keeps its type."""
-    cells = [
-        column if {*map(type, column)} <= {str, int, float} else [_cell(value, formats, labels) for value in column]
-        for column in columns
-    ]
+
+    def written(column: Any) -> Any:
+        if isinstance(column, np.ndarray) or {*map(type, column)} <= {str, int, float}:
+            return column
+        return [_cell(value, formats, labels) for value in column]
+
+    cells = list(map(written, columns))
     return {"header": None if header is None else [str(name) for name in header], "columns": cells}
 
 
@@ -150,11 +154,20 @@ def scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key): value for key, value in attributes.items() if isinstance(value, str | Number)}
 
 
-def edge_rows(edges: Any, labels: LabelMap) -> list[list[Any]]:
-    if isinstance(edges, np.ndarray) and edges.dtype.kind == "f" and edges.ndim == 2:
-        if not (edges[:, :2] % 1 == 0).all():
+def edge_field(edges: Any, labels: LabelMap) -> Edges | list[list[Any]]:
+    """An array of numbers stays an array, unless other labels could have the same text as one of its integers."""
+    if not is_numbers(edges, 2) or edges.shape[1] not in (2, 3):
+        return edge_rows(edges, labels)
+    ends = edges[:, :2]
+    if ends.dtype.kind == "f":
+        if not ((ends == np.rint(ends)) & (np.abs(ends) < 2**63)).all():
             raise InputError("graph: the first two columns of an array of edges must be whole numbers")
-        edges = [[int(u), int(v), *rest] for u, v, *rest in edges.tolist()]
+        ends = ends.astype(np.int64)
+    arrays = Edges(ends, edges[:, 2] if edges.shape[1] == 3 else None)
+    return arrays if labels.are_integers else edge_rows(arrays.as_rows(), labels)
+
+
+def edge_rows(edges: Any, labels: LabelMap) -> list[list[Any]]:
     rows = []
     for index, edge in enumerate(edges.tolist() if hasattr(edges, "tolist") else edges):
         if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):

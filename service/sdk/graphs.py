@@ -1,4 +1,4 @@
-"""Converts graphs from other libraries to JSON for the readers, without importing those libraries."""
+"""Converts graphs from other libraries to documents for the readers, without importing those libraries."""
 
 import json
 from collections.abc import Hashable, Iterable, Mapping, Set
@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from greedyq.problems import array_files
+from greedyq.problems.array_files import Edges, is_numbers
 from greedyq.problems.errors import InputError
 from greedyq.problems.formats import Formats
 from greedyq.service.sdk.containers import (
-    edge_rows,
+    edge_field,
     from_columns,
     from_mapping,
     from_rows,
@@ -25,8 +27,13 @@ _TABLE_OPTIONS = "header", "source", "target", "x", "latitude", "set", "element"
 
 
 def as_file(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[str, Any]) -> bytes:
-    """Serialize a graph as JSON. `labels` records how its labels were encoded."""
-    return json.dumps(_document(graph, formats, labels, options), default=_plain).encode()
+    """Serialize a graph as JSON, or as safetensors if it has arrays. `labels` records how its labels were encoded."""
+    document = _document(graph, formats, labels, options)
+    arrays: dict[str, np.ndarray] = {}
+    if isinstance(document, dict):
+        document, arrays = array_files.split(document)
+    text = json.dumps(document, default=_plain).encode()
+    return array_files.pack(text, arrays) if arrays else text
 
 
 def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[str, Any]) -> Any:
@@ -42,10 +49,10 @@ def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[s
     if nw.dependencies.is_pandas_dataframe(graph) or nw.dependencies.is_pandas_series(graph):  # these have an index
         return _frame(graph, formats, labels, as_table)
     if isinstance(frame := nw.from_native(graph, pass_through=True), nw.DataFrame | nw.LazyFrame):
-        columns = frame.lazy().collect().to_dict(as_series=False)
-        if list(columns) == [f"column_{at}" for at in range(len(columns))]:  # Polars' names for an array's columns
-            return from_rows(list(map(list, zip(*columns.values(), strict=True))), formats, labels, as_table)
-        return from_columns(columns, columns.values(), formats, labels)
+        table = frame.lazy().collect()
+        if table.columns == [f"column_{at}" for at in range(table.shape[1])]:  # Polars' names for an array's columns
+            return from_rows(list(map(list, table.rows())), formats, labels, as_table)
+        return from_columns(table.columns, map(_narwhals_cells, table.iter_columns()), formats, labels)
     if hasattr(graph, "is_multigraph"):
         return _node_link(graph.nodes(data=True), graph.edges(data=True), graph.is_directed(), graph.graph, labels)
     if hasattr(graph, "get_edgelist"):
@@ -73,6 +80,17 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
 
 
+def _narwhals_cells(column: Any) -> Any:
+    is_plain = (column.dtype.is_integer() or column.dtype.is_float()) and not column.null_count()
+    return cells if is_plain and is_numbers(cells := column.to_numpy(), 1) else column.to_list()
+
+
+def _pandas_cells(column: Any) -> Any:
+    if isinstance(column.dtype, np.dtype) and is_numbers(cells := column.to_numpy(), 1) and column.notna().any():
+        return cells
+    return column.astype(object).where(column.notna(), None).tolist()
+
+
 def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> Any:
     """Convert a pandas table, without an index that only numbers the rows. Unnamed columns make it an array."""
     if frame.ndim == 1 and frame.dtype == object and all(is_collection(value) for value in frame):
@@ -82,7 +100,7 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
     is_square = len(names) == len(index) and {*map(str, names)} == {*map(str, index)}
     # Where a row may be a place or a set, an index of ids has its labels. Those of edges are not needed.
     may_have_labels = formats.takes_places or (formats.takes_sets and all(isinstance(name, str) for name in names))
-    has_ids = may_have_labels and index.is_unique and list(index) != list(range(len(index)))
+    has_ids = may_have_labels and index.is_unique and not np.array_equal(index, np.arange(len(index)))
     numbers_rows = index.name is None and index.dtype.kind == "i" and not has_ids
     is_array = numbers_rows and names == list(range(len(names)))
     if is_array and (not is_square or list(index) == names) and all(dtype.kind in "biuf" for dtype in frame.dtypes):
@@ -104,7 +122,7 @@ def _frame(frame: Any, formats: Formats, labels: LabelMap, as_table: bool) -> An
     if not numbers_rows or is_square:
         names = [name or "" for name in index.names] + names
         columns = [index.get_level_values(level) for level in range(index.nlevels)] + columns
-    cells = [column.astype(object).where(column.notna(), None).tolist() for column in columns]
+    cells = list(map(_pandas_cells, columns))
     if hasattr(crs := getattr(frame, "crs", None), "to_string") and "crs" not in names:  # GeoPandas
         return from_columns([*names, "crs"], [*cells, [crs.to_string()] * len(frame)], formats, labels)  # type: ignore[union-attr]
     return from_columns(names, cells, formats, labels)
@@ -175,7 +193,7 @@ def _geometric(data: Any, formats: Formats) -> dict[str, Any]:
     return {"nodes": list(range(data.num_nodes)), "edges": edges, **node_weights, **_direction(edges, formats)}
 
 
-def _direction(edges: list[Any], formats: Formats) -> dict[str, bool]:
+def _direction(edges: Iterable[Any], formats: Formats) -> dict[str, bool]:
     """The entries of a matrix run one way if some pair has both directions, but they are not symmetric."""
     if not formats.takes_direction:
         return {}
@@ -206,9 +224,11 @@ def _adjacency(size: int, rows: Any, columns: Any, values: Any, symmetric: bool,
     """
     kept = ((rows <= columns) | (not symmetric)) & ((values != 0) | (formats.takes_places))
     kept &= np.isfinite(values) | (not formats.takes_places)
-    edges = list(zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].astype(float).tolist(), strict=True))
-    direction = {"directed": not symmetric} if formats.takes_probabilities else _direction(edges, formats)
-    return {"nodes": list(range(size)), "edges": edges, **direction}
+    edges = Edges(np.column_stack([rows[kept], columns[kept]]), values[kept].astype(float))
+    document = {"nodes": np.arange(size), "edges": edges if kept.any() else []}
+    if formats.takes_probabilities:
+        return document | {"directed": not symmetric}
+    return document if symmetric or not formats.takes_direction else document | _direction(edges.as_rows(), formats)
 
 
 def _incidence(matrix: Any, options: Mapping[str, Any], labels: LabelMap) -> dict[str, Any]:
@@ -230,7 +250,8 @@ def _array(array: np.ndarray, formats: Formats, labels: LabelMap, as_table: bool
         return from_columns(array.dtype.names, (array[name].tolist() for name in array.dtype.names), formats, labels)
     has_gaps = array.dtype == object and array.ndim == 2 and len(array) == array.shape[1] > 3
     if array.ndim == 2 and (as_table or formats.takes_sets or has_gaps):
-        return from_columns(None, array.T.tolist(), formats, labels)
+        is_plain = is_numbers(array, 2) and not np.isnan(array).any()
+        return from_columns(None, array.T if is_plain else array.T.tolist(), formats, labels)
     if array.ndim != 2 or array.shape[1] not in (2, 3, len(array)):
         raise InputError(f"graph: an array must be square, or have two or three columns, and this one is {array.shape}")
     numeric = array.dtype.kind in "biuf"
@@ -253,4 +274,4 @@ def _array(array: np.ndarray, formats: Formats, labels: LabelMap, as_table: bool
         return _adjacency(len(array), rows, columns, array[rows, columns], bool((array == array.T).all()), formats)
     if numeric and formats.takes_places:
         return {"points": array}
-    return {"edges": edge_rows(array, labels)}
+    return {"edges": edge_field(array, labels)}

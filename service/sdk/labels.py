@@ -37,6 +37,11 @@ class LabelMap:
         """Encode a label that an option names. One that was not seen in the graph is left for the reader to match."""
         return self._encoded.get(label, label) if isinstance(label, Hashable) else label
 
+    @property
+    def are_integers(self) -> bool:
+        """Whether every label so far is sent as an integer."""
+        return {*map(type, self._encoded.values())} <= {int}
+
     def has(self, label: Any) -> bool:
         return isinstance(label, Hashable) and label in self._encoded
 

@@ -1,4 +1,4 @@
-"""Converts the Python forms of QUBO and Ising models to JSON for the readers, without importing dimod."""
+"""Converts the Python forms of QUBO and Ising models to documents for the readers, without importing dimod."""
 
 from collections.abc import ItemsView, Mapping
 from numbers import Number
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from greedyq.problems.array_files import Edges, is_numbers
 from greedyq.problems.errors import InputError
 from greedyq.service.sdk.containers import edge_rows
 from greedyq.service.sdk.labels import LabelMap
@@ -47,7 +48,7 @@ def from_terms(model: Any, labels: LabelMap) -> dict[str, Any] | None:
         fields, couplings = model
         linear = dict(fields.items() if hasattr(fields, "items") else enumerate(fields))
         document = _from_matrix(couplings) if _is_matrix(couplings) else _from_pairs(couplings, labels)
-        named = dict.fromkeys([*document["nodes"], *(end for edge in document["edges"] for end in edge[:2])], 0)
+        named = dict.fromkeys(document["nodes"], 0)
         weights = named | {labels.encode(node): field for node, field in linear.items()}
         return document | {"nodes": list(weights), "node_weights": list(weights.values())}
     if _is_matrix(model):
@@ -73,14 +74,15 @@ def _from_matrix(matrix: Any) -> dict[str, Any]:
         rows, columns, values = entries.row, entries.col, entries.data
     else:
         dense = np.asarray(matrix.tolist() if hasattr(matrix, "detach") else np.ma.filled(matrix, 0))
-        rows, columns = np.nonzero(dense)
-        values = dense[rows, columns]
+        rows, columns = np.nonzero(present := dense != 0)
+        values = dense[present]
     values = values.astype(float) if values.dtype == bool else values
-    edges = list(zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True))
-    return {"nodes": list(range(matrix.shape[0])), "edges": edges}
+    edges = Edges(np.column_stack([rows.astype(np.int32), columns.astype(np.int32)]), values)
+    return {"nodes": list(range(matrix.shape[0])), "edges": edges if is_numbers(values, 1) else edges.as_rows()}
 
 
 def _from_pairs(couplings: Mapping[Any, Any], labels: LabelMap) -> dict[str, Any]:
     if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in couplings):
         raise InputError("graph: each key of J must be a pair of variables")
-    return {"nodes": [], "edges": edge_rows([(*pair, value) for pair, value in couplings.items()], labels)}
+    edges = edge_rows([(*pair, value) for pair, value in couplings.items()], labels)
+    return {"nodes": list(dict.fromkeys(end for edge in edges for end in edge[:2])), "edges": edges}
