@@ -7,12 +7,11 @@ from wide ranges.
 from collections.abc import Callable
 from itertools import combinations, product
 
-import networkx as nx
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial import Delaunay, KDTree
 
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.libraries import nx, spatial
 
 
 def spread(rng: Generator, low: float, high: float) -> float:
@@ -24,7 +23,7 @@ def _seed(rng: Generator) -> int:
     return int(rng.integers(2**31))
 
 
-def _edges_of(graph: nx.Graph) -> Indices:
+def _edges_of(graph: "nx.Graph") -> Indices:
     return indices(list(nx.convert_node_labels_to_integers(graph).edges))
 
 
@@ -73,14 +72,14 @@ def _lattice(rng: Generator, size: int) -> Indices:
 
 def _planar(rng: Generator, size: int) -> Indices:
     """The union of one or two Delaunay triangulations on the same nodes, with up to 40% of the edges removed."""
-    layers = [Delaunay(rng.random((size, 2))).simplices for _ in range(rng.integers(1, 3))]
+    layers = [spatial.Delaunay(rng.random((size, 2))).simplices for _ in range(rng.integers(1, 3))]
     edges = np.unique(np.sort(np.concatenate(layers)[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
     return indices(edges[rng.random(len(edges)) < rng.uniform(0.6, 1.2)])
 
 
 def _geometric(rng: Generator, size: int) -> Indices:
     radius = np.sqrt(spread(rng, 4, 20) / (np.pi * size))
-    return indices(KDTree(rng.random((size, 2))).query_pairs(radius, output_type="ndarray"))
+    return indices(spatial.KDTree(rng.random((size, 2))).query_pairs(radius, output_type="ndarray"))
 
 
 def _cliques(rng: Generator, size: int) -> Indices:

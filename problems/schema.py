@@ -57,10 +57,16 @@ def detail(description: str, also_in: tuple[Use, ...] = ()) -> Any:
     return field
 
 
-class Options(BaseModel):
+class LazyModel(BaseModel):
+    """Builds its validator when it is first used, since a short command uses few of the models that it imports."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Options(LazyModel):
     """The options of a request that belong to its problem. Problems that share a name must give it one type."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     def named_nodes(self) -> Iterator[Label]:
         """Every label that an option gives as a node or in a list of nodes."""
@@ -81,10 +87,8 @@ class Options(BaseModel):
         return 0
 
 
-class Details(BaseModel):
+class Details(LazyModel):
     """What an answer has besides its solution. `Problem.details` computes it, and the methods here present it."""
-
-    model_config = ConfigDict(defer_build=True)
 
     def accuracy(self) -> str | None:
         """What to print beside an objective that is an estimate, in place of its bound."""

@@ -9,11 +9,11 @@ also defines a `TOOLKIT` there, which names its `Search` and its bounds. See `so
 """
 
 import math
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter
 from typing import Any, ClassVar, Generic, Literal, NamedTuple
 
 from greedyq.models.checkpoint import Checkpoint
@@ -22,6 +22,7 @@ from greedyq.models.rule_checkpoint import RuleCheckpoint
 from greedyq.problems.base import InstanceT, Problem
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.libraries import imported
 from greedyq.problems.reduction import Fixed
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.results import Result, Scored, downsampled, rank, ties
@@ -326,4 +327,5 @@ class Toolkit(NamedTuple):
 @cache
 def load(path: str) -> Any:
     """Import `module:name`, where the module is given relative to `greedyq.solvers`."""
-    return pkgutil.resolve_name(f"greedyq.solvers.{path}")
+    module, _, name = path.partition(":")
+    return attrgetter(name)(imported(f"greedyq.solvers.{module}"))

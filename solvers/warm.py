@@ -85,8 +85,6 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
             for options in runs:
                 run = ComparisonRun(problem, instance, ["greedy_search"], options)
                 result = run_step(run, step)
-                if kind == "library" and result.seconds > 2 * _LIBRARY_TIME_LIMIT:  # compiling used up its time
-                    result = run_step(run, step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
         if not isinstance(problem, TrainableProblem):

@@ -1,10 +1,10 @@
 """Turns sets, such as each student's exams, into a graph in which the members of each set all conflict."""
 
 import numpy as np
-from scipy.sparse import csr_array, triu
 
 from greedyq.problems.errors import AmbiguousError, InputError, quoted
 from greedyq.problems.kernels.arrays import indices
+from greedyq.problems.libraries import sparse
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source, numbered
 
@@ -21,11 +21,11 @@ def as_conflicts(source: Source, limits: Limits) -> None:
         source.warnings.append("Each set lists exactly those that list it, so they were read as a node's neighbours.")
     else:
         shape = len(source.labels), len(source.elements)
-        members = csr_array((np.ones(len(source.members), np.bool_), tuple(source.members.T)), shape)
+        members = sparse.csr_array((np.ones(len(source.members), np.bool_), tuple(source.members.T)), shape)
         sizes = np.diff(members.indptr).astype(np.int64)
         pairs = sizes * (sizes - 1) // 2
         limits.check(nodes=shape[1], edges=max(int(pairs.max()), int(pairs.sum()) // _PAIRS_PER_EDGE))
-        shared = triu(members.T @ members, 1, "coo")
+        shared = sparse.triu(members.T @ members, 1, "coo")
         limits.check(edges=shared.nnz)
         edges = np.column_stack([shared.row, shared.col])
         if source.node_weights is not None and (source.node_weights != 1).any():
@@ -52,9 +52,9 @@ def _as_neighbors(source: Source) -> np.ndarray | None:
     if not len(owners) or (owners == others).any() or not (is_set.all() or shares_words):
         return None
     if is_set.all():
-        arcs = csr_array((np.ones(len(owners), np.bool_), (owners, others)), (len(source.labels),) * 2)
+        arcs = sparse.csr_array((np.ones(len(owners), np.bool_), (owners, others)), (len(source.labels),) * 2)
         if not (arcs != arcs.T).nnz:
-            upper = triu(arcs, 1, "coo")
+            upper = sparse.triu(arcs, 1, "coo")
             return np.column_stack([upper.row, upper.col])
     raise AmbiguousError(
         f"{quoted(source.elements.item(is_set.argmax()))} is both a set and a member, so each set could be a node's "

@@ -6,11 +6,10 @@ In a floating-point sum that includes such a cost, rounding would erase the diff
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from greedyq.problems.errors import quoted
 from greedyq.problems.kernels.arrays import Flags, Reals
+from greedyq.problems.libraries import csgraph, sparse
 from greedyq.problems.source import Source
 
 _CAP_FACTOR = 1000  # a cost is capped at this many times the cost of a whole solution
@@ -62,7 +61,7 @@ def _may_contain_tour(legs: Flags, closed: bool) -> bool:
 
     Every tour then includes the prohibitive cost, and a bound from the lowered costs would be far below the optimum.
     """
-    if connected_components(csr_array(legs), connection="strong" if closed else "weak")[0] > 1:
+    if csgraph.connected_components(sparse.csr_array(legs), connection="strong" if closed else "weak")[0] > 1:
         return False
     dead_ends = np.count_nonzero((legs | legs.T).sum(axis=1) <= 2)  # at most one neighbour, plus the diagonal
     return bool(dead_ends <= (0 if closed else 2))

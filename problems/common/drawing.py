@@ -1,11 +1,11 @@
 """Computes drawing positions for a graph that has no coordinates, and holds the size limits for all drawings."""
 
-import networkx as nx
 import numpy as np
 
 from greedyq.problems.base import Layout
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.libraries import nx
 
 MAX_PLACED_NODES = 500  # in an instance without coordinates, whose positions must be computed
 _MAX_EDGES = 5000  # in a graph whose positions must be computed
@@ -31,7 +31,7 @@ def of_graph(graph: Graph) -> Layout | None:
     return Layout(points, graph.edges)
 
 
-def _component(graph: nx.Graph, nodes: list[int]) -> Reals:
+def _component(graph: "nx.Graph", nodes: list[int]) -> Reals:
     """Return one component's positions [nodes, 2], between -1 and 1, with its principal axis horizontal.
 
     The Kamada-Kawai layout spaces nodes more evenly than the spring layout, but is slower, so only small ones get it.

@@ -1,11 +1,11 @@
 """Removes self-loops and merges repeated edges, and explains each such change in the source's warnings."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import Formats, wrong_problem
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.libraries import sparse
 from greedyq.problems.source import Source
 
 
@@ -34,34 +34,52 @@ def simple_edges(
         at = quoted(source.label(edges[loops.argmax(), 0]))
         source.warnings.append(f"Self-loops ({loops.sum():,}, the first at {at}) {loops_mean}.")
         if not keep_loops:
-            edges, weights = edges[~loops], weights[~loops]
+            edges, weights = edges.compress(~loops, axis=0), weights[~loops]
 
     tails, heads = edges.T if one_way else (np.minimum(*edges.T), np.maximum(*edges.T))
-    keys = tails.astype(np.int64) * len(source.labels) + heads
-    ranked = np.sort(keys)
-    is_first = np.concatenate([[True], ranked[1:] != ranked[:-1]])
+    order, keys = _sorted(tails.astype(np.int64) * len(source.labels) + heads)
+    is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
     if is_first.all():
         return edges, weights
 
-    order, starts = np.argsort(keys), np.flatnonzero(is_first)
+    has_twin = ~is_first | np.append(~is_first[1:], False)
+    order = order[has_twin]
+    starts = np.flatnonzero(is_first[has_twin])
     if _listed_both_ways(edges, weights, order, starts):
         source.warnings.append("Every edge is listed once in each direction, so each pair was read as one edge.")
         merged = weights[order[starts]]
     else:
-        one, other = (quoted(source.label(node)) for node in edges[order[is_first.argmin()]])
-        repeats = len(edges) - len(starts)
+        one, other = (quoted(source.label(node)) for node in edges[order[1]])
+        repeats = len(order) - len(starts)
         either_way = "" if one_way else ", either way"
         source.warnings.append(f"Repeated edges ({repeats:,}, such as {one} to {other}{either_way}) {repeats_mean}.")
         merged = merge.reduceat(weights[order], starts)
-    first_mention = np.minimum.reduceat(order, starts)
-    kept, weights = np.zeros(len(edges), np.bool_), np.empty(len(edges))
-    kept[first_mention], weights[first_mention] = True, merged
+    kept = np.ones(len(edges), np.bool_)
+    kept[order] = False
+    kept[order[starts]] = True
+    weights = weights.copy()
+    weights[order[starts]] = merged
     return edges.compress(kept, axis=0), weights[kept]
+
+
+def _sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the stable order of integers that are not negative, and the integers in that order. Overwrites `keys`."""
+    shift = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + shift > 63:
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    # Sorting values is several times as fast as sorting indices, so each key carries its index in its low bits.
+    keys <<= shift
+    keys |= np.arange(len(keys), dtype=np.int32)
+    keys.sort()
+    order = keys & ((1 << shift) - 1)
+    keys >>= shift
+    return order, keys
 
 
 def summed_edges(size: int, edges: Indices, weights: Reals) -> tuple[Indices, Reals]:
     """Return each pair of nodes once, lower node first, with the sum of its weights. Sums of 0 are left out."""
-    matrix = csr_array((weights, (np.minimum(*edges.T), np.maximum(*edges.T))), (size, size))
+    matrix = sparse.csr_array((weights, (np.minimum(*edges.T), np.maximum(*edges.T))), (size, size))
     matrix.eliminate_zeros()
     pairs = matrix.tocoo()
     return indices(np.column_stack([pairs.row, pairs.col])), reals(pairs.data)
@@ -70,11 +88,11 @@ def summed_edges(size: int, edges: Indices, weights: Reals) -> tuple[Indices, Re
 def _listed_both_ways(edges: Indices, weights: Reals, order: np.ndarray, starts: np.ndarray) -> bool:
     """Whether each self-loop appears once, and every other edge once in each direction with equal weights.
 
-    `order` sorts the edges so that repeats are adjacent, and `starts` gives the start of each group in that order.
+    `order` lists the repeated edges, group by group, and `starts` gives the start of each group in it.
     """
     tails, heads = edges.T
-    is_pair = (tails != heads)[order[starts]]
-    if (np.diff(starts, append=len(edges)) != 1 + is_pair).any():
+    if len(order) != 2 * len(starts) or len(order) != np.count_nonzero(tails != heads):
         return False
-    there, back = order[starts[is_pair]], order[starts[is_pair] + 1]
-    return bool((tails[there] == heads[back]).all() and (weights[there] == weights[back]).all())
+    there, back = order[::2], order[1::2]
+    are_reverses = (tails[there] == heads[back]) & (tails[there] != heads[there])
+    return bool(are_reverses.all() and (weights[there] == weights[back]).all())

@@ -58,13 +58,14 @@ class QuadraticProblem(Problem[QuadraticModel]):
         if source.node_weights is not None:
             linear += source.node_weights
         offset = source.offset + (options.offset or 0.0)
-        return QuadraticModel(*summed_edges(size, edges[~loops], weights[~loops]), linear, offset)
+        return QuadraticModel(*summed_edges(size, edges.compress(~loops, axis=0), weights[~loops]), linear, offset)
 
     def objective(self, instance: QuadraticModel, solution: Indices) -> float:
-        state = self._state(instance, solution)
-        ends = state.take(instance.edges)
-        products = instance.weights * ends[:, 0] * ends[:, 1]
-        return exact_sum(np.concatenate([[instance.offset], instance.node_weights * state, products]))
+        state = self._state(instance, solution).astype(np.int8)
+        tails, heads = instance.edges.T
+        terms = np.concatenate([[instance.offset], instance.node_weights * state, instance.weights])
+        terms[1 + instance.size :] *= state[tails] * state[heads]
+        return exact_sum(terms)
 
     def moves(self, instance: QuadraticModel, solution: Indices) -> Moves:
         """Flip one variable."""

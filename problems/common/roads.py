@@ -4,14 +4,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from greedyq.problems.common.cities import Cities
 from greedyq.problems.common.edge_rules import simple_edges
 from greedyq.problems.common.shortest_paths import RoadNetwork, direct_costs
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.libraries import csgraph, sparse
 from greedyq.problems.limits import Limits
 from greedyq.problems.source import Source
 
@@ -73,7 +72,7 @@ def _without_unused_junctions(cities: Cities) -> tuple[Cities, Indices]:
     return replace(cities, paths=paths), used[cities.size :] - cities.size
 
 
-def _network(source: Source) -> csr_array:
+def _network(source: Source) -> "sparse.csr_array":
     """Return the cheapest direct way from each node to each other, and settle `source.directed`."""
     if source.directed is None and (pair := _pair_that_differs(source)):
         source.directed = True
@@ -90,7 +89,7 @@ def _network(source: Source) -> csr_array:
     edges, weights = edges[np.isfinite(weights)], weights[np.isfinite(weights)]
     if not one_way:
         edges, weights = np.concatenate([edges, edges[:, ::-1]]), np.tile(weights, 2)
-    return csr_array((weights, tuple(edges.T)), (len(source.labels),) * 2)
+    return sparse.csr_array((weights, tuple(edges.T)), (len(source.labels),) * 2)
 
 
 def _refuse_minus_one(costs: Reals) -> None:
@@ -142,19 +141,19 @@ def _both_triangles(source: Source, matrix: Reals) -> Reals:
     return matrix
 
 
-def _finite_entries(matrix: Reals) -> csr_array:
+def _finite_entries(matrix: Reals) -> "sparse.csr_array":
     ends = np.nonzero(np.isfinite(matrix))
-    return csr_array((matrix[ends], ends), matrix.shape)
+    return sparse.csr_array((matrix[ends], ends), matrix.shape)
 
 
-def _is_symmetric(roads: csr_array) -> bool:
+def _is_symmetric(roads: "sparse.csr_array") -> bool:
     """Compare the stored entries, since a way that costs 0 is not the same as no way."""
     there, back = roads.sorted_indices(), roads.T.tocsr().sorted_indices()
     return all(np.array_equal(getattr(there, part), getattr(back, part)) for part in ("indptr", "indices", "data"))
 
 
-def _check_roads(source: Source, roads: csr_array, stops: Indices) -> None:
-    part_of = connected_components(roads, directed=False)[1][stops]
+def _check_roads(source: Source, roads: "sparse.csr_array", stops: Indices) -> None:
+    part_of = csgraph.connected_components(roads, directed=False)[1][stops]
     if (apart := part_of != part_of[0]).any():
         one, other = (quoted(source.label(stops[at])) for at in (0, apart.argmax()))
         parts = len(np.unique(part_of))
@@ -163,7 +162,7 @@ def _check_roads(source: Source, roads: csr_array, stops: Indices) -> None:
         raise InputError("missing pairs cost their shortest path, which negative edge weights leave undefined")
 
 
-def _check_directions(source: Source, roads: csr_array, stops: Indices, route: Route) -> None:
+def _check_directions(source: Source, roads: "sparse.csr_array", stops: Indices, route: Route) -> None:
     """Require a path for every leg that a tour could have. A path never returns to its start, or leaves its end.
 
     It is enough that one stop between the two ends can reach every target, and can be reached from every origin.
@@ -175,7 +174,9 @@ def _check_directions(source: Source, roads: csr_array, stops: Indices, route: R
     between = origins[np.isin(origins, targets)]
     hub = between[0] if len(between) else origins[0]
     for ways, needed, order in ((roads, targets, 1), (roads.T.tocsr(), origins, -1)):
-        if len(unreached := needed[~np.isin(needed, breadth_first_order(ways, hub, return_predecessors=False))]):
+        if len(
+            unreached := needed[~np.isin(needed, csgraph.breadth_first_order(ways, hub, return_predecessors=False))]
+        ):
             one, other = (quoted(source.label(node)) for node in (hub, unreached[0])[::order])
             raise InputError(
                 f"the one-way edges do not connect the stops: there is no path from {one} to {other}; "

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from greedyq.problems.answers import membership
 from greedyq.problems.base import Draft
 from greedyq.problems.common.cities import Cities
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
+from greedyq.problems.libraries import csgraph, sparse
 from greedyq.problems.limits import Limits
 
 _SEARCH_ENTRIES = 2**21  # searches from several stops run in one call, up to this many (stop, node) pairs
@@ -87,8 +86,8 @@ class RoadNetwork(Draft[Cities]):
         return Cities("matrix", reals(table), self.start, self.end, self.closed, via, paths)
 
     @property
-    def _roads(self) -> csr_array:
-        return csr_array((self.lengths, self.targets, self.offsets), (self._nodes,) * 2)
+    def _roads(self) -> "sparse.csr_array":
+        return sparse.csr_array((self.lengths, self.targets, self.offsets), (self._nodes,) * 2)
 
     @property
     def _nodes(self) -> int:
@@ -105,7 +104,7 @@ def check_tour(cities: Cities | RoadNetwork, tour: Indices) -> None:
         raise InfeasibleError("the path does not finish at {}", cities.end)
 
 
-def direct_costs(roads: csr_array) -> Reals:
+def direct_costs(roads: "sparse.csr_array") -> Reals:
     """The [nodes, nodes] costs of the direct ways, with a zero diagonal and infinity for no way."""
     ways, matrix = roads.tocoo(), np.full(roads.shape, np.inf)
     matrix[ways.coords] = ways.data
@@ -113,9 +112,9 @@ def direct_costs(roads: csr_array) -> Reals:
     return matrix
 
 
-def _hops(roads: csr_array, origin: int) -> Indices:
+def _hops(roads: "sparse.csr_array", origin: int) -> Indices:
     """The number of ways on the shortest path to each node, or 0 if there is none. By pointer jumping."""
-    before = dijkstra(roads, indices=origin, return_predecessors=True)[1]
+    before = csgraph.dijkstra(roads, indices=origin, return_predecessors=True)[1]
     hops = indices(before >= 0)
     ancestor = np.where(before >= 0, before, origin)
     while (ancestor != origin).any():
@@ -124,7 +123,7 @@ def _hops(roads: csr_array, origin: int) -> Indices:
     return hops
 
 
-def _between_all(roads: csr_array) -> tuple[Reals, Indices]:
+def _between_all(roads: "sparse.csr_array") -> tuple[Reals, Indices]:
     """Return the [cities, cities] cost matrix and the predecessor matrix `via`.
 
     `via[a, b]` is the city before b on a shortest path from a. Where a has a direct way to b, the entry is stored as
@@ -132,13 +131,13 @@ def _between_all(roads: csr_array) -> tuple[Reals, Indices]:
     """
     missing = np.isinf(matrix := direct_costs(roads))
     origins, via = np.flatnonzero(missing.any(axis=1)), np.full(roads.shape, -1, np.int32)
-    shortest, via[origins] = dijkstra(roads, indices=origins, return_predecessors=True)
+    shortest, via[origins] = csgraph.dijkstra(roads, indices=origins, return_predecessors=True)
     matrix[missing] = shortest[missing[origins]]
     via[origins] = np.where(missing[origins], via[origins], ~via[origins])
     return matrix, via
 
 
-def _between_stops(roads: csr_array, stops: Indices, limits: Limits) -> tuple[Reals, Indices, Indices]:
+def _between_stops(roads: "sparse.csr_array", stops: Indices, limits: Limits) -> tuple[Reals, Indices, Indices]:
     """Return the [stops, stops] costs of the shortest paths, and the paths as `via` and `paths`.
 
     A row of `paths` is a node, and the row of the node before it on a path, or -1 if the path starts there. `via[a, b]`
@@ -147,7 +146,7 @@ def _between_stops(roads: csr_array, stops: Indices, limits: Limits) -> tuple[Re
     matrix, via = np.empty((len(stops),) * 2), np.empty((len(stops),) * 2, np.int32)
     trees, rows, step = [], 0, max(1, _SEARCH_ENTRIES // roads.shape[0])
     for first in range(0, len(stops), step):
-        costs, predecessors = dijkstra(roads, indices=stops[first : first + step], return_predecessors=True)
+        costs, predecessors = csgraph.dijkstra(roads, indices=stops[first : first + step], return_predecessors=True)
         matrix[first : first + step] = costs[:, stops]
         for origin, before in enumerate(predecessors, first):
             nodes = _on_paths(before, stops)

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from greedyq.problems.common.knapsack import Knapsack
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, indices
 from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.libraries import sparse
 
 # The number of simulated cascades doubles from the first figure to the second, until they have tried this many arcs.
 MIN_CASCADES, MAX_CASCADES = 100, 12_800
@@ -65,7 +65,7 @@ class Network(Knapsack):
         return self._by_end(1)
 
     def _by_end(self, end: int) -> Arcs:
-        rows = csr_array((self.probabilities, (self.arcs[:, end], self.arcs[:, 1 - end])), (self.size,) * 2)
+        rows = sparse.csr_array((self.probabilities, (self.arcs[:, end], self.arcs[:, 1 - end])), (self.size,) * 2)
         return Arcs(indices(rows.indptr), indices(rows.indices), rows.data.astype(np.float32))
 
     @cached_property

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 
 from greedyq.problems.answers import Names, membership
 from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Problem, TimeEstimate
@@ -19,6 +18,7 @@ from greedyq.problems.graph import Graph
 from greedyq.problems.influence import FORMATS
 from greedyq.problems.influence.cascade import ENOUGH_ARCS, MAX_CASCADES, MIN_CASCADES, Network
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.libraries import sparse
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, restriction
 from greedyq.problems.source import Source
@@ -138,7 +138,7 @@ def _is_directed(source: Source, edges: Indices) -> bool:
         return source.directed
     proper = edges[:, 0] != edges[:, 1]
     marks = 1 + (np.zeros(len(edges)) if source.weights is None else np.abs(source.weights))
-    listed = csr_array((marks[proper], edges[proper].T), (len(source.labels),) * 2)
+    listed = sparse.csr_array((marks[proper], edges[proper].T), (len(source.labels),) * 2)
     if not (listed != listed.T).nnz:
         return False
     directed = bool(listed.multiply(listed.T).nnz)

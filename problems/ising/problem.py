@@ -3,13 +3,13 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from greedyq.problems.common.quadratic import QuadraticModel, QuadraticProblem
 from greedyq.problems.errors import quoted
 from greedyq.problems.graph import Graph
 from greedyq.problems.ising import FORMATS
 from greedyq.problems.kernels.arrays import exact_sum
+from greedyq.problems.libraries import sparse
 from greedyq.problems.limits import Limits
 from greedyq.problems.reduction import Fixed, Reduction, rounding_error
 from greedyq.problems.source import Source
@@ -35,7 +35,7 @@ class Ising(QuadraticProblem):
             source.warnings.append(
                 f"Terms of a spin with itself ({loops.sum():,}, such as {at}) were read as fields h."
             )
-        listed = csr_array((np.ones(len(edges)), edges.T), (model.size,) * 2)
+        listed = sparse.csr_array((np.ones(len(edges)), edges.T), (model.size,) * 2)
         if model.edge_count and not (listed != listed.T).nnz:
             source.warnings.append(
                 "Every coupling is given in both directions, and both count. To count a pair once, give one triangle."

@@ -13,6 +13,8 @@ Reals = NDArray[np.float64]
 Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
+_BLOCK = 2**15  # values whose temporary copies stay in the CPU cache
+
 # Casts to int64. In a kernel `int(x)` leaves an int32 as it is, and numba compiles a helper again for each new
 # argument type, so casting first avoids a second copy of the helper.
 wide = cast(Callable[[Any], int], np.int64)
@@ -30,6 +32,8 @@ def reals(values: object) -> Reals:
 
 def exact_sum(values: Reals) -> float:
     """Add the values with a single rounding. Small whole numbers need none, and are added much faster."""
-    if np.abs(values).max(initial=0) < 2**53 / (len(values) + 1) and (values == np.rint(values)).all():
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
+    if largest < 2**53 / (len(values) + 1) and all((block == np.rint(block)).all() for block in blocks):
         return float(values.sum()) + 0.0  # which turns -0.0 into 0.0
     return math.fsum(values.data)

@@ -14,8 +14,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from greedyq.problems.kernels.fingerprint import fingerprint
 
@@ -45,6 +45,15 @@ class _ReadOnlyCache(caching.FunctionCache):
         _locator_classes = _ChosenFolder, _SourceFolder
 
 
+class _WritableCache(caching.FunctionCache):
+    class _impl_class(caching.CompileResultCacheImpl):  # noqa: N801
+        def reduce(self, compiled: Any) -> tuple[Any, ...]:
+            """Leave out the empty environments of numba's own functions. Loading one imports its module, and SciPy."""
+            *parts, environments = super().reduce(compiled)
+            needed = [one for one in environments if one.consts or not one.globals["__name__"].startswith("numba.")]
+            return *parts, tuple(needed)
+
+
 class KernelCache(caching.NullCache):
     """Loads from numba's preferred folder even if it is read-only, and saves in the first folder that is writable."""
 
@@ -58,13 +67,17 @@ class KernelCache(caching.NullCache):
         return self._writable and self._writable.cache_path
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's public method would first import its whole compiler. Compiled code needs only the memory manager.
+        rtsys.initialize(context)
         for folder in filter(None, (self._read_only, self._writable)):
             with contextlib.suppress(OSError):
-                if (compiled := folder.load_overload(signature, context)) is not None:
+                if (compiled := folder._load_overload(signature, context)) is not None:
                     return compiled
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        from filelock import FileLock  # imported late, because it is slow to import and few runs compile
+
         if self._writable is not None:
             # Without the lock, two processes could give the same file name to different signatures of a kernel.
             with contextlib.suppress(OSError), FileLock(os.path.join(self._writable.cache_path, "kernels.lock")):
@@ -83,7 +96,7 @@ class KernelCache(caching.NullCache):
 
     @cached_property
     def _writable(self) -> Any:
-        return self._open(caching.FunctionCache)
+        return self._open(_WritableCache)
 
     def _open(self, kind: type) -> Any:
         try:

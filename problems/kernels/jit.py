@@ -1,13 +1,14 @@
 """The decorators that compile Python functions with numba."""
 
-import gc
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 
 from greedyq.problems.kernels.cache import KernelCache
+from greedyq.problems.kernels.clock import stopped_clock
+from greedyq.problems.kernels.collector import collector_paused
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -48,23 +49,11 @@ def _cached(function: _Function, **options: bool) -> _Function:
     # No kernel is passed as a function pointer, and the wrapper for that would add about 5% to the time to compile.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     dispatcher._cache = KernelCache(dispatcher)  # where `cache=True` would put numba's own
+    dispatcher.compile = partial(_without_interruptions, dispatcher.compile)
     return cast(_Function, dispatcher)
 
 
-class _PauseCollector(event.Listener):
-    """Pauses the garbage collector while a kernel compiles. Its scans would take about a sixth of the time."""
-
-    _paused_for: Any = None
-
-    def on_start(self, compiling: event.Event) -> None:
-        if gc.isenabled() and cache_of(compiling.data["dispatcher"]):
-            gc.disable()
-            self._paused_for = compiling.data["dispatcher"]
-
-    def on_end(self, compiling: event.Event) -> None:
-        if compiling.data["dispatcher"] is self._paused_for:
-            gc.enable()
-            self._paused_for = None
-
-
-event.register("numba:compile", _PauseCollector())
+def _without_interruptions(compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+    """Stop the clock, and the garbage collector, whose scans would take about a sixth of the time."""
+    with stopped_clock(), collector_paused():
+        return compile_or_load(signature)

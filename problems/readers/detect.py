@@ -6,6 +6,7 @@ from functools import partial
 
 from greedyq.problems import array_files
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.problems.readers import networks, statements
 from greedyq.problems.readers.bare import read_bare
 from greedyq.problems.readers.columns import NO_WEIGHT
@@ -17,7 +18,7 @@ from greedyq.problems.readers.metis import read_metis
 from greedyq.problems.readers.options import TABLE_KINDS, ReadOptions
 from greedyq.problems.readers.or_library import read_or_library
 from greedyq.problems.readers.sets_or_graph import read_either
-from greedyq.problems.readers.text import as_utf8, collector_paused, unpack
+from greedyq.problems.readers.text import as_utf8, unpack
 from greedyq.problems.readers.tsplib import read_tsplib
 from greedyq.problems.readers.vrplib import read_solomon, read_vrplib
 from greedyq.problems.readers.workbook import SIGNATURES, read_workbook

@@ -63,7 +63,9 @@ def read_graph(graph: Any, options: ReadOptions) -> Source:
     rows = graph[given[0]]
 
     if given == ["edges"]:
-        source = _from_edge_arrays(rows, nodes, options) if isinstance(rows, Edges) else _from_edges(rows, nodes, options)
+        source = (
+            _from_edge_arrays(rows, nodes, options) if isinstance(rows, Edges) else _from_edges(rows, nodes, options)
+        )
         source.directed = graph.get("directed", None if formats.takes_probabilities else False)
     else:
         source = _from_rows(given[0], as_list(rows, f"graph.{given[0]}"), options)

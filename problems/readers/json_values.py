@@ -9,9 +9,9 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
-from greedyq.problems.readers.text import collector_paused
 
 _BLOCK_BYTES = 2**20
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

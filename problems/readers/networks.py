@@ -10,10 +10,8 @@ from itertools import accumulate, chain, product
 from typing import Any
 from xml.etree.ElementTree import Element
 
-import networkx as nx
-from networkx.readwrite.graph6 import data_to_n
-
 from greedyq.problems.errors import InputError, quoted
+from greedyq.problems.libraries import nx
 from greedyq.problems.readers import numbers, statements
 from greedyq.problems.readers.attributed import Attributes, Edge, as_arcs, from_attributes
 from greedyq.problems.readers.markup import elements
@@ -124,7 +122,7 @@ def read_graph6(data: bytes, options: ReadOptions) -> Source:
     if others:
         raise InputError(f"the graph6 file holds {len(others) + 1:,} graphs: send them as a batch, one in each file")
     name = "graph6 text (a file of one word)"
-    size, _ = _parse(name, lambda: data_to_n([byte - 63 for byte in first.removeprefix(b":")[:8]]))
+    size, _ = _parse(name, lambda: nx.readwrite.graph6.data_to_n([byte - 63 for byte in first.removeprefix(b":")[:8]]))
     options.limits.check(size, len(first))
     options.limits.check_declared(size, 2 * len(first))
     parse = nx.from_sparse6_bytes if first.startswith(b":") else nx.from_graph6_bytes

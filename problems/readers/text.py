@@ -1,29 +1,15 @@
 """Decompresses and decodes the bytes of an input into lines of UTF-8."""
 
-import gc
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from greedyq.problems.errors import InputError
 from greedyq.problems.limits import Limits
 
 _CHUNK_BYTES = 2**20
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, which would scan a large input's millions of new lists and dicts repeatedly."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def unpack(data: bytes, limits: Limits) -> bytes:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial import KDTree
 
 from greedyq.problems.generators import GRAPHS, POINTS, random_edges, spread
 from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.libraries import spatial
 
 
 def scattered(rng: Generator, sets: int, elements: int, pairs: int, skew: float = 0.0) -> Indices:
@@ -34,7 +34,7 @@ def _discs(rng: Generator, size: int) -> Indices:
     """Facility location: each set is a site in the plane, and its elements are the points nearest to it."""
     points = POINTS[rng.choice(["uniform", "clustered"])](rng, size + int(size * spread(rng, 0.5, 3)) + 2)
     reach = min(int(spread(rng, 4, 25)), len(points) - size)
-    _, near = KDTree(points[size:]).query(points[:size], reach)
+    _, near = spatial.KDTree(points[size:]).query(points[:size], reach)
     served = np.arange(reach) < rng.integers(rng.choice([1, reach]), reach + 1, (size, 1))
     return indices(np.column_stack([np.nonzero(served)[0], near[served]]))
 

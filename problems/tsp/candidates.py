@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay, KDTree
 
 from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.libraries import spatial
 
 NEAREST = 7  # nearest neighbours per node
 _MAX_GABRIEL_NEIGHBORS = 8  # per node
@@ -38,7 +38,7 @@ class Neighborhoods:
             return indices(np.arange(self._size))
         if hilbert and self._positions.shape[1] == 2:
             return indices(np.argsort(_hilbert_keys(self._positions)))
-        return indices(KDTree(self._positions).indices)
+        return indices(spatial.KDTree(self._positions).indices)
 
     def nearest(self, subset: Indices, count: int) -> Indices:
         """The edges from each node to its `count` nearest neighbours."""
@@ -82,13 +82,13 @@ def _hilbert_keys(points: Reals) -> NDArray[np.int64]:
 
 
 def _nearest_points(points: Reals, count: int) -> Indices:
-    neighbors = KDTree(points, balanced_tree=False).query(points, count + 1)[1]
+    neighbors = spatial.KDTree(points, balanced_tree=False).query(points, count + 1)[1]
     return indices(np.column_stack([np.arange(len(points)).repeat(count + 1), neighbors.ravel()]))
 
 
 def _triangulation(points: Reals) -> Indices:
     """The Delaunay edges. A point that Qhull cannot distinguish from a vertex gets an edge to that vertex."""
-    delaunay = Delaunay(points)
+    delaunay = spatial.Delaunay(points)
     offsets, neighbors = delaunay.vertex_neighbor_vertices
     arcs = np.column_stack([np.arange(len(points)).repeat(np.diff(offsets)), neighbors])
     return indices(np.concatenate([arcs[arcs[:, 0] < arcs[:, 1]], delaunay.coplanar[:, [0, 2]]]))

@@ -1,10 +1,10 @@
 """Gives vehicles to routes that name none."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.libraries import optimize
 from greedyq.problems.vrp.fleet import Fleet
 from greedyq.problems.vrp.plan import Plan, joined
 
@@ -38,5 +38,5 @@ def _assigned(fleet: Fleet, routes: list[Indices]) -> Indices:
     types = costs.argmin(axis=1)
     if (np.bincount(types, minlength=len(fleet.counts)) > fleet.counts).any():
         vehicles = np.repeat(np.arange(len(fleet.counts)), np.minimum(fleet.counts, len(routes)))
-        types = vehicles[linear_sum_assignment(costs[:, vehicles])[1]]
+        types = vehicles[optimize.linear_sum_assignment(costs[:, vehicles])[1]]
     return joined(zip(types.tolist(), routes, strict=True))

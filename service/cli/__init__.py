@@ -1,5 +1,7 @@
 """The `greedyq` command. Each subcommand imports heavy modules only when it runs, so that `--help` is fast."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -7,6 +9,8 @@ import typer
 
 from greedyq.service.cli import bench, models, prediction, serve, solve, train
 from greedyq.solvers.cores import limit_library_threads
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Solve vertex cover, max cut, set cover and TSP with a learned greedy policy, and compare it with "
@@ -24,6 +28,9 @@ app.add_typer(models.app, name="models")
 
 def main() -> None:
     limit_library_threads()
+    # Nearly all objects come from imports and last, so frequent collections, and one at exit, would only take time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe or file would get a code page, which lacks most characters
     app()

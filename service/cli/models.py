@@ -23,7 +23,8 @@ _DEFAULT_URL = "http://127.0.0.1:8000"
 
 @contextlib.contextmanager
 def _connected(url: str, api_key: str | None) -> Iterator["Client"]:
-    from greedyq.service.sdk.client import Client, ServiceError
+    from greedyq.service.sdk.client import Client
+    from greedyq.service.sdk.errors import ServiceError
 
     try:
         with Client(url, api_key, retry_seconds=10) as client:

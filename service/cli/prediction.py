@@ -157,7 +157,8 @@ def _check_output(flag: str, path: Path | None, *inputs: Path | None) -> None:
 
 
 def _predict_remotely(url: str, api_key: str | None, model: str, data: Any, options: Any) -> list[dict[str, Any]]:
-    from greedyq.service.sdk.client import Client, ServiceError
+    from greedyq.service.sdk.client import Client
+    from greedyq.service.sdk.errors import ServiceError
 
     try:
         with Client(url, api_key, retry_seconds=10) as client:

@@ -1,6 +1,5 @@
 """`greedyq serve` and `greedyq worker`."""
 
-import asyncio
 import contextlib
 import ipaddress
 import logging
@@ -230,6 +229,8 @@ def worker(
     """Run one worker, which takes jobs from Redis and solves them."""
     queues = [name for name in QUEUES if queue in (None, name)]
     _prepare(redis_url, device, queues, parses=False)
+
+    import asyncio
 
     from greedyq.service.storage.store import Store
     from greedyq.service.worker.main import touch_while_ready, work

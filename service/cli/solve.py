@@ -103,7 +103,7 @@ def solve(
     Exit codes: 0 solved, 1 no answer, 2 bad input or usage, 3 server error, 130 interrupted.
     """
     from greedyq.service.cli import outputs
-    from greedyq.service.sdk.client import Client, ServiceError
+    from greedyq.service.sdk.errors import ServiceError
     from greedyq.service.sdk.keywords import check_names
 
     inputs = _expand_globs(files or [])
@@ -119,7 +119,7 @@ def solve(
         fail(printable(f"--option {error}"))
     try:
         targets = outputs.plan(inputs, problem, out, plot)
-        submit = Client(url, api_key, _RETRY_SECONDS).submit if url else None
+        submit = greedyq.Client(url, api_key, _RETRY_SECONDS).submit if url else None
     except InputError as error:
         fail(str(error))
 

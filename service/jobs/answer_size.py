@@ -1,18 +1,20 @@
 """Upper estimates of the bytes that a job will store for its answers, which are known before it is admitted."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from greedyq.prediction.files import ModelFile
-from greedyq.prediction.tables import Rows
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.source import Labels, Source
 from greedyq.service.jobs.records import MAX_ALTERNATIVE_DETAILS, Spec
 from greedyq.solvers.types import SOLVER_OF
+
+if TYPE_CHECKING:
+    from greedyq.prediction.files import ModelFile
+    from greedyq.prediction.tables import Rows
 
 _STEP_BYTES = 3000  # a step's interim and final `Outcome` with their traces, and the field names of its `Solution`
 _ALTERNATIVE_BYTES = 70  # an alternative's objective and field names
@@ -44,7 +46,7 @@ def of_comparison(spec: Spec, problem: Problem[Any], instance: Instance, source:
     return total
 
 
-def of_predictions(model: ModelFile, data: Rows, history: Rows | None, k: int | None) -> int:
+def of_predictions(model: "ModelFile", data: "Rows", history: "Rows | None", k: int | None) -> int:
     """Each predicted row repeats its question, and adds a name from the model or the history, a class, or a sum."""
     questions = int(_cell_bytes(data).sum())
     if model.task == "addition":
@@ -58,7 +60,7 @@ def of_predictions(model: ModelFile, data: Rows, history: Rows | None, k: int | 
     return _STEP_BYTES + per_question * (questions + len(data) * (_PREDICTION_BYTES + longest))
 
 
-def _cell_bytes(rows: Rows) -> NDArray[np.int64]:
+def _cell_bytes(rows: "Rows") -> NDArray[np.int64]:
     columns = list(range(len(rows.table.names)))
     return _json_bytes(rows.table.texts(columns).ravel())
 

@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 from greedyq.models.device import Device, resolve_device
 from greedyq.models.files import CheckpointError
-from greedyq.prediction import library
-from greedyq.prediction.files import ModelFile
-from greedyq.prediction.registry import MissingExtraError
 from greedyq.problems.errors import InputError
 from greedyq.service.jobs.records import PREDICT, Outcome, Predictions, PredictionSpec, unpack_files
 
@@ -20,6 +17,10 @@ class PredictionItem(NamedTuple):
 
 def predict(item: PredictionItem, device: Device) -> tuple[Outcome, str]:
     """Return the step's outcome, and its `Predictions` as JSON. That is empty if the step failed."""
+    from greedyq.prediction import library
+    from greedyq.prediction.files import ModelFile
+    from greedyq.prediction.registry import MissingExtraError
+
     spec, packed, threads = item
     began, files = time.monotonic(), unpack_files(packed)
     name = str(spec.model).rpartition("@")[0]

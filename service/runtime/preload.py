@@ -6,11 +6,13 @@ import os
 import pkgutil
 import sys
 
+from greedyq.problems import libraries
 from greedyq.service.runtime import child, forkserver  # noqa: F401  (every forked process needs `child`)
 
 if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
     forkserver.become_child()
     gc.disable()  # nearly everything that is created here lasts, so collections would only take time
+    libraries.import_all()
     for function, *arguments in json.loads(os.environ[forkserver.WARM_UPS_VARIABLE]):
         pkgutil.resolve_name(function)(*arguments)
     gc.freeze()  # a collection in a forked process would otherwise write to these objects, and so copy their pages

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from greedyq.problems.readers.options import Format
 from greedyq.problems.registry import PROBLEMS
-from greedyq.problems.schema import own_options
+from greedyq.problems.schema import LazyModel, own_options
 from greedyq.problems.source import Label
 
 Metric = Literal["euclidean", "manhattan", "haversine"]
@@ -14,7 +14,7 @@ Listing = list[Label | list[Label]]
 ProblemName = Annotated[str, Field(json_schema_extra={"enum": [*PROBLEMS]})]
 
 
-class _StrictModel(BaseModel):
+class _StrictModel(LazyModel):
     """A model that rejects unknown fields, infinities and NaN."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

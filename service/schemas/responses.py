@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, WithJsonSchema, create_model
+from pydantic import Field, WithJsonSchema, create_model
 
-from greedyq.problems.schema import LABEL_SCHEMA, Element, Node, Number, Use, detail_fields
+from greedyq.problems.schema import LABEL_SCHEMA, Element, LazyModel, Node, Number, Use, detail_fields
 from greedyq.solvers.types import Settings, Standing, Status
 
 JobStatus = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -35,7 +35,7 @@ def _shortfall() -> Any:
     )
 
 
-class InstanceSize(BaseModel):
+class InstanceSize(LazyModel):
     nodes: int = Field(description="The number of nodes: cities for the TSP, and sets for set cover.")
     edges: int = Field(
         description="The number of edges, after duplicates are merged. For the TSP it counts pairs of cities, and "
@@ -43,7 +43,7 @@ class InstanceSize(BaseModel):
     )
 
 
-class Input(BaseModel):
+class Input(LazyModel):
     """How the input was read."""
 
     format: str = Field(description="The format that the input was read as.")
@@ -56,7 +56,7 @@ class Input(BaseModel):
     )
 
 
-class Reading(BaseModel):
+class Reading(LazyModel):
     problem: str = Field(description="The problem's name.")
     sense: Literal["min", "max"] = Field(description="Whether the objective is minimized or maximized.")
     instance: InstanceSize = Field(description="The size of the instance.")
@@ -73,7 +73,7 @@ class Evaluation(_EvaluationDetails, Reading):
     reason: str | None = Field(None, description="Why the given solution is not feasible.")
 
 
-class SolverResult(BaseModel):
+class SolverResult(LazyModel):
     """One solver's result."""
 
     solver: str = Field(description="The solver's name.")
@@ -133,7 +133,7 @@ class Alternative(_AlternativeDetails):
     solution: Listing = Field(description="The solution, in the same form as `best.solution`.")
 
 
-class Progress(BaseModel):
+class Progress(LazyModel):
     """The best answer so far of a solver that is still running."""
 
     solver: str = Field(description="The solver's name.")
@@ -147,7 +147,7 @@ class Progress(BaseModel):
     shortfall: int | None = _shortfall()
 
 
-class Activity(BaseModel):
+class Activity(LazyModel):
     """What an unfinished job is doing."""
 
     step: Literal["queue", "solver", "start", "probe", "bound", "alternatives"] = Field(
@@ -164,7 +164,7 @@ class Activity(BaseModel):
     waiting: list[str] = Field(description="The solvers that are still to run, in their order.")
 
 
-class Drawing(BaseModel):
+class Drawing(LazyModel):
     """A layout of the instance in the plane."""
 
     nodes: list[Node] = Field(description="The labels of the nodes.")
@@ -176,7 +176,7 @@ class Drawing(BaseModel):
     closed: bool | None = Field(description="TSP only: whether the tour returns to its start.")
 
 
-class Step(BaseModel):
+class Step(LazyModel):
     """One move of a greedy construction."""
 
     chosen: list[Node] = Field(
@@ -200,7 +200,7 @@ class Step(BaseModel):
     )
 
 
-class Story(BaseModel):
+class Story(LazyModel):
     """One solver's greedy construction, move by move."""
 
     solver: str = Field(description="The solver's name.")
@@ -208,14 +208,14 @@ class Story(BaseModel):
     steps: list[Step] = Field(description="The moves in order. The first step is the state before any choice.")
 
 
-class Explanation(BaseModel):
+class Explanation(LazyModel):
     nodes: list[Node] = Field(description="The labels of all nodes, in the order of each step's `q_values`.")
     solvers: list[Story] = Field(
         description="The construction of `learned`, then those of any classic greedy heuristics."
     )
 
 
-class JobHead(BaseModel):
+class JobHead(LazyModel):
     id: str = Field(description="The job's id.")
     status: JobStatus = Field(description="The job's state. `done`, `cancelled` and `failed` are final.")
 
@@ -236,12 +236,12 @@ class JobBrief(JobHead):
     shortfall: int | None = _shortfall()
 
 
-class JobPage(BaseModel):
+class JobPage(LazyModel):
     jobs: list[JobBrief] = Field(description="The jobs on this page, newest first.")
     next: str | None = Field(description="The `cursor` for the next page. Null on the last page.")
 
 
-class Batch(BaseModel):
+class Batch(LazyModel):
     """Jobs that were submitted together, with statistics for each solver."""
 
     id: str = Field(description="The batch's id.")
@@ -253,7 +253,7 @@ class Batch(BaseModel):
     jobs: list[JobBrief] = Field(description="A short entry for each job, in the order of submission.")
 
 
-class ProblemInfo(BaseModel):
+class ProblemInfo(LazyModel):
     name: str = Field(description="The name to give as a request's `problem`.")
     question: str = Field(description="The question that the problem answers.")
     solution: str = Field(description="What a solution lists.")
@@ -264,11 +264,11 @@ class ProblemInfo(BaseModel):
     solved_as: str | None = Field(description="The problem whose solvers and models it uses, if that is another.")
 
 
-class Problems(BaseModel):
+class Problems(LazyModel):
     problems: list[ProblemInfo]
 
 
-class SolverInfo(BaseModel):
+class SolverInfo(LazyModel):
     problem: str = Field(description="The problem that the solver is for.")
     name: str = Field(description="The name to give in a request's `solvers`.")
     description: str = Field(description="What the solver does.")
@@ -278,11 +278,11 @@ class SolverInfo(BaseModel):
     )
 
 
-class Solvers(BaseModel):
+class Solvers(LazyModel):
     solvers: list[SolverInfo]
 
 
-class ModelCard(BaseModel):
+class ModelCard(LazyModel):
     """How a model was trained and validated."""
 
     name: str = Field(description="The name to give as a request's `model`.")
@@ -305,15 +305,15 @@ class ModelCard(BaseModel):
     shared: bool = Field(False, description="Whether the API key that uploaded the model lets every other key use it.")
 
 
-class Models(BaseModel):
+class Models(LazyModel):
     models: list[ModelCard]
 
 
-class Health(BaseModel):
+class Health(LazyModel):
     status: Literal["ok"] = "ok"
 
 
-class ProblemDocument(BaseModel):
+class ProblemDocument(LazyModel):
     """An error response, in the problem details format of RFC 9457."""
 
     type: str = "about:blank"

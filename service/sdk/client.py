@@ -15,6 +15,7 @@ from httpx_sse import EventSource, SSEError
 from greedyq.problems.errors import InputError, warn_caller
 from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.responses import Batch, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
+from greedyq.service.sdk.errors import ServiceError
 from greedyq.service.sdk.keywords import check_names, with_keywords_of
 from greedyq.service.sdk.labels import LabelMap
 from greedyq.service.sdk.predictions import PredictOptions, as_form
@@ -23,17 +24,6 @@ from greedyq.service.sdk.solve import solve as solve_here
 
 _POLL_SECONDS = 30  # the longest wait of one long poll
 _RETRYABLE_STATUSES = 429, 502, 503, 504
-
-
-class ServiceError(RuntimeError):
-    """The server could not be reached, or rejected a request for a reason other than its input.
-
-    `status` is the HTTP status code of the rejection, or None if there was none.
-    """
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Client:

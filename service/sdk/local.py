@@ -6,10 +6,8 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, cast
 
-from greedyq.problems.registry import PROBLEMS
 from greedyq.service.jobs import execute, prepare
 from greedyq.service.jobs.checkpoints import SHIPPED_NAMES
 from greedyq.service.jobs.inputs import File, FileRequest
@@ -20,12 +18,10 @@ from greedyq.service.runtime.settings import RequestLimits
 from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.responses import Progress
 from greedyq.service.sdk.request import Request
+from greedyq.solvers.comparison.plan import anytime_solvers
 from greedyq.solvers.cores import usable_cores
-from greedyq.solvers.precompile import precompile
+from greedyq.solvers.precompile import precompiling
 from greedyq.solvers.types import BOUND, QUEUES
-from greedyq.solvers.warm import warm_up_problem
-
-OnCompile = Callable[[int, int], None]  # receives the number of steps that are compiled, and the number of all steps
 
 _QUICKEST = "greedy"  # the solver that compiles soonest, whose kernels most others need too
 _LIMITS = RequestLimits(build_seconds=1e9, time_limit=1e9)  # a local caller may take practically any time
@@ -39,7 +35,8 @@ class LocalJob:
     `execute.Channel`, through `flags` and `send`.
     """
 
-    def __init__(self, request: Request, on_compile: OnCompile | None = None) -> None:
+    def __init__(self, request: Request, on_compile: Callable[[], None] | None = None) -> None:
+        """`on_compile` is called if the job must compile a kernel, as it does on a first run."""
         path = request.fields.get("model")
         model = None if path is None or path in SHIPPED_NAMES else Path(path).read_bytes()
         # With a work limit the default stays at one thread, so that the answer does not depend on the machine.
@@ -77,32 +74,19 @@ class LocalJob:
             pass  # a library that cannot be interrupted runs on until its own time limit
         return self._ended()
 
-    def _run(self, packed: bytes, on_compile: OnCompile | None) -> None:
+    def _run(self, packed: bytes, on_compile: Callable[[], None] | None) -> None:
+        spec = self._state.spec
+        item = execute.WorkItem(spec, packed, {}, {}, usable_cores())
+        steps = [step for name in QUEUES for step in self._state.steps_left(name)]
+        if _QUICKEST in steps and spec.deadline is None and spec.stop_at is None and spec.stop_gap is None:
+            steps.sort(key=lambda step: step != _QUICKEST)  # so that a first run soon has an answer to show
         try:
-            item = execute.WorkItem(self._state.spec, packed, {}, {}, usable_cores())
-            self._warm_up(item, on_compile)
-            execute.run(self, [item], [step for name in QUEUES for step in self._state.steps_left(name)])
+            searches = anytime_solvers(spec.reading.problem, spec.solvers)[:1]
+            with precompiling(spec.reading.problem, [*searches, BOUND], on_compile or (lambda: None)):
+                execute.run(self, [item], steps)
             self._updates.put(None)
         except BaseException as error:
             self._updates.put(error)
-
-    def _warm_up(self, item: execute.WorkItem, on_compile: OnCompile | None) -> None:
-        """Load the kernels outside any time limit. If they must be compiled, `greedy` gives an interim answer first."""
-
-        def send_as_interim(update: execute.StepUpdate) -> None:
-            if update.solution and update.outcome.solver == _QUICKEST:
-                self.send(update._replace(final=False))
-
-        def compiled(step: str | None, ready: int, total: int) -> None:
-            if on_compile:
-                on_compile(ready, total)
-            if step == _QUICKEST:
-                execute.run(SimpleNamespace(flags=self.flags, send=send_as_interim), [item], [step])
-
-        spec = item.spec
-        precompile(spec.reading.problem, sorted((*spec.solvers, BOUND), key=lambda step: step != _QUICKEST), compiled)
-        if spec.model and "learned" in spec.solvers:  # a user's network may have another form
-            warm_up_problem(PROBLEMS[spec.reading.problem], ["learned"], "cpu")
 
     def _next(self, timeout: float | None = None) -> execute.StepUpdate | None:
         """Wait for the next update and apply it to the job's state. Returns None once every step has ended."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import stdtrit
 
+from greedyq.problems.libraries import special
 from greedyq.solvers.csv_text import csv_cell
 from greedyq.solvers.results import Comparison, Verdict
 from greedyq.solvers.types import Standing
@@ -61,7 +61,7 @@ def _standing(solver: str, rows: list[tuple[float | None, float, int]]) -> Stand
         solver,
         len(rows),
         float(ratios.mean()) if count else None,
-        float(stdtrit(count - 1, 0.975) * ratios.std(ddof=1) / count**0.5) if count > 1 else None,
+        float(special.stdtrit(count - 1, 0.975) * ratios.std(ddof=1) / count**0.5) if count > 1 else None,
         float(np.mean([row[1] for row in rows])) if rows else None,
         sum(row[2] == 1 for row in rows),
         sum(row[2] > 1 for row in rows),

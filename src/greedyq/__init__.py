@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from greedyq.service.sdk.client import BatchHandle
     from greedyq.service.sdk.client import Client
     from greedyq.service.sdk.client import JobHandle
-    from greedyq.service.sdk.client import ServiceError
+    from greedyq.service.sdk.errors import ServiceError
     from greedyq.service.sdk.sampler import Sampler
     from greedyq.service.sdk.solve import solve
 
@@ -45,7 +45,8 @@ _HOMES = {
     "problems.errors": ("InputError", "InputWarning"),
     "service.schemas.job": ("Job",),
     "service.schemas.responses": ("Batch", "Progress"),
-    "service.sdk.client": ("BatchHandle", "Client", "JobHandle", "ServiceError"),
+    "service.sdk.client": ("BatchHandle", "Client", "JobHandle"),
+    "service.sdk.errors": ("ServiceError",),
     "service.sdk.sampler": ("Sampler",),
     "service.sdk.solve": ("solve",),
 }

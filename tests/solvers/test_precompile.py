@@ -2,14 +2,13 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
-from greedyq.problems.registry import PROBLEMS
-from greedyq.service.sdk import local
+from greedyq.service.sdk.local import LocalJob
 from greedyq.service.sdk.request import Request
-from greedyq.solvers.warm import warm_up_problem
-from support.servers import GREEDYQ, eventually
+from support.servers import GREEDYQ
 
 
 @pytest.mark.slow
@@ -28,15 +27,18 @@ def test_a_first_run_says_that_it_compiles_and_compiles_only_what_it_needs(tmp_p
     assert solve().stderr == ""
 
 
-def test_while_the_rest_compiles_greedy_gives_an_answer_that_a_cancellation_keeps(monkeypatch):
-    def compile_until_cancelled(problem, steps, on_progress):
-        warm_up_problem(PROBLEMS[problem], steps[:1], "cpu")
-        on_progress(steps[0], 1, len(steps))
-        eventually(lambda: jobs and jobs[0].flags[0])
+def test_greedy_answers_first_so_that_a_first_run_has_something_to_show():
+    job = LocalJob(Request.of(b"a b\nb c\n", "vertex_cover", {"solvers": ["learned", "greedy"]}))
+    first = next(update for update in job.stream() if getattr(update, "results", None))
+    assert ([result.solver for result in first.results], first.solution) == (["greedy"], ["b"])
+    job.wait()
 
-    monkeypatch.setattr(local, "precompile", compile_until_cancelled)
-    jobs = []  # the job's thread starts before its constructor returns
-    jobs.append(job := local.LocalJob(Request.of(b"a b\nb c\n", "vertex_cover", {})))
-    first = next(job.stream())
-    assert (first.solver, first.solution) == ("greedy", ["b"])
-    assert job.cancel().solution == ["b"]
+
+@pytest.mark.slow
+def test_a_small_command_imports_no_library_that_it_does_not_need():
+    command = [sys.executable, "-X", "importtime", "-m", "greedyq", "solve", "--problem", "vertex_cover"]
+    for _ in range(2):  # the first may compile
+        run = subprocess.run([*command, "--solvers", "greedy"], input="a b\n", capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "numba" in imported
+    assert not imported & {"httpx", "networkx", "ortools", "scipy.linalg", "scipy.sparse", "scipy.spatial", "torch"}

@@ -16,7 +16,7 @@ def double(value):
     return 2 * value
 """
 PROGRAM = """
-import os, sys, numba
+import os, sys, filelock, numba
 from greedyq.problems.kernels import jit
 numba.njit(lambda value: value)(1)  # numba imports most of itself only now, perhaps from a folder of root's
 if sys.argv[1] == "another user" and os.geteuid() == 0:
