@@ -46,6 +46,10 @@ def solve(
     set: str | None = None,
     element: str | None = None,
     value: str | None = None,
+    demand: str | None = None,
+    earliest: str | None = None,
+    latest: str | None = None,
+    service_time: str | None = None,
     sets_in: Literal["rows", "columns"] | None = None,
     directed: bool | None = None,
     **options: Any,
@@ -104,6 +108,10 @@ def solve(
         set: The column that names the sets.
         element: The column with the sets' elements.
         value: Maximum coverage only. The column with the elements' values.
+        demand: For a fleet, the column with each stop's load.
+        earliest: For a fleet, the column with the start of each stop's window.
+        latest: For a fleet, the column with the end of each stop's window.
+        service_time: For a fleet, the column with the time spent at each stop.
         sets_in: Whether the sets of a table of 0 and 1 are its "rows" or its "columns".
         directed: Whether each edge runs one way. Default: True if the input says so, or if a table's two ways differ.
         **options: Any other keyword raises InputError.
