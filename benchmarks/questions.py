@@ -79,7 +79,7 @@ def qubo(rng: Generator) -> None:
         ("Assignment, 225", assignment, 30 * penalty),
     )
     for name, matrix, offset in models:
-        _row(name, matrix, "qubo", offset=offset, solvers=["learned_search", "dwave", "ortools"])
+        _row(name, matrix, "qubo", offset=offset, solvers=["learned_search", "dwave", "tabu", "ortools"])
 
 
 if __name__ == "__main__":

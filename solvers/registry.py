@@ -15,7 +15,7 @@ def _is_installed(package: str) -> bool:
 
 
 def _entries(problem: str) -> tuple[Toolkit, list[Solver]]:
-    """A problem with a `target` has that one's solvers. If it has a package too, that replaces some of them."""
+    """A problem with a `target` has that one's solvers. If it has a package too, that replaces or adds some."""
     path, target = f"greedyq.solvers.{problem}", PROBLEMS[problem].target
     if target is None:
         return import_module(path).TOOLKIT, list(import_module(path).SOLVERS)
@@ -25,6 +25,7 @@ def _entries(problem: str) -> tuple[Toolkit, list[Solver]]:
         own.get(one.name) or replace(one, problem=problem, description=f"As {target}: {one.description}")
         for one in inherited
     ]
+    solvers += [solver for solver in own.values() if solver not in solvers]
     gpu_search = None if "learned_search" in own else toolkit.gpu_search
     return toolkit._replace(borrows=(target,), gpu_search=gpu_search), solvers
 

@@ -28,8 +28,8 @@ LONG_TIME_LIMIT = 600.0
 _WORK_LIMITS = 4000, 10  # a search also runs with the second, since it uses other kernels when time is very short
 _LIBRARY_TIME_LIMIT = 0.03  # seconds; a third-party solver may run until its limit, so it gets a short one
 # `learned` runs on the other queue, and `greedy_search` compiles the same search as `learned_search`. The optional
-# `dwave` takes seconds to import, and a job that asks for it imports it before the time limit starts.
-_SKIPPED_ON_BASELINES = "learned", "learned_search", "dwave"
+# `dwave` and `tabu` take seconds to import, and a job that asks for one imports it before the time limit starts.
+_SKIPPED_ON_BASELINES = "learned", "learned_search", "dwave", "tabu"
 _PRIOR_GREEDY = "common.prior_greedy:solve"  # it needs only kernels that `learned` needs too
 
 _warm_steps: set[tuple[str, str, Device]] = set()  # (problem, step, device), for a process that serves both queues

@@ -95,8 +95,13 @@ class QuadraticProblem(Problem[QuadraticModel]):
         return Reduction(self.target, cut, lift, offset=offset, slope=slope, error=error, fixed=sides)
 
     def samples(self, rng: Generator) -> list[QuadraticModel]:
+        """A sparse model, and one with a penalty on the number of its listed variables."""
         edges = indices(barabasi_albert(rng, 40, 4))
-        return [QuadraticModel(edges, rng.normal(size=len(edges)), rng.normal(size=40))]
+        pairs = indices(np.column_stack(np.triu_indices(30, 1)))
+        return [
+            QuadraticModel(edges, rng.normal(size=len(edges)), rng.normal(size=40)),
+            QuadraticModel(pairs, 100 + rng.normal(size=len(pairs)), rng.normal(size=30) - 950),
+        ]
 
     def layout(self, instance: QuadraticModel) -> Layout | None:
         return of_graph(instance)

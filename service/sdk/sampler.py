@@ -23,18 +23,21 @@ class Sampler(dimod.Sampler):
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        return {"num_reads": ["max_reads"]} | {name: [] for name in _OPTIONS}
+        return {"num_reads": ["max_reads"], "initial_states": []} | {name: [] for name in _OPTIONS}
 
     @property
     def properties(self) -> dict[str, Any]:
         return {"max_reads": _MAX_READS}
 
-    def sample(self, bqm: Any, num_reads: int = 1, **options: Any) -> Any:
+    def sample(self, bqm: Any, num_reads: int | None = None, initial_states: Any = None, **options: Any) -> Any:
         """Minimize a binary quadratic model.
 
         Args:
             bqm: A `dimod.BinaryQuadraticModel`, of either variable type.
             num_reads: The most samples to return, best first. They are distinct, and there are at most 100.
+                The default is one for each initial state, or else 1.
+            initial_states: Samples in any of dimod's forms. The search starts from the one of lowest energy, and the
+                first sample is at least as good.
             **options: `time_limit`, `work_limit`, `deadline`, `stop_at`, `stop_gap`, `threads`, `seed` and `model`,
                 as for `greedyq.solve`. As is usual in dimod, any other is dropped with a warning.
 
@@ -45,6 +48,13 @@ class Sampler(dimod.Sampler):
         if not bqm.num_variables:
             return dimod.SampleSet.from_samples([], bqm.vartype, energy=[], info={"bound": bqm.offset, "optimal": True})
         problem, low = ("ising", -1) if bqm.vartype is dimod.SPIN else ("qubo", 0)
+        states = [] if initial_states is None else _ranked(bqm, initial_states, low)
+        if states:
+            options["initial_solution"] = states[0]
+        if num_reads is None:
+            num_reads = len(states) or 1
+        if num_reads < 1:
+            raise ValueError("num_reads must be at least 1, or None")
         keep = min(num_reads, _MAX_READS, max(1, _MAX_VALUES // bqm.num_variables))
         job = self._solve(bqm, problem, solvers=["learned_search"], keep=keep, **options)
         if not job.alternatives:
@@ -55,3 +65,16 @@ class Sampler(dimod.Sampler):
             sample[[column[variable] for variable in answer.solution]] = 1
         info = {"bound": job.bound, "optimal": job.optimal}
         return dimod.SampleSet.from_samples_bqm((samples, list(column)), bqm, info=info)
+
+
+def _ranked(bqm: Any, samples_like: Any, low: int) -> list[list[Any]]:
+    """Each sample's variables at 1, by rising energy. The samples may be of either variable type."""
+    values, labels = dimod.as_samples(samples_like)
+    if not len(values):
+        return []
+    if set(labels) != set(bqm.variables):
+        raise ValueError("initial_states must have the same variables as the model")
+    if not np.isin(values, (-1, 0, 1)).all():
+        raise ValueError("initial_states must hold only 0 and 1, or -1 and 1")
+    energies = bqm.energies((np.where(values > 0, 1, low), labels))
+    return [[labels[at] for at in np.flatnonzero(row > 0)] for row in values[np.argsort(energies, kind="stable")]]

@@ -1,5 +1,6 @@
 """The registry entries of the solvers that several problems share."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from greedyq.solvers.base import Solver
@@ -47,10 +48,22 @@ def searches_alone(problem: str, searches: Searches, greedy_function: str) -> tu
     )
 
 
-def quadratic_searches(problem: str) -> tuple[Solver, ...]:
-    learned = "Tries max cut's search with its learned rule and single-flip annealing, and continues with the better."
-    searches = Searches("qubo.search:learned_search", learned, REPLICAS.greedy)
-    return searches_alone(problem, searches, "qubo.search:greedy_search")
+def quadratic_solvers(problem: str) -> tuple[Solver, ...]:
+    """What QUBO and the Ising model have in place of max cut's solvers, or besides them."""
+    policy = "One greedy construction by max cut's learned Q-function, which was not trained on penalties."
+    search = (
+        "`single_flip`, then annealing by swaps that keep any constraints found among the penalties. Unless those "
+        "bind, it also tries max cut's search with its learned rule, and single flips, and continues with the best."
+    )
+    searches = Searches("qubo.search:learned_search", search, REPLICAS.greedy)
+    annealing = replace(dwave_annealing("qubo"), problem=problem)
+    tabu = "The multistart tabu search of dwave-samplers."
+    return (
+        Solver(problem, "learned", "common.learned:solve", policy, kind="policy", default=False, learned=True),
+        *searches_alone(problem, searches, "qubo.search:greedy_search"),
+        annealing,
+        replace(annealing, name="tabu", function="qubo.dwave:tabu", description=tabu),
+    )
 
 
 def prior_greedy(problem: str, name: str) -> Solver:

@@ -1,7 +1,7 @@
 """A search that runs other searches one after another, each on a part of the budget."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import Any
 
@@ -26,8 +26,13 @@ class StagedSearch(Search[InstanceT]):
         self._best = max(self._best, self._current(), key=self.value)
         return self._best
 
-    def candidates(self) -> list[Indices]:
+    def candidates(self) -> Iterable[Indices]:
         return self._others
+
+    def take(self, solution: Indices) -> bool:
+        """Take in a solution that was found between the stages. Returns whether it is the best so far."""
+        self._current = lambda: solution
+        return self.best() is solution
 
     def stage(
         self, make: Callable[[Budget], Search[Any]], share: float, lift: Callable[[Indices], object] = indices

@@ -1,8 +1,6 @@
 """The solvers of the Ising model that are not max cut's. They are QUBO's."""
 
-from dataclasses import replace
-
-from greedyq.solvers.common.entries import dwave_annealing, quadratic_searches
+from greedyq.solvers.common.entries import quadratic_solvers
 
 NAME = "ising"
-SOLVERS = *quadratic_searches(NAME), replace(dwave_annealing("qubo"), problem=NAME)
+SOLVERS = quadratic_solvers(NAME)

@@ -1,11 +1,11 @@
 """The solvers of QUBO that are not max cut's. Each is handed the cut's graph, whose last node is the anchor."""
 
 from greedyq.solvers.base import Solver
-from greedyq.solvers.common.entries import dwave_annealing, quadratic_searches
+from greedyq.solvers.common.entries import quadratic_solvers
 
 NAME = "qubo"
 SOLVERS = (
-    *quadratic_searches(NAME),
+    *quadratic_solvers(NAME),
     Solver(
         NAME,
         "ortools",
@@ -13,5 +13,4 @@ SOLVERS = (
         "CP-SAT with a Boolean for each product, and the `single_flip` solution as a hint.",
         kind="library",
     ),
-    dwave_annealing(NAME),
 )

@@ -18,7 +18,7 @@ def exactly(value):
 @pytest.mark.parametrize("problem", QUESTIONS)
 def test_every_solver_against_brute_force_with_and_without_fixed_nodes(problem):
     random, sign, proofs = Random(0), PROBLEMS[problem].sign, 0
-    solvers = [name for name in solvers_for(problem) if name not in ("dwave", "edge_greedy")]  # both may skip
+    solvers = [name for name in solvers_for(problem) if name not in ("dwave", "tabu", "edge_greedy")]  # may skip
     for index in range(24):
         question = QUESTIONS[problem](random)
         question = with_fixed_nodes(question, random) if index % 3 else question

@@ -20,6 +20,7 @@ from greedyq.solvers.common import greedy
 from greedyq.solvers.common.local_search import name_of_start, search_from
 from greedyq.solvers.common.replicas import gpu
 from greedyq.solvers.common.replicas.runs import Annealer
+from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.types import Settings
 
 logger = logging.getLogger(__name__)
@@ -29,11 +30,12 @@ _MIN_SETUPS = 5
 _GPU_SETTINGS = "replicas", "fallback"  # what the first step passes on to the solver's result
 
 
-def solve(context: SolverContext[Graph], search_path: str | None = None) -> Answer:
-    """Search on the CPU. If an earlier step has searched already, continue from its answer."""
+def solve(context: SolverContext[Graph], search_path: str | None = None, start: str = "greedy") -> Answer:
+    """Search on the CPU, from the answer of the solver `start`, or of an earlier step that has searched already."""
     earlier = context.start
     if earlier is None or earlier.solution is None:
-        return _search(context, greedy.solve(context), "greedy", search_path=search_path)
+        built = solvers_for(context.problem.name)[start].load()(context)
+        return _search(context, built, start, search_path=search_path)
     answer = _search(context, Answer(earlier.solution), name_of_start(earlier), search_path=search_path)
     passed_on = {name: earlier.settings[name] for name in _GPU_SETTINGS if name in earlier.settings}
     return replace(answer, device=earlier.device, settings=answer.settings | passed_on)

@@ -6,6 +6,7 @@ import unittest
 
 import dimod
 import dimod.testing
+import numpy as np
 import pytest
 
 import greedyq
@@ -29,6 +30,26 @@ def test_it_works_within_a_composite_and_warns_of_another_samplers_option():
     with pytest.warns(dimod.exceptions.SamplerUnknownArgWarning, match="num_sweeps"):
         found = dimod.TruncateComposite(greedyq.Sampler(), 1).sample_ising({"a": 1}, {"ab": 1}, num_sweeps=5)
     assert found.first.sample == {"a": -1, "b": 1}
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_it_starts_from_the_best_initial_state_and_gives_a_read_for_each(vartype):
+    model = dimod.BQM(np.random.default_rng(0).normal(size=(100, 100)) * (1 - np.eye(100)), "SPIN")
+    model.relabel_variables({at: ("x", at) for at in range(100)}).change_vartype(vartype)
+    good = greedyq.Sampler().sample(model, num_reads=None, work_limit=30_000)
+    cold = greedyq.Sampler().sample(model, work_limit=1)
+    states = dimod.concatenate([cold, good]).change_vartype("SPIN", inplace=False)
+    warm = greedyq.Sampler().sample(model, initial_states=states, work_limit=1)
+    assert (len(good), len(warm)) == (1, 2)
+    assert warm.first.energy <= good.first.energy < cold.first.energy
+
+
+@pytest.mark.parametrize(
+    "options", [{"num_reads": 0}, {"initial_states": {"a": 1}}, {"initial_states": {"a": 1, "b": 2}}], ids=str
+)
+def test_a_faulty_option_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        greedyq.Sampler().sample_ising({}, {"ab": 1}, **options)
 
 
 def test_dimod_is_optional():

@@ -31,7 +31,7 @@ def test_no_proof_is_claimed_where_rounding_hides_a_term():
 
 
 @pytest.mark.parametrize("problem", ["qubo", "ising"])
-def test_dwave_solves_the_asked_model(problem):
+def test_each_dwave_sampler_solves_the_asked_model(problem):
     matrix = np.triu(np.random.default_rng(0).integers(-9, 10, (8, 8)))
-    job = greedyq.solve(matrix, problem, solvers=["learned_search", "dwave"], include=[0], exclude=[1])
-    assert [result.gap for result in job.results] == [0, 0]
+    job = greedyq.solve(matrix, problem, solvers=["learned_search", "dwave", "tabu"], include=[0], exclude=[1])
+    assert [result.gap for result in job.results] == [0, 0, 0]

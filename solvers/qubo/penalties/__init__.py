@@ -1,0 +1,1 @@
+"""Finds the constraints that a QUBO holds as penalties, and searches with moves that keep them."""
