@@ -67,7 +67,8 @@ def warm_up_problem(problem: Problem[Any], steps: Iterable[str], device: Device,
     """
     steps = list(steps)
     for name in TOOLKITS[problem.name].borrows:
-        _warm_up_steps(PROBLEMS[name], steps, device, any_model)
+        added = solvers_for(problem.name).keys() - solvers_for(name).keys()
+        _warm_up_steps(PROBLEMS[name], [step for step in steps if step not in added], device, any_model)
     _warm_up_steps(problem, steps, device, any_model)
 
 

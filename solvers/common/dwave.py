@@ -13,11 +13,11 @@ _SETUP_SECONDS_PER_ITEM = 1e-5  # for each edge and node: to build the model and
 _MAX_TEMPERATURES = 1000  # in one annealing schedule
 
 
-def graph_or_skip(context: SolverContext[Graph]) -> Graph:
+def graph_or_skip(context: SolverContext[Graph], seconds_per_item: float = _SETUP_SECONDS_PER_ITEM) -> Graph:
     if context.options.work_limit is not None:
         raise SkippedError("dwave-samplers takes no work_limit")
     items = context.instance.edge_count + context.instance.size
-    context.require(_SETUP_SECONDS_PER_ITEM * items, "a model of this size")
+    context.require(seconds_per_item * items, "a model of this size")
     return context.instance
 
 

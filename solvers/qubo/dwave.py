@@ -9,6 +9,7 @@ from greedyq.problems.kernels.arrays import indices
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 from greedyq.solvers.common.dwave import anneal, graph_or_skip, quadratic_model
 
+_TABU_SECONDS_PER_ITEM = 1e-6  # for each edge and node
 _TABU_SECONDS_PER_PAIR = 3e-8  # the sampler builds and copies a dense matrix
 _MAX_TABU_VARIABLES = 10_000  # with this many, each copy takes 800 MB
 
@@ -19,7 +20,7 @@ def solve(context: SolverContext[Graph]) -> Answer:
 
 def tabu(context: SolverContext[Graph]) -> Answer:
     """One read of the multistart tabu search, with the library's own settings, for all the time."""
-    graph = graph_or_skip(context)
+    graph = graph_or_skip(context, _TABU_SECONDS_PER_ITEM)
     if graph.size > _MAX_TABU_VARIABLES + 1:
         raise SkippedError(f"tabu search takes at most {_MAX_TABU_VARIABLES:,} variables")
     setup = _TABU_SECONDS_PER_PAIR * graph.size**2

@@ -16,8 +16,10 @@ from greedyq.solvers.qubo.penalties.groups import COLUMN, ROW
 from greedyq.solvers.qubo.penalties.model import Energy, Grid, Rows
 
 _MAX_FLIPS = 4
+_RIVALS = 3
 # To try a flip, to update one of its constraints, to look up a coupling, and to update a neighbour's field.
 _WORK_PER_FLIP, _WORK_PER_CONSTRAINT, _WORK_PER_LOOKUP, _WORK_PER_ARC = 0.008, 0.003, 0.02, 0.001
+_WORK_PER_CHOICE = 0.02
 _COPIED_PER_WORK = 2000  # the best state is copied at most once in the work of its size over this
 
 
@@ -80,6 +82,17 @@ def _draw(grid: Grid, walk: Walk, line: int, value: bool, rng_state: RngState) -
 
 
 @inner
+def _best_drawn(grid: Grid, walk: Walk, line: int, variable: int, rng_state: RngState) -> int:
+    """Of a variable and a few others with its value in the line, the one whose flip lowers the objective most."""
+    value = walk.state[variable]
+    sign = -1.0 if value else 1.0
+    for _ in range(_RIVALS):
+        rival = _draw(grid, walk, line, value, rng_state)
+        variable = rival if sign * walk.fields[rival] < sign * walk.fields[variable] else variable
+    return variable
+
+
+@inner
 def _flip(energy: Energy, grid: Grid, walk: Walk, variable: int) -> int:
     """Flip a variable everywhere but in `walk.shortfalls`. Returns the number of its neighbours."""
     was_one = walk.state[variable]
@@ -121,18 +134,22 @@ def metropolis(
     size = len(best)
     chain = np.empty(_MAX_FLIPS, np.int64)
     signs = np.empty(_MAX_FLIPS)
-    first = randint(rng_state, size)
+    turn = randint(rng_state, size)
     work = copied_at = 0.0
     measured = 0
     improved = False
     while measured < len(barriers) or work < quota:
-        first = first + 1 if first + 1 < size else 0
+        turn = turn + 1 if turn + 1 < size else 0
         rng_state[0] = next_state(rng_state[0])
         acceptable = temperature * exponential(rng_state[0])
         measuring = measured < len(barriers)
         least = np.inf
-        row = wide(grid.line_of[ROW, first])
-        column = wide(grid.line_of[COLUMN, first])
+        row = wide(grid.line_of[ROW, turn])
+        column = wide(grid.line_of[COLUMN, turn])
+        # Among many members, few pairs are worth swapping.
+        is_choosy = column < 0 and walk.ones[row] > _RIVALS
+        first = _best_drawn(grid, walk, row, turn, rng_state) if is_choosy else turn
+        work += is_choosy * _WORK_PER_CHOICE
         in_row = in_column = -1
         separate = 0.0  # the change in energy, apart from the objective's couplings within the chain
         within = 0.0  # a lower bound on those
@@ -144,7 +161,10 @@ def metropolis(
             elif step == 1:
                 if walk.state[first]:
                     break
-                variable = in_row = _draw(grid, walk, row, True, rng_state)
+                in_row = _draw(grid, walk, row, True, rng_state)
+                if is_choosy:
+                    in_row = _best_drawn(grid, walk, row, in_row, rng_state)
+                variable = in_row
             elif step == 2:
                 if column < 0:
                     break
