@@ -6,7 +6,6 @@ second has each default solver's worst overrun of its time limit, as a share of 
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -28,6 +27,8 @@ from greedyq.solvers.types import OWN_BOUNDS
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 from support.servers import Server
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WITH_MEMORY = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
 _TINY_ROWS = 30
 _ROWS_PER_PLACE = 10  # a table of places has a tenth of the rows, since each place has many legs
 _SEARCH = {"solvers": "learned_search", "time_limit": 1, "threads": 1}
@@ -72,10 +73,8 @@ def _command(file: Path, problem: str, options: dict[str, Any]) -> tuple[float, 
     flags = [f"--option={name}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "greedyq", "solve", str(file), "--problem", problem, "--json", *flags]
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        reply = process.stdout.read()
-        memory = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-    return time.perf_counter() - began - json.loads(reply)["results"][0]["seconds"], memory
+    reply, kilobytes = subprocess.check_output([sys.executable, "-S", "-c", _WITH_MEMORY, *command]).splitlines()
+    return time.perf_counter() - began - json.loads(reply)["results"][0]["seconds"], int(kilobytes) / 1024
 
 
 def _beyond_search(solve: Callable[..., greedyq.Job], *arguments: Any, **options: Any) -> float:

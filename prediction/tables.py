@@ -15,6 +15,7 @@ from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import json_values
 from greedyq.problems.readers.columns import key, listed
+from greedyq.problems.readers.delimited import SPACE
 from greedyq.problems.readers.labels import index_cells
 from greedyq.problems.readers.table import MAX_TITLE_ROWS, Row, Table, as_text
 from greedyq.problems.readers.text import as_utf8, unpack
@@ -148,7 +149,11 @@ def _parse_text(data: bytes, roles: Roles, limits: Limits, warnings: list[str]) 
         return counts.index(max(counts)), True
 
     expected = Expected(limits, lambda row: named_roles(row) > 0, find_start)
-    layout = find_layout(undecorated(data), None, expected, warnings)
+    data = undecorated(data)
+    layout = find_layout(data, None, expected, warnings)
+    names = layout.head.rows[layout.first]
+    if len(names) == 1 or (layout.head.delimiter == SPACE and named_roles([" ".join(names)])):
+        layout = find_layout(data, "\t", expected, [])  # one column, whose cells may hold spaces and commas
     return parse(layout, layout.head.rows[layout.first], expected)
 
 

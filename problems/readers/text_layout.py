@@ -70,8 +70,6 @@ def find_layout(marked: bytes, delimiter: str | None, expected: Expected, warnin
 
 
 def _head(data: bytes, delimiter: str) -> Head | None:
-    if delimiter != SPACE and delimiter.encode() not in data[:100_000]:
-        return None
     head = Head(delimiter, [], [], [])
     try:
         for first, cells in islice(split(data, delimiter), SAMPLE_ROWS):
@@ -87,7 +85,8 @@ def _best_head(data: bytes, delimiter: str | None, expected: Expected) -> Head:
     """Split the first rows by `delimiter`, or else by the one that the file appears to use."""
     for _, _, text in islice(lines(data), SAMPLE_ROWS):
         expected.limits.check_cells(1, max(map(text.count, delimiter or _DELIMITERS[:-1])), 0)
-    heads = [head for candidate in ([delimiter] if delimiter else _DELIMITERS) if (head := _head(data, candidate))]
+    present = [mark for mark in _DELIMITERS if mark == SPACE or mark.encode() in data[:100_000]]
+    heads = [head for candidate in ([delimiter] if delimiter else present) if (head := _head(data, candidate))]
     if not heads:
         raise InputError("the file is empty apart from comments, or its first lines are not rows of a table")
     delimited = [head for head in heads if sum(width > 1 for width in head.widths[-5:]) > len(head.rows[-5:]) / 2]
@@ -136,7 +135,8 @@ def parse(layout: Layout, names: Row | None, expected: Expected) -> TextTable:
     is_square = len(rows) > 3 and min(max(lengths), SAMPLE_ROWS) - len(rows) in (0, 1)
     # The rows of sets differ in length, and those of a triangle grow. A matrix's first row may end in blanks.
     if expected.is_ragged or (not names and lengths == list(range(filled, filled + len(rows)))):
-        filled = max(filled, *(len(cells) - (not cells[-1]) for _, cells in split(body, head.delimiter)))
+        if _may_be_wider(body, head.delimiter, filled):
+            filled = max(filled, *(len(cells) - (not cells[-1]) for _, cells in split(body, head.delimiter)))
     elif not names and is_square and all(map(is_entry, rows[0][1:])):
         filled = max(lengths)
     elif names and all(filled < len(row) <= head.widths[first - 1] and not is_entry(row[-1]) for row in rows):
@@ -153,6 +153,14 @@ def parse(layout: Layout, names: Row | None, expected: Expected) -> TextTable:
     table.keep_columns(filled + (not names and filled < width == len(table) and width > 3))
     table.header = names and names + [""] * (filled - len(names))
     return table
+
+
+def _may_be_wider(body: bytes, delimiter: str, width: int) -> bool:
+    """A quick test that is false only if no row has more than `width` cells."""
+    mark = delimiter.encode()
+    others = bytes(set(range(256)) - set(b'"\n' + mark))
+    marks = body.translate(None, others).replace(b'""', b"")
+    return mark * width in marks or b'"' in marks or (delimiter == SPACE and b"\t" in body)
 
 
 def _without_top_comments(data: bytes) -> bytes:

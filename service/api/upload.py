@@ -48,7 +48,12 @@ class Upload:
         The multipart boundary is left out, because a client picks a new one each time.
         """
         digest = hashlib.sha256(repr(sorted(self.query)).encode())
-        digest.update(self.body.replace(self.boundary, b"") if self.boundary else self.body)
+        boundary = self.boundary
+        start = 0
+        while boundary and (end := self.body.find(boundary, start)) >= 0:
+            digest.update(memoryview(self.body)[start:end])
+            start = end + len(boundary)
+        digest.update(memoryview(self.body)[start:])
         return digest.hexdigest()
 
 

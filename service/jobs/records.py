@@ -18,6 +18,7 @@ from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
 from greedyq.service.jobs import migrations
+from greedyq.service.jobs.narrowing import narrowed
 from greedyq.service.schemas.preview import SentRequest
 from greedyq.service.schemas.responses import Drawing, Explanation, ModelCard, Reading
 from greedyq.solvers.base import Options
@@ -26,7 +27,7 @@ from greedyq.solvers.types import Queue, Settings, Status, Trace
 
 PREDICT = "predict"  # the only step of a prediction job
 
-_INSTANCE_FORMAT = 1
+_INSTANCE_FORMAT = 2  # version 1 narrowed no array
 _FILES_FORMAT = 1
 MAX_ALTERNATIVE_DETAILS = 2_000_000  # labels in the details of all the alternatives after the best one
 
@@ -211,17 +212,20 @@ def pack_instance(
     arrays = {name: np.ascontiguousarray(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
     draft = isinstance(instance, Draft)
-    header = json.dumps({"format_version": _INSTANCE_FORMAT, "problem": problem, "draft": draft, "values": rest})
-    return save({**arrays, "header": np.frombuffer(header.encode(), np.uint8)})
+    stored = {name: narrowed(array) for name, array in arrays.items()}
+    dtypes = {name: array.dtype.name for name, array in arrays.items() if stored[name] is not array}
+    header = {"format_version": _INSTANCE_FORMAT, "problem": problem, "draft": draft, "values": rest, "dtypes": dtypes}
+    return save({**stored, "header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
 
 
 def unpack_instance(data: bytes) -> Packed:
     """Read what `pack_instance` wrote. If that was a draft, build its instance, which takes long."""
     arrays = load(data)
     header = json.loads(arrays.pop("header").tobytes())
-    if header["format_version"] != _INSTANCE_FORMAT:
+    if header["format_version"] not in (1, _INSTANCE_FORMAT):
         raise ValueError(f"the instance has format version {header['format_version']}, which this release cannot read")
-    values = header["values"] | arrays
+    widened = {name: arrays[name].astype(dtype) for name, dtype in header.get("dtypes", {}).items()}
+    values = header["values"] | arrays | widened
     labels, initial_solution, model = map(values.pop, ("labels", "initial_solution", "model"))
     others = values.pop("others", [])
     fixed = Fixed(*map(values.pop, Fixed._fields)) if "include" in values else None

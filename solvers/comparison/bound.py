@@ -26,7 +26,7 @@ def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | No
     bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(path)
     setup = context.problem.time_estimate(context.instance).setup
     context.require(2 * setup - _GRACE_SECONDS, "a bound")
-    budget = Budget(min(now() + seconds + 2 * setup, context.deadline + _GRACE_SECONDS))
+    budget = Budget(min(now() + max(seconds, setup), context.deadline + _GRACE_SECONDS))
     best, method = None, ""
     for found, name in bounds(inside(context, reduction), budget):
         value = found if reduction is None else reduction.bound(found, context.problem.sign)
@@ -34,7 +34,7 @@ def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | No
             best, method = value, name
         if context.callback.stopped() or budget.late or _tight_enough(context, best):
             break
-    settings: Settings = {"method": method, "time_limit": context.options.time_limit}
+    settings: Settings = {"method": method, "seconds": seconds}
     return Result(context.solver, "ok", now() - context.started, bound=best, settings=settings)
 
 

@@ -237,7 +237,7 @@ def _bound_step(run: ComparisonRun, step: str) -> Result:
     if first := run.steps.get(FIRST_BOUND):
         if _is_solved(run):
             raise SkippedError("an answer was already proven optimal")
-        if first.settings.get("time_limit") == time_limit and seconds <= limits.bound_seconds(FIRST_BOUND):
+        if seconds <= float(first.settings.get("seconds") or 0):
             raise SkippedError("the first bound had as much time")
     context = replace(run.context(step, replace(run.options, time_limit=time_limit)), start=run.best)
     return bound.prove(context, seconds, run.reduction)

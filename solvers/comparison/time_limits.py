@@ -9,10 +9,15 @@ from greedyq.solvers.types import ALTERNATIVES, BOUND, FIRST_BOUND, FIRST_SEARCH
 
 _GPU_SHARE = 0.95  # the fraction for a search on the GPU; the rest absorbs any overrun, and the CPU uses what is left
 # For each short step before the main solver: its fraction of the time limit, and its most seconds.
-_SHORT_STEPS = {FIRST_BOUND: (1.0, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
+_SHORT_STEPS = {FIRST_BOUND: (0.2, 0.5), PROBE: (0.2, 0.5), FIRST_SEARCH: (0.1, 1.0)}
 
-_BOUND_SHARE = 0.2  # the fraction of one solver's time that the bound aims to use
+# The bound aims to use a fifth of one solver's first second, and a tenth of the rest.
+_BOUND_SHARE = 0.2
+_LATER_BOUND_SHARE = 0.1
 _MIN_BOUND_SECONDS = 0.002
+# Beside a search, even the weakest bound may take no more than this fraction of its time, or these seconds.
+_MAX_BOUND_SHARE = 0.5
+_FREE_BOUND_SECONDS = 0.1
 # `FIRST_BOUND` aims to use at most 0.1 s plus 1% of one solver's time.
 _FIRST_BOUND_SECONDS = 0.1
 _FIRST_BOUND_SHARE = 0.01
@@ -50,6 +55,8 @@ class TimeLimits:
             time_limit = min(share * time_limit, most)
         elif step == "learned_search":
             time_limit -= self.carried_seconds
+        elif step == BOUND and self.anytime and self.options.stop_gap is None:
+            time_limit = min(time_limit, max(_MAX_BOUND_SHARE * time_limit, _FREE_BOUND_SECONDS))
         return min(time_limit, self._part_of_deadline(step))
 
     @property
@@ -75,7 +82,8 @@ class TimeLimits:
             seconds = min(seconds, options.work_limit / 1e6)
         if not self.anytime:
             seconds = min(seconds, sum(result.seconds for result in self.finished.values()))
-        wanted = max(_BOUND_SHARE * seconds, _MIN_BOUND_SECONDS)
+        wanted = _BOUND_SHARE * min(seconds, 1) + _LATER_BOUND_SHARE * max(seconds - 1, 0)
+        wanted = max(wanted, _MIN_BOUND_SECONDS)
         if step == FIRST_BOUND:
             wanted = min(wanted, _FIRST_BOUND_SECONDS + _FIRST_BOUND_SHARE * seconds)
         return min(wanted, self.of(step))

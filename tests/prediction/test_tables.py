@@ -62,3 +62,9 @@ def test_a_bad_table_names_the_cause(data, message):
 def test_a_row_that_starts_like_a_comment_is_kept():
     rows = read_rows(b"user,score\n# 1 fan,1\n# a comment\nb,2\n", ROLES, warn=list)
     assert rows.labels("user").tolist() == ["# 1 fan", "b"]
+
+
+@pytest.mark.parametrize("header", ["user", "User ID", "My users\n\nuser"])
+def test_the_cells_of_a_single_column_stay_whole(header):
+    rows = read_rows(f"{header}\nAnn Lee\nDoe, J.\n".encode(), ROLES, optional=["score"])
+    assert rows.texts("user") == ["Ann Lee", "Doe, J."]

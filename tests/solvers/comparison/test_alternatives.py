@@ -15,7 +15,7 @@ def kept(problem, instance, solvers, keep, **options):
     """The objectives of the alternatives, after checking what must hold for any."""
     found = compare(problem, instance, solvers, Options(600, keep=keep, **options))
     assert {result.status for result in found.results} <= {"ok", "optimal"}
-    objectives, solutions = zip(*found.steps[ALTERNATIVES].alternatives, strict=True)
+    objectives, solutions, _ = zip(*found.steps[ALTERNATIVES].alternatives, strict=True)
     assert solutions[0] is found.verdict.winners[0].solution
     assert objectives == pytest.approx([score(problem.name, instance, one.tolist()) for one in solutions], rel=1e-12)
     assert (problem.sign * np.diff(objectives) >= 0).all()
