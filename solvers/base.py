@@ -278,6 +278,27 @@ class Search(ABC, Generic[InstanceT]):
         return ()
 
 
+class Effort(NamedTuple):
+    """What a proof is expected to take, in `Budget`'s work units."""
+
+    search: float  # for the problem's `Search` to converge, which comes first
+    proof: float  # a low estimate, from the instance's size alone
+
+
+class Proof(Search[InstanceT]):
+    """An exact search. It starts from a solution that is probably optimal, and uses its objective to rule others out.
+
+    It keeps `bound` up to date. Its steps end once that meets the best solution, or when it can get no further.
+    """
+
+    expected_work: float = 0.0  # a low estimate of the whole proof's work; raise it on learning that it is hard
+
+    @staticmethod
+    @abstractmethod
+    def effort(instance: InstanceT) -> Effort | None:
+        """None if the instance is too large to try. This must be quick."""
+
+
 class SkippedError(Exception):
     """The solver does not apply, or needs too much time or memory. The user sees the message as the reason."""
 
@@ -322,6 +343,7 @@ class Toolkit(NamedTuple):
     gpu_search: str | None = None
     takes_rule: bool = False  # whether `learned_search` takes its update rule from `Options.rule`
     borrows: tuple[str, ...] = ()  # the other problems whose solvers these solvers call, and so must be warmed up
+    proof: str | None = None  # a subclass of `Proof`, which the main search hands its time to once it has converged
 
 
 @cache

@@ -11,6 +11,10 @@ Trace = list[tuple[float, float]]  # (seconds since the start, objective) for ea
 REACHED_STOP_AT = "an answer reached stop_at"
 REACHED_STOP_GAP = "an answer came within stop_gap of the bound"
 
+# The keys of a search's `settings` that name the method of a `Proof`, if that proved its bound or found its answer.
+BOUND_BY = "bound_by"
+IMPROVED_BY = "improved_by"
+
 # A worker serves one queue or both. Only `policy` workers use a GPU.
 Queue = Literal["policy", "baselines"]
 QUEUES: tuple[Queue, ...] = ("policy", "baselines")

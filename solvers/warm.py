@@ -15,9 +15,11 @@ from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device, resolve_device
 from greedyq.problems.base import Instance, Problem
+from greedyq.problems.kernels.clock import now
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.trainable import TrainableProblem
-from greedyq.solvers.base import Options
+from greedyq.solvers.base import Options, load
+from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.replicas.learned import warm_up_gpu
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
 from greedyq.solvers.registry import TOOLKITS, solvers_for
@@ -88,6 +90,8 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
                 result = run_step(run, step)
                 if result.status == "failed":
                     raise RuntimeError(f"{step} cannot solve {problem.name}: {result.reason}")
+        if kind == "search" and problem.target is None and TOOLKITS[problem.name].proof:
+            _warm_up_proof(problem)
         if not isinstance(problem, TrainableProblem):
             continue
         if step == "learned" and any_model:
@@ -99,6 +103,15 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
 @cache
 def _samples(problem: Problem[Any]) -> list[Instance]:
     return problem.samples(np.random.default_rng(0))
+
+
+@cache
+def _warm_up_proof(problem: Problem[Any]) -> None:
+    """Run the proof on the first sample that it takes, which loads all that it uses."""
+    proof_type = load(TOOLKITS[problem.name].proof)
+    sample = next(sample for sample in _samples(problem) if proof_type.effort(sample))
+    for _ in proof_type(sample, problem.fallback(sample), 0, Budget(now() + LONG_TIME_LIMIT)).steps():
+        pass
 
 
 def _searches_on_gpu(problem: Problem[Any], device: Device) -> bool:

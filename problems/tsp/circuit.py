@@ -52,7 +52,7 @@ class Circuit:
         )
         if cities.code == Metric.MATRIX:
             self.unit = max(self.unit, self.shifted_cities.table.max() / _MAX_SCALED_COST)
-        self._neighborhoods = Neighborhoods(self.real_node_count, self._matrix, cities.positions())
+        self._neighborhoods = Neighborhoods(self.real_node_count, self.matrix, cities.positions())
         # Virtual nodes come first: they have an edge to every city, so one of them should be the 1-tree's special node.
         self.order = indices(
             np.concatenate([np.arange(self.real_node_count, self.size), self._neighborhoods.locality_order(hilbert)])
@@ -140,7 +140,8 @@ class Circuit:
         path = np.roll(cycle, -int(cycle.argmax()))[1:]
         return indices(path if cities.start in (None, path[0]) and cities.end in (None, path[-1]) else path[::-1])
 
-    def _matrix(self, nodes: Indices) -> Reals:
+    def matrix(self, nodes: Indices) -> Reals:
+        """The shifted, unscaled costs between these real nodes. It is infinite between two entries or two exits."""
         if self.nodes_per_city == 1:
             return self.shifted_cities.matrix(nodes)
         exits, entries = np.flatnonzero(nodes % 2), np.flatnonzero(nodes % 2 == 0)

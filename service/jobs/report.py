@@ -13,7 +13,7 @@ from greedyq.service.schemas import responses
 from greedyq.service.schemas.job import Job
 from greedyq.solvers.comparison.summary import summary
 from greedyq.solvers.results import Result, Verdict
-from greedyq.solvers.types import ALTERNATIVES, OWN_BOUNDS, SOLVER_OF, Trace
+from greedyq.solvers.types import ALTERNATIVES, BOUND_BY, OWN_BOUNDS, SOLVER_OF, Trace
 
 
 def progress_document(latest: Outcome, solution: Solution) -> responses.Progress:
@@ -77,8 +77,8 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
         job.bound = number(verdict.bound)
-        ours = prover.solver in OWN_BOUNDS
-        job.bound_by = str(prover.settings["method"]) if ours else SOLVER_OF.get(prover.solver, prover.solver)
+        method = prover.settings.get("method" if prover.solver in OWN_BOUNDS else BOUND_BY)
+        job.bound_by = str(method or SOLVER_OF.get(prover.solver, prover.solver))
     if spec.keep and state.ended:
         job.alternatives = _alternatives(job.best, solutions.get(ALTERNATIVES))
     return job

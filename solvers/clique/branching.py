@@ -6,6 +6,7 @@ bound is a greedy colouring on bit sets, since a clique has at most one node of 
 """
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,11 @@ class Branching:
 
     @property
     def bound(self) -> float:
-        return self._scale.real(max(self._tree.state[_BEST], self._tree.limits.max()))
+        return float(self.exact_bound)
+
+    @property
+    def exact_bound(self) -> Fraction:
+        return int(max(self._tree.state[_BEST], self._tree.limits.max())) * self._scale.unit
 
     @property
     def proven(self) -> bool:

@@ -10,9 +10,10 @@ from typing import Any
 from greedyq.problems.base import Instance, Problem
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.reduction import Reduction
-from greedyq.solvers.base import Callback, Options, SkippedError, SolverContext, load
+from greedyq.solvers.base import Callback, Effort, Options, SkippedError, SolverContext, load
+from greedyq.solvers.budget import WORK_PER_SECOND
 from greedyq.solvers.common.reduced import inside, lifted, reduction_of
-from greedyq.solvers.comparison import alternatives, bound
+from greedyq.solvers.comparison import alternatives, bound, proof
 from greedyq.solvers.comparison.plan import anytime_solvers, plan_steps
 from greedyq.solvers.comparison.scoring import result_of
 from greedyq.solvers.comparison.time_limits import TimeLimits
@@ -20,6 +21,7 @@ from greedyq.solvers.registry import TOOLKITS, listed_solvers
 from greedyq.solvers.results import Comparison, Result, Scored, rank
 from greedyq.solvers.types import (
     ALTERNATIVES,
+    BOUND,
     FIRST_BOUND,
     FIRST_SEARCH,
     OWN_BOUNDS,
@@ -33,6 +35,9 @@ from greedyq.solvers.types import (
 logger = logging.getLogger(__name__)
 
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
+# A proof soon has a better bound than `FIRST_BOUND`, which therefore gets 0.02 s plus 5% of the proof's expected time.
+_BOUND_SECONDS_BEFORE_PROOF = 0.02
+_BOUND_SHARE_OF_PROOF = 0.05
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,14 @@ class ComparisonRun:
     def reduction(self) -> Reduction | None:
         """What the solvers solve in the instance's place. The first step that needs it spends the time to build it."""
         return reduction_of(self.problem, self.instance, self.options.fixed)
+
+    @cached_property
+    def proof_effort(self) -> Effort | None:
+        """What a proof is expected to take, if the main solver will try one."""
+        kinds = [listed_solvers(self.problem.name)[name].kind for name in self.anytime[:1]]
+        if not self.options.prove or TOOLKITS[self.problem.name].proof is None or kinds != ["search"]:
+            return None
+        return proof.effort_if_worth_trying(self.problem, self.instance, self.reduction, self.options)
 
     def context(self, step: str, options: Options) -> SolverContext[Any]:
         return SolverContext(self.problem, self._capped, options, step, self.callback, self.instance)
@@ -161,7 +174,17 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
     if _too_late(run, step):
         return Result(step, "skipped", 0.0, reason="the deadline left no time for it")
+    if _gives_way_to_proof(run, step):
+        return Result(step, "skipped", 0.0, reason="the search tries for a proof itself")
     return None
+
+
+def _gives_way_to_proof(run: ComparisonRun, step: str) -> bool:
+    """Whether the step comes before the main solver, and would only delay its proof."""
+    replaced = (START, PROBE, FIRST_SEARCH, BOUND) if run.options.stop_gap == 0 else (START, PROBE)
+    if step not in replaced or (effort := run.proof_effort) is None:
+        return False
+    return step != PROBE or effort.proof <= run.time_limits.of(PROBE) * WORK_PER_SECOND
 
 
 def _from_earlier_part(run: ComparisonRun, solver: str, reason: str, status: Status) -> Result | None:
@@ -191,9 +214,15 @@ def _run(run: ComparisonRun, step: str) -> Result:
         solve = load(TOOLKITS[run.problem.name].gpu_search)
     else:
         solve = listed_solvers(run.problem.name)[SOLVER_OF.get(step, step)].load()
+
+    def solved(context: SolverContext[Any]) -> Result:
+        inner = inside(context, run.reduction)
+        return result_of(context, lifted(inner, solve(inner)))
+
     context = _context(run, step)
-    inner = inside(context, run.reduction)
-    return result_of(context, lifted(inner, solve(inner)))
+    if step in run.anytime[:1] and not context.brief and (effort := run.proof_effort):
+        return proof.search_and_prove(context, run.reduction, effort, solved)
+    return solved(context)
 
 
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
@@ -240,6 +269,8 @@ def _bound_step(run: ComparisonRun, step: str) -> Result:
         if seconds <= float(first.settings.get("seconds") or 0):
             raise SkippedError("the first bound had as much time")
     context = replace(run.context(step, replace(run.options, time_limit=time_limit)), start=run.best)
+    if step == FIRST_BOUND and (effort := run.proof_effort):
+        seconds = min(seconds, _BOUND_SECONDS_BEFORE_PROOF + _BOUND_SHARE_OF_PROOF * effort.proof / WORK_PER_SECOND)
     return bound.prove(context, seconds, run.reduction)
 
 

@@ -4,7 +4,7 @@ import math
 
 from greedyq.solvers.registry import listed_solvers
 from greedyq.solvers.results import Comparison, Result, Verdict, rank
-from greedyq.solvers.types import REACHED_STOP_AT, REACHED_STOP_GAP, figure
+from greedyq.solvers.types import IMPROVED_BY, REACHED_STOP_AT, REACHED_STOP_GAP, figure
 
 _LEAST_SHOWN_GAP = 1e-4
 _FAIR_TIME_SHARE = 0.8  # a solver that had less than this share of the winner's time is not compared without saying so
@@ -93,6 +93,8 @@ def _policy_name(result: Result) -> str:
 
 
 def _search_name(result: Result) -> str:
+    if method := result.settings.get(IMPROVED_BY):
+        return f"{method}, which went on from our search ({result.solver})"
     if result.built_by_greedy:
         return f"the greedy start of our search ({result.solver})"
     if result.learned:

@@ -5,7 +5,11 @@ from greedyq.solvers.common.entries import REPLICAS, REPLICAS_ON_GPU, dwave_anne
 
 NAME = "max_cut"
 TOOLKIT = Toolkit(
-    search="max_cut.search:MaxCutSearch", bounds="max_cut.bound:bounds", gpu_search=REPLICAS_ON_GPU, takes_rule=True
+    search="max_cut.search:MaxCutSearch",
+    bounds="max_cut.bound:bounds",
+    proof="max_cut.proof:CutProof",
+    gpu_search=REPLICAS_ON_GPU,
+    takes_rule=True,
 )
 SOLVERS = (
     *policy_and_searches(NAME, REPLICAS),

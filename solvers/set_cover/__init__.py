@@ -11,6 +11,7 @@ NAME = "set_cover"
 TOOLKIT = Toolkit(
     search="set_cover.search:SetCoverSearch",
     bounds="set_cover.bound:bounds",
+    proof="set_cover.proof:SetCoverProof",
     rules=(("greedy", "set_cover.classics:greedy_steps"),),
 )
 SOLVERS = (

@@ -1,15 +1,14 @@
 """The linear relaxation of a subproblem, which guides the search and gives the bound."""
 
 import math
-import sys
 from collections.abc import Generator
 
 import numpy as np
 
-from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals
 from greedyq.problems.set_cover.relaxation import core, fair_prices, opening, primal_dual_steps, reduced_costs
 from greedyq.solvers.budget import Budget
+from greedyq.solvers.common.branch_and_cut.lagrangian import Domain, Lagrangian
 from greedyq.solvers.set_cover.subproblem import Subproblem
 
 STEPS_PER_ROUND = 30
@@ -86,8 +85,16 @@ class Relaxation:
 
     def bound(self) -> int:
         """A proven lower bound on the cost of the subproblem's covers, with that of its taken sets."""
-        problem = self.problem
-        return problem.taken_cost + _lagrangian(problem.graph, problem.cost.astype(float), self.values * self.unit)
+        bound = self.lagrangian().bound(Domain.free(self.problem.size))
+        return self.problem.taken_cost + max(0, math.ceil(bound))
+
+    def lagrangian(self) -> Lagrangian:
+        """What the prices prove about the subproblem's covers, at its own costs."""
+        graph, size = self.problem.graph, self.problem.size
+        values = self.values * self.unit
+        charged = -reduced_costs(graph, np.zeros(size), values)
+        terms = np.diff(graph.offsets[: size + 1])
+        return Lagrangian.of(self.problem.cost.astype(float), charged, charged, terms, values[size:])
 
 
 def rounded(problem: Subproblem, budget: Budget) -> Generator[bool, None, Flags]:
@@ -121,16 +128,3 @@ def expected_round_work(problem: Subproblem) -> float:
 
 def _round_work(problem: Subproblem, active_arcs: float, slowdown: float) -> float:
     return _CALL_WORK + problem.pass_work + slowdown * STEPS_PER_ROUND * active_arcs / _ARC_STEPS_PER_WORK
-
-
-def _lagrangian(graph: Adjacency, integers: Reals, values: Reals) -> int:
-    """The Lagrangian bound: the sum of the element prices, plus the sum of the negative reduced costs.
-
-    A bound on the floating-point error is subtracted. The costs are integers, so the result can then be rounded up.
-    """
-    reduced = reduced_costs(graph, integers, values)
-    price_sum, negative_sum = math.fsum(values[len(integers) :]), math.fsum(reduced[reduced < 0])
-    terms = np.diff(graph.offsets[: len(integers) + 1]) + 4
-    set_error = 2 * sys.float_info.epsilon * terms * (integers + np.abs(reduced))
-    error = set_error[reduced < set_error].sum() + 4 * sys.float_info.epsilon * (price_sum - negative_sum)
-    return max(0, math.ceil(price_sum + negative_sum - error))

@@ -4,7 +4,7 @@ from greedyq.solvers.base import Solver, Toolkit
 from greedyq.solvers.common.entries import NOTHING_LEARNED, policy_and_searches, prior_greedy
 
 NAME = "tsp"
-TOOLKIT = Toolkit(search="tsp.search:TspSearch", bounds="tsp.bound:bounds")
+TOOLKIT = Toolkit(search="tsp.search:TspSearch", bounds="tsp.bound:bounds", proof="tsp.proof:TourProof")
 SOLVERS = (
     *policy_and_searches(NAME, NOTHING_LEARNED),
     Solver(NAME, "greedy", "common.greedy:solve", "Greedy edge matching: joins paths by the cheapest edges first."),

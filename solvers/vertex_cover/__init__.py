@@ -7,6 +7,7 @@ NAME = "vertex_cover"
 TOOLKIT = Toolkit(
     search="vertex_cover.search:VertexCoverSearch",
     bounds="vertex_cover.bound:bounds",
+    proof="vertex_cover.proof:VertexCoverProof",
     rules=(("node_greedy", "vertex_cover.classics:node_steps"), ("edge_greedy", "vertex_cover.classics:edge_steps")),
     gpu_search=REPLICAS_ON_GPU,
     takes_rule=True,
