@@ -10,7 +10,7 @@ import numpy as np
 
 from greedyq.problems.errors import InfeasibleError, InputError
 from greedyq.problems.kernels.arrays import Flags, Indices, indices
-from greedyq.problems.source import Label, Labels
+from greedyq.problems.source import Label, Labels, Source
 
 NodesOf = Callable[[Sequence[Label]], Indices]  # finds the node of each label, or raises InputError
 
@@ -42,9 +42,13 @@ class AnswerKind(ABC):
     def read(self, instance: Any, listing: list[Any], nodes_of: NodesOf) -> Indices:
         """Raise InputError or InfeasibleError if the listing does not have this kind's form."""
 
-    def read_start(self, instance: Any, listing: list[Any], nodes_of: NodesOf, warnings: list[str]) -> Indices:
-        """As `read`, for an `initial_solution`. A kind may mend it, and append a sentence to `warnings`."""
+    def read_start(self, instance: Any, listing: list[Any], nodes_of: NodesOf, source: Source) -> Indices:
+        """As `read`, for an `initial_solution`. A kind may mend it, and say so in `source.warnings`."""
         return self.read(instance, listing, nodes_of)
+
+    def left_out(self, details: dict[str, Any]) -> list[Label]:
+        """The labels that an answer with these details should have had, but lacks."""
+        return []
 
     @abstractmethod
     def present(self, solution: Indices, names: Names) -> list[Any]: ...

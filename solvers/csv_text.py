@@ -10,6 +10,11 @@ def csv_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
 
 
+def cell_text(cell: str) -> str:
+    """The inverse of `csv_cell`."""
+    return cell[1:] if csv_cell(cell[1:]) == cell else cell
+
+
 def records_as_csv(rows: list[dict[str, Any]]) -> str:
     """Write rows that have the same keys as CSV, below a header."""
     lines = [*map(list, rows[:1]), *(row.values() for row in rows)]

@@ -52,7 +52,19 @@ def in_labels(error: InfeasibleError, source: Source) -> str:
 
 
 def known_nodes(source: Source, option: str | None, labels: Sequence[Label]) -> Indices:
-    """Return the node of each label, or raise InputError with the name of any option that gave them.
+    """Return the node of each label, or raise InputError with the name of any option that gave them."""
+    nodes = find_nodes(source, labels)
+    if (nodes >= 0).all():
+        return nodes
+    label = quoted(labels[int(nodes.argmin())])
+    if option is None:
+        raise InputError(f"{label} is not a node")
+    noun = "node" if source.members is None else "set"
+    raise InputError(f"{option}: {label} is not a {noun}; labels are like {quoted(source.label(0))}")
+
+
+def find_nodes(source: Source, labels: Sequence[Label]) -> Indices:
+    """Return the node of each label, or -1 if it has none.
 
     A query string cannot tell 7 from "7", so a label with no exact match is matched by its text. Nor does it
     matter if a whole number is spelled 7.0.
@@ -61,12 +73,5 @@ def known_nodes(source: Source, option: str | None, labels: Sequence[Label]) -> 
     if missing := [label for label in labels if label not in position]:
         by_text = {str(label): node for label, node in position.items()}
         for label in missing:
-            node = by_text.get(str(label), by_text.get(str(label).removesuffix(".0")))
-            if node is None and option is None:
-                raise InputError(f"{quoted(label)} is not a node")
-            if node is None:
-                noun = "node" if source.members is None else "set"
-                example = quoted(source.label(0))
-                raise InputError(f"{option}: {quoted(label)} is not a {noun}; labels are like {example}")
-            position[label] = node
+            position[label] = by_text.get(str(label), by_text.get(str(label).removesuffix(".0"), -1))
     return indices([position[label] for label in labels])

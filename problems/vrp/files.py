@@ -29,10 +29,15 @@ def geojson(job: Any) -> str:
         features.append(_feature("LineString", route.points, {"route": number, **totals}))
         for position, (visit, point) in enumerate(zip(route.stops, route.points[1:], strict=False), 1):
             found = {"route": number, "vehicle": route.vehicle, "position": position, **visit.model_dump()}
-            own = {f"{name} (input)" if name in found else name: cell for name, cell in next(own_columns, {}).items()}
-            features.append(_feature("Point", point, found | own))
-    features += [_feature("Point", left.point, {"stop": left.stop, "unserved": left.reason}) for left in best.unserved]
+            features.append(_point(point, found, next(own_columns, {})))
+    for left in best.unserved:
+        features.append(_point(left.point, {"stop": left.stop, "unserved": left.reason}, next(own_columns, {})))
     return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False, default=str) + "\n"
+
+
+def _point(coordinates: list[float], found: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    own = {f"{name} (input)" if name in found else name: cell for name, cell in own.items()}
+    return _feature("Point", coordinates, found | own)
 
 
 def _feature(kind: str, coordinates: list[Any], properties: dict[str, Any]) -> dict[str, Any]:

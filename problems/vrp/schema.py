@@ -198,9 +198,11 @@ class FleetDetails(Details):
     )
 
     def remarks(self) -> dict[str, list[Any]]:
-        if not self.unserved:
-            return {}
-        return {"Not served": [f"{left.stop} ({left.reason})" for left in self.unserved]}
+        lists = {
+            "Not served": [f"{left.stop} ({left.reason})" for left in self.unserved or ()],
+            "Vehicles": list(map(_described, self.routes or ())),
+        }
+        return {heading: items for heading, items in lists.items() if items}
 
     def columns(self, rows: int) -> dict[str, list[Any]]:
         if self.routes is None:
@@ -216,6 +218,12 @@ class FleetDetails(Details):
         if self.routes is None:
             return None
         return [route.walk or _places_of(route) for route in self.routes]
+
+
+def _described(route: PlannedRoute) -> str:
+    stops = "1 stop" if len(route.stops) == 1 else f"{len(route.stops)} stops"
+    hours = f", {route.departure} to {route.arrival}" if isinstance(route.departure, str) else ""
+    return f"{route.vehicle} ({stops}{hours})"
 
 
 def _places_of(route: PlannedRoute) -> list[Node]:

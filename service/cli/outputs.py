@@ -85,5 +85,8 @@ def _columns(job: Job, kind: AnswerKind) -> list[list[Any]]:
     table = first | own | last
     further = job.details().further_rows()
     empty = [""] * len(first["node"])
-    names = dict.fromkeys([*table, *(name for row in further for name in row)])
-    return [[name, *table.get(name, empty), *(row.get(name, "") for row in further)] for name in names]
+    columns = []
+    for name in dict.fromkeys([*table, *(name for row in further for name in row)]):
+        below = [] if name in own else [row.get(name, "") for row in further]  # the user's columns have those rows
+        columns.append([name, *table.get(name, empty), *below])
+    return columns

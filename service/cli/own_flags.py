@@ -28,6 +28,14 @@ def as_options(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: _value(name, own_options()[name], given) for name, given in flags.items()}
 
 
+def text_of_file(flag: str, given: str) -> str:
+    """Read the file that a flag names as @FILE."""
+    try:
+        return Path(given[1:]).read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        fail(printable(f"{flag}: {error}"))
+
+
 def _flag(name: str) -> str:
     return own_options()[name].control.flag or f"--{name.replace('_', '-')}"
 
@@ -48,8 +56,5 @@ def _value(name: str, option: OwnOption, given: Any) -> Any:
         return not option.control.usual if given else None
     if option.kind not in _HINTS or given is None or not given.startswith("@"):
         return given
-    try:
-        text = Path(given[1:]).read_text("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        fail(printable(f"{_flag(name)}: {error}"))
+    text = text_of_file(_flag(name), given)
     return [line.strip() for line in text.splitlines() if line.strip()] if option.kind == "list" else text

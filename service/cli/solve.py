@@ -59,6 +59,10 @@ def solve(
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed for the searches and OR-Tools. Default: 0.")] = None,
+    initial_solution: Annotated[
+        str | None,
+        typer.Option(help="An answer to start from: JSON, labels between commas, or @FILE as --out wrote it."),
+    ] = None,
     directed: Annotated[
         bool | None,
         typer.Option("--directed/--undirected", help="Whether each edge runs one way. Default: as the file says."),
@@ -102,7 +106,7 @@ def solve(
 
     Exit codes: 0 solved, 1 no answer, 2 bad input or usage, 3 server error, 130 interrupted.
     """
-    from greedyq.service.cli import outputs
+    from greedyq.service.cli import initial, outputs
     from greedyq.service.sdk.errors import ServiceError
     from greedyq.service.sdk.keywords import check_names
 
@@ -112,6 +116,7 @@ def solve(
     options: dict[str, Any] = {"solvers": solvers, "time_limit": time_limit, "work_limit": work_limit, "seed": seed}
     options |= {"deadline": deadline, "stop_at": stop_at, "stop_gap": stop_gap, "keep": keep, "threads": threads}
     options |= {"format": file_format, "directed": directed, "model": model, "draw": bool(plot) or None}
+    options["initial_solution"] = initial.listing(initial_solution, problem)
     options |= own_flags.as_options(flags) | dict(pair.split("=", 1) for pair in option or ())
     try:
         check_names(options, greedyq.solve)

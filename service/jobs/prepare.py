@@ -88,7 +88,7 @@ class _Input:
         Raises InputError if the solution is not feasible.
         """
         kind = self.problem.answer_kind
-        read = partial(kind.read_start, warnings=self.source.warnings) if is_start else kind.read
+        read = partial(kind.read_start, source=self.source) if is_start else kind.read
         try:
             solution = read(self.instance, listing, partial(known_nodes, self.source, None))
             if self.fixed is not None:

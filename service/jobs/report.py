@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from greedyq.problems.answers import labels_in
+from greedyq.problems.formats import formats_by_problem
 from greedyq.problems.schema import Number, number
 from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState, SolveState
@@ -65,6 +66,7 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
             result.solution = solutions[result.solver].nodes
     if verdict:
         winner, *others = (result.solver for result in verdict.winners)
+        stops = views.stops if views and state.ended else None
         job.best = responses.Best(
             solver=winner,
             tied_with=others,
@@ -72,7 +74,7 @@ def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Vi
             optimal=verdict.optimal,
             shortfall=verdict.shortfall or None,
             solution=solutions[winner].nodes,
-            stops=_stops(solutions[winner], views.stops) if views and views.stops and state.ended else None,
+            stops=_stops(job.problem, solutions[winner], stops) if stops else None,
             **solutions[winner].details,
         )
     if verdict and verdict.bound is not None and (prover := verdict.prover):
@@ -98,9 +100,10 @@ def bare_document(state: JobState) -> Job:
     return Job(**head, summary=None, best=None, bound=None, results=results)
 
 
-def _stops(solution: Solution, stops: Stops) -> list[dict[str, Any]]:
+def _stops(problem: str, solution: Solution, stops: Stops) -> list[dict[str, Any]]:
+    left_out = formats_by_problem()[problem].load("answer_kind")().left_out(solution.details)
     row_of = {node: row for row, node in enumerate(stops.nodes)}
-    rows = (row_of[node] for node in labels_in(solution.nodes))
+    rows = (row_of[node] for node in labels_in([*solution.nodes, *left_out]))
     return [{name: values[row] for name, values in stops.columns.items()} for row in rows]
 
 

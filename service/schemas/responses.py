@@ -122,7 +122,8 @@ class Best(_AllDetails):
         "`/v1/problems` says what it lists for each problem."
     )
     stops: list[dict[str, Any]] | None = omitted_when_null(
-        "For up to 20,000 stops, once the job has ended: each one's other columns or attributes in the input, if any."
+        "For up to 20,000 stops, once the job has ended: each one's other columns or attributes in the input, if any. "
+        "Those of `unserved` come last."
     )
 
 

@@ -9,11 +9,11 @@ const MAX_DRIVERS_LISTS = 30;
 export function fleetTables(job, answer) {
   const { routes, unserved = [] } = answer;
   const stop = text(job.input.columns.label ?? "Stop");
-  const rows = unserved.map((left) => [left.stop, left.reason]);
-  const first = rows.length ? [{ title: "Not served", columns: [stop, text("Reason")], rows }] : [];
+  const own = ownColumns(job);
+  const rows = unserved.map((left) => [left.stop, left.reason, ...(own.of(left.stop) ?? [])]);
+  const first = rows.length ? [{ title: "Not served", columns: [stop, { name: "Reason", kind: "phrase" }, ...own.columns], rows }] : [];
   if (!routes) return [...first, nestedTable("All stops", [stop.name, "Route"], answer)];
 
-  const own = ownColumns(job);
   const columns = [amount("No."), stop, ...["Arrival", "Wait", "Departure"].map(amount), ...own.columns];
   const listOf = ({ stops }) =>
     stops.map((visit, at) => [at + 1, visit.stop, visit.arrival, visit.wait, visit.departure, ...own.of(visit.stop)]);

@@ -1,6 +1,7 @@
 // An answer as tables, which the page both shows and saves. A table is {title, columns, rows, note}, and
 // any `colour` for its tab.
 // A column is {name, kind}. An "amount" is rounded on screen, a "coordinate" is only saved, and "own" is the user's.
+// A "phrase" is text that stays on one line.
 
 import { unitOf } from "./units.js";
 
@@ -58,7 +59,7 @@ function passedThrough(walk, solution) {
 // The user's own columns, and a function from a stop to its cells.
 export function ownColumns({ best, input }) {
   const names = Object.keys(best?.stops?.[0] ?? {});
-  const labels = best?.solution.flat();
+  const labels = best?.solution.flat().concat(best.unserved?.map(({ stop }) => stop) ?? []);
   const cells = new Map(best?.stops?.map((stop, at) => [labels[at], names.map((name) => stop[name])]));
   const coordinates = COORDINATES.map((role) => input.columns[role]);
   const columns = names.map((name) => ({ name, kind: coordinates.includes(name) ? "coordinate" : "own" }));

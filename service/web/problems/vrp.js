@@ -56,7 +56,7 @@ export default {
   paths: ({ routes }) => routes?.map(pathOf),
   legend: "Each route has a colour, and starts at a square. A stop without a colour is not served.",
   examples: [
-    { name: "A day's orders for vans and bikes", text: orders, options: { vehicles: VANS, speed: 25 } },
+    { name: "One day of orders for vans and bikes", text: orders, options: { vehicles: VANS, speed: 25 } },
     { name: "300 pallet deliveries", text: pallets, options: { capacity: 120 } },
   ],
 };

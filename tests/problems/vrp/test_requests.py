@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import greedyq
-from greedyq.service.cli import outputs
+from greedyq.service.cli import initial, outputs
 from support.fleets import ORDERS
 from support.reading import refusal
 
@@ -40,7 +40,7 @@ def test_the_files_have_every_stop(day, tmp_path):
     rows = {row["node"]: row for row in csv.DictReader(io.StringIO((tmp_path / "plan.csv").read_text()))}
     assert rows.keys() == {"Bakery", "'=Clinic", "School", "Foundry", "Farm"}
     assert [rows["School"][name] for name in ("arrival", "Phone", "unserved")] == ["13:00", "0123", ""]
-    assert rows["Farm"]["unserved"] == "its window cannot be reached"
+    assert (rows["Farm"]["unserved"], rows["Farm"]["Lat"]) == ("its window cannot be reached", "52.9")
 
     outputs.write(day, tmp_path / "plan.geojson", None)
     features = json.loads((tmp_path / "plan.geojson").read_text())["features"]
@@ -97,6 +97,18 @@ def test_an_initial_solution_is_mended_and_completed():
     assert job.warnings == ["Stops of initial_solution that break a limit (1) are planned afresh."]
 
 
+def test_an_initial_solution_may_have_stops_that_are_gone():
+    job = solve(LINE, capacity=2, initial_solution=[["A", "Z"], ["Y"], ["C", "B"]])
+    assert job.objective == 8
+    assert job.warnings == ["Stops of initial_solution that the input lacks (2, such as 'Z') were passed over."]
+
+
+@pytest.mark.parametrize("name", ["plan.csv", "plan.txt"])
+def test_the_command_starts_from_a_file_that_it_wrote(day, tmp_path, name):
+    outputs.write(day, tmp_path / name, None)
+    assert initial.listing(f"@{tmp_path / name}", "vrp") == day.solution
+
+
 def test_alternatives_are_distinct_and_serve_as_many():
     found = solve(LINE, capacity=2, keep=4).alternatives
     assert len({str(sorted(one.solution)) for one in found}) == 4
@@ -129,6 +141,7 @@ def test_stop_at_is_not_met_by_leaving_stops_out():
         ({}, {"vehicles": [{"latest": "soon"}]}, "vehicle 1, 'latest': 'soon'"),
         ({"windows": [["8:00", "17:00"]] * 4}, {"vehicles": [{"latest": 17}]}, "17.0 is not a time like 09:30"),
         ({}, {"initial_solution": [["A"], ["A"]]}, "repeats 'A'"),
+        ({}, {"initial_solution": [["Y", "Z"]]}, "'Y' is not a node"),
         ({}, {"problem": "tsp"}, "they are for vrp"),
     ],
 )

@@ -40,6 +40,15 @@ def test_a_glob_gives_a_table_and_a_file_for_each(folder):
     assert "<svg" in (folder / "b.svg").read_text()
 
 
+@pytest.mark.parametrize("name", ["start.csv", "start.txt"])
+def test_an_earlier_answer_is_a_start(folder, name):
+    (folder / "square.csv").write_text("name,x,y\n=a,0,0\nb,1,1\nc,0,1\nd,1,0\n")
+    solve("square.csv", "--problem", "tsp", "--solvers", "greedy", "--out", name)
+    ended = solve("square.csv", "--problem", "tsp", "--solvers", "greedy_search", "--initial-solution", f"@{name}")
+    assert (ended.exit_code, ended.stderr) == (0, "")
+    assert "initial_solution: " in solve("three.tsp", "--problem", "tsp", "--initial-solution", f"@{name}").stderr
+
+
 def test_json_output_is_the_same_locally_and_on_a_server(api):
     def shape(job):
         return {name: value for name, value in job.items() if name not in ("id", "results")}, [
