@@ -1,10 +1,11 @@
-"""Ruin and recreate under simulated annealing. Every plan on the way is feasible, but may leave stops unserved."""
+"""Ruin and recreate under annealing. A plan on the way may leave stops unserved, or break a limit at a price."""
 
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Reals, Unsigned, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.kernels.rng import exponential, next_state, randint
+from greedyq.solvers.vrp import prices
 from greedyq.solvers.vrp.exchange import exchange, may_exchange
 from greedyq.solvers.vrp.keys import INDEX_MASK, NO_KEY, key_of, next_key
 from greedyq.solvers.vrp.network import Legs, Network, start_of
@@ -57,8 +58,10 @@ def anneal(
         if network.timed:
             for gap in walk.gaps[:gaps]:
                 feasible &= retime(network, plan, wide(gap), wide(node_at(plan, wide(gap)).next))
+        feasible |= settings.allows_lateness
         if feasible and gaps and uniform(rng) < settings.exchange_rate:
             feasible, gaps = _reconnect(network, legs, plan, walk, settings, gaps)
+            feasible |= settings.allows_lateness
         if network.limited:
             for route in plan.touched_routes[: change.routes]:
                 feasible &= within_limits(network, plan, wide(route))
@@ -72,10 +75,13 @@ def anneal(
             for stop in walk.removed[removed:count]:
                 walk.tries[stop] += 1
                 threshold += _price(network, walk, settings, wide(stop))
+        ruined = change.routes
         if feasible and _recreate(network, legs, plan, walk, settings, traits, count, gaps, threshold):
             commit(network, plan, walk)
         else:
             settle(plan, False)
+        if settings.price_rate:
+            prices.adjust(plan, settings, ruined)
     return change.work
 
 
@@ -105,7 +111,7 @@ def _reconnect(
         if spare >= 0:
             other = start_of(network, spare)
     reverse = network.reversible and randint(rng, wide(2)) == 0
-    if not may_exchange(network, plan, one, other, reverse):
+    if not may_exchange(network, plan, settings, one, other, reverse):
         return True, gaps
     walk.gaps[gaps] = node_at(plan, one).next if reverse and node_at(plan, one).next < network.stops else other
     return exchange(network, legs, plan, one, other, reverse, walk.moved), gaps + 1
@@ -168,7 +174,7 @@ def _recreate(
             walk.cheapest[stop] += min(_FALL * surprise, _RISE * min(max(surprise, 0.0), settings.unit))
         else:
             threshold -= _price(network, walk, settings, wide(stop))
-        if change.cost + settings.foresight * to_come > threshold:
+        if change.cost + change.penalty + settings.foresight * to_come > threshold:
             return False
     return True
 

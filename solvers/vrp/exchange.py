@@ -3,25 +3,31 @@
 from greedyq.problems.kernels.arrays import Unsigned, wide
 from greedyq.problems.kernels.jit import inner
 from greedyq.solvers.vrp.network import Legs, Network, start_of
-from greedyq.solvers.vrp.routes import Routes, join, leave, link, node_at, retime, route_at, touch_route
+from greedyq.solvers.vrp.routes import Routes, join, leave, link, node_at, retime, room_of, route_at, touch_route
+from greedyq.solvers.vrp.settings import Settings
+
+_DEAREST_LATENESS = 10  # that an exchange may cause, as a multiple of `Settings.unit`
 
 
 @inner
-def may_exchange(network: Network, plan: Routes, one: int, other: int, reverse: bool) -> bool:
-    """Whether `exchange` keeps the first kind of load, and has a chance of keeping the windows. O(both routes)."""
+def may_exchange(network: Network, plan: Routes, settings: Settings, one: int, other: int, reverse: bool) -> bool:
+    """Whether `exchange` has a chance of keeping the first kind of load and the windows, or nearly. O(both routes)."""
     first = node_at(plan, one)
     second = node_at(plan, other)
     if first.route == second.route:
         return False
     # A route's `latest` times hold only for its own vehicle's shift.
     if network.timed and len(network.types) == 1:
-        if first.departure > node_at(plan, wide(second.next)).latest:
+        leeway = 0.0
+        if settings.allows_lateness:
+            leeway = _DEAREST_LATENESS * settings.unit / route_at(plan, wide(first.route)).lateness_price
+        if first.departure > node_at(plan, wide(second.next)).latest + leeway:
             return False
-        if second.departure > node_at(plan, wide(first.next)).latest:
+        if second.departure > node_at(plan, wide(first.next)).latest + leeway:
             return False
     gained = _load_from(network, plan, other if reverse else wide(second.next), not reverse)
     gained -= _load_from(network, plan, wide(first.next), True)
-    return -route_at(plan, wide(second.route)).room <= gained <= route_at(plan, wide(first.route)).room
+    return -room_of(plan, wide(second.route)) <= gained <= room_of(plan, wide(first.route))
 
 
 @inner

@@ -11,7 +11,7 @@ from greedyq.problems.kernels.jit import inner
 from greedyq.problems.kernels.rng import randint
 from greedyq.solvers.vrp.keys import INDEX_MASK, NO_KEY, key_of, next_key
 from greedyq.solvers.vrp.network import Legs, Network, between, cost_of, start_of
-from greedyq.solvers.vrp.routes import Routes, insert, leave, link, node_at, retime, route_at, within_limits
+from greedyq.solvers.vrp.routes import Routes, insert, leave, link, node_at, retime, room_of, route_at, within_limits
 from greedyq.solvers.vrp.settings import Settings, uniform
 from greedyq.solvers.vrp.walk import Walk
 
@@ -29,9 +29,11 @@ def place(
     """
     count = _likely_positions(network, plan, walk, stop, gaps, int(settings.neighbors))
     while True:
-        key = _rate(network, legs, plan, walk, stop, count)
+        key = _rate(network, legs, plan, walk, settings, stop, count)
         while key < NO_KEY:
-            if uniform(walk.rng) >= settings.blink_rate and _try_insert(network, legs, plan, stop, key & INDEX_MASK):
+            if uniform(walk.rng) >= settings.blink_rate and _try_insert(
+                network, legs, plan, settings, stop, key & INDEX_MASK
+            ):
                 return True
             key = next_key(walk.keys[:count], key)
             plan.change[0].work += 4
@@ -52,7 +54,7 @@ def _likely_positions(network: Network, plan: Routes, walk: Walk, stop: int, gap
     count = 0
     for gap in walk.gaps[:gaps]:
         positions[np.uint64(count)] = gap
-        count += route_at(plan, wide(node_at(plan, wide(gap)).route)).room >= demand
+        count += room_of(plan, wide(node_at(plan, wide(gap)).route)) >= demand
     types = len(walk.spares)
     for index in range(min(types, _MOST_SPARES)):
         spare = wide(walk.spares[index if types <= _MOST_SPARES else randint(walk.rng, types)])
@@ -63,7 +65,7 @@ def _likely_positions(network: Network, plan: Routes, walk: Walk, stop: int, gap
         start = start_of(network, wide(route))
         positions[np.uint64(count)] = start
         positions[np.uint64(count + 1)] = node_at(plan, start + 1).previous
-        count += 2 * (route_at(plan, wide(route)).room >= demand)
+        count += 2 * (room_of(plan, wide(route)) >= demand)
     neighbors = network.neighbors[np.uint64(stop)]
     enough = count + 2 * wanted
     for first in range(0, len(neighbors), _BLOCK):
@@ -72,7 +74,7 @@ def _likely_positions(network: Network, plan: Routes, walk: Walk, stop: int, gap
             node = node_at(plan, wide(neighbor))
             positions[np.uint64(count)] = neighbor
             positions[np.uint64(count + 1)] = node.previous
-            count += 2 * (route_at(plan, wide(node.route)).room >= demand)
+            count += 2 * (room_of(plan, wide(node.route)) >= demand)
         plan.change[0].work += 3
         if count >= enough:
             return enough
@@ -107,12 +109,14 @@ def _further_positions(network: Network, plan: Routes, walk: Walk, stop: int, mo
 
 
 @inner
-def _rate(network: Network, legs: Legs, plan: Routes, walk: Walk, stop: int, count: int) -> int:
-    """Give each position a key for what the stop adds there, or `NO_KEY` if it misses a window. Returns the least."""
+def _rate(network: Network, legs: Legs, plan: Routes, walk: Walk, settings: Settings, stop: int, count: int) -> int:
+    """Give each position a key for what the stop adds there, or `NO_KEY` if it is too late. Returns the least."""
     visit = network.visits[np.uint64(stop)]
     opens = visit.opens
     closes = visit.closes
     service = visit.service
+    demand = visit.demand
+    most_lateness = np.inf if settings.allows_lateness else 0.0
     least = NO_KEY
     for index in range(count):
         tail = wide(walk.positions[np.uint64(index)])
@@ -120,14 +124,19 @@ def _rate(network: Network, legs: Legs, plan: Routes, walk: Walk, stop: int, cou
         after = node_at(plan, wide(before.next))
         inward = between(legs, legs.cost_in, stop, wide(before.place))
         onward = cost_of(legs, stop, wide(after.place))
-        key = key_of(inward + onward - before.cost, tail)
+        route = route_at(plan, wide(before.route))
+        overload = min(max(demand - route.room, 0.0), demand)
+        added = inward + onward - before.cost + route.overload_price * overload
+        late = False
         if network.timed:
             if legs.time_out:
                 inward = legs.matrices[np.uint64(legs.time_in), np.uint64(stop), before.place]
                 onward = legs.matrices[np.uint64(legs.time_out), np.uint64(stop), after.place]
             begins = max(before.departure + inward, opens)
-            late = (begins > closes) | (begins + service + onward > after.latest)
-            key = max(key, NO_KEY ^ (wide(late) - 1))  # with `NO_KEY` if late, and else with the lowest integer
+            lateness = max(begins - min(closes, after.latest - service - onward), 0.0)
+            late = lateness > most_lateness
+            added += route.lateness_price * (lateness - max(before.departure + before.travel - after.latest, 0.0))
+        key = max(key_of(added, tail), NO_KEY ^ (wide(late) - 1))  # with `NO_KEY` if late, or else the lowest integer
         walk.keys[np.uint64(index)] = key
         least = min(least, key)
     plan.change[0].work += 12 + count * (1 + network.timed)
@@ -135,7 +144,7 @@ def _rate(network: Network, legs: Legs, plan: Routes, walk: Walk, stop: int, cou
 
 
 @inner
-def _try_insert(network: Network, legs: Legs, plan: Routes, stop: int, tail: int) -> bool:
+def _try_insert(network: Network, legs: Legs, plan: Routes, settings: Settings, stop: int, tail: int) -> bool:
     """Insert the stop after `tail`, unless that breaks a limit that has not been checked yet."""
     before = node_at(plan, tail)
     route = wide(before.route)
@@ -152,7 +161,8 @@ def _try_insert(network: Network, legs: Legs, plan: Routes, stop: int, tail: int
     insert(network, legs, plan, stop, tail)
     if not network.timed:
         return True
-    if retime(network, plan, tail, head) and (not network.limited or within_limits(network, plan, route)):
+    on_time = retime(network, plan, tail, head) or settings.allows_lateness
+    if on_time and (not network.limited or within_limits(network, plan, route)):
         return True
     leave(network, plan, stop)
     link(network, legs, plan, tail, head)

@@ -19,22 +19,26 @@ NODE = np.dtype(
         ("travel", "f8"),  # the time of that leg
         ("departure", "f8"),  # the earliest
         ("latest", "f8"),  # the latest arrival that keeps this node's window and all later ones
+        ("lateness", "f8"),  # of the arrival. The route goes on as if it had been just in time.
         ("touched", "i8"),
-        ("unused", "i8"),  # fills a cache line
     ]
 )
 ROUTE = np.dtype(
     [
         ("room", "f8"),  # for the first kind of load
         ("busy", "f8"),  # the time spent travelling and serving
+        ("leeway", "f8"),  # the most overload that an insertion may leave
+        ("overload_price", "f8"),  # see `prices`
+        ("lateness_price", "f8"),
+        ("late", "i8"),  # how many of its nodes are
         ("size", "i4"),
         ("type", "i4"),
         ("touched", "i8"),
     ]
 )
-# What has changed since `settle` last ran: the counts of touched nodes and routes, and the change in cost.
-# `work` counts elementary steps, and is not reset.
-CHANGE = np.dtype([("nodes", "i8"), ("routes", "i8"), ("cost", "f8"), ("work", "i8")])
+# What has changed since `settle` last ran: the counts of touched nodes and routes, and the changes in the cost and
+# in the price of the broken limits. `work` counts elementary steps, and is not reset.
+CHANGE = np.dtype([("nodes", "i8"), ("routes", "i8"), ("cost", "f8"), ("penalty", "f8"), ("work", "i8")])
 
 
 class Routes(NamedTuple):
@@ -88,6 +92,13 @@ def route_at(plan: Routes, route: int) -> Records:
 
 
 @inner
+def room_of(plan: Routes, route: int) -> float:
+    """The largest demand that may be inserted."""
+    record = route_at(plan, route)
+    return record.room + record.leeway
+
+
+@inner
 def touch_node(plan: Routes, node: int) -> Records:
     """Return a node's record, to be changed."""
     record = node_at(plan, node)
@@ -130,6 +141,7 @@ def settle(plan: Routes, keep: bool) -> None:
     change.nodes = 0
     change.routes = 0
     change.cost = 0.0
+    change.penalty = 0.0
 
 
 @inner
@@ -159,10 +171,21 @@ def _carry(network: Network, plan: Routes, route: int, stop: int, sign: int) -> 
     record = route_at(plan, route)
     visit = network.visits[np.uint64(stop)]
     record.size += sign
-    record.room -= sign * visit.demand
+    room = record.room - sign * visit.demand
+    plan.change[0].penalty += record.overload_price * (min(record.room, 0.0) - min(room, 0.0))
+    record.room = room
     record.busy += sign * (visit.service + node_at(plan, stop).travel)
     for kind in range(plan.rooms.shape[2]):
         plan.rooms[0, route, kind] -= sign * network.demands[stop, kind]
+
+
+@inner
+def _set_lateness(plan: Routes, node: Records, lateness: float) -> None:
+    if lateness != node.lateness:
+        route = route_at(plan, wide(node.route))
+        plan.change[0].penalty += route.lateness_price * (lateness - node.lateness)
+        route.late += wide(lateness > 0) - wide(node.lateness > 0)
+        node.lateness = lateness
 
 
 @inner
@@ -171,6 +194,8 @@ def leave(network: Network, plan: Routes, stop: int) -> None:
     node = touch_node(plan, stop)
     _carry(network, plan, wide(node.route), stop, wide(-1))
     plan.change[0].cost -= node.cost
+    if network.timed:
+        _set_lateness(plan, node, 0.0)
     node.route = plan.routes.shape[1] - 1
 
 
@@ -206,21 +231,21 @@ def retime(network: Network, plan: Routes, first: int, last: int) -> bool:
         number = wide(node.next)
         visit = network.visits[np.uint64(number)]
         arrival = node.departure + node.travel
-        on_time &= arrival <= visit.closes
-        departure = max(arrival, visit.opens) + visit.service
-        if number >= network.stops:
-            break
-        within &= number != last
-        if not within and departure == node_at(plan, number).departure:
-            break
+        lateness = max(arrival - visit.closes, 0.0)
+        on_time &= lateness == 0
+        departure = min(max(arrival, visit.opens), visit.closes) + visit.service
         node = touch_node(plan, number)
+        _set_lateness(plan, node, lateness)
+        within &= number != last
+        if number >= network.stops or (not within and departure == node.departure):
+            break
         node.departure = departure
     node = node_at(plan, last)
     within = True
     while node.previous < network.stops:
         number = wide(node.previous)
         visit = network.visits[np.uint64(number)]
-        latest = min(node.latest - node_at(plan, number).travel - visit.service, visit.closes)
+        latest = max(min(node.latest - node_at(plan, number).travel - visit.service, visit.closes), visit.opens)
         within &= number != first
         if not within and latest == node_at(plan, number).latest:
             break

@@ -1,6 +1,7 @@
 """The search for fleets: cycles of annealed ruin and recreate, on one thread or in rounds on several."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +26,10 @@ _MIN_THREADED_STOPS = 20
 # Threads that share out the routes work for this long between two divisions.
 _ROUND_WORK = 5000
 _ROUND_WORK_PER_STOP = 20
-_RACES_PER_CYCLE = 4  # threads that each have the whole plan all continue from the best one this often
+_LEAST_ROUNDS = 16  # in a cycle
+_MOST_MENDED = 2000  # stops
+
+_Phase = Generator[bool, None, Indices]  # yields as `Search.steps` does, and returns the plan at which it ends
 
 
 def solve(context: SolverContext[Fleet]) -> Answer:
@@ -71,11 +75,12 @@ class FleetSearch(Search[Fleet]):
         self._stops = indices(np.union1d(encoding.servable, self._best[self._best >= 0]))
         self._holder: Walker | None = None  # a walker that has a better plan than `_best`, if any
         self._best_score = (len(self._stops) + 1, 0.0)
-        self._cycle_bests: list[Indices] = []
+        self._cycle_ends: list[Indices] = []
         self.threads = budget.threads if len(self._stops) >= _MIN_THREADED_STOPS else 1
         self._walkers = [Walker(encoding, int(seed)) for seed in self._rng.integers(2**62, size=self.threads)]
         self._step_work = min(_STEP_WORK, budget.expected_work / _LEAST_STEPS)
         self._schedule = Schedule(encoding, Plan(fleet, start), budget, warm, self._step_work)
+        self._prices = self._schedule.first_prices
 
     def best(self) -> Indices:
         if self._holder is not None:
@@ -84,7 +89,8 @@ class FleetSearch(Search[Fleet]):
         return self._encoding.outward(self._best)
 
     def candidates(self) -> Iterator[Indices]:
-        yield from map(self._encoding.outward, [*self._cycle_bests, self._walkers[0].current()])
+        walker = self._walkers[0]
+        yield from map(self._encoding.outward, self._cycle_ends + ([walker.current()] if walker.is_feasible else []))
 
     def steps(self) -> Iterator[bool]:
         encoding = self._encoding
@@ -98,59 +104,101 @@ class FleetSearch(Search[Fleet]):
             return
         for cycle in self._schedule.cycles:
             self.best()
-            yield from self._alone(cycle) if self.threads == 1 else self._together(cycle)
+            self._prices = self._schedule.first_prices.copy()
+            phase = self._alone if self.threads == 1 else self._together
+            current = self._best
+            if (until := self._schedule.relaxed_until(cycle)) > cycle.begins:
+                current = self._mended((yield from phase(cycle, current, until, True)))
+            self._cycle_ends.append((yield from phase(cycle, current, cycle.ends, False)))
 
-    def _alone(self, cycle: Cycle) -> Iterator[bool]:
+    def _mended(self, current: Indices) -> Indices:
+        """A feasible plan to go on from: the best one, or `current` with its faulty stops inserted elsewhere."""
+        self.best()
+        if self._best_score[0]:
+            return self._best
+        encoding = self._encoding
+        kept = encoding.inward(Plan(encoding.fleet, encoding.outward(current)).without_faults())
         walker = self._walkers[0]
-        budget = self._budget
-        walker.restart(self._best, self._stops, self._encoding.counts)
-        while (used := budget.used) < cycle.ends:
-            if not cycle.serves_more(used) and walker.score[0] > walker.best_score[0]:
-                walker.restart(walker.best(), self._stops, self._encoding.counts)
-            settings = self._schedule.settings(cycle, used)
-            budget.work += walker.anneal(settings, self._schedule.traits, self._schedule.region, self._step_work)
+        walker.restart(kept, self._stops, encoding.counts)
+        walker.fill(np.setdiff1d(self._stops, kept)[:_MOST_MENDED])
+        return walker.current() if walker.is_feasible and walker.score < self._best_score else self._best
+
+    def _alone(self, cycle: Cycle, start: Indices, until: float, may_relax: bool) -> _Phase:
+        walker = self._walkers[0]
+        whole = Part(start, self._stops, self._encoding.counts)
+        for _ in self._anneal(walker, whole, cycle, self._budget, lambda used: used, until, may_relax):
             if improved := walker.best_score < self._best_score:
                 self._best_score = walker.best_score
                 self._holder = walker
             yield improved
-        self._cycle_bests.append(walker.best())
+        return walker.current()
 
-    def _together(self, cycle: Cycle) -> Iterator[bool]:
+    def _anneal(
+        self,
+        walker: Walker,
+        part: Part,
+        cycle: Cycle,
+        budget: Budget,
+        share_of_all: Callable[[float], float],
+        until: float,
+        may_relax: bool,
+    ) -> Iterator[bool]:
+        """Take steps until this fraction of the whole budget is spent. `share_of_all` converts `budget.used` to that.
+
+        Limits are relaxed only once some feasible plan has served every stop.
+        """
+        schedule = self._schedule
+        walker.restart(*part)
+        walker.take_prices(self._prices)
+        has_served_all = not self._best_score[0]
+        while (used := share_of_all(budget.used)) < until:
+            has_served_all |= len(part.stops) == len(self._stops) and not walker.best_score[0]
+            relaxed = may_relax and has_served_all
+            if not relaxed and not cycle.serves_more(used) and walker.score[0] > walker.best_score[0]:
+                walker.restart(walker.best(), part.stops, part.vehicles)
+            settings = schedule.settings(cycle, used, relaxed)
+            budget.work += walker.anneal(settings, schedule.traits, schedule.region, self._step_work)
+            yield False
+
+    def _together(self, cycle: Cycle, current: Indices, until: float, may_relax: bool) -> _Phase:
+        """Threads share out the routes in short rounds. If there are too few, each thread anneals the whole plan."""
         budget = self._budget
-        current = self._best
-        while (used := budget.used) < cycle.ends:
+        while (used := budget.used) < until:
             parts = split(self._encoding, current, self._stops, self.threads, self._rng)
-            length = (cycle.ends - cycle.begins) / _RACES_PER_CYCLE
+            length = cycle.ends - cycle.begins
             if parts:
                 work = _ROUND_WORK + _ROUND_WORK_PER_STOP * len(self._stops)
-                length = min(length / _RACES_PER_CYCLE, work * budget.pace(self.threads) * self.threads)
+                length = min(length / _LEAST_ROUNDS, work * budget.pace(self.threads) * self.threads)
             whole = Part(current, self._stops, self._encoding.counts)
-            until = min(used + length, cycle.ends)
-            yield from self._round(cycle, parts or [whole] * self.threads, used, until)
-            walkers = self._walkers if parts else [min(self._walkers, key=lambda walker: walker.score)]
+            yield from self._round(cycle, parts or [whole] * self.threads, used, min(used + length, until), may_relax)
+            walkers = self._walkers if parts else [min(self._walkers, key=lambda one: (not one.is_feasible, one.score))]
             current = np.concatenate([walker.current() for walker in walkers])
-            walkers = self._walkers if parts else [min(self._walkers, key=lambda walker: walker.best_score)]
-            unserved, costs = zip(*(walker.best_score for walker in walkers), strict=True)
-            if improved := (sum(unserved), sum(costs)) < self._best_score:
-                self._best_score = sum(unserved), sum(costs)
-                self._best = np.concatenate([walker.best() for walker in walkers])
-            yield improved
+            for walker in walkers:
+                walker.note_prices(self._prices)
+            yield self._keep_best(self._walkers if parts else [min(self._walkers, key=lambda one: one.best_score)])
+        return current
 
-    def _round(self, cycle: Cycle, parts: list[Part], begins: float, ends: float) -> Iterator[bool]:
+    def _keep_best(self, walkers: list[Walker]) -> bool:
+        """Join the best plans of walkers that share out the stops. Returns whether that is the best so far."""
+        unserved, costs = zip(*(walker.best_score for walker in walkers), strict=True)
+        if improved := (sum(unserved), sum(costs)) < self._best_score and sum(costs) < np.inf:
+            self._best_score = sum(unserved), sum(costs)
+            self._best = np.concatenate([walker.best() for walker in walkers])
+        return improved
+
+    def _round(self, cycle: Cycle, parts: list[Part], begins: float, ends: float, may_relax: bool) -> Iterator[bool]:
         """Let each thread anneal its part, while the fraction of the budget that is spent goes from `begins` to `ends`.
 
         The budget's work is counted afterwards, so that a work limit ends the search at the same point on every run.
         """
-        works = [0.0] * self.threads
+        budgets = []
+
+        def share_of_all(used: float) -> float:
+            return begins + used * (ends - begins) if used < 1 else ends
 
         def anneal(thread: int, own: Budget) -> Iterator[bool]:
-            walker = self._walkers[thread]
-            walker.restart(*parts[thread])
-            while own.used < 1:
-                settings = self._schedule.settings(cycle, begins + own.used * (ends - begins))
-                own.work += walker.anneal(settings, self._schedule.traits, self._schedule.region, self._step_work)
-                works[thread] = own.work
-                yield False
+            budgets.append(own)
+            return self._anneal(self._walkers[thread], parts[thread], cycle, own, share_of_all, ends, may_relax)
 
         yield from side_by_side(anneal, self._budget.part((ends - begins) / (1 - begins)), self.threads)
-        self._budget.work += sum(works)
+        self._budget.work += math.fsum(own.work for own in budgets)

@@ -16,6 +16,7 @@ TOTALS = np.dtype(
     [
         ("cost", "f8"),
         ("unserved", "i8"),  # the length of `Walk.unserved`
+        ("faulty", "i8"),  # the routes that are overloaded or late
         ("best_cost", "f8"),
         ("best_unserved", "i8"),
         ("changed", "i8"),  # the length of `Walk.changed`
@@ -71,13 +72,16 @@ def new_walk(network: Network, seed: int) -> Walk:
 
 @inner
 def commit(network: Network, plan: Routes, walk: Walk) -> None:
-    """Keep the changes, and record the plan if it is the best so far. O(touched nodes), amortized."""
+    """Keep the changes, and record the plan if it is the best feasible one so far. O(touched nodes), amortized."""
     totals = walk.totals[0]
     change = plan.change[0]
     totals.cost += change.cost
     for route in plan.touched_routes[: change.routes]:
-        if (plan.routes[0, route].size == 0) != (plan.routes[1, route].size == 0):
-            _find_spare(network, plan, walk, wide(plan.routes[0, route].type))
+        new = plan.routes[0, route]
+        old = plan.routes[1, route]
+        totals.faulty += wide((new.room < 0) | (new.late > 0)) - wide((old.room < 0) | (old.late > 0))
+        if (new.size == 0) != (old.size == 0):
+            _find_spare(network, plan, walk, wide(new.type))
     nowhere = plan.routes.shape[1] - 1
     for node in plan.touched_nodes[: change.nodes]:
         walk.changed[np.uint64(totals.changed)] = node
@@ -87,7 +91,8 @@ def commit(network: Network, plan: Routes, walk: Walk) -> None:
         if unserved != (plan.nodes[1, node].route == nowhere):
             _list(walk, wide(node), unserved)
     cheaper = totals.cost + _LEAST_GAIN * abs(totals.cost) < totals.best_cost
-    if totals.unserved < totals.best_unserved or (totals.unserved == totals.best_unserved and cheaper):
+    better = totals.unserved < totals.best_unserved or (totals.unserved == totals.best_unserved and cheaper)
+    if better and not totals.faulty:
         totals.best_unserved = totals.unserved
         totals.best_cost = totals.cost
         for node in walk.changed[: totals.changed]:
@@ -125,7 +130,7 @@ def _list(walk: Walk, stop: int, unserved: bool) -> None:
 
 @kernel
 def load(network: Network, legs: Legs, plan: Routes, walk: Walk, solution: Indices) -> None:
-    """Put a feasible plan on empty routes."""
+    """Put a plan on empty routes."""
     used = np.zeros(len(network.types), np.int64)
     start = tail = wide(0)
     for index in range(len(solution)):

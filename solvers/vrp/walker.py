@@ -3,7 +3,7 @@
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Indices, Reals
-from greedyq.solvers.vrp import annealing, walk
+from greedyq.solvers.vrp import annealing, prices, walk
 from greedyq.solvers.vrp.encoding import Encoding
 from greedyq.solvers.vrp.network import empty_cache
 from greedyq.solvers.vrp.routes import empty_routes
@@ -29,7 +29,7 @@ class Walker:
         self._next_seed = 0
 
     def restart(self, solution: Indices, stops: Indices, allowed: Indices) -> None:
-        """Continue from `solution`, which also becomes the best. Serve `stops` with `allowed` vehicles of each type."""
+        """Begin afresh from `solution`, to serve `stops` with `allowed` vehicles of each type."""
         state = self._walk
         self._seeds = stops.astype(np.uint32)
         for array, empty in zip(self._arrays, self._empty, strict=True):
@@ -42,8 +42,14 @@ class Walker:
         state.tries[:] = 0
         state.best_next[:] = self._plan.nodes["next"][0]
         state.is_changed[:] = False
-        state.totals[0] = (0.0, len(stops), np.inf, len(stops) + 1, 0)
+        state.totals[0] = (0.0, len(stops), 0, np.inf, len(stops) + 1, 0)
         walk.load(self._network, self._legs, self._plan, state, solution)
+
+    def take_prices(self, by_stop: Reals) -> None:
+        prices.spread_over_routes(by_stop, self._plan)
+
+    def note_prices(self, by_stop: Reals) -> None:
+        prices.note_by_stop(self._plan, by_stop)
 
     def fill(self, stops: Indices) -> None:
         """Insert these unserved stops in order, where they fit."""
@@ -63,6 +69,10 @@ class Walker:
     def score(self) -> tuple[int, float]:
         """The number of unserved stops, and the cost. Lower is better."""
         return self._totals["unserved"].item(), self._totals["cost"].item()
+
+    @property
+    def is_feasible(self) -> bool:
+        return not self._totals["faulty"]
 
     @property
     def best_score(self) -> tuple[int, float]:

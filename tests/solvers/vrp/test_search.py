@@ -12,7 +12,7 @@ from greedyq.problems.vrp.plan import Plan
 from greedyq.solvers.base import Callback, Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
-from greedyq.solvers.vrp import encoding
+from greedyq.solvers.vrp import encoding, schedule
 from support.reading import Read
 from support.solvers import run_search
 
@@ -51,6 +51,17 @@ def test_costs_that_are_computed_on_demand_do_as_well_as_a_matrix(generate, monk
     monkeypatch.setattr(encoding, "MAX_MATRIX_NODES", 0)
     assert encoding.Encoding(fleet).legs.matrices.size == 0
     assert score(run_search(VRP, fleet, work=100_000)) == pytest.approx(score(stored), rel=0.04)
+
+
+@every_family
+@pytest.mark.parametrize(("size", "threads"), [(60, 1), (60, 2), (300, 2)])
+def test_a_plan_that_still_breaks_limits_is_mended(generate, size, threads, monkeypatch):
+    """The prices never come to aim at keeping the limits, so the relaxed search ends on an infeasible plan."""
+    for name, value in {"_WORK_TO_RELAX": 0, "_WORK_TO_RELAX_PLAIN": 0, "_TOLERANT_SHARE": np.inf}.items():
+        monkeypatch.setattr(schedule, name, value)
+    fleet = generate(np.random.default_rng(3), size, 8)
+    result = run_search(VRP, fleet, work=100_000, threads=threads)
+    assert score(result) < score(run_search(VRP, fleet, "savings"))
 
 
 def test_a_fleet_that_is_just_large_enough_serves_everyone():
