@@ -166,6 +166,14 @@ class SolverContext(Generic[InstanceT]):
         """As `score`, with the shortfall."""
         return Scored(self.score(solution), solution, self.problem.shortfall(self.instance, solution))
 
+    def allows(self, setups: float) -> bool:
+        """Whether the time limit, with its overrun, covers this many times the problem's estimate of a set-up."""
+        return self.started + setups * self.problem.time_estimate(self.instance).setup < self.cutoff
+
+    def unsolved(self) -> "Answer":
+        """The answer of a solver that has no time to begin."""
+        return Answer(self.problem.fallback(self.instance), cut_short=True)
+
     def require(self, seconds: float, what: str) -> None:
         """Raise SkippedError unless the time limit allows an uninterruptible step of `seconds`.
 

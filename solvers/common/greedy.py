@@ -10,7 +10,7 @@ from greedyq.solvers.base import Answer, SolverContext
 
 def solve(context: SolverContext[Any]) -> Answer:
     if (environment := begin(context)) is None:
-        return Answer(context.problem.fallback(context.instance), cut_short=True)
+        return context.unsolved()
     in_time = environment.complete(finish_by(context))
     return Answer(environment.solution(), cut_short=not in_time)
 

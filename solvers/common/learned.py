@@ -82,6 +82,6 @@ def decode(
             seconds=ends[index].time - context.started if len(contexts) > 1 else None,
         )
         if index in runs
-        else Answer(context.problem.fallback(context.instance), cut_short=True)
+        else context.unsolved()
         for index, context in enumerate(contexts)
     ]

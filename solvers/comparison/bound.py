@@ -15,7 +15,7 @@ from greedyq.solvers.types import Settings
 _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
 
 
-def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | None = None) -> Result:
+def prove(context: SolverContext[Any], seconds: float, reduce: Callable[[], Reduction | None]) -> Result:
     """Return the tightest bound found in about `seconds`. The first bound may take up to the context's time limit.
 
     `context.start` is the best answer so far, if there is one. The step ends as soon as a bound meets it, or comes
@@ -26,6 +26,7 @@ def prove(context: SolverContext[Any], seconds: float, reduction: Reduction | No
     bounds: Callable[[SolverContext[Any], Budget], Bounds] = load(path)
     setup = context.problem.time_estimate(context.instance).setup
     context.require(2 * setup - _GRACE_SECONDS, "a bound")
+    reduction = reduce()
     budget = Budget(min(now() + max(seconds, setup), context.deadline + _GRACE_SECONDS))
     best, method = None, ""
     for found, name in bounds(inside(context, reduction), budget):

@@ -34,6 +34,7 @@ from greedyq.solvers.types import (
 
 logger = logging.getLogger(__name__)
 
+_REDUCTION_SETUPS = 1.0  # the time to build a reduction, for `SolverContext.allows`
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
 # A proof soon has a better bound than `FIRST_BOUND`, which therefore gets 0.02 s plus 5% of the proof's expected time.
 _BOUND_SECONDS_BEFORE_PROOF = 0.02
@@ -220,9 +221,22 @@ def _run(run: ComparisonRun, step: str) -> Result:
         return result_of(context, lifted(inner, solve(inner)))
 
     context = _context(run, step)
+    if run.problem.target and run.options.fixed is None and not context.allows(_REDUCTION_SETUPS):
+        return _without_reducing(run, context)
     if step in run.anytime[:1] and not context.brief and (effort := run.proof_effort):
         return proof.search_and_prove(context, run.reduction, effort, solved)
     return solved(context)
+
+
+def _without_reducing(run: ComparisonRun, context: SolverContext[Any]) -> Result:
+    """The result of a step whose time limit is too short even to build the reduction."""
+    kind = listed_solvers(run.problem.name)[SOLVER_OF.get(context.solver, context.solver)].kind
+    if kind == "library":
+        raise SkippedError("the time limit is too short for a model of this size")
+    answer = context.unsolved()
+    if kind == "search":
+        answer = replace(answer, solution=context.better(answer.solution))
+    return result_of(context, answer)
 
 
 def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
@@ -271,7 +285,7 @@ def _bound_step(run: ComparisonRun, step: str) -> Result:
     context = replace(run.context(step, replace(run.options, time_limit=time_limit)), start=run.best)
     if step == FIRST_BOUND and (effort := run.proof_effort):
         seconds = min(seconds, _BOUND_SECONDS_BEFORE_PROOF + _BOUND_SHARE_OF_PROOF * effort.proof / WORK_PER_SECOND)
-    return bound.prove(context, seconds, run.reduction)
+    return bound.prove(context, seconds, lambda: run.reduction)
 
 
 def _alternatives_step(run: ComparisonRun) -> Result:

@@ -16,12 +16,15 @@ from greedyq.solvers.registry import solvers_for
 
 _SAMPLING_SHARE = 0.5  # of the time limit, by an estimate, so that the same options give the same sample
 _MIN_MEMBERS = 10_000
+_GREEDY_SETUPS = 0.3  # its least time, for `SolverContext.allows`
 _SCORINGS = 3  # the search begins only if there is time to score this many answers
 _CP_SAT_MEMBERS_PER_SECOND = 20_000
 _MAX_CP_SAT_MEMBERS = 1_000_000
 
 
 def lazy_greedy(context: SolverContext[Network]) -> Answer:
+    if not context.allows(_GREEDY_SETUPS):
+        return context.unsolved()
     return _solve("greedy", context, *_sampled(context))
 
 
@@ -38,6 +41,9 @@ def or_tools(context: SolverContext[Network]) -> Answer:
 
 def search(context: SolverContext[Network]) -> Answer:
     """A gain on the sample may be luck. So the heuristics' answers are scored too, and the best is kept."""
+    if not context.allows(_GREEDY_SETUPS):
+        given = context.options.initial_solution
+        return Answer(_by_degree(context.instance) if given is None else given, cut_short=True)
     inner, count = _sampled(context)
     built = _solve("greedy", context, inner, count)
     _offer_initial(context)

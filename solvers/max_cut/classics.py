@@ -10,9 +10,13 @@ from greedyq.problems.kernels.jit import kernel
 from greedyq.solvers.base import Answer, SolverContext
 from greedyq.solvers.common import greedy
 
+_FLIP_SETUPS = 1.5  # the time of one sweep and its set-up, for `SolverContext.allows`
+
 
 def single_flip(context: SolverContext[Graph]) -> Answer:
     graph = context.instance
+    if not context.allows(_FLIP_SETUPS):
+        return context.unsolved()
     side = membership(graph.size, greedy.solve(context).solution)
     improving = True
     while improving and now() < greedy.finish_by(context):

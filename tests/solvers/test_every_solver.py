@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from greedyq.problems.graph import Graph
+from greedyq.problems.registry import PROBLEMS
 from greedyq.solvers.base import Options
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
@@ -70,3 +71,12 @@ def test_with_too_little_time_every_solver_answers_or_is_skipped(problem, limit)
     assert results["learned"].status == "time_limit"
     assert all(results[name].objective is not None for name in ("greedy", "learned_search", "greedy_search"))
     assert all(result.objective is not None or result.status == "skipped" for result in results.values())
+
+
+@pytest.mark.parametrize("name", ["dominating_set", "qubo"])
+def test_with_no_time_to_reduce_an_instance_no_solver_begins_to(name, monkeypatch):
+    problem = PROBLEMS[name]
+    instance = problem.instance_type(**vars(Graph.of(1_500_000, large_edges()[0])))
+    monkeypatch.setattr(type(problem), "reduce", None)
+    results = compare(problem, instance, ["greedy", "learned_search", "ortools"], Options(1e-3, prove=False)).results
+    assert [result.status for result in results] == ["time_limit", "time_limit", "skipped"]
