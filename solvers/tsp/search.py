@@ -14,6 +14,7 @@ from greedyq.solvers.tsp import candidates, chains
 from greedyq.solvers.tsp.costs import costs_of
 from greedyq.solvers.tsp.eax.evolution import Evolution
 from greedyq.solvers.tsp.edge_graph import edge_graph
+from greedyq.solvers.tsp.potentials import without_potentials
 from greedyq.solvers.tsp.sites import Sites
 
 _SETUP_TIME_FACTOR = 1.5  # the time to choose the candidates, as a multiple of `Circuit.nearest_seconds`
@@ -26,7 +27,7 @@ class TspSearch(Search[Cities]):
     def __init__(self, cities: Cities, start: Indices, seed: int, budget: Budget) -> None:
         self._cities, self._start, self._seed, self._budget = cities, start, seed, budget
         self._sites = Sites(cities)
-        self._circuit = circuit = Circuit(self._sites.cities)
+        self._circuit = circuit = Circuit(without_potentials(self._sites.cities))
         self._descended = circuit.rank[circuit.encode(self._sites.project(start))]
         self._evolution: Evolution | None = None
 
