@@ -27,8 +27,8 @@ _MAX_PAIRS_IN_TREE = 200_000
 _REDUCTION_PASSES = 30  # the reductions get the work of this many passes over the graph
 _MAX_ROUNDS = 40
 _CONVERGED_SHARE = 0.05  # the relaxation has converged once it is uncertain by this share of the gap to the cover
-_WORK_PER_NODE = 5000
-_NODES_PER_GAP = 2.5  # the tree grows by this factor or more, for each set of the cover that the gap would pay for
+_WORK_PER_NODE = 10_000
+_NODES_PER_GAP = 3  # the tree grows by this factor or more, for each set of the cover that the gap would pay for
 
 
 class SetCoverProof(Proof[Sets]):

@@ -16,8 +16,9 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.branch_and_cut.linear_program import LinearProgram
 from greedyq.solvers.registry import TOOLKITS
 from greedyq.solvers.results import ties
-from support.instances import random_numbers
+from support.instances import random_numbers, uniform_cities
 from support.problems import every_problem, optimum, tiny
+from support.solvers import run_search
 
 ROUNDING = 1e-15  # of the brute force's own sums
 
@@ -136,3 +137,16 @@ def test_wrong_dual_values_give_no_false_bound(monkeypatch, name):
     monkeypatch.setattr(LinearProgram, "_run_solver", inexact)
     outcomes = [proves(PROBLEMS[name], *LARGER[name](rng)) for _ in range(12)]
     assert set(outcomes) >= {True, False}
+
+
+def test_a_proof_survives_forgetting_its_old_cuts(monkeypatch):
+    cities = uniform_cities(100, 3)
+    start = run_search(PROBLEMS["tsp"], cities, work=3000).solution
+    bounds = []
+    for most in (10**9, 0):
+        monkeypatch.setattr("greedyq.solvers.common.branch_and_cut.linear_program._MAX_RESERVED_ENTRIES", most)
+        proof = load(TOOLKITS["tsp"].proof)(cities, start, 0, Budget(now() + 600))
+        list(proof.steps())
+        assert ties(proof.bound, PROBLEMS["tsp"].objective(cities, proof.best()))
+        bounds.append(proof.bound)
+    assert ties(*bounds)

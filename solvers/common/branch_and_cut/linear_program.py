@@ -16,6 +16,7 @@ _SCALED_COST_BITS = 24  # GLOP sees a good solution cost about 2**24, so that it
 _SHORTFALL_COST = 2.0**26  # of missing a row by 1. No variable is dearer, since one that is would never be used.
 _IDLE_SOLVES = 8  # a new row takes the place of one that has been slack for this many solves
 _SLACK = 1e-6
+_MAX_RESERVED_ENTRIES = 1_000_000
 # Presolving would discard the basis. The coefficients need no scaling, and the caller checks the result.
 _PARAMETERS = "use_preprocessing:false use_dual_simplex:true use_scaling:false change_status_to_imprecise:false"
 
@@ -105,6 +106,13 @@ class LinearProgram:
         if len(numbers):
             self._load(numbers, self.rows.take(numbers))
         return len(numbers) > 0
+
+    def forget_old_rows(self) -> None:
+        """If the rows without a slot are many, drop the older half of them. That renumbers the rows."""
+        if self.rows.matrix.nnz - self._loaded.matrix.nnz > _MAX_RESERVED_ENTRIES:
+            kept = np.union1d(self._row_of, np.arange(len(self.rows.least) // 2, len(self.rows.least)))
+            self.rows = self.rows.take(kept)
+            self._row_of = np.searchsorted(kept, self._row_of)
 
     def solve(self, domain: Domain) -> Relaxed:
         """Raises UnsolvedError if the solver gives no values."""

@@ -45,7 +45,7 @@ class Tree:
         self._numbers = count(0, -1)
         self._open: list[_Node] = []
         self._current = math.inf  # the bound of the node that is being solved
-        self._undecided = math.inf  # the least bound of the nodes that rounding errors left open
+        self._undecided = math.inf  # the least bound of the nodes that the solver or rounding errors left open
         self._gains = np.zeros((2, len(program.costs)))  # for each branch, the summed gains for a change of 1
         self._trials = np.zeros(len(program.costs))
         self.solution: Flags | None = None
@@ -68,7 +68,9 @@ class Tree:
                 yield from self._solve(domain, is_root=node.number == 0)
             except UnsolvedError:
                 self._undecided = min(self._undecided, self._current)
+                yield False
             self._current = math.inf
+            self._program.forget_old_rows()
 
     def _push(self, bound: float, domain: Domain) -> None:
         heapq.heappush(self._open, _Node(bound, next(self._numbers), np.packbits(domain, axis=1)))
