@@ -44,7 +44,7 @@ def solve(
     ] = None,
     stop_gap: Annotated[
         float | None,
-        typer.Option(help="End the job once an answer is within this fraction of the proven bound. 0.01 means 1%."),
+        typer.Option(help="End the job within this fraction of the proven bound: 0.01 is 1%, and 0 asks for a proof."),
     ] = None,
     keep: Annotated[int | None, typer.Option(help="Show up to this many distinct answers, best first.")] = None,
     threads: Annotated[

@@ -108,7 +108,8 @@ class SolveOptions(InstanceOptions):
         None,
         ge=0,
         lt=1,
-        description="Ends the job once an answer is within this fraction of the proven bound. 0.01 means 1%.",
+        description="Ends the job once an answer is within this fraction of the proven bound. 0.01 means 1%. "
+        "0 spends most of the time on a proof.",
     )
     keep: int | None = Field(
         None, ge=1, le=100, description="Adds `alternatives` to the job: up to this many distinct answers."

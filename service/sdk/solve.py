@@ -75,6 +75,7 @@ def solve(
             The solvers share them, and `learned_search` gets the first and largest part.
         stop_at: Ends the job once an answer's objective is at least this good.
         stop_gap: Ends the job once an answer is within this fraction of the proven bound. 0.01 means 1%.
+            0 spends most of the time on a proof.
         keep: Adds `job.alternatives`: up to this many distinct answers, best first. At most 100.
         threads: The cores for each search, and for each baseline that can use several. Default: all that this
             process may use, but 1 with a `work_limit` or on a server.
