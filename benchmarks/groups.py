@@ -51,7 +51,7 @@ def network(rng: np.random.Generator, edges: int) -> Indices:
 
 def _cell(edges: Indices, problem: str, solver: str, seconds: float) -> str:
     began = time.perf_counter()
-    job = greedyq.solve({"edges": edges}, problem, **_REQUESTS[problem][0], solvers=[solver], time_limit=seconds)
+    job = greedyq.solve(edges, problem, **_REQUESTS[problem][0], solvers=[solver], time_limit=seconds)
     return f"{job.objective:,.6g} ({job.results[0].seconds:.1f} s, {time.perf_counter() - began:.1f} s in all)"
 
 

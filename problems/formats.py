@@ -22,6 +22,7 @@ class Formats(NamedTuple):
     takes_probabilities: bool = False  # whether the edge weights are probabilities
     takes_values: bool = False  # whether the elements of sets have values
     or_graph: bool = False  # with `takes_sets`: whether an input that does not hold sets may be a graph
+    set_verb: str = "covers"  # what a set does with its elements, in a sentence about the input
     # For a role such as "set", further words that give it to a table's column, as its name or a part of that.
     role_words: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # These name objects as "module:name" within this package, which are imported on first use.

@@ -34,6 +34,7 @@ class Source:
     attributes: dict[str, NDArray[Any]] = field(default_factory=dict)  # by name, the user's own column of each node
     junctions: Labels = field(default_factory=lambda: numbered(0, 0))  # the nodes that `keep_only` set aside
     walk_nodes: int = 0  # for a tour on roads, an upper estimate of the nodes in one walk
+    as_sets: "Source | None" = None  # this source as it was before its sets were turned into edges
     whole: "Source | None" = None  # this source as it was before `keep_only`
     kept: Indices | None = None  # after `keep_only`, the index in `whole` of each node and then of each junction
     values: Reals | None = None  # [elements], what it is worth to cover each

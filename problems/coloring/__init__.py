@@ -10,6 +10,7 @@ FORMATS = Formats(
     takes_node_weights=True,
     takes_sets=True,
     or_graph=True,
+    set_verb="has",
     role_words=(("set", _WHO), ("element", (*_WHAT, *(f"{word}s" for word in _WHAT)))),
     options="coloring.schema:ColoringOptions",
     answer_kind="answers:Groups",

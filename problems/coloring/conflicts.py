@@ -1,5 +1,7 @@
 """Turns sets, such as each student's exams, into a graph in which the members of each set all conflict."""
 
+from copy import copy
+
 import numpy as np
 
 from greedyq.problems.errors import AmbiguousError, InputError, quoted
@@ -30,6 +32,7 @@ def as_conflicts(source: Source, limits: Limits) -> None:
         edges = np.column_stack([shared.row, shared.col])
         if source.node_weights is not None and (source.node_weights != 1).any():
             source.warnings.append("The sets' costs were ignored: each member of a set weighs 1.")
+        source.as_sets = copy(source)
         source.labels = source.elements
         source.node_weights = None
         source.attributes = {}

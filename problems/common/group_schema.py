@@ -14,7 +14,7 @@ _HEADERS = ["node", "group"], ["node", "name"]
 
 
 def groups_option(required: bool) -> Any:
-    description = "The number of groups: exactly this many communities, and otherwise at most this many."
+    description = "The number of groups. There are at most this many, and for communities exactly this many."
     return option(description, Control("Number of groups"), required, ge=1, le=_MAX_GROUPS)
 
 

@@ -12,13 +12,13 @@ _MAX_LABEL_CHARACTERS = 80
 
 def example(source: Source, formats: Formats) -> str | None:
     """Return the sentence, or None if the input has no row. The direction is left open until the source has one."""
-    source = source.whole or source
+    source = source.as_sets or source.whole or source
     if not len(source.labels):
         return None
     if source.orders is not None and (sentence := _of_order(source, source.orders)):
         return sentence
     if source.members is not None:
-        return _of_set(source, source.members)
+        return _of_set(source, source.members, formats.set_verb)
     if source.points is not None:
         axes = ("latitude", "longitude") if source.metric == "haversine" else "xyz"
         coordinates = [f"{axis} {_number(value)}" for axis, value in zip(axes, source.points[0], strict=False)]
@@ -65,7 +65,7 @@ def _of_order(source: Source, orders: Orders) -> str | None:
     return f"{_name(source.label(node))} {_joined(clauses)}" if clauses else None
 
 
-def _of_set(source: Source, members: np.ndarray) -> str:
+def _of_set(source: Source, members: np.ndarray, verb: str) -> str:
     elements = members[members[:, 0] == 0, 1]
     names = [_name(source.elements.item(element)) for element in elements[:_MAX_ELEMENTS]]
     names = [f'"{name}"' if "," in name or " and " in name else name for name in names]  # so that one is not two
@@ -74,7 +74,7 @@ def _of_set(source: Source, members: np.ndarray) -> str:
     if len(elements) > len(names):
         names.append(f"{len(elements) - len(names):,} more")
     cost = "" if source.node_weights is None else f" costs {_number(source.node_weights[0])}, and"
-    return f"{_name(source.label(0))}{cost} covers {_joined(names) or 'nothing'}"
+    return f"{_name(source.label(0))}{cost} {verb} {_joined(names) or 'nothing'}"
 
 
 def _of_matrix(source: Source, matrix: np.ndarray) -> str | None:

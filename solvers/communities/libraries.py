@@ -2,13 +2,13 @@
 
 import random
 
-import networkx as nx
 import numpy as np
 
 from greedyq.problems.common.grouping import Grouping
 from greedyq.problems.communities.problem import connected, strengths
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.libraries import imported, nx
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 # Pessimistic, for each edge and node. Neither library can be interrupted within a pass.
@@ -24,7 +24,8 @@ def _require_plain(context: SolverContext[Grouping], seconds_per_item: float) ->
 
 
 def louvain(context: SolverContext[Grouping]) -> Answer:
-    instance, seed = context.instance, context.options.seed
+    instance = context.instance
+    seed = context.options.seed
     _require_plain(context, _LOUVAIN_SECONDS)
     graph = nx.empty_graph(instance.size)
     graph.add_weighted_edges_from(zip(*instance.edges.T.tolist(), instance.weights.tolist(), strict=True))
@@ -38,10 +39,10 @@ def louvain(context: SolverContext[Grouping]) -> Answer:
 
 def leiden(context: SolverContext[Grouping]) -> Answer:
     """Make passes until one gains nothing."""
-    import igraph
-
-    instance, seed = context.instance, context.options.seed
+    instance = context.instance
+    seed = context.options.seed
     _require_plain(context, _LEIDEN_SECONDS)
+    igraph = imported("igraph")
     graph = igraph.Graph(instance.size, instance.edges.tolist())
     settings = {
         "weights": instance.weights.tolist(),

@@ -14,6 +14,6 @@ SOLVERS = (
         "partition.libraries:kernighan_lin",
         "Recursive bisection by the Kernighan-Lin algorithm of NetworkX.",
     ),
-    Solver(NAME, "metis", "partition.libraries:metis", "The best of four k-way runs of METIS.", requires="pymetis"),
+    Solver(NAME, "metis", "partition.libraries:metis", "The best of four runs of METIS.", requires="pymetis"),
     cp_sat(NAME),
 )

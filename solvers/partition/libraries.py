@@ -1,20 +1,21 @@
 """Recursive bisection by the Kernighan-Lin algorithm of NetworkX, and METIS."""
 
 import math
+from contextlib import suppress
 
-import networkx as nx
 import numpy as np
 
 from greedyq.problems.common.grouping import Grouping
 from greedyq.problems.errors import InfeasibleError
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.libraries import imported, nx
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
 # Pessimistic, for each edge and node, and for each halving. Neither library can be interrupted.
 _KERNIGHAN_LIN_SECONDS = 5e-5
 _METIS_SECONDS = 4e-7
 _METIS_TOTAL = 2**30  # of the weights, since its integers may have 32 bits
-_METIS_TRIES = 4
+_METIS_TRIES = 2  # of each method
 
 
 def _groups(context: SolverContext[Grouping], seconds_per_item: float) -> int:
@@ -28,12 +29,12 @@ def _groups(context: SolverContext[Grouping], seconds_per_item: float) -> int:
     return groups
 
 
-def _checked(context: SolverContext[Grouping], labels: Indices) -> Answer:
-    try:
-        context.score(labels)
-    except InfeasibleError as error:
-        raise SkippedError("its answer had a group that was too heavy") from error
-    return Answer(labels, settings={"seed": context.options.seed})
+def _best_feasible(context: SolverContext[Grouping], *divisions: Indices) -> Answer:
+    for labels in sorted(divisions, key=context.instance.cut):
+        with suppress(InfeasibleError):
+            context.score(labels)
+            return Answer(labels, settings={"seed": context.options.seed})
+    raise SkippedError("its answer had a group that was too heavy")
 
 
 def kernighan_lin(context: SolverContext[Grouping]) -> Answer:
@@ -55,35 +56,35 @@ def kernighan_lin(context: SolverContext[Grouping]) -> Answer:
             sides = nx.community.kernighan_lin_bisection(part, (set(order[:split]), set(order[split:])))
             smaller, larger = sorted(map(sorted, sides), key=len)
             parts += [(smaller, first, count // 2), (larger, first + count // 2, count - count // 2)]
-    return _checked(context, labels)
+    return _best_feasible(context, labels)
 
 
-def _breadth_first(graph: nx.Graph, rng: np.random.Generator) -> list[list[int]]:
+def _breadth_first(graph: "nx.Graph", rng: np.random.Generator) -> list[list[int]]:
     """Each component's nodes by their distance from a random one. That is a far better start than a random split."""
     roots = (int(rng.choice(sorted(component))) for component in nx.connected_components(graph))
     return [list(nx.single_source_shortest_path_length(graph, root)) for root in roots]
 
 
 def metis(context: SolverContext[Grouping]) -> Answer:
-    import pymetis
-
+    """Its k-way method is usually the better, but can fail badly on a small graph, where bisection does not."""
     instance = context.instance
-    groups = _groups(context, _METIS_TRIES * _METIS_SECONDS)
+    groups = _groups(context, 2 * _METIS_TRIES * _METIS_SECONDS)
     total = instance.node_weights.sum()
     if groups == 1 or not total or not instance.edge_count:
         raise SkippedError("there is nothing for it to divide")
+    pymetis = imported("pymetis")
     offsets, neighbors, edge_ids = instance.adjacency
+    adjacency = pymetis.CSRAdjacency(offsets.astype(np.int64), neighbors.astype(np.int64))
+    weights = {"vweights": _whole(instance.node_weights), "eweights": _whole(instance.weights[edge_ids])}
     excess = min(instance.capacity * groups / total, groups) - 1
-    options = pymetis.Options(seed=context.options.seed % 2**31, ufactor=max(1, int(1000 * excess)), ncuts=_METIS_TRIES)
-    _, labels = pymetis.part_graph(
-        groups,
-        pymetis.CSRAdjacency(offsets.astype(np.int64), neighbors.astype(np.int64)),
-        vweights=_whole(instance.node_weights),
-        eweights=_whole(instance.weights[edge_ids]),
-        options=options,
-        recursive=False,
-    )
-    return _checked(context, indices(labels))
+
+    def run(recursive: bool) -> Indices:
+        halvings = math.ceil(math.log2(groups)) if recursive else 1  # each may add the whole imbalance
+        thousandths = max(1, int(1000 * excess / halvings))
+        options = pymetis.Options(seed=context.options.seed % 2**31, ufactor=thousandths, ncuts=_METIS_TRIES)
+        return indices(pymetis.part_graph(groups, adjacency, **weights, options=options, recursive=recursive)[1])
+
+    return _best_feasible(context, run(recursive=False), run(recursive=True))
 
 
 def _whole(weights: Reals) -> np.ndarray:

@@ -14,6 +14,11 @@ def weighted(*weights):
     return {"nodes": list(range(len(weights))), "edges": [[0, 1]], "node_weights": weights}
 
 
+def test_the_example_names_the_first_student():
+    job = greedyq.solve(b"student,exam\nAnn,Art\nAnn,Law\nBo,Law\n", "coloring", **QUICK)
+    assert job.input.example == "Ann has Art and Law"
+
+
 def test_communities_go_straight_into_networkx():
     graph = nx.relabel_nodes(nx.karate_club_graph(), lambda node: (node, "member"))
     job = greedyq.solve(graph, "communities", fixed={(0, "member"): "teacher", (33, "member"): "officer"}, **QUICK)

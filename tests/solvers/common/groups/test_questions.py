@@ -13,6 +13,7 @@ from greedyq.solvers.registry import TOOLKITS, solvers_for
 from support.groups import GROUP_PROBLEMS, as_networkx, divisions, request_for, score
 from support.reading import Read
 
+pytestmark = pytest.mark.filterwarnings("ignore::greedyq.InputWarning")
 every_problem = pytest.mark.parametrize("problem", GROUP_PROBLEMS)
 
 
@@ -93,6 +94,12 @@ def test_larger_answers_are_feasible_and_no_worse_than_greedy_on_one_thread_or_t
         check_results(problem, graph, options, job)
         found = {result.solver: result.objective for result in job.results}
         assert sign * (found["learned_search"] - found["greedy"]) <= 1e-12
+
+
+def test_metis_is_a_fair_baseline_on_a_small_weighted_graph():
+    solvers = ["metis", "learned_search"]
+    job = greedyq.solve(nx.les_miserables_graph(), "partition", groups=4, solvers=solvers, work_limit=30_000)
+    assert max(result.objective for result in job.results) < 1.5 * job.objective
 
 
 @every_problem
