@@ -15,9 +15,12 @@ take rare steps uphill as annealing does.
 Annealing, which `greedy_search` uses instead, keeps each spin at one of its two ends. It makes a Metropolis update
 with the field `u + offset` at a temperature.
 
-In a `PottsSystem` a node has a spin for each state, and they sum to 1. The sum in the first line, without the clip, is
-then each state's score. A state's new spin is in proportion to max(its score - the top score + 1, 0), and `s` follows
-the sum of x x' over the states. Annealing adds `offset` to the field of the node's state, and noise to the others'.
+In a `PottsSystem` a node has a spin for each state, and they sum to 1. With exponential noise, each state scores
+
+    field u + x (self + stability s) + z (noise + spin_noise s)
+
+Its new spin is in proportion to max(its score - the top score + 1, 0), and `s` follows the sum of x x' over the states.
+Annealing adds `offset` to the field of the node's state, and noise to the others'.
 
 Each coefficient is a linear function of the `FEATURES`, so it changes during a run, and differs between graphs.
 """

@@ -32,15 +32,17 @@ class KCutSearch(GroupSearch, RuleSearch[Grouping]):
     method = "reductions, annealed replicas and recombination"
     families = (*("sparse", "dense") * 3, "planar", "preferential", "triangles", "regular")
     training: ClassVar = {
-        "steps": 400,
+        "steps": 160,
         "population": 14,
         "trials": 3,
         "first_spread": 0.4,
-        "smallest": 400,
+        "last_spread": 0.2,
+        "graphs": 240,
+        "smallest": 500,
         "largest": 2500,
         "fewest_sweeps": 300,
         "most_sweeps": 10_000,
-        "most_work": 70_000,
+        "most_work": 100_000,
     }
     annealing = UpdateRule.annealing(
         {
@@ -51,16 +53,14 @@ class KCutSearch(GroupSearch, RuleSearch[Grouping]):
     )
     first_guess = UpdateRule.soft(
         {
-            "field": (4.8, 2.0, 0.5),
-            "self": (-1.3, 0.4, 0.2, 0, -0.2),
-            "stability": (-1.2, 0.1),
-            "spin_noise": (0.2, 0, 0, 0.15, -0.15),
-            "memory": (0.15, -0.1),
-            "noise": (0.15, -0.05, 0.05, 0.05),
-            "memory_rate": (0.4,),
-            "stability_rate": (0.2,),
+            "field": (6.2, 0.9, 0.3),
+            "self": (-1.55, 0.8, 0, 0, -0.28),
+            "stability": (-1.35, 0, 0, 0.05, 0.35, 0.1, 0.25),
+            "spin_noise": (1.0, -0.3),
+            "noise": (0.7, 0, 0.1, 0.1, 0.1),
+            "stability_rate": (0.18, -0.08),
         },
-        (-0.7, -0.1, 0),
+        (-0.7, -0.05, 0),
     )
 
     def __init__(

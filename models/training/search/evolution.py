@@ -24,7 +24,7 @@ _LEARNED_STEPS = {
     True: (0.6, 0.4, 0.5, 1.0, 0.4, 0.6, 0.3, 0.07, 0.02),
 }
 _ANNEALING_STEPS = {False: (0.05, 0), True: (0.025, 0.04)}
-_POTTS_LEARNED_STEPS = 0.6, 0.3, 0.4, 0.15, 0.3, 0.1, 0, 0.07, 0.04
+_POTTS_LEARNED_STEPS = 0.6, 0.3, 0.4, 0.4, 0, 0.35, 0, 0, 0.04
 _POTTS_ANNEALING_STEPS = 0.05, 0.03
 _FEATURE_STEPS = 1, 0.7, 0.5, 0.3, 0.5, 0.3, 0.4
 _NODE_STEPS = {False: (0.3, 0.2, 0), True: (0.3, 0.2, 0.1)}

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Generator
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from greedyq.models.backends.compiled.potts import PottsReplicas, sweep_work_of
 from greedyq.models.update_rule import UpdateRule
@@ -13,6 +12,7 @@ from greedyq.problems.common.spins import PottsSystem, potts_system
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Indices, indices
 from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.libraries import optimize
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.groups.annealing import Schedule, anneal
 from greedyq.solvers.common.groups.network import Goal, Network, connected_parts, contract
@@ -54,6 +54,7 @@ class Lanes(Breeder):
         self._core = Core(network, goal.groups)
         self._replicas = self._replicas_on(self._core.network)
         self._longest = _LONGEST[rule.learned] * len(self._core.nodes)
+        self.finishing_work = _FINISHING_PASSES * pass_work(self._core.network)
 
     def greedy(self, feasible: Indices) -> Making:
         yield False
@@ -98,6 +99,8 @@ class Lanes(Breeder):
         ranked = [solutions[lane] for lane in np.argsort(-values, kind="stable")[:_CROSSED]]
         best = ranked[0]
         for other in ranked[1:] if known is None else [*ranked[1:], known]:
+            if self.budget.late:
+                break
             best = _crossed(network, best, self._matched(other, best) if known is None else other)
             self.charge(network, 1)
         return self._descended(network, best)
@@ -130,7 +133,7 @@ class Lanes(Breeder):
         groups, pinned = self.goal.groups, self.network.pinned
         shared = np.bincount(labels * groups + like, minlength=groups * groups).reshape(groups, groups)
         numbers = np.arange(groups, dtype=np.int32)
-        numbers[pinned:] = pinned + linear_sum_assignment(shared[pinned:, pinned:], maximize=True)[1]
+        numbers[pinned:] = pinned + optimize.linear_sum_assignment(shared[pinned:, pinned:], maximize=True)[1]
         return numbers[labels]
 
 

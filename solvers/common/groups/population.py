@@ -74,6 +74,7 @@ class Breeder(ABC):
     first_sweeps: ClassVar[float]
     runs: ClassVar[float]  # the effort grows until the budget has room for about this many divisions
     learned: bool = False  # whether trained weights have taken part
+    finishing_work: float = 0.0  # of each division, which cannot be interrupted
 
     def __init__(self, network: Network, goal: Goal, seed: int, budget: Budget) -> None:
         self.network = network
@@ -100,7 +101,7 @@ class Breeder(ABC):
         self.budget.work += 15 + passes * pass_work(network)
 
     def evolve(self, population: Population) -> Iterator[bool]:
-        """Add to the population for ever, and yield whether its best has changed."""
+        """Add to the population while there is time to finish a division, and yield whether its best has changed."""
         budget = self.budget
         for _ in range(_MOST_MEMBERS):
             before = budget.used
@@ -111,7 +112,7 @@ class Breeder(ABC):
             self.sweeps = max(self.first_sweeps, min(wanted, _MOST_SWEEPS_PER_NODE * len(self.network.sizes)))
             if budget.used + taken > _FOUNDING_SHARE:
                 break
-        while True:
+        while (1 - budget.used) * budget.expected_work >= self.finishing_work:
             members = population.members
             first = self.rng.integers(len(members), size=2).min()
             second = (first + 1 + self.rng.integers(max(len(members) - 1, 1))) % len(members)
