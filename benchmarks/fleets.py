@@ -24,7 +24,8 @@ from greedyq.solvers.vrp import schedule, settings
 from greedyq.solvers.warm import warm_up_problem
 
 _VRP = PROBLEMS["vrp"]
-_UNTUNED = "unit", "temperature", "vehicle_rate", "retry_rate", "penalty", "penalty_per_try", "rebate_per_load"
+_UNTUNED = {"unit", "mean_demand", "temperature", "price_rate", "allows_lateness"}  # the schedule sets these
+_UNTUNED |= {"vehicle_rate", "retry_rate", "penalty", "penalty_per_try", "rebate_per_load"}
 _PAIRS = 1500
 _PERTURBATION = 0.35  # of each setting's logarithm
 _LEARNING_RATE = 4.0

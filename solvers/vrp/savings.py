@@ -10,6 +10,7 @@ from greedyq.solvers.vrp.paths import carries, concatenate, single_paths, vehicl
 
 _MOST_PAIRS = 400_000  # each stop has fewer neighbours if there would be more pairs than this
 _FEWEST_NEIGHBORS = 10
+_WAIT_WEIGHT = 0.4  # an idle time between two windows counts against the saving, since it uses up the vehicle's day
 
 
 def savings(encoding: Encoding) -> Indices:
@@ -22,9 +23,12 @@ def savings(encoding: Encoding) -> Indices:
     heads = indices(network.neighbors[:, : max(_FEWEST_NEIGHBORS, _MOST_PAIRS // network.stops)])
     saved = encoding.return_costs[:, None] + encoding.outward_costs[heads] - _leg_costs(legs, heads)
     pairs = np.flatnonzero(saved + encoding.fleet.fixed_costs.min() > 0)
+    paths = single_paths(network)
+    if network.timed:
+        earliest_starts = (paths["earliest"] - paths["busy"])[heads]
+        saved -= _WAIT_WEIGHT * np.maximum(earliest_starts - (paths["latest"] + paths["busy"])[:, None], 0)
     pairs = pairs[np.argsort(-saved.ravel()[pairs])]
     tails = indices(np.arange(network.stops).repeat(heads.shape[1])[pairs])
-    paths = single_paths(network)
     loads = reals(encoding.demands)
     links = np.full((network.stops, 2), -1, np.int32)
     _join(network, legs, encoding.capacities, tails, heads.ravel()[pairs], paths, loads, links)
