@@ -1,14 +1,17 @@
 """Solvers for colouring."""
 
 from greedyq.solvers.base import Solver, Toolkit
-from greedyq.solvers.common.groups.entries import cp_sat, unlearned_searches
+from greedyq.solvers.common.entries import REPLICAS, searches_alone
+from greedyq.solvers.common.groups.entries import cp_sat
 
 NAME = "coloring"
 TOOLKIT = Toolkit("coloring.search:ColoringSearch", "coloring.search:bounds")
+_SEARCHES = REPLICAS._replace(
+    function="coloring.search:learned_search",
+    learned="`greedy`, then one colour fewer at a time: by tabu search, or with large groups by a learned update rule.",
+)
 SOLVERS = (
-    *unlearned_searches(
-        NAME, "`greedy`, then tabu search and crossover for one colour fewer at a time.", "coloring.search:searched"
-    ),
+    *searches_alone(NAME, _SEARCHES, "coloring.search:searched"),
     Solver(
         NAME,
         "greedy",

@@ -4,9 +4,12 @@ import math
 from collections.abc import Generator, Iterator
 from itertools import count
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
+from greedyq.models.rule_checkpoint import shipped_rule
+from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.grouping import Grouping
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.arrays import Indices, indices
@@ -16,9 +19,11 @@ from greedyq.solvers.base import Answer, Bounds, Search, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.coloring.construction import dsatur, recolored
 from greedyq.solvers.coloring.duet import duet
+from greedyq.solvers.coloring.tabu import MAX_DEGREE, tabu_search
 from greedyq.solvers.common.groups import exact
 from greedyq.solvers.common.groups.annealing import STEPS_PER_WORK
 from greedyq.solvers.common.groups.flat import Flat
+from greedyq.solvers.common.groups.lanes import Lanes, affords_lanes
 from greedyq.solvers.common.groups.model import Model
 from greedyq.solvers.common.groups.network import Goal, Network, renumbered, score
 from greedyq.solvers.common.groups.peeling import Core
@@ -31,6 +36,13 @@ _DSATUR_SETUPS = 3  # its time, in multiples of `TimeEstimate.setup`
 _MAX_ENUMERATED_NODES = 16
 _MIN_THREADED_WORK = 20_000
 _MAX_TABU_NODES = 10_000  # annealing does better on a larger core
+# The update rule does better than either on a core of this many nodes, if it has this many for each colour.
+_MIN_LANES_NODES = 1500
+_MIN_LANES_CLASS = 100
+_FIRST_LANES_SWEEPS = 40
+_LANES_GROWTH = 3
+_TABU_SHARE = 0.15  # of a run's work, for the tabu search that follows it
+_FIRST_TABU_ITERATIONS = 5000
 _RECOLORINGS = 3  # after each success
 _SWEEPS_GROWTH = 1.4
 _CLIQUE_SHARE = 0.5  # of a bound's time, if enumeration comes after
@@ -63,11 +75,17 @@ def greedy(context: SolverContext[Grouping]) -> Answer:
     return Answer(model.lift(dsatur(model.network, model.goal.capacity)))
 
 
-def searched(context: SolverContext[Grouping]) -> Answer:
+def learned_search(context: SolverContext[Grouping]) -> Answer:
+    """A colouring with k colours is a k-cut of every edge, so this uses the rule of max k-cut."""
+    model = shipped_rule("max_k_cut")
+    return searched(context, model=model.name, rule=model.rule)
+
+
+def searched(context: SolverContext[Grouping], **arguments: Any) -> Answer:
     earlier = context.start
     if earlier is not None and earlier.solution is not None:
-        return search_from(context, Answer(earlier.solution), name_of_start(earlier))
-    return search_from(context, greedy(context), "greedy")
+        return search_from(context, Answer(earlier.solution), name_of_start(earlier), **arguments)
+    return search_from(context, greedy(context), "greedy", **arguments)
 
 
 def bounds(context: SolverContext[Grouping], budget: Budget) -> Bounds:
@@ -103,11 +121,14 @@ def _colorable(model: Model, colors: int, budget: Budget) -> Generator[bool, Non
 class ColoringSearch(Search[Grouping]):
     """Each thread looks for a colouring with one colour fewer than the best."""
 
-    method = "reductions, tabu search and partition crossover"
+    method = "reductions, tabu search, and partition crossover or annealed replicas"
     overhead = 3.0, 1.0
 
-    def __init__(self, instance: Grouping, start: Indices, seed: int, budget: Budget) -> None:
+    def __init__(
+        self, instance: Grouping, start: Indices, seed: int, budget: Budget, rule: UpdateRule | None = None
+    ) -> None:
         self._model = model_of(instance)
+        self._rule = rule or load("max_k_cut.search:KCutSearch").annealing
         self._seed = seed
         self._budget = budget
         self._lock = Lock()
@@ -174,11 +195,35 @@ class ColoringSearch(Search[Grouping]):
         core = Core(network, goal.groups)
         budget.work += 30 + 2 * len(network.neighbors) / STEPS_PER_WORK
         labels = labels[core.nodes]
-        if len(labels) > _MAX_TABU_NODES:
+        is_large = len(labels) >= max(_MIN_LANES_NODES, _MIN_LANES_CLASS * goal.groups)
+        if is_large and affords_lanes(core.network, goal, budget):
+            labels = yield from self._in_lanes(core.network, goal, labels, seed, budget)
+        elif len(labels) > _MAX_TABU_NODES:
             labels = yield from _annealed(core.network, goal, labels, seed, budget)
         elif len(labels):
             labels = yield from duet(core.network, goal.groups, labels, seeded_state(seed), budget)
         return core.lift(labels)
+
+    def _in_lanes(self, network: Network, goal: Goal, labels: Indices, seed: int, budget: Budget) -> Making:
+        """Make longer and longer runs of the update rule. A short tabu search tries to finish the start, and each."""
+        takes_tabu = np.diff(network.offsets).max() <= MAX_DEGREE
+        rng_state = seeded_state(seed)
+        iterations = _FIRST_TABU_ITERATIONS
+        lanes = None
+        while True:
+            if takes_tabu:
+                _, labels = yield from tabu_search(network, goal.groups, labels, iterations, rng_state, budget)
+            if score(network, goal, labels).cut.all():
+                return labels
+            yield False
+            if lanes is None:
+                lanes = Lanes(network, goal, seed, budget, self._rule)
+                lanes.longest = _FIRST_LANES_SWEEPS
+            before = budget.work
+            self.learned = self._rule.learned
+            labels = yield from lanes.fresh()
+            iterations = round(_TABU_SHARE * (budget.work - before))  # an iteration is about one unit of work
+            lanes.longest *= _LANES_GROWTH
 
 
 def _without_smallest_class(colors: Indices, rng: np.random.Generator) -> Indices:

@@ -13,7 +13,8 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.groups.network import Network
 
 _NEVER = 2**15 - 1
-_PADDING = 2**14  # the count of a colour that only fills a row, so a node must have fewer neighbours than this
+MAX_DEGREE = 2**14 - 1
+_PADDING = MAX_DEGREE + 1  # the count of a colour that only fills a row
 _CLOCK_PERIOD = 30_000
 _SCANNED = 100  # an iteration considers at most this many of the nodes in conflict
 _STEPS_PER_CALL = 1_500_000
@@ -156,6 +157,7 @@ def _iterate(network: Network, state: _State, iterations: int, rng_state: RngSta
         change = counts[row + new] - counts[row + old]
         if unsaved and change > 0:
             _save(state)
+            steps += len(colors) // 8
             unsaved = False
         colors[node] = new
         tenure = randint(rng_state, _TENURE_SPREAD) + int(_TENURE_PER_CONFLICT * min(counters[_LISTED], _SCANNED))

@@ -1,11 +1,9 @@
 """The search and the bounds for max k-cut."""
 
-import math
 from typing import ClassVar
 
 import numpy as np
 
-from greedyq.models.backends.compiled.potts import MAX_STATES
 from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.grouping import Grouping
@@ -14,15 +12,12 @@ from greedyq.problems.kernels.arrays import Indices, exact_sum
 from greedyq.solvers.base import Answer, Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.groups.flat import Flat
-from greedyq.solvers.common.groups.lanes import Lanes, affordable_sweeps, system_on
+from greedyq.solvers.common.groups.lanes import Lanes, affords_lanes, suits_lanes, system_on
 from greedyq.solvers.common.groups.model import Model
 from greedyq.solvers.common.groups.peeling import Core
 from greedyq.solvers.common.groups.population import Breeder
 from greedyq.solvers.common.groups.search import GroupSearch, proof, searched
 from greedyq.solvers.common.rule_search import RuleSearch
-
-_MAX_SPINS = 20_000_000  # nodes times groups; each takes about 100 bytes
-_MIN_SWEEPS = 20  # with time for fewer in sixteen lanes, one replica does better
 
 
 class KCutSearch(GroupSearch, RuleSearch[Grouping]):
@@ -79,20 +74,14 @@ class KCutSearch(GroupSearch, RuleSearch[Grouping]):
 
     @classmethod
     def system_of(cls, instance: Grouping) -> SpinSystem | None:
-        network, goal, _ = model = cls.model_of(instance)
-        return system_on(Core(network, goal.groups).network, goal.groups) if _suits_lanes(model) else None
+        network, goal, _ = cls.model_of(instance)
+        return system_on(Core(network, goal.groups).network, goal.groups) if suits_lanes(network, goal) else None
 
     def breeder(self, seed: int, budget: Budget) -> Breeder:
         network, goal, _ = self.model
-        if _suits_lanes(self.model) and affordable_sweeps(network, goal.groups, budget) >= _MIN_SWEEPS:
+        if affords_lanes(network, goal, budget):
             return Lanes(network, goal, seed, budget, self._rule)
         return super().breeder(seed, budget)
-
-
-def _suits_lanes(model: Model) -> bool:
-    network, goal, _ = model
-    is_unlimited = math.isinf(goal.capacity) or goal.capacity >= network.sizes.sum()
-    return is_unlimited and 2 <= goal.groups <= MAX_STATES and len(network.sizes) * goal.groups <= _MAX_SPINS
 
 
 def learned_search(context: SolverContext[Grouping]) -> Answer:

@@ -7,9 +7,9 @@ SEARCHED = "common.groups.search:searched"
 GREEDY = "common.groups.search:greedy"
 
 
-def unlearned_searches(problem: str, description: str, function: str = SEARCHED) -> tuple[Solver, ...]:
-    searches = NOTHING_LEARNED._replace(function=function, learned=f"{description} Nothing in it is learned.")
-    return searches_alone(problem, searches, function)
+def unlearned_searches(problem: str, description: str) -> tuple[Solver, ...]:
+    searches = NOTHING_LEARNED._replace(function=SEARCHED, learned=f"{description} Nothing in it is learned.")
+    return searches_alone(problem, searches, SEARCHED)
 
 
 def cp_sat(problem: str, function: str = "common.groups.or_tools:solve_cut") -> Solver:

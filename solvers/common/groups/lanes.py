@@ -6,7 +6,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from greedyq.models.backends.compiled.potts import PottsReplicas, sweep_work_of
+from greedyq.models.backends.compiled.potts import MAX_STATES, PottsReplicas, sweep_work_of
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.spins import PottsSystem, potts_system
 from greedyq.problems.graph import Adjacency
@@ -19,6 +19,8 @@ from greedyq.solvers.common.groups.network import Goal, Network, connected_parts
 from greedyq.solvers.common.groups.peeling import Core
 from greedyq.solvers.common.groups.population import Breeder, Making, pass_work
 
+_MAX_SPINS = 20_000_000  # nodes times groups; each takes up to 100 bytes
+_MIN_SWEEPS = 20  # with time for fewer in sixteen lanes, one replica does better
 _SEGMENT_WORK = 700
 _CROSSED = 6  # of a run's best replicas
 _LONGEST = {True: 3.0, False: 8.0}  # sweeps for each node, by whether the rule is learned
@@ -37,9 +39,15 @@ def system_on(network: Network, groups: int) -> PottsSystem | None:
     return potts_system(adjacency, -network.weights, groups, network.pinned)
 
 
-def affordable_sweeps(network: Network, groups: int, budget: Budget) -> float:
-    """How many sweeps are expected to fit into what is left of the budget."""
-    return budget.expected_work * (1 - budget.used) / sweep_work_of(len(network.sizes), len(network.neighbors), groups)
+def suits_lanes(network: Network, goal: Goal) -> bool:
+    is_unlimited = math.isinf(goal.capacity) or goal.capacity >= network.sizes.sum()
+    return is_unlimited and 2 <= goal.groups <= MAX_STATES and len(network.sizes) * goal.groups <= _MAX_SPINS
+
+
+def affords_lanes(network: Network, goal: Goal, budget: Budget) -> bool:
+    """Whether the lanes suit the network, and a useful run is expected to fit into what is left of the budget."""
+    least_work = _MIN_SWEEPS * sweep_work_of(len(network.sizes), len(network.neighbors), goal.groups)
+    return suits_lanes(network, goal) and least_work <= budget.expected_work * (1 - budget.used)
 
 
 class Lanes(Breeder):
@@ -53,7 +61,7 @@ class Lanes(Breeder):
         self._rule = rule
         self._core = Core(network, goal.groups)
         self._replicas = self._replicas_on(self._core.network)
-        self._longest = _LONGEST[rule.learned] * len(self._core.nodes)
+        self.longest = _LONGEST[rule.learned] * len(self._core.nodes)  # the sweeps of a fresh run
         self.finishing_work = _FINISHING_PASSES * pass_work(self._core.network)
 
     def greedy(self, feasible: Indices) -> Making:
@@ -61,7 +69,7 @@ class Lanes(Breeder):
         return self._descended(self.network, feasible.copy())
 
     def fresh(self) -> Making:
-        labels = yield from self._run(self._core.network, self._replicas, self._longest, None)
+        labels = yield from self._run(self._core.network, self._replicas, self.longest, None)
         return self._core.lift(labels)
 
     def child(self, better: Indices, other: Indices) -> Making:

@@ -42,7 +42,7 @@ REQUESTS = {
     "tsp": (PLACES, {}),
     "vrp": (PLACES, {}),
     "communities": (SPARSE, {}),
-    "coloring": (SPARSE, {}),
+    "coloring": ({"edges": list(nx.random_regular_graph(6, 1600, seed=0).edges)}, {}),
     "max_k_cut": (SPARSE, {"groups": 3}),
     "partition": (SPARSE, {"groups": 3}),
 }
@@ -62,7 +62,7 @@ def as_if_stored_earlier(result):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_only_the_policy_and_a_learned_rule_are_learned(problem, fixed):
     graph, options = REQUESTS[problem]
-    has_rule = problem in (*WITH_RULE, "max_k_cut")
+    has_rule = problem in (*WITH_RULE, "max_k_cut", "coloring")
     if fixed and problem in GROUP_PROBLEMS:
         options = options | {"fixed": {0: "a", 1: "b"}}
     elif fixed and graph is not PLACES:

@@ -96,6 +96,17 @@ def test_larger_answers_are_feasible_and_no_worse_than_greedy_on_one_thread_or_t
         assert sign * (found["learned_search"] - found["greedy"]) <= 1e-12
 
 
+@pytest.mark.parametrize("solver", ["learned_search", "greedy_search"])
+def test_a_large_sparse_graph_gets_its_hidden_colouring_around_fixed_nodes(solver):
+    graph = nx.gnm_random_graph(2000, 15_000, seed=0)
+    graph.remove_edges_from([(one, other) for one, other in graph.edges if one % 4 == other % 4])
+    options = {"fixed": {0: "a", 4: "a", 1: "b"}, "solvers": [solver, "greedy"], "time_limit": 60, "stop_at": 4}
+    job = greedyq.solve(graph, "coloring", **options, work_limit=1_000_000)
+    assert job.objective == 4
+    assert (job.best.solver, job.results[0].learned) == (solver, solver == "learned_search")
+    assert not any(graph.subgraph(group).size() for group in job.solution)
+
+
 def test_metis_is_a_fair_baseline_on_a_small_weighted_graph():
     solvers = ["metis", "learned_search"]
     job = greedyq.solve(nx.les_miserables_graph(), "partition", groups=4, solvers=solvers, work_limit=30_000)
