@@ -18,20 +18,21 @@ def single_flip(context: SolverContext[Graph]) -> Answer:
     if not context.allows(_FLIP_SETUPS):
         return context.unsolved()
     side = membership(graph.size, greedy.solve(context).solution)
+    arc_weights = graph.weights[graph.adjacency.edge_ids]
     improving = True
     while improving and now() < greedy.finish_by(context):
-        improving = _sweep(graph.adjacency, graph.weights, side)
+        improving = _sweep(graph.adjacency, arc_weights, side)
     return Answer(indices(np.flatnonzero(side)), cut_short=improving)
 
 
 @kernel
-def _sweep(adjacency: Adjacency, weights: Reals, side: Flags) -> bool:
+def _sweep(adjacency: Adjacency, arc_weights: Reals, side: Flags) -> bool:
     """Flip each node whose gain exceeds the rounding error, in index order. Returns whether any flipped. O(arcs)."""
     moved = False
     for node in range(len(side)):
         gain = total = 0.0
         for arc in range(adjacency.offsets[node], adjacency.offsets[node + 1]):
-            weight = weights[adjacency.edge_ids[arc]]
+            weight = arc_weights[arc]
             gain += weight if side[adjacency.neighbors[arc]] == side[node] else -weight
             total += abs(weight)
         if gain > 1e-12 * total:
