@@ -1,163 +1,248 @@
-"""Checks the replica search on CUDA against the CPU, and prints quality against time for the GPU and for one core.
+"""Checks a GPU against the CPU, runs jobs through a server that uses it, and prints quality against time.
 
-PYTHONPATH=src python benchmarks/gpu_search.py
-PYTHONPATH=src python benchmarks/gpu_search.py --problem max_cut --folder gset --seconds 0.2 1 10
-PYTHONPATH=src python benchmarks/gpu_search.py --device cpu --nodes 2000 --seconds 0.2 0.5
+python benchmarks/gpu_search.py
+python benchmarks/gpu_search.py --problem max_cut --folder gset --seconds 0.2 1 10
+python benchmarks/gpu_search.py --device cpu --nodes 500 --seconds 0.2    # tries the script, in Triton's interpreter
 
-It needs torch, numba, numpy, scipy, networkx and safetensors, and none of the service's libraries.
+It needs the `prediction` extra. If `simulated-bifurcation` is installed, that is measured too.
+It exits with an error if a check fails.
 """
 
 import argparse
+import os
+import socket
+import subprocess
 import sys
-from collections.abc import Iterator
+import tempfile
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
-import torch
 
-from greedyq.models.backends.compiled.replicas import ONE, Replicas
-from greedyq.models.backends.pytorch.replicas import TorchReplicas
+import greedyq
+from greedyq.models.device import DeviceError, resolve_device
 from greedyq.models.rule_checkpoint import shipped_rule
-from greedyq.models.update_rule import LEARNED
 from greedyq.problems.base import Problem
-from greedyq.problems.common.spins import SpinSystem, cut_system, independent_set_system
 from greedyq.problems.graph import Graph
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
-from greedyq.problems.registry import PROBLEMS
-from greedyq.solvers.base import Answer, Options, SolverContext
+from greedyq.problems.registry import PROBLEMS, TRAINED
+from greedyq.solvers.base import Options, SolverContext
+from greedyq.solvers.bench.suites import from_folder
 from greedyq.solvers.common.replicas import gpu, learned
+from greedyq.solvers.comparison.run import compare
+from greedyq.solvers.cores import usable_cores
+from greedyq.solvers.training.search_rule import search_of
 
-_PROBLEMS = "vertex_cover", "max_cut"  # whose rules have two states
-_MAX_SPIN_ERROR = 0.02  # the mean difference of the spins after three sweeps without noise
-_MAX_VALUE_ERROR = 0.02  # the relative difference of the replicas' mean values after a run
-
-
-def _simple_graph(size: int, pairs: np.ndarray, weights: np.ndarray | None = None) -> Graph:
-    """Drop the loops, and keep the first of each repeated edge."""
-    pairs = np.sort(pairs.astype(np.int64))
-    first = np.unique(pairs[:, 0] * size + pairs[:, 1], return_index=True)[1]
-    kept = first[pairs[first, 0] != pairs[first, 1]]
-    return Graph.of(size, pairs[kept], None if weights is None else weights[kept])
-
-
-def _random_graph(rng: np.random.Generator, size: int, degree: int) -> Graph:
-    return _simple_graph(size, rng.integers(size, size=(size * degree // 2, 2)))
+_PROBLEMS = "max_cut", "vertex_cover"
+_MAX_POLICY_ERROR = 0.02  # of the objective: a near tie may fall either way
+_MAX_PREDICTION_ERROR = 0.01
+_REFERENCE_LENGTHS = 10  # one core also gets this many times the longest limit
+_MAX_BIFURCATION_NODES = 20_000  # it needs a dense matrix
+_BIFURCATION_STEPS = 300, 3000
+_SERVER_START_SECONDS = 900  # the first start after an install compiles every kernel
 
 
-def generated(problem: str, sizes: list[int]) -> Iterator[tuple[str, Graph]]:
-    """Random graphs of mean degree 8 and 40, and for max cut a torus with weights of -1 and 1."""
+def _report(what: str, holds: bool, detail: object) -> bool:
+    print(f"{'ok   ' if holds else 'WRONG'} {what}: {detail}", flush=True)
+    return holds
+
+
+def _random_edges(rng: np.random.Generator, size: int, degree: int) -> np.ndarray:
+    pairs = np.unique(np.sort(rng.integers(size, size=(size * degree // 2, 2))), axis=0)
+    return pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def generated(problem: str, size: int) -> Iterator[tuple[str, Graph]]:
+    """Like Gset's random graphs and tori, and like the dense K2000."""
     rng = np.random.default_rng(2026)
-    for size in sizes:
-        yield f"random, {size:,} nodes", _random_graph(rng, size, 8)
-        yield f"denser, {size // 5:,} nodes", _random_graph(rng, size // 5, 40)
-        if problem == "max_cut":
-            grid = np.arange(int(size**0.5) ** 2).reshape(int(size**0.5), -1)
-            pairs = np.vstack([np.column_stack([grid.ravel(), np.roll(grid, 1, axis).ravel()]) for axis in (0, 1)])
-            yield f"torus, {grid.size:,} nodes", _simple_graph(grid.size, pairs, rng.choice([-1.0, 1.0], len(pairs)))
-
-
-def from_folder(folder: Path) -> Iterator[tuple[str, Graph]]:
-    """Read uncompressed Gset, DIMACS and PACE files. The service's readers would need pandas."""
-    for path in sorted(path for path in folder.iterdir() if path.is_file()):
-        try:
-            lines = [line for line in path.read_text().splitlines() if line.strip() and line[0] not in "c#%"]
-            rows = np.loadtxt([line.removeprefix("e") for line in lines[1:]], ndmin=2)
-            size, pairs = int(lines[0].split()[-2]), rows[:, :2] - 1
-            if pairs.shape[1] != 2 or pairs.min() < 0 or pairs.max() >= size:
-                raise ValueError("a node is out of range")
-        except (ValueError, IndexError):
-            print(f"{path.name} is skipped: it is not a Gset, DIMACS or PACE graph", file=sys.stderr)
-            continue
-        yield path.name, _simple_graph(size, pairs, rows[:, 2] if rows.shape[1] > 2 else None)
-
-
-def _system(problem: str, graph: Graph) -> SpinSystem:
+    yield f"random, {size:,} nodes", Graph.of(size, _random_edges(rng, size, 8))
     if problem == "max_cut":
-        return cut_system(graph.adjacency, graph.weights)
-    return independent_set_system(graph.adjacency, graph.node_weights)
+        grid = np.arange(int(size**0.5) ** 2).reshape(int(size**0.5), -1)
+        pairs = np.vstack([np.column_stack([grid.ravel(), np.roll(grid, 1, axis).ravel()]) for axis in (0, 1)])
+        yield f"torus, {grid.size:,} nodes", Graph.of(grid.size, pairs, rng.choice([-1.0, 1.0], len(pairs)))
+        pairs = np.column_stack(np.triu_indices(size // 5, 1))
+        yield f"complete, {size // 5:,} nodes", Graph.of(size // 5, pairs, rng.choice([-1.0, 1.0], len(pairs)))
 
 
-def check(problem: str, device: str) -> bool:
-    """Compare the device with the compiled form, with sparse and with dense couplings. Returns whether they agree."""
-    rng, rule, agree = np.random.default_rng(0), shipped_rule(problem).rule, True
-    quiet = replace(rule, coefficients=rule.coefficients * np.array([["noise" not in name] for name in LEARNED]))
-    for name, graph in (("sparse", _random_graph(rng, 2000, 6)), ("dense", _random_graph(rng, 300, 24))):
-        system = _system(problem, graph)
-        compiled, replicas = Replicas(system, quiet, LANES), TorchReplicas(system, quiet, LANES, device)
-        for one in (compiled, replicas):
-            one.begin(100)
-        compiled.spins[:] = rng.integers(0 if system.binary else -ONE, ONE, compiled.spins.shape)
-        replicas.spins.copy_(torch.tensor(compiled.spins / ONE))
-        for one in (compiled, replicas):
-            one.sweep(0.1, 0.9, 3, seeded_state(0))
-        spin_error, values = np.abs(replicas.spins.cpu().numpy() - compiled.spins / ONE).mean(), []
-        for one in (Replicas(system, rule, LANES), TorchReplicas(system, rule, LANES, device)):
-            one.begin(300)
-            one.sweep(0, 1, 300, seeded_state(0))
-            values.append(one.solutions()[1].mean())
-        value_error = abs(values[1] / values[0] - 1)
-        agree &= (close := bool(spin_error < _MAX_SPIN_ERROR and value_error < _MAX_VALUE_ERROR))
-        print(f"{problem}, {name}: spins differ by {spin_error:.4f}, values by {value_error:.2%}:", end=" ")
-        print("ok" if close else "WRONG")
-    return agree
+def check_policies(device: str) -> Iterator[bool]:
+    for problem in TRAINED.values():
+        instance = problem.classic(np.random.default_rng(0), 100)
+        runs = (compare(problem, instance, ["learned"], Options(600, device=on, prove=False)) for on in ("cpu", device))
+        expected, found = (run.results[0] for run in runs)
+        close = found.status != "failed" and np.isclose(found.objective, expected.objective, _MAX_POLICY_ERROR)
+        detail = f"{found.objective or found.reason} on {found.device}, and {expected.objective} on the CPU"
+        yield _report(f"the policy for {problem.name}", close and found.device == device, detail)
 
 
-def _timed(problem: Problem[Any], graph: Graph, options: Options, device: str | None) -> tuple[float, float, Answer]:
-    """Search on a torch device, or with the compiled form. Returns the objective, the seconds and the answer."""
+def check_prediction(device: str, folder: Path) -> bool:
+    """Train on the device, and predict with that model on both."""
+    rng, path = np.random.default_rng(0), folder / "model.safetensors"
+    molecules = ["".join(rng.choice(["C", "CO", "CN", "C(C)"], rng.integers(2, 8))) for _ in range(100)]
+    rows = [{"smiles": smiles, "target": smiles.count("O") + 0.5} for smiles in molecules]
+    greedyq.fit(rows, "property", epochs=3, networks=1, device=device, progress=False).save(path)
+    expected, found = (greedyq.load_model(path, on).predict(molecules) for on in ("cpu", device))
+    error = np.abs(np.subtract(found, expected)).max()
+    return _report("a prediction", error < _MAX_PREDICTION_ERROR, f"it differs by {error:.2g}")
+
+
+def check_server(device: str, folder: Path, size: int) -> Iterator[bool]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url, log = f"http://127.0.0.1:{port}", folder / "server.log"
+    flags = "--port", str(port), "--device", device, "--data-dir", str(folder / "data")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GREEDYQ_")}
+    with log.open("w") as file:
+        command = sys.executable, "-m", "greedyq", "serve", *flags
+        server = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
+    try:
+        if not _is_ready(server, url):
+            yield _report("the server", False, f"it did not start\n{log.read_text()[-2000:]}")
+            return
+        with greedyq.Client(url) as client:
+            yield from _check_jobs(client, device, size)
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def _is_ready(server: subprocess.Popen[bytes], url: str) -> bool:
+    deadline = time.monotonic() + _SERVER_START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            if httpx.get(f"{url}/readyz", trust_env=False).is_success:
+                return True
+        except httpx.TransportError:
+            pass
+        time.sleep(0.2)
+    return False
+
+
+def _check_jobs(client: greedyq.Client, device: str, size: int) -> Iterator[bool]:
+    """The policy must use the device. A search may choose the CPU, but must not have fallen back to it."""
+    edges = _random_edges(np.random.default_rng(0), size, 8)
+    signed = np.column_stack([edges, np.resize([1, -1], len(edges))])
+    for problem, solver, graph in (
+        ("max_cut", "learned", edges),
+        ("max_cut", "learned_search", edges),
+        ("vertex_cover", "learned_search", edges),
+        ("qubo", "learned_search", signed),
+    ):
+        job = client.solve({"edges": graph.tolist()}, problem, solvers=[solver, "greedy"], time_limit=2)
+        result, greedy = (next(one for one in job.results if one.solver == name) for name in (solver, "greedy"))
+        holds = result.status in ("ok", "optimal") and "fallback" not in result.settings
+        if holds and solver == "learned":
+            holds = result.device == device
+        elif holds:
+            holds = PROBLEMS[problem].sign * (result.objective - greedy.objective) <= 0
+        detail = f"{result.objective} on {result.device}, and `greedy` has {greedy.objective}"
+        yield _report(f"a job of {solver} for {problem}", holds, detail)
+
+
+def _search(problem: Problem[Any], graph: Graph, options: Options, device: str | None = None) -> tuple[float, float]:
+    """Search on a torch device, or with the compiled form. Returns the objective and the seconds."""
     context = SolverContext(problem, replace(graph), options)  # a copy, so that no search inherits the adjacency
     answer = learned.on_device(context, device, even_if_slower=True) if device else learned.solve(context)
     seconds = now() - context.started
     if "fallback" in answer.settings:
         sys.exit(str(answer.settings["fallback"]))
-    return context.score(answer.solution), seconds, answer
+    return context.score(answer.solution), seconds
 
 
-def measure(problem: Problem[Any], graphs: Iterator[tuple[str, Graph]], limits: list[float], device: str) -> None:
-    """Print a row for each graph and limit. A ratio is to the best objective of that graph's rows, so 1 is best."""
-    rule, sample = shipped_rule(problem.name).rule, _random_graph(np.random.default_rng(0), 600, 10)
-    _timed(problem, sample, Options(600, work_limit=100_000), None)
-    gpu.warm_up(rule, device)
-    print(f"\n| {problem.name} | Limit, s | One core: ratio (s) | {device}: ratio (s) | Replicas |", end=" ")
-    print("Sweep on one core, us | On the device, us | A worker chooses |\n" + "| --- " * 8 + "|")
-    for name, graph in graphs:
-        runs = [[_timed(problem, graph, Options(limit), on) for on in (None, device)] for limit in limits]
-        best = min((run[0] for pair in runs for run in pair), key=lambda objective: problem.sign * objective)
-        system = _system(problem.name, graph)  # without the reductions, so the last columns are approximate
-        compiled = Replicas(system, rule, LANES)
-        compiled.begin(10)
-        began = now()
-        compiled.sweep(0, 1, 10, seeded_state(0))
-        core_work = 1e5 * (now() - began)
-        for limit, pair in zip(limits, runs, strict=True):
-            replicas = gpu.replicas_for(system, rule, limit, device)
-            used = gpu.obstacle(graph.size, Options(limit)) is None and gpu.pays(replicas, limit, threads=1)
-            cells = [f"{(objective / best) ** problem.sign:.5f} ({seconds:.2f})" for objective, seconds, _ in pair]
-            cells += [str(pair[1][2].settings.get("replicas", 0)), f"{core_work:.0f}", f"{replicas.sweep_work:.0f}"]
-            print(f"| {name} | {limit:g} | {' | '.join(cells)} | {'the device' if used else 'the CPU'} |", flush=True)
+def _bifurcation(graph: Graph, device: str, mode: str, steps: int) -> tuple[float, float]:
+    """The best cut of its default 128 agents, and the seconds that it took once its matrix was on the device."""
+    import simulated_bifurcation
+    import torch
+
+    matrix = torch.zeros(graph.size, graph.size, device=device)
+    matrix[tuple(torch.tensor(graph.edges.T, device=device).long())] = torch.tensor(graph.weights).to(matrix)
+    began = time.perf_counter()
+    settings = {"mode": mode, "max_steps": steps, "early_stopping": False, "verbose": False}
+    spins = simulated_bifurcation.minimize(matrix, domain="spin", device=device, **settings)[0].cpu().numpy()
+    seconds = time.perf_counter() - began
+    return float(graph.weights @ (spins[graph.edges[:, 0]] != spins[graph.edges[:, 1]])), seconds
+
+
+def measure(problem: Problem[Any], name: str, graph: Graph, limits: list[float], device: str) -> None:
+    """Print each contender's gap to the best answer of any, and then the speed of each form on the device."""
+    search, cores = partial(_search, problem, graph), usable_cores()
+    contenders: dict[str, list[Callable[[], tuple[float, float]]]] = {
+        device: [partial(search, Options(limit), device) for limit in limits],
+        "one core": [partial(search, Options(limit)) for limit in (*limits, _REFERENCE_LENGTHS * max(limits))],
+        f"{cores} cores": [partial(search, Options(limit, threads=cores)) for limit in limits],
+    }
+    if problem.name == "max_cut" and find_spec("simulated_bifurcation") and graph.size <= _MAX_BIFURCATION_NODES:
+        for mode in ("ballistic", "discrete"):
+            _bifurcation(graph, device, mode, 1)
+            runs = [partial(_bifurcation, graph, device, mode, steps) for steps in _BIFURCATION_STEPS]
+            contenders[f"bifurcation, {mode}"] = runs
+    found = {contender: [run() for run in runs] for contender, runs in contenders.items()}
+    best = problem.sign * min(problem.sign * objective for runs in found.values() for objective, _ in runs)
+    print(f"\n{problem.name}, {name}: the gap to {best:.10g}")
+    for contender, runs in found.items():
+        cells = (f"{abs(objective / best - 1):8.3%} in {seconds:5.2f} s" for objective, seconds in runs)
+        print(f"  {contender:24}{' '.join(cells)}")
+    _print_forms(problem, graph, min(limits), device)
+
+
+def _print_forms(problem: Problem[Any], graph: Graph, seconds: float, device: str) -> None:
+    search, rule = search_of(problem.name), shipped_rule(problem.name).rule
+    system = search.system_of(graph)
+    if system is None:
+        return
+    plan = search.plan(system, True)
+    began = now()
+    chosen = gpu.replicas_for(system, rule, gpu.plan_for(system, plan), seconds, device)
+    choice = "the device" if gpu.pays(chosen, plan, seconds, 1) else "one core"
+    print(f"  For {seconds:g} s, setting up {chosen.count} replicas takes {1e3 * (now() - began):.0f} ms.", end=" ")
+    print(f"A worker would choose {choice}.")
+    for form in gpu.forms(system, rule, device):
+        cells = []
+        for count in sorted({int(np.clip(form.filling_count * times, LANES, form.capacity)) for times in (0.25, 1, 4)}):
+            form.resize(count)
+            form.time_sweep()
+            cells.append(f"{form.sweep_work:.0f} us for {form.count}")
+        print(f"  A sweep with {getattr(form, 'shape', 'a matrix product')}: {', '.join(cells)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="the torch device")
-    parser.add_argument("--problem", choices=list(_PROBLEMS), help="by default, each in turn")
-    parser.add_argument("--folder", type=Path, help="graph files to use instead of generated graphs")
-    parser.add_argument("--nodes", type=int, nargs="+", default=[10_000, 250_000], help="of the generated graphs")
-    parser.add_argument("--seconds", type=float, nargs="+", default=[0.2, 1.0, 10.0], help="the time limits")
+    parser.add_argument("--problem", choices=_PROBLEMS, help="to measure; by default, each in turn")
+    parser.add_argument("--folder", type=Path, help="graph files to measure instead of generated graphs")
+    parser.add_argument("--nodes", type=int, default=10_000, help="of the generated graphs; the dense one has a fifth")
+    parser.add_argument("--seconds", type=float, nargs="+", default=[0.2, 1.0], help="the time limits")
     arguments = parser.parse_args()
-    if arguments.device == "cuda" and not torch.cuda.is_available():
-        sys.exit("torch finds no CUDA GPU: use --device cpu to try the script without one")
-    torch.set_num_threads(1)
-    print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if arguments.device == 'cuda' else 'the CPU'}")
-    names = [arguments.problem] if arguments.problem else list(_PROBLEMS)
-    if not all([check(name, arguments.device) for name in names]):  # noqa: C419 - every check prints its result
-        sys.exit("the device disagrees with the compiled form")
-    for name in names:
-        graphs = from_folder(arguments.folder) if arguments.folder else generated(name, arguments.nodes)
-        measure(PROBLEMS[name], graphs, arguments.seconds, arguments.device)
+    device = arguments.device
+    if device == "cpu":
+        os.environ["TRITON_INTERPRET"] = "1"
+        print("The kernels run in Triton's interpreter, so their times and gaps say nothing about a GPU.")
+    try:
+        resolve_device(device)
+    except DeviceError as error:
+        sys.exit(f"{error}. Use --device cpu to try the script without a GPU.")
+    import torch  # it may import Triton, which reads the variable above
+
+    print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if device == 'cuda' else 'the CPU'}")
+    fault = gpu.fault(device)
+    checks = [_report("the search's kernels", fault is None, fault or "they agree with the compiled form")]
+    with tempfile.TemporaryDirectory() as folder:
+        checks += [*check_policies(device), check_prediction(device, Path(folder))]
+        checks += check_server(device, Path(folder), arguments.nodes)
+    if fault is None:
+        for name in [arguments.problem] if arguments.problem else _PROBLEMS:
+            own = from_folder(PROBLEMS[name], arguments.folder).instances.items() if arguments.folder else None
+            for title, graph in own or generated(name, arguments.nodes):
+                measure(PROBLEMS[name], title, graph, arguments.seconds, device)
+    if not all(checks):
+        sys.exit("a check failed: see WRONG above")
 
 
 if __name__ == "__main__":

@@ -40,8 +40,11 @@ ENV GREEDYQ_READY_FILE=/tmp/greedyq-ready
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s CMD ["python", "/opt/greedyq/healthcheck.py"]
 ENTRYPOINT ["greedyq"]
 
-# torch's wheels include the CUDA libraries, so this image needs only the host's driver.
+# torch's wheels include the CUDA libraries, so this image needs only the host's driver. When the worker starts, Triton
+# compiles the search's kernels for the card, and a launcher in C that links to that driver. It keeps both in /tmp.
 FROM installed AS cuda
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev && rm -rf /var/lib/apt/lists/*
 RUN pip install --no-cache-dir --no-deps -r /opt/greedyq/requirements-cuda.txt
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001

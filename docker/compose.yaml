@@ -59,6 +59,7 @@ services:
     <<: *service
     profiles: [gpu]
     build: {<<: *build, target: cuda}
+    tmpfs: ["/tmp:exec"] # Triton loads a library that it compiles there
     deploy:
       resources:
         reservations:

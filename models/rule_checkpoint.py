@@ -6,15 +6,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from greedyq.models import checkpoint
 from greedyq.models.files import CheckpointError, parse_arrays, write_arrays
-from greedyq.models.update_rule import FEATURES, LEARNED, NODE_WEIGHTS, UpdateRule
+from greedyq.models.update_rule import FEATURE_VERSION, FEATURES, LEARNED, LONG_RUN_FEATURES, NODE_WEIGHTS, UpdateRule
 from greedyq.problems.registry import PROBLEMS
 
 KIND = "search"  # the card's `kind`. A Q-network's card has none.
-FEATURE_VERSION = 1  # of the rule's formula and its features
 
-_SHAPES = {"coefficients": (len(LEARNED), len(FEATURES)), "node_weights": (len(NODE_WEIGHTS),)}
+_FEATURE_COUNTS = {1: len(FEATURES) - LONG_RUN_FEATURES, FEATURE_VERSION: len(FEATURES)}  # by version
 
 # The name of each shipped rule, by problem. No uploaded model's name can have a colon.
 SHIPPED_RULES = {
@@ -38,6 +39,8 @@ class RuleCheckpoint:
 
 def write_rule(path: Path, rule: UpdateRule, card: dict[str, Any]) -> None:
     arrays = {"coefficients": rule.coefficients, "node_weights": rule.node_weights}
+    if rule.dense:
+        arrays |= {"dense_coefficients": rule.dense.coefficients, "dense_node_weights": rule.dense.node_weights}
     write_arrays(path, arrays, card | {"kind": KIND, "feature_version": FEATURE_VERSION})
 
 
@@ -51,14 +54,20 @@ def parse_model(data: bytes, origin: str, problem: str | None = None) -> checkpo
     checkpoint.check_card(card, origin, [problem] if problem else list(SHIPPED_RULES))
     if card["problem"] not in SHIPPED_RULES:
         raise CheckpointError(f"{origin}: the search of {card['problem']} has no update rule")
-    if card["feature_version"] != FEATURE_VERSION:
-        raise CheckpointError(
-            f"{origin}: feature version {card['feature_version']}, but this release reads version {FEATURE_VERSION}"
-        )
-    if {name: array.shape for name, array in weights.items()} != _SHAPES:
+    version = card["feature_version"]
+    if version not in tuple(_FEATURE_COUNTS):
+        raise CheckpointError(f"{origin}: feature version {version}, but this release reads 1 to {FEATURE_VERSION}")
+    shapes = {"coefficients": (len(LEARNED), _FEATURE_COUNTS[version]), "node_weights": (len(NODE_WEIGHTS),)}
+    if version > 1 and "dense_coefficients" in weights:
+        shapes |= {f"dense_{name}": shape for name, shape in shapes.items()}
+    if {name: array.shape for name, array in weights.items()} != shapes:
         raise CheckpointError(f"{origin}: its weights do not have the shapes of an update rule")
     checkpoint.check_weights(weights, origin)
-    return RuleCheckpoint(card, UpdateRule(weights["coefficients"], weights["node_weights"]), origin)
+    coefficients = np.pad(weights["coefficients"], ((0, 0), (0, len(FEATURES) - _FEATURE_COUNTS[version])))
+    dense = None
+    if "dense_coefficients" in weights:
+        dense = UpdateRule(weights["dense_coefficients"], weights["dense_node_weights"])
+    return RuleCheckpoint(card, UpdateRule(coefficients, weights["node_weights"], dense, version), origin)
 
 
 @cache

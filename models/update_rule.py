@@ -36,7 +36,12 @@ from greedyq.problems.kernels.arrays import Features, Reals
 LEARNED = "field", "self", "stability", "spin_noise", "memory", "noise", "offset", "memory_rate", "stability_rate"
 ANNEALING = "temperature", "offset"
 # `time` runs from -1 to 1 during a run. The others are centred on a typical run: see `UpdateRule.schedule`.
-FEATURES = "constant", "time", "time squared", "sweeps", "degree", "degree x time", "weight spread"
+FEATURES = (
+    *("constant", "time", "time squared", "sweeps", "degree", "degree x time", "weight spread"),
+    *("long run", "long run x time"),
+)
+FEATURE_VERSION = 2  # of the rule's formula and its features
+LONG_RUN_FEATURES = 2  # the last ones. They are 0 in a short run, and version 1 did not have them.
 # A node's gain is a power of its scale times a power of its degree, and its bias grows with its degree.
 NODE_WEIGHTS = "gain by scale", "gain by degree", "bias by degree"
 MAX_FIELD = 2.0
@@ -48,6 +53,7 @@ ANNEALING_LIMITS = np.array([2, 2.0])
 
 _KNOTS = 17  # a schedule is piecewise linear between this many points in time
 _SWEEPS = 10, 300, 5000  # the shortest, a typical and the longest run that the feature `sweeps` tells apart
+_LONG_RUN_SWEEPS = 1000, 40_000  # between these lengths, the feature `long run` grows from 0 to about 1
 _LOG_DEGREES = 0.8, 2.2, 5.0  # likewise for the mean logarithm of the degrees
 _GAINS = 0.05, 3.0  # the lowest and the highest gain of a node
 
@@ -56,6 +62,8 @@ _GAINS = 0.05, 3.0  # the lowest and the highest gain of a node
 class UpdateRule:
     coefficients: Features  # [coefficients, features], with a row for each name in `LEARNED` or in `ANNEALING`
     node_weights: Features  # one for each name in `NODE_WEIGHTS`
+    dense: "UpdateRule | None" = None  # a rule that is trained to update all the nodes of a dense cut at once
+    version: int = FEATURE_VERSION  # of the file that it came from
 
     @classmethod
     def soft(cls, coefficients: Mapping[str, Sequence[float]], node_weights: Sequence[float]) -> "UpdateRule":
@@ -77,12 +85,12 @@ class UpdateRule:
 
     def schedule(self, system: SpinSystem, sweeps: float) -> Reals:
         """Return the coefficients [knots, coefficients] at evenly spaced times of a run of this many sweeps."""
-        time, features = np.linspace(-1, 1, _KNOTS), np.ones((_KNOTS, len(FEATURES)))
+        time = np.linspace(-1, 1, _KNOTS)
         length = np.log(min(max(sweeps, _SWEEPS[0]), _SWEEPS[2]) / _SWEEPS[1]) / 1.5
         degree = min(max(system.mean_log_degree, _LOG_DEGREES[0]), _LOG_DEGREES[2]) - _LOG_DEGREES[1]
-        for column, value in enumerate((time, 1.5 * time**2 - 0.5, length, degree, degree * time), 1):
-            features[:, column] = value
-        features[:, -1] = 2 * system.weight_spread
+        long_run = np.log(min(max(sweeps, _LONG_RUN_SWEEPS[0]), _LONG_RUN_SWEEPS[1]) / _LONG_RUN_SWEEPS[0]) / 3
+        columns = 1, time, 1.5 * time**2 - 0.5, length, degree, degree * time, 2 * system.weight_spread
+        features = np.column_stack(np.broadcast_arrays(*columns, long_run, long_run * time))
         return np.clip(features @ self.coefficients.T, -self.limits, self.limits)
 
     def node_terms(self, system: SpinSystem) -> tuple[Features, Features]:

@@ -26,7 +26,7 @@ def _entries(problem: str) -> tuple[Toolkit, list[Solver]]:
         for one in inherited
     ]
     solvers += [solver for solver in own.values() if solver not in solvers]
-    gpu_search = None if "learned_search" in own else toolkit.gpu_search
+    gpu_search = getattr(import_module(path), "GPU_SEARCH", None) if "learned_search" in own else toolkit.gpu_search
     return toolkit._replace(borrows=(target,), gpu_search=gpu_search), solvers
 
 

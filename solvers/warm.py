@@ -11,6 +11,7 @@ from typing import Any, get_args
 import numpy as np
 
 from greedyq.models.architecture import Form
+from greedyq.models.backends.compiled import matrix
 from greedyq.models.backends.compiled.q_network import CompiledScorer
 from greedyq.models.checkpoint import shipped
 from greedyq.models.device import Device, resolve_device
@@ -20,7 +21,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.trainable import TrainableProblem
 from greedyq.solvers.base import Options, load
 from greedyq.solvers.budget import Budget
-from greedyq.solvers.common.replicas.learned import warm_up_gpu
+from greedyq.solvers.common.replicas import gpu
 from greedyq.solvers.comparison.run import ComparisonRun, run_step
 from greedyq.solvers.registry import TOOLKITS, solvers_for
 from greedyq.solvers.types import BOUND, QUEUES, Queue
@@ -94,10 +95,12 @@ def _warm_up_steps(problem: Problem[Any], steps: Iterable[str], device: Device, 
             _warm_up_proof(problem)
         if not isinstance(problem, TrainableProblem):
             continue
+        if kind == "search" and TOOLKITS[problem.name].takes_rule:
+            matrix.warm_up()  # a sample that is large enough for a matrix would slow the other solvers' turns
         if step == "learned" and any_model:
             _warm_up_forms(problem)
         if step == "learned_search" and _searches_on_gpu(problem, device):
-            warm_up_gpu(problem.name)
+            gpu.fault("cuda")  # which is only logged, since the CPU can run every search
 
 
 @cache

@@ -9,6 +9,8 @@ pytest.register_assert_rewrite("support.api", "support.solvers")
 
 # For the test processes and their servers: on shared cores, the idle threads of torch and BLAS spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The GPU's kernels then run on the CPU. Triton reads this when it is imported, which torch may do at any time.
+os.environ["TRITON_INTERPRET"] = "1"
 
 # A test that uses one of these fixtures, directly or through another, is marked `slow`.
 # A test that starts a server in its own body must carry the marker itself.

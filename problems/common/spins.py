@@ -12,6 +12,7 @@ from greedyq.problems.kernels.jit import kernel
 _MAX_SAMPLED_NODES = 2000  # statistics of the whole graph are estimated from about this many nodes or arcs
 _BALLS, _BALL_NODES = 6, 200
 _MAX_MESH_EXPANSION = 0.47  # it is about 0.2 on a square grid, 0.44 on a cubic one, and over 0.5 on a random graph
+_ANCHOR_BIAS = 50  # relative to the node's scale, so that its field is the largest there is under any gain
 _SMALLEST_SCALE = 1e-18  # relative to the largest weight; the square of anything smaller is zero in 32 bits
 
 
@@ -37,6 +38,11 @@ class SpinSystem:
     @property
     def size(self) -> int:
         return len(self.position)
+
+    @property
+    def density(self) -> float:
+        """About what fraction of all pairs of nodes are edges."""
+        return len(self.neighbors) / self.size**2
 
     @cached_property
     def log_degrees(self) -> Features:
@@ -87,6 +93,20 @@ def cut_system(adjacency: Adjacency, weights: Reals) -> SpinSystem:
     scales = np.maximum(_norms(offsets, couplings), np.float32(_SMALLEST_SCALE))
     biases = np.zeros(len(position), np.float32)
     return SpinSystem(False, position, colors, offsets, neighbors, couplings, biases, scales, _spread(couplings))
+
+
+def anchored(cut: SpinSystem) -> SpinSystem:
+    """Hold the node with the largest field at 1, which costs a cut nothing. Its couplings become the others' biases.
+
+    A QUBO's linear terms are such a node. If it were updated together with the others, they would swing against it.
+    """
+    anchor = int(cut.scales.argmax())
+    arcs = slice(cut.offsets[anchor], cut.offsets[anchor + 1])
+    biases = np.bincount(cut.neighbors[arcs], cut.couplings[arcs], cut.size).astype(np.float32)
+    biases[anchor] = _ANCHOR_BIAS * cut.scales[anchor]
+    couplings = cut.couplings * (cut.neighbors != anchor)
+    couplings[arcs] = 0
+    return replace(cut, couplings=couplings, biases=biases)
 
 
 def independent_set_system(adjacency: Adjacency, node_weights: Reals) -> SpinSystem:

@@ -27,6 +27,7 @@ REPLICAS = Searches(
     "The same search with annealing as its update rule.",
 )
 REPLICAS_ON_GPU = "common.replicas.learned:on_gpu"
+QUADRATIC_ON_GPU = "qubo.search:on_gpu"
 
 
 def policy_and_searches(problem: str, searches: Searches) -> tuple[Solver, ...]:

@@ -14,6 +14,8 @@ class RuleSearch(Search[InstanceT]):
 
     annealing: ClassVar[UpdateRule]  # tuned by `benchmarks/tune_annealing.py`
     first_guess: ClassVar[UpdateRule]  # the learned rule's weights before training
+    dense_first_guess: ClassVar[UpdateRule | None] = None  # likewise for `UpdateRule.dense`, if it can use one
+    long_run_share: ClassVar[float] = 0.0  # the further generations for long runs, relative to the main ones
     families: ClassVar[tuple[str, ...]]  # of the generated graphs that both are tuned on; a repeated one counts twice
     training: ClassVar[dict[str, Any]] = {}  # the fields of `SearchConfig` whose defaults it overrides
 

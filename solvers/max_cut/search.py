@@ -10,6 +10,7 @@ from greedyq.solvers.max_cut.core import CutCore
 class MaxCutSearch(ReplicaSearch):
     method = "reductions, annealed replicas and recombination"
     core_type = CutCore
+    long_run_share = 0.05
     families = (
         *("sparse", "dense", "lattice", "planar") * 2,
         *("preferential", "hubs", "regular", "triangles", "geometric"),
@@ -27,6 +28,19 @@ class MaxCutSearch(ReplicaSearch):
             "stability_rate": (0.15,),
         },
         (-0.6, 0, 0),
+    )
+    # `self` less `memory` carries a spin on in the direction of its last steps, as momentum would.
+    dense_first_guess = UpdateRule.soft(
+        {
+            "field": (1.0, 0.3),
+            "self": (1.1, 0.2),
+            "stability": (-0.2, 0.2),
+            "memory": (-0.9, 0.2),
+            "noise": (0.1, -0.03),
+            "memory_rate": (0.5,),
+            "stability_rate": (0.15,),
+        },
+        (0, 0, 0),
     )
 
     @staticmethod

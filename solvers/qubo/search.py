@@ -16,6 +16,7 @@ from greedyq.solvers.base import Answer, Search, SolverContext, load
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.local_search import search_from
 from greedyq.solvers.common.replicas import learned
+from greedyq.solvers.common.replicas.search import AnnealerFactory
 from greedyq.solvers.common.stages import StagedSearch
 from greedyq.solvers.qubo.annealing import Annealing
 from greedyq.solvers.qubo.penalties.assignment import cheapest_assignment
@@ -35,6 +36,10 @@ def learned_search(context: SolverContext[Graph]) -> Answer:
     return learned.solve(context, _PATH, _START)
 
 
+def on_gpu(context: SolverContext[Graph]) -> Answer:
+    return learned.on_gpu(context, _PATH, _START)
+
+
 def greedy_search(context: SolverContext[Graph]) -> Answer:
     return search_from(context, solvers_for("max_cut")[_START].load()(context), _START, _PATH)
 
@@ -43,9 +48,18 @@ class QuboSearch(StagedSearch[Graph]):
     method = "annealing by swaps that keep the constraints, by replicas of the cut, or by single flips"
     overhead = 1.0, 0.5
 
-    def __init__(self, graph: Graph, start: Indices, seed: int, budget: Budget, rule: UpdateRule | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        start: Indices,
+        seed: int,
+        budget: Budget,
+        rule: UpdateRule | None = None,
+        make_annealer: AnnealerFactory | None = None,
+    ) -> None:
         super().__init__(graph, start, seed, budget)
         self._rule = rule
+        self._make_annealer = make_annealer
         self._start = start  # for the replicas, which in their trial must not build on another search's answer
         self._chain_search: ChainAnnealing | None = None
 
@@ -89,7 +103,8 @@ class QuboSearch(StagedSearch[Graph]):
         return self._chain_search
 
     def _replicas(self, budget: Budget) -> Search[Graph]:
-        return load(TOOLKITS["max_cut"].search)(self.instance, self._start, self.seed, budget, self._rule)
+        search = load(TOOLKITS["max_cut"].search)
+        return search(self.instance, self._start, self.seed, budget, self._rule, self._make_annealer)
 
     def _annealing(self, budget: Budget) -> Search[Graph]:
         return Annealing(self.instance, self.best(), self.seed, budget)

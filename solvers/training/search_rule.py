@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.random import Generator
 
 from greedyq.models.files import snapshot_of
 from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model, shipped_rule, write_rule
-from greedyq.models.training.search.config import SearchConfig
+from greedyq.models.training.search.config import SearchConfig, Stage
 from greedyq.models.training.search.evolution import evolve
 from greedyq.models.training.search.fitness import Trial, mean_gaps
 from greedyq.models.update_rule import UpdateRule
@@ -25,6 +25,7 @@ from greedyq.solvers.base import Options, load
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.common.rule_search import RuleSearch
 from greedyq.solvers.registry import TOOLKITS
+from greedyq.solvers.training.dense_models import dense_systems
 from greedyq.solvers.training.held_out import Contender, percent_gaps
 from greedyq.solvers.warm import warm_up_problem
 
@@ -75,11 +76,35 @@ def train(config: SearchConfig, out: Path, command: str) -> str:
     """Write the rule to `out`. Returns a report on how the search does with it, on other generated graphs."""
     search, systems = search_of(config.problem), generated_systems(config, config.graphs, b"training")
     rule, seconds = evolve(search.first_guess, systems, config, snapshot_of(out))
+    if config.minutes is None:
+        rule, later_seconds = _later_stages(rule, config, out)
+        seconds += later_seconds
     validation = generated_systems(config, min(config.graphs, _VALIDATION_TRIALS), b"validation")
     gaps = mean_gaps({"new": rule, "annealing": search.annealing}, validation_trials(validation, config))
     _write(out, rule, config, command, systems, seconds, gaps)
     held_out = [graph for graph, _ in islice(_generated(config, b"held out"), _REPORT_RUNS)]
     return _report(_generated_problem(config.problem), out, held_out, "other generated graphs")
+
+
+def _later_stages(rule: UpdateRule, config: SearchConfig, out: Path) -> tuple[UpdateRule, float]:
+    """Train the weights for long runs, and the dense rule if the search has one. Also returns the seconds taken."""
+    long_seconds = dense_seconds = 0.0
+    search = search_of(config.problem)
+    long = config.for_long_runs(search.long_run_share)
+    if long.steps:
+        systems = generated_systems(long, long.graphs, b"long runs")
+        rule, long_seconds = evolve(rule, systems, long, _snapshot(out, "long"), "long")
+    dense = config.for_dense_rule()
+    if dense.steps and search.dense_first_guess:
+        trained, dense_seconds = evolve(
+            search.dense_first_guess, dense_systems(dense), dense, _snapshot(out, "dense"), "dense"
+        )
+        rule = replace(rule, dense=trained)
+    return rule, long_seconds + dense_seconds
+
+
+def _snapshot(out: Path, stage: Stage) -> Path:
+    return snapshot_of(out if stage == "main" else out.with_name(f"{out.name}.{stage}"))
 
 
 def fine_tune(config: SearchConfig, suite: Suite, out: Path, command: str) -> str:
@@ -151,7 +176,8 @@ def _write(
         "validation": {"gaps": gaps},
     }
     write_rule(out, rule, card)
-    snapshot_of(out).unlink(missing_ok=True)
+    for stage in get_args(Stage):
+        _snapshot(out, stage).unlink(missing_ok=True)
 
 
 def _report(problem: GeneratedProblem[Any], out: Path, graphs: list[Any], noun: str) -> str:

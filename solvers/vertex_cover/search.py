@@ -14,6 +14,7 @@ class VertexCoverSearch(ReplicaSearch):
     method = "reductions, annealed replicas, recombination and local search"
     overhead = 2.0, 0.1
     core_type = CoverCore
+    long_run_share = 0.1
     families = (
         *("sparse", "dense", "hard_choices", "hard_choices") * 2,
         *("choices", "planar", "regular", "lattice", "geometric", "cliques", "preferential"),

@@ -21,11 +21,12 @@ def test_the_shipped_rules_are_learned_and_say_how_they_were_trained():
 
 
 def test_a_rule_and_its_card_survive_a_round_trip(tmp_path):
-    rule = UpdateRule(SHIPPED.rule.coefficients + np.float32(0.25), -SHIPPED.rule.node_weights)
+    rule = UpdateRule(SHIPPED.rule.coefficients + np.float32(0.25), -SHIPPED.rule.node_weights, SHIPPED.rule)
     write_rule(tmp_path / "rule", rule, SHIPPED.card | {"command": "mine"})
     model = parse_model((tmp_path / "rule").read_bytes(), "here", "max_cut")
     assert (model.rule.coefficients == rule.coefficients).all()
     assert (model.rule.node_weights == rule.node_weights).all()
+    assert (model.rule.dense.coefficients == SHIPPED.rule.coefficients).all()
     assert model.card == SHIPPED.card | {"command": "mine", "sha256": model.card["sha256"]}
     assert model.card["sha256"] != SHIPPED.card["sha256"]
 
@@ -57,6 +58,8 @@ def test_a_damaged_file_is_refused_by_name(tmp_path, damage, cause):
         ({}, {"problem": ["chess"]}, None, "trained for"),
         ({}, {"feature_version": 99}, None, "feature version 99"),
         ({"coefficients": SHIPPED.rule.coefficients[:2]}, {}, None, "shapes"),
+        ({}, {"feature_version": 1}, None, "shapes"),
+        ({"dense_coefficients": SHIPPED.rule.coefficients}, {}, None, "shapes"),
         ({"extra": SHIPPED.rule.node_weights}, {}, None, "shapes"),
         ({"node_weights": SHIPPED.rule.node_weights * np.float32("nan")}, {}, None, "not finite"),
         ({"node_weights": SHIPPED.rule.node_weights.astype(float)}, {}, None, "32-bit"),

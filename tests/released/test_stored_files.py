@@ -55,6 +55,17 @@ def test_a_search_rule_loads_with_its_card_and_solves(release):
 
 
 @since_655d627
+def test_a_search_rule_gets_neither_weights_for_long_runs_nor_a_matrix(release, monkeypatch):
+    path = release / "rule.safetensors"
+    rule, stored = parse_model(path.read_bytes(), path.name).rule, read_arrays(path)[0]["coefficients"]
+    np.testing.assert_array_equal(rule.coefficients, np.pad(stored, ((0, 0), (0, 2))))
+    monkeypatch.delattr("greedyq.solvers.common.replicas.search.matrix_replicas")
+    weights = np.triu(np.random.default_rng(0).choice([-1, 1], (500, 500)), 1)
+    options = {"solvers": ["learned_search"], "work_limit": 20_000}
+    assert greedyq.solve(weights + weights.T, "max_cut", model=str(path), **options).results[0].learned
+
+
+@since_655d627
 def test_the_same_command_resumes_a_search_rules_snapshot(release, tmp_path, monkeypatch):
     class ResumedError(Exception):
         """Ends the run at its first new generation."""

@@ -38,7 +38,7 @@ from greedyq.problems.kernels.simd16 import (
 ONE = 2**15 - 1  # the largest spin
 COUPLING_ONE = 2**12
 TERM_ONE = 2**11 - 1
-_SEGMENT_WORK = 700.0
+SEGMENT_WORK = 700.0
 _CACHED_ARCS, _CACHED_NODES = 500_000, 30_000  # with one replica, and with sixteen
 _ARCS_AHEAD, _NEIGHBORS_AHEAD = 1024, 32  # how far ahead to prefetch the arcs, and sixteen replicas' spins
 
@@ -48,12 +48,23 @@ _QUANTILES = np.random.default_rng(0).permutation((np.arange(2**NOISE_BITS + LAN
 UNIFORM = np.rint((2 * _QUANTILES - 1) * ONE).astype(np.int16)
 EXPONENTIAL = np.minimum(-np.log(_QUANTILES) * COUPLING_ONE, ONE).astype(np.int16)
 # The row at offset `LANES - count` is negative in its first `count` lanes.
-_FIRST_LANES = np.repeat(np.array([-1, 0], np.int16), LANES)
+FIRST_LANES = np.repeat(np.array([-1, 0], np.int16), LANES)
 
 
 def sweep_work(system: SpinSystem) -> float:
     """The work of one sweep, in units of about a microsecond."""
     return (len(system.neighbors) + ARCS_PER_NODE * system.size) / 2000
+
+
+def fixed_point_terms(system: SpinSystem, rule: UpdateRule) -> tuple[Shorts, Shorts]:
+    """The couplings [arcs] and the biases [nodes], with the rule's gains applied."""
+    factors, biases = rule.node_terms(system)
+    couplings = _scaled_couplings(system.offsets, system.couplings, factors)
+    return couplings, np.clip(biases * COUPLING_ONE, -ONE, ONE).round().astype(np.int16)
+
+
+def noise_table(system: SpinSystem, rule: UpdateRule) -> Shorts:
+    return UNIFORM if rule.learned and not system.binary else EXPONENTIAL
 
 
 class _FixedPointSystem(NamedTuple):
@@ -72,13 +83,11 @@ class Replicas:
 
     def __init__(self, system: SpinSystem, rule: UpdateRule, count: int, threads: int = 1) -> None:
         self.system, self.count, self._rule = system, count, rule
-        self.sweep_work, self.segment_work = sweep_work(system), _SEGMENT_WORK
-        factors, biases = rule.node_terms(system)
+        self.sweep_work, self.segment_work = sweep_work(system), SEGMENT_WORK
         self._fixed = _FixedPointSystem(
             system.offsets,
             system.neighbors * np.uint32(count),
-            _scaled_couplings(system.offsets, system.couplings, factors),
-            np.clip(biases * COUPLING_ONE, -ONE, ONE).round().astype(np.int16),
+            *fixed_point_terms(system, rule),
             0 if system.binary else -ONE,
             len(system.neighbors) > _CACHED_ARCS if count == 1 else system.size > _CACHED_NODES,
         )
@@ -105,7 +114,7 @@ class Replicas:
     def sweep_part(self, first: float, last: float, sweeps: int, rng_state: RngState, thread: int) -> None:
         """As `sweep`, for one thread's part of the nodes. Every thread must make the same call at once."""
         learned, state = self._rule.learned, (self._spins[thread], self._means, self._stabilities)
-        noise = UNIFORM if learned and not self.system.binary else EXPONENTIAL
+        noise = noise_table(self.system, self._rule)
         run = self._schedule, first, last, sweeps
         _sweeps(self._fixed, state, learned, self.count == 1, noise, rng_state, *run, self._team, thread)
 
@@ -147,7 +156,7 @@ def _interleave(system: _FixedPointSystem, colors: Indices) -> None:
 
 
 @inner
-def _learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, lowest: Row) -> tuple[Row, Row, Row]:
+def learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, lowest: Row) -> tuple[Row, Row, Row]:
     """Apply the formula in `update_rule.py`. `c` holds the coefficients, in the order of `LEARNED`."""
     total = (c[0] * u + x * (c[1] + c[2] * s + c[3] * z)) + (c[4] * m + c[5] * z + c[6])
     new = minimum(maximum(total, lowest), TERM_ONE) << 4
@@ -155,7 +164,7 @@ def _learned_update(c: tuple[Row, ...], u: Row, x: Row, m: Row, s: Row, z: Row, 
 
 
 @inner
-def _metropolis_update(temperature: Row, offset: Row, u: Row, x: Row, z: Row, lowest: Row) -> Row:
+def metropolis_update(temperature: Row, offset: Row, u: Row, x: Row, z: Row, lowest: Row) -> Row:
     """Flip the spin if what that loses is less than the temperature times the exponential noise `z`."""
     push = minimum(temperature * z, TERM_ONE << 1) << 3
     return if_negative(u + offset + if_negative(x - 1, push, 0 - push), lowest, ONE)
@@ -244,16 +253,16 @@ def _sweeps(
                 u, x, z = u + u, load(spins, at), load(noise, random >> np.uint64(64 - NOISE_BITS))
                 if learned:
                     m, s = load(means, at), load(stabilities, at)
-                    new, new_m, new_s = _learned_update(c, u + u, x, m, s, z, lowest_term)
+                    new, new_m, new_s = learned_update(c, u + u, x, m, s, z, lowest_term)
                     if count < LANES:
-                        valid = load(_FIRST_LANES, LANES - count)
+                        valid = load(FIRST_LANES, LANES - count)
                         new_m, new_s = if_negative(valid, new_m, m), if_negative(valid, new_s, s)
                     store(means, at, new_m)
                     store(stabilities, at, new_s)
                 else:
-                    new = _metropolis_update(c[0], c[1], u + u, x, z, lowest_spin)
+                    new = metropolis_update(c[0], c[1], u + u, x, z, lowest_spin)
                 if count < LANES:
-                    new = if_negative(load(_FIRST_LANES, LANES - count), new, x)
+                    new = if_negative(load(FIRST_LANES, LANES - count), new, x)
                 store(spins, at, new)
             if len(team.parts) > 1:
                 exchange(team, thread, part, spins, 1 if single else LANES)

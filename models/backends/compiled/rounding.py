@@ -11,12 +11,17 @@ _GREEDY_SWEEPS = 2
 
 
 def rounded(system: SpinSystem, spins: Features) -> tuple[Flags, Reals]:
-    """Round `spins` [nodes, replicas] in place, by sweeps that give each node the better of its two values.
+    """Round `spins` [nodes, replicas], by sweeps that give each node the better of its two values.
 
-    There must be 1 or 16 replicas. Returns which spins are 1 [replicas, nodes], and each replica's value.
+    There are at most 16 replicas, and they may be overwritten. Returns which spins are 1 [replicas, nodes], and each
+    replica's value.
     """
+    count = spins.shape[1]
+    if 1 < count < 2 * SIMD_WIDTH:
+        spins = np.pad(spins, ((0, 0), (0, 2 * SIMD_WIDTH - count)))
     arrays = system.offsets, system.neighbors, system.couplings, system.biases
-    return _round(*arrays, spins, np.float32(0 if system.binary else -1))
+    chosen, values = _round(*arrays, np.ascontiguousarray(spins), np.float32(0 if system.binary else -1))
+    return chosen[:count], values[:count]
 
 
 @inner

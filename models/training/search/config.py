@@ -1,6 +1,11 @@
 """The settings of a run that trains an update rule."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+# What is trained: the weights that act in every run, those of the long runs' features, or the dense rule.
+Stage = Literal["main", "long", "dense"]
 
 
 @dataclass(frozen=True)
@@ -22,3 +27,35 @@ class SearchConfig:
     fewest_sweeps: int = 40  # the lengths of the runs
     most_sweeps: int = 4000
     most_work: float = 30_000  # a run on a large graph is shortened to about this many microseconds
+
+    def for_long_runs(self, share: float) -> "SearchConfig":
+        """Long runs cost more and have few weights, so there are fewer. They would solve a small graph outright."""
+        return replace(
+            self,
+            steps=int(share * self.steps),
+            population=10,
+            trials=2,
+            first_spread=0.4,
+            last_spread=0.25,
+            graphs=math.ceil(self.graphs / 4),
+            smallest=700,
+            largest=4000,
+            fewest_sweeps=2000,
+            most_sweeps=40_000,
+            most_work=300_000,
+        )
+
+    def for_dense_rule(self) -> "SearchConfig":
+        return replace(
+            self,
+            steps=self.steps // 5,
+            population=14,
+            trials=2,
+            first_spread=0.4,
+            last_spread=0.2,
+            graphs=math.ceil(self.graphs / 8),
+            smallest=300,
+            largest=700,
+            fewest_sweeps=100,
+            most_sweeps=4000,
+        )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from greedyq.models.backends.compiled.matrix import MatrixReplicas
 from greedyq.models.backends.compiled.potts import PottsReplicas, potts_sweep_work
 from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
 from greedyq.models.training.search.config import SearchConfig
@@ -16,6 +17,7 @@ from greedyq.problems.kernels.rng import seeded_state
 from greedyq.problems.kernels.simd16 import LANES
 
 _COUNTED_REPLICAS = {False: 3, True: 6}  # by `SpinSystem.binary`: a binary system has fewer distinct values
+_DENSE_REPLICAS = 4  # each takes its own time, unlike the sixteen that share a register
 
 
 class Trial(NamedTuple):
@@ -41,6 +43,20 @@ class Trial(NamedTuple):
         replicas.begin(self.sweeps)
         replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
         return float(np.sort(replicas.solutions()[1])[-_COUNTED_REPLICAS[system.binary] :].mean())
+
+
+class DenseTrial(Trial):
+    """One run that updates all nodes at once."""
+
+    @classmethod
+    def draw(cls, system: SpinSystem, config: SearchConfig, rng: Generator) -> "Trial":
+        return cls(system, round(spread(rng, config.fewest_sweeps, config.most_sweeps)), int(rng.integers(2**63)))
+
+    def value(self, rule: UpdateRule) -> float:
+        replicas = MatrixReplicas(self.system, rule, _DENSE_REPLICAS, together=True)
+        replicas.begin(self.sweeps)
+        replicas.sweep(0.0, 1.0, self.sweeps, seeded_state(self.seed))
+        return float(replicas.solutions()[1].mean())
 
 
 def mean_gaps(rules: Mapping[str, UpdateRule], trials: Sequence[Trial]) -> dict[str, float]:

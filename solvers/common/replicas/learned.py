@@ -11,15 +11,10 @@ from typing import Any
 
 from greedyq.models.device import resolve_device
 from greedyq.models.rule_checkpoint import shipped_rule
-from greedyq.models.update_rule import UpdateRule
-from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.clock import now
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
-from greedyq.solvers.common import greedy
 from greedyq.solvers.common.local_search import name_of_start, search_from
 from greedyq.solvers.common.replicas import gpu
-from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.types import Settings
 
@@ -34,14 +29,13 @@ def solve(context: SolverContext[Graph], search_path: str | None = None, start: 
     """Search on the CPU, from the answer of the solver `start`, or of an earlier step that has searched already."""
     earlier = context.start
     if earlier is None or earlier.solution is None:
-        built = solvers_for(context.problem.name)[start].load()(context)
-        return _search(context, built, start, search_path=search_path)
+        return _search(context, _built_by(start, context), start, search_path=search_path)
     answer = _search(context, Answer(earlier.solution), name_of_start(earlier), search_path=search_path)
     passed_on = {name: earlier.settings[name] for name in _GPU_SETTINGS if name in earlier.settings}
     return replace(answer, device=earlier.device, settings=answer.settings | passed_on)
 
 
-def on_gpu(context: SolverContext[Graph]) -> Answer:
+def on_gpu(context: SolverContext[Graph], search_path: str | None = None, start: str = "greedy") -> Answer:
     """Search on the GPU, or raise SkippedError if there is none or the CPU would be faster."""
     options = context.options
     if options.device == "cpu" or find_spec("torch") is None:
@@ -51,43 +45,37 @@ def on_gpu(context: SolverContext[Graph]) -> Answer:
     context.require(_MIN_SETUPS * context.problem.time_estimate(context.instance).setup, "a search on the GPU")
     if options.device == "auto" and resolve_device("auto") == "cpu":
         raise SkippedError("there is no GPU")
-    return on_device(context, "cuda")
+    if fault := gpu.fault("cuda"):
+        raise SkippedError(fault)
+    return on_device(context, "cuda", search_path, start)
 
 
-def on_device(context: SolverContext[Graph], device: str, even_if_slower: bool = False) -> Answer:
+def on_device(
+    context: SolverContext[Graph],
+    device: str,
+    search_path: str | None = None,
+    start: str = "greedy",
+    even_if_slower: bool = False,
+) -> Answer:
     """Search with replicas on a torch device. If the device fails, return the best solution so far."""
-    threads, made = context.options.threads, []
-
-    def make_replicas(system: SpinSystem, rule: UpdateRule, seconds: float) -> Annealer:
-        if even_if_slower or gpu.may_pay(system, seconds, threads):
-            began = now()
-            replicas = gpu.replicas_for(system, rule, seconds, device)
-            if even_if_slower or gpu.pays(replicas, seconds - (now() - began), threads):
-                made.append(replicas)
-                return replicas
-        raise SkippedError("the CPU is faster on this graph")
-
-    built = greedy.solve(context)
+    maker = gpu.ReplicaMaker(device, context.options.threads, even_if_slower)
+    built = _built_by(start, context)
     try:
-        answer = _search(context, built, "greedy", make_annealer=make_replicas)
+        answer = _search(context, built, start, search_path=search_path, make_annealer=maker)
     except SkippedError:
         raise
     except Exception as error:
         logger.exception("the search on the GPU failed, so the CPU continues it")
         fallback = f"the GPU failed with {type(error).__name__}, so the CPU continued the search"
-        settings: Settings = {"start": "greedy", "fallback": fallback}
+        settings: Settings = {"start": start, "fallback": fallback}
         answer = Answer(built.solution if context.incumbent is None else context.incumbent, settings=settings)
-    if not made or not made[0].runs:
+    if not maker.count:
         return answer
-    return replace(answer, device=device, settings=answer.settings | {"replicas": made[0].count})
+    return replace(answer, device=device, settings=answer.settings | {"replicas": maker.count})
 
 
-def warm_up_gpu(problem: str) -> None:
-    """Load what `on_gpu` runs on the device. A failure is only logged, since the CPU can run every search."""
-    try:
-        gpu.warm_up(shipped_rule(problem).rule, "cuda")
-    except Exception:
-        logger.exception("the search cannot run on this GPU")
+def _built_by(solver: str, context: SolverContext[Graph]) -> Answer:
+    return solvers_for(context.problem.name)[solver].load()(context)
 
 
 def _search(context: SolverContext[Graph], built: Answer, start_name: str, **arguments: Any) -> Answer:

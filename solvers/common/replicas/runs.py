@@ -4,12 +4,13 @@ import math
 from collections.abc import Generator
 from typing import Protocol
 
+from greedyq.models.backends.compiled.replicas import sweep_work
 from greedyq.problems.common.spins import SpinSystem
 from greedyq.problems.kernels.arrays import Flags, Reals
 from greedyq.problems.kernels.rng import RngState
 from greedyq.solvers.budget import Budget
 
-ROUNDING_SWEEPS = 8  # rounding the replicas takes as long as this many sweeps
+ROUNDING_SWEEPS = 8  # rounding the replicas takes as long as this many passes over the edges
 _RUN_WORK = 150  # what a run costs besides its sweeps and its rounding
 
 
@@ -34,6 +35,8 @@ class Runs:
     def __init__(self, replicas: Annealer, budget: Budget, rng_state: RngState) -> None:
         self.replicas, self._budget, self._rng_state = replicas, budget, rng_state
         self.sweep_share = replicas.sweep_work / budget.expected_work  # the fraction of the budget for one sweep
+        # A pass over the edges on the CPU takes as long as this many sweeps: more than 1 with a matrix or on a GPU.
+        self.sweeps_per_pass = max(sweep_work(replicas.system) / replicas.sweep_work, 1.0)
 
     def sweeps_until(self, end: float) -> float:
         """How many sweeps fit before the fraction `end` of the budget is spent."""
@@ -63,5 +66,5 @@ class Runs:
             if budget.used < end:  # otherwise the caller might stop, and the whole run would be lost
                 yield False
         spins, values = replicas.solutions()
-        budget.work += _RUN_WORK + ROUNDING_SWEEPS * replicas.sweep_work
+        budget.work += _RUN_WORK + ROUNDING_SWEEPS * self.sweeps_per_pass * replicas.sweep_work
         return spins[(-values).argsort(kind="stable")].take(replicas.system.position, axis=1)

@@ -4,10 +4,12 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
+from greedyq.models.backends.compiled.matrix import matrix_replicas, matrix_sweep_work
 from greedyq.models.backends.compiled.replicas import Replicas, sweep_work
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.answers import membership
@@ -19,7 +21,7 @@ from greedyq.problems.kernels.simd16 import LANES
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.replicas.core import Core
 from greedyq.solvers.common.replicas.plan import Plan
-from greedyq.solvers.common.replicas.population import Population, evolve
+from greedyq.solvers.common.replicas.population import Evolution, Population
 from greedyq.solvers.common.replicas.runs import Annealer
 from greedyq.solvers.common.replicas.threads import SharedReplicas, side_by_side
 from greedyq.solvers.common.rule_search import RuleSearch
@@ -27,9 +29,13 @@ from greedyq.solvers.common.rule_search import RuleSearch
 _REDUCTION_SHARE = 0.2  # of the time, at most
 _MIN_SHARED_NODES = 4000  # on a smaller core, passing the spins between threads takes longer than sweeping them
 _MIN_THREADED_WORK = 5000  # a smaller budget is over before threads would pay
+_MIN_MATRIX_NODES = 500
+_MIN_MATRIX_DENSITY = 0.25
+_MIN_MATRIX_GAIN = 1.4  # in sweeps
+_MATRIX_SWEEPS_PER_NODE = 0.3  # with time for longer runs on a matrix, more replicas do better
 
-# Makes replicas, given the seconds that they will have.
-AnnealerFactory = Callable[[SpinSystem, UpdateRule, float], Annealer]
+# Makes replicas on a GPU, and their plan, given the CPU's plan and the seconds that they will have.
+AnnealerFactory = Callable[[SpinSystem, UpdateRule, Plan, float], tuple[Annealer, Plan]]
 
 
 class ReplicaSearch(RuleSearch[Graph]):
@@ -79,25 +85,43 @@ class ReplicaSearch(RuleSearch[Graph]):
             return
         system, budget, rule = self._core.spin_system(), self._budget, self._rule
         yield False
-        if self._make_annealer:
-            yield from self._evolve(self._make_annealer(system, rule, budget.seconds * (1 - budget.used)), 0, budget)
-            return
-        affordable = budget.expected_work * (1 - budget.used) / sweep_work(system)
         plan = self.plan(system, rule.learned)
-        count = LANES if affordable >= plan.lanes_from else 1
+        if self._make_annealer:
+            on_gpu = self._make_annealer(system, rule, plan, budget.seconds * (1 - budget.used))
+            yield from self._evolution(*on_gpu, 0, budget).overlapped()
+            return
+        work = budget.expected_work * (1 - budget.used)
+        affordable = work / sweep_work(system)
         self.threads = budget.threads if budget.expected_work >= _MIN_THREADED_WORK else 1
-        if self.threads == 1:
-            yield from self._evolve(Replicas(system, rule, count), 0, budget)
-        elif system.size >= _MIN_SHARED_NODES and plan.is_one_run(affordable):
-            with ThreadPoolExecutor(self.threads - 1, "search") as pool:
-                yield from self._evolve(SharedReplicas(system, rule, count, pool, self.threads), 0, budget)
+        make: Callable[[], Annealer]
+        count = self._matrix_count(system, work)
+        if count:
+            make = partial(matrix_replicas, system, rule, count)
         else:
-            yield from side_by_side(
-                lambda number, part: self._evolve(Replicas(system, rule, count), number, part), budget, self.threads
-            )
+            count = LANES if affordable >= plan.lanes_from else 1
+            if self.threads > 1 and system.size >= _MIN_SHARED_NODES and plan.is_one_run(affordable):
+                with ThreadPoolExecutor(self.threads - 1, "search") as pool:
+                    shared = SharedReplicas(system, rule, count, pool, self.threads)
+                    yield from self._evolution(shared, plan, 0, budget).in_turn()
+                return
+            make = partial(Replicas, system, rule, count)
 
-    def _evolve(self, replicas: Annealer, thread: int, budget: Budget) -> Iterator[bool]:
+        def search(thread: int, part: Budget) -> Iterator[bool]:
+            return self._evolution(make(), plan, thread, part).in_turn()
+
+        yield from search(0, budget) if self.threads == 1 else side_by_side(search, budget, self.threads)
+
+    def _matrix_count(self, system: SpinSystem, work: float) -> int:
+        """How many replicas to run on a matrix, or 0 if sixteen lanes would make about as many sweeps."""
+        if self._rule.version == 1:  # a stored rule keeps giving the answers that it gave
+            return 0
+        if system.size < _MIN_MATRIX_NODES or system.density < _MIN_MATRIX_DENSITY:
+            return 0
+        one_sweep = matrix_sweep_work(system)
+        count = int(np.clip(work / (one_sweep * _MATRIX_SWEEPS_PER_NODE * system.size), 1, LANES))
+        return count if _MIN_MATRIX_GAIN * count * one_sweep <= sweep_work(system) else 0
+
+    def _evolution(self, replicas: Annealer, plan: Plan, thread: int, budget: Budget) -> Evolution:
         self.learned = self._rule.learned
-        plan = self.plan(replicas.system, self._rule.learned)
         rng_state = seeded_state(self._seed + (thread << 64))
-        return evolve(self._population, replicas, self._rule, plan, budget, rng_state)
+        return Evolution(self._population, replicas, self._rule, plan, budget, rng_state)

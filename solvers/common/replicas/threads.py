@@ -1,7 +1,8 @@
 """Two ways to use several cores: each thread anneals its own replicas, or all threads share each sweep."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from threading import Event
 
 from greedyq.models.backends.compiled.replicas import Replicas
@@ -14,24 +15,37 @@ _SHARED_SEGMENT_WORK = 6000  # long enough that waking the threads and waiting f
 
 
 def side_by_side(search: Callable[[int, Budget], Iterator[bool]], budget: Budget, threads: int) -> Iterator[bool]:
-    """Run `search(number, its budget)` once on each thread, and yield whether any of them improved.
+    """Run `search(number, its budget)` once on each thread, as `alongside` does."""
+    budgets = budget.split(threads)
+    before = budget.work
 
-    The first runs on the calling thread. Closing the iterator stops the others after their current steps.
+    def steps(number: int) -> Iterator[bool]:
+        yield from search(number, budgets[number])  # a generator, so that each thread makes its own replicas
+
+    with closing(alongside(steps(0), [steps(number) for number in range(1, threads)])) as together:
+        for better in together:
+            budget.work = before + sum(part.work for part in budgets)
+            yield better
+
+
+def alongside(own: Iterator[bool], others: Sequence[Iterator[bool]]) -> Generator[bool, None, None]:
+    """Run `own` on the calling thread and each of the others on a new one, and yield whether any of them improved.
+
+    Closing the iterator stops the others after their current steps.
     """
-    budgets, improved, stopping = budget.split(threads), Event(), Event()
+    improved, stopping = Event(), Event()
 
-    def work(number: int) -> None:
-        for better in search(number, budgets[number]):
+    def work(steps: Iterator[bool]) -> None:
+        for better in steps:
             if better:
                 improved.set()
             if stopping.is_set():
                 return
 
-    with ThreadPoolExecutor(threads - 1, "search") as pool:
-        others, before = [pool.submit(work, number) for number in range(1, threads)], budget.work
+    with ThreadPoolExecutor(len(others), "search") as pool:
+        running = [pool.submit(work, steps) for steps in others]
         try:
-            for better in search(0, budgets[0]):
-                budget.work = before + sum(part.work for part in budgets)
+            for better in own:
                 if theirs := improved.is_set():
                     improved.clear()
                 yield better or theirs
@@ -40,7 +54,7 @@ def side_by_side(search: Callable[[int, Budget], Iterator[bool]], budget: Budget
         except BaseException:
             stopping.set()
             raise
-        for other in others:
+        for other in running:
             other.result()
 
 

@@ -29,6 +29,9 @@ class SmallConfig(config.SearchConfig):
     largest: int = 300
     most_sweeps: int = 60
 
+    def for_dense_rule(self):
+        return replace(self, steps=0)
+
 
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
@@ -180,3 +183,16 @@ def test_fine_tuning_needs_files_that_the_reductions_do_not_solve(tmp_path):
 def test_options_that_do_not_apply_are_refused(tmp_path, problem, flags, cause):
     ended = train(tmp_path / "rule", *flags, problem=problem)
     assert (ended.exit_code, cause in ended.stderr) == (2, True)
+
+
+def test_later_stages_train_the_weights_for_long_runs_and_the_dense_rule(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        SmallConfig, "for_long_runs", lambda self, _: replace(self, fewest_sweeps=1500, most_sweeps=1500, steps=1)
+    )
+    monkeypatch.setattr(SmallConfig, "for_dense_rule", lambda self: replace(self, steps=1))
+    out = tmp_path / "rule"
+    assert train(out, "--steps", 1).exit_code == 0
+    rule, search = read(out).rule, search_rule.search_of("max_cut")
+    assert rule.coefficients[:, -2:].any()
+    assert (rule.dense.coefficients != search.dense_first_guess.coefficients).any()
+    assert list(tmp_path.iterdir()) == [out]

@@ -108,7 +108,7 @@ def test_the_full_bound_tightens_the_first(monkeypatch):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_only_a_search_with_a_part_for_the_gpu_goes_to_the_policy_queue(problem):
     queues = set(plan_steps(problem, ["learned_search"], Options()).values())
-    assert ("policy" in queues) == (problem in ("vertex_cover", "independent_set", "max_cut"))
+    assert ("policy" in queues) == (problem in ("vertex_cover", "independent_set", "max_cut", "qubo", "ising"))
 
 
 @pytest.mark.parametrize("deadline", [0.05, 1, 100])

@@ -70,3 +70,17 @@ def test_only_the_learned_search_uses_the_rule_and_it_names_it(problem, tmp_path
     assert problem.sign * (mine.objective - run_search(problem, graph, "greedy").objective) <= 0
     plain, given = (run_search(problem, graph, rule=rule) for rule in (None, bad))
     assert (given.model, given.solution.tolist()) == (None, plain.solution.tolist())
+
+
+@every_replica_problem
+@pytest.mark.parametrize("solver", ["learned_search", "greedy_search"])
+def test_a_dense_graph_is_swept_as_a_matrix(problem, solver, monkeypatch):
+    rng = np.random.default_rng(0)
+    edges = np.argwhere(np.triu(rng.random((600, 600)) < 0.7, 1))
+    graph = Graph.of(600, edges, rng.normal(size=len(edges)), rng.uniform(0.5, 1, 600))
+    by_matrix = run_search(problem, graph, solver, 10_000)
+    monkeypatch.setattr("greedyq.solvers.common.replicas.search._MIN_MATRIX_NODES", 601)
+    by_edges = run_search(problem, graph, solver, 10_000)
+    assert by_matrix.objective == problem.objective(graph, by_matrix.solution)
+    assert by_matrix.settings["work"] != by_edges.settings["work"]
+    assert by_matrix.objective == pytest.approx(by_edges.objective, rel=0.015)
