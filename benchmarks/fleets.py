@@ -1,6 +1,6 @@
 """Measures and tunes the search for fleets, on generated instances.
 
-python benchmarks/fleets.py scale              # quality and memory at 10,000 stops and more
+python benchmarks/fleets.py scale              # quality and memory at 10,000 stops
 python benchmarks/fleets.py threads            # the gain from a second thread
 python benchmarks/fleets.py mixed              # against PyVRP on mixed fleets
 python benchmarks/fleets.py tune capacities    # or windows; prints better settings, in about ten minutes
@@ -41,10 +41,10 @@ def _cost(result: Result) -> float:
 
 
 def scale() -> None:
-    print("| Stops | Family | Savings | 1 s | 10 s | Peak memory, MB |  (above the cost after 60 s)")
-    for size, family in (10_000, "capacities"), (10_000, "windows"), (100_000, "capacities"):
+    print("| Stops | Family | Savings | 1 s | 10 s | Peak memory, MB |  (above the cost after 30 s)")
+    for size, family in (10_000, "capacities"), (10_000, "windows"):
         fleet = generators.FAMILIES[family](np.random.default_rng(2026), size, 15)
-        costs = np.array([_cost(_run(fleet, 60, "savings")), *(_cost(_run(fleet, limit)) for limit in (1, 10, 60))])
+        costs = np.array([_cost(_run(fleet, 60, "savings")), *(_cost(_run(fleet, limit)) for limit in (1, 10, 30))])
         gaps = " | ".join(f"{gap:.2%}" for gap in costs[:-1] / costs[-1] - 1)
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"| {size:,} | {family} | {gaps} | {megabytes:.0f} |", flush=True)
@@ -55,7 +55,7 @@ def threads() -> None:
     for size in 1000, 10_000:
         fleet = generators.with_capacities(np.random.default_rng(2026), size, 15)
         variants = (2, 1), (2, 2), (3.2, 1)
-        runs = [[_run(fleet, limit, seed=seed, threads=count) for limit, count in variants] for seed in range(3)]
+        runs = [[_run(fleet, limit, seed=seed, threads=count) for limit, count in variants] for seed in range(2)]
         costs = np.array([list(map(_cost, row)) for row in runs])
         gaps = " | ".join(f"{gap:.3%}" for gap in (costs / costs.min() - 1).mean(axis=0))
         speed = np.mean([float(two.settings["work"]) / float(one.settings["work"]) for one, two, _ in runs])

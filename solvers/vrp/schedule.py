@@ -15,7 +15,7 @@ from greedyq.solvers.vrp.settings import TIMED, UNTIMED, Settings
 _WARM_HEAT = 0.12  # of the cycle that refines a user's plan
 # These are work units for each stop.
 _WORK_TO_COOL = 200  # with less, a cycle begins cooler, since it could not repair what more heat would do
-_FIRST_CYCLE_WORK = 100  # a short first cycle gives a good answer early, if it takes at most the next share
+_FIRST_CYCLE_WORK = 100  # a short first cycle gives a good answer early. It takes at most the next share.
 _FIRST_CYCLE_SHARE = 0.03
 _LONGEST_CYCLE_WORK = 20_000  # several cycles do better than a longer one
 _WARM_SHARE = 0.25
@@ -122,8 +122,8 @@ def _cycles(work_per_stop: float, warm: bool) -> list[Cycle]:
     cycles = []
     if warm:
         cycles.append(cycle(0.0, _WARM_SHARE, _WARM_HEAT))
-    elif _FIRST_CYCLE_SHARE * work_per_stop > _FIRST_CYCLE_WORK:
-        cycles.append(cycle(0.0, _FIRST_CYCLE_WORK / work_per_stop))
+    elif work_per_stop > _WORK_TO_RELAX:
+        cycles.append(cycle(0.0, min(_FIRST_CYCLE_WORK / work_per_stop, _FIRST_CYCLE_SHARE)))
     begins = cycles[0].ends if cycles else 0.0
     count = int(np.clip((1 - begins) * work_per_stop / _LONGEST_CYCLE_WORK + 0.5, 1, 100))
     return cycles + [cycle(*ends) for ends in pairwise(np.linspace(begins, 1, count + 1).tolist())]

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,12 +27,21 @@ _LEAST_STEPS = 40  # a small budget has smaller steps, so that the temperature s
 _EXACT_SHARE = 0.5  # of the budget, at most, for solving a tiny instance
 _MIN_THREADED_STOPS = 20
 # Threads that share out the routes work for this long between two divisions.
-_ROUND_WORK = 5000
+_ROUND_WORK = 100_000
 _ROUND_WORK_PER_STOP = 20
-_LEAST_ROUNDS = 16  # in a cycle
+_LEAST_ROUNDS = 12  # in a cycle
 _MOST_MENDED = 2000  # stops
 
-_Phase = Generator[bool, None, Indices]  # yields as `Search.steps` does, and returns the plan at which it ends
+_best_score_of = attrgetter("best_score")
+
+
+class _Phase(NamedTuple):
+    """A stretch of a cycle."""
+
+    cycle: Cycle
+    until: float  # as a fraction of the budget
+    may_relax: bool  # whether limits may be broken at a price, once some feasible plan has served every stop
+    has_served_all: bool = False  # whether one is known to have done so before
 
 
 def solve(context: SolverContext[Fleet]) -> Answer:
@@ -72,6 +84,7 @@ class FleetSearch(Search[Fleet]):
         self._budget = budget
         self._rng = np.random.default_rng(seed)
         self._best = encoding.inward(Plan(fleet, start).entries)
+        self._current = self._best  # the plan from which the next phase or round goes on
         self._stops = indices(np.union1d(encoding.servable, self._best[self._best >= 0]))
         self._holder: Walker | None = None  # a walker that has a better plan than `_best`, if any
         self._best_score = (len(self._stops) + 1, 0.0)
@@ -102,103 +115,114 @@ class FleetSearch(Search[Fleet]):
             return
         if not len(self._stops):
             return
+        run = self._alone if self.threads == 1 else self._together
         for cycle in self._schedule.cycles:
             self.best()
             self._prices = self._schedule.first_prices.copy()
-            phase = self._alone if self.threads == 1 else self._together
-            current = self._best
+            self._current = self._best
             if (until := self._schedule.relaxed_until(cycle)) > cycle.begins:
-                current = self._mended((yield from phase(cycle, current, until, True)))
-            self._cycle_ends.append((yield from phase(cycle, current, cycle.ends, False)))
+                try:
+                    yield from run(_Phase(cycle, until, may_relax=True))
+                finally:  # also after a cancel, since the best feasible plan may be an old one
+                    improved = self._mend()
+                yield improved
+            yield from run(_Phase(cycle, cycle.ends, may_relax=False))
+            self._cycle_ends.append(self._current)
 
-    def _mended(self, current: Indices) -> Indices:
-        """A feasible plan to go on from: the best one, or `current` with its faulty stops inserted elsewhere."""
+    def _mend(self) -> bool:
+        """Insert the current plan's faulty stops elsewhere, and go on from the best plan. Returns whether it is new."""
         self.best()
-        if self._best_score[0]:
-            return self._best
-        encoding = self._encoding
-        kept = encoding.inward(Plan(encoding.fleet, encoding.outward(current)).without_faults())
+        improved = False
+        if not self._best_score[0]:
+            encoding = self._encoding
+            kept = encoding.inward(Plan(encoding.fleet, encoding.outward(self._current)).without_faults())
+            walker = self._walkers[0]
+            walker.restart(kept, self._stops, encoding.counts)
+            walker.fill(np.setdiff1d(self._stops, kept)[:_MOST_MENDED])
+            improved = self._keep_best([walker])
+        self._current = self._best
+        return improved
+
+    def _alone(self, phase: _Phase) -> Iterator[bool]:
         walker = self._walkers[0]
-        walker.restart(kept, self._stops, encoding.counts)
-        walker.fill(np.setdiff1d(self._stops, kept)[:_MOST_MENDED])
-        return walker.current() if walker.is_feasible and walker.score < self._best_score else self._best
+        whole = Part(self._current, self._stops, self._encoding.counts)
+        try:
+            for _ in self._anneal(walker, whole, phase, self._budget, lambda used: used):
+                yield self._hold_best(walker)
+        finally:
+            self._current = walker.current()
 
-    def _alone(self, cycle: Cycle, start: Indices, until: float, may_relax: bool) -> _Phase:
-        walker = self._walkers[0]
-        whole = Part(start, self._stops, self._encoding.counts)
-        for _ in self._anneal(walker, whole, cycle, self._budget, lambda used: used, until, may_relax):
-            if improved := walker.best_score < self._best_score:
-                self._best_score = walker.best_score
-                self._holder = walker
-            yield improved
-        return walker.current()
-
-    def _anneal(
-        self,
-        walker: Walker,
-        part: Part,
-        cycle: Cycle,
-        budget: Budget,
-        share_of_all: Callable[[float], float],
-        until: float,
-        may_relax: bool,
-    ) -> Iterator[bool]:
-        """Take steps until this fraction of the whole budget is spent. `share_of_all` converts `budget.used` to that.
-
-        Limits are relaxed only once some feasible plan has served every stop.
-        """
-        schedule = self._schedule
-        walker.restart(*part)
-        walker.take_prices(self._prices)
-        has_served_all = not self._best_score[0]
-        while (used := share_of_all(budget.used)) < until:
-            has_served_all |= len(part.stops) == len(self._stops) and not walker.best_score[0]
-            relaxed = may_relax and has_served_all
-            if not relaxed and not cycle.serves_more(used) and walker.score[0] > walker.best_score[0]:
-                walker.restart(walker.best(), part.stops, part.vehicles)
-            settings = schedule.settings(cycle, used, relaxed)
-            budget.work += walker.anneal(settings, schedule.traits, schedule.region, self._step_work)
-            yield False
-
-    def _together(self, cycle: Cycle, current: Indices, until: float, may_relax: bool) -> _Phase:
-        """Threads share out the routes in short rounds. If there are too few, each thread anneals the whole plan."""
+    def _together(self, phase: _Phase) -> Iterator[bool]:
+        """Threads share out the routes in rounds. If there are too few, each thread anneals the whole plan."""
         budget = self._budget
-        while (used := budget.used) < until:
-            parts = split(self._encoding, current, self._stops, self.threads, self._rng)
-            length = cycle.ends - cycle.begins
+        while (used := budget.used) < phase.until:
+            parts = split(self._encoding, self._current, self._stops, self.threads, self._rng)
+            length = phase.cycle.ends - phase.cycle.begins
             if parts:
                 work = _ROUND_WORK + _ROUND_WORK_PER_STOP * len(self._stops)
                 length = min(length / _LEAST_ROUNDS, work * budget.pace(self.threads) * self.threads)
-            whole = Part(current, self._stops, self._encoding.counts)
-            yield from self._round(cycle, parts or [whole] * self.threads, used, min(used + length, until), may_relax)
+            this_round = phase._replace(until=min(used + length, phase.until), has_served_all=not self._best_score[0])
+            whole = Part(self._current, self._stops, self._encoding.counts)
+            try:
+                with closing(self._round(this_round, parts or [whole] * self.threads, used)) as steps:
+                    for _ in steps:
+                        yield not parts and self._hold_best(self._walkers[0])  # that walker is on this thread
+            finally:  # the deadline or a cancel may end the search within a round
+                improved = self._keep_best(self._walkers if parts else [min(self._walkers, key=_best_score_of)])
             walkers = self._walkers if parts else [min(self._walkers, key=lambda one: (not one.is_feasible, one.score))]
-            current = np.concatenate([walker.current() for walker in walkers])
+            self._current = np.concatenate([walker.current() for walker in walkers])
             for walker in walkers:
                 walker.note_prices(self._prices)
-            yield self._keep_best(self._walkers if parts else [min(self._walkers, key=lambda one: one.best_score)])
-        return current
+            yield improved
+
+    def _round(self, phase: _Phase, parts: list[Part], begins: float) -> Generator[bool, None, None]:
+        """Let each thread anneal its part, from when the fraction `begins` of the budget is spent.
+
+        The budget's work is counted afterwards, so that a work limit ends the search at the same point on every run.
+        """
+        length = phase.until - begins
+        budgets = []
+
+        def share_of_all(used: float) -> float:
+            return begins + used * length if used < 1 else phase.until
+
+        def anneal(thread: int, own: Budget) -> Iterator[bool]:
+            budgets.append(own)
+            return self._anneal(self._walkers[thread], parts[thread], phase, own, share_of_all)
+
+        try:
+            yield from side_by_side(anneal, self._budget.part(length / (1 - begins)), self.threads)
+        finally:
+            self._budget.work += math.fsum(own.work for own in budgets)
+
+    def _anneal(
+        self, walker: Walker, part: Part, phase: _Phase, budget: Budget, share_of_all: Callable[[float], float]
+    ) -> Iterator[bool]:
+        """Take steps until the phase ends. `share_of_all` converts `budget.used` to a fraction of the whole budget."""
+        schedule = self._schedule
+        walker.restart(*part)
+        walker.take_prices(self._prices)
+        is_whole = len(part.stops) == len(self._stops)
+        while (used := share_of_all(budget.used)) < phase.until:
+            relaxed = phase.may_relax and (phase.has_served_all or (is_whole and not walker.best_score[0]))
+            if not relaxed and not phase.cycle.serves_more(used) and walker.score[0] > walker.best_score[0]:
+                walker.restart(walker.best(), part.stops, part.vehicles)
+            settings = schedule.settings(phase.cycle, used, relaxed)
+            budget.work += walker.anneal(settings, schedule.traits, schedule.region, self._step_work)
+            yield False
+
+    def _hold_best(self, walker: Walker) -> bool:
+        """Return whether a walker of the whole plan has the best so far. That plan is read only when it is needed."""
+        if improved := walker.best_score < self._best_score:
+            self._best_score = walker.best_score
+            self._holder = walker
+        return improved
 
     def _keep_best(self, walkers: list[Walker]) -> bool:
         """Join the best plans of walkers that share out the stops. Returns whether that is the best so far."""
-        unserved, costs = zip(*(walker.best_score for walker in walkers), strict=True)
+        self.best()
+        unserved, costs = zip(*map(_best_score_of, walkers), strict=True)
         if improved := (sum(unserved), sum(costs)) < self._best_score and sum(costs) < np.inf:
             self._best_score = sum(unserved), sum(costs)
             self._best = np.concatenate([walker.best() for walker in walkers])
         return improved
-
-    def _round(self, cycle: Cycle, parts: list[Part], begins: float, ends: float, may_relax: bool) -> Iterator[bool]:
-        """Let each thread anneal its part, while the fraction of the budget that is spent goes from `begins` to `ends`.
-
-        The budget's work is counted afterwards, so that a work limit ends the search at the same point on every run.
-        """
-        budgets = []
-
-        def share_of_all(used: float) -> float:
-            return begins + used * (ends - begins) if used < 1 else ends
-
-        def anneal(thread: int, own: Budget) -> Iterator[bool]:
-            budgets.append(own)
-            return self._anneal(self._walkers[thread], parts[thread], cycle, own, share_of_all, ends, may_relax)
-
-        yield from side_by_side(anneal, self._budget.part((ends - begins) / (1 - begins)), self.threads)
-        self._budget.work += math.fsum(own.work for own in budgets)

@@ -1,6 +1,8 @@
 """The search for fleets, on instances too large for brute force."""
 
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,9 +12,11 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.vrp import generators
 from greedyq.problems.vrp.plan import Plan
 from greedyq.solvers.base import Callback, Options
+from greedyq.solvers.budget import Budget
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.vrp import encoding, schedule
+from greedyq.solvers.vrp.search import FleetSearch
 from support.reading import Read
 from support.solvers import run_search
 
@@ -106,6 +110,26 @@ def test_it_stops_when_asked(threads):
     options = Options(600, prove=False, threads=threads)
     (result,) = compare(VRP, fleet, ["learned_search"], options, StopsAtOnce()).results
     assert (result.status, result.shortfall) == ("time_limit", 0)
+
+
+@pytest.mark.parametrize("size", [60, 400])
+def test_a_search_that_ends_within_a_round_keeps_what_its_threads_found(size):
+    fleet = generators.with_capacities(np.random.default_rng(0), size, 8)
+    start = run_search(VRP, fleet, "greedy")
+    search = FleetSearch(fleet, start.solution, 0, Budget(np.inf, 400 * size, threads=2))
+    with closing(search.steps()) as steps:
+        list(islice(steps, 3))
+    assert VRP.objective(fleet, search.best()) < start.objective
+
+
+def test_a_search_that_ends_while_it_breaks_limits_mends_its_plan():
+    fleet = generators.with_windows(np.random.default_rng(0), 2000, 8)
+    start = run_search(VRP, fleet, "savings")
+    search = FleetSearch(fleet, start.solution, 0, Budget(np.inf, 1_200_000))
+    with closing(search.steps()) as steps:
+        list(islice(steps, 690))
+        before = VRP.objective(fleet, search.best())
+    assert VRP.objective(fleet, search.best()) < before
 
 
 def test_with_too_little_time_every_solver_answers_or_is_skipped():
