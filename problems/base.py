@@ -80,6 +80,7 @@ class Layout(NamedTuple):
     points: Reals  # [nodes, 2], with y pointing up; in set cover, a row for each element follows the sets' rows
     edges: Indices  # [edges, 2], the pairs of rows of `points` to join by a line
     trip: bool | None = None  # whether a tour returns to its start; None if the solution is not a tour
+    directed: bool = False  # whether each edge runs one way, from its first point
 
 
 class Moves(NamedTuple):

@@ -1,7 +1,8 @@
 """A parsed input, before `Problem.build_instance` validates it for a particular problem."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,13 @@ from greedyq.problems.orders import Orders
 
 Label = int | str
 Labels = NDArray[Any]  # int64, or Python objects if any label is text or too large for int64
+
+
+class Cells(NamedTuple):
+    """The user's own columns, as their file spells them."""
+
+    names: list[str]  # which may repeat
+    rows: dict[Label, list[str]]
 
 
 @dataclass
@@ -32,6 +40,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)  # sentences for the user about how the input was interpreted
     directed: bool | None = None  # whether edges run one way; None if the input does not say
     attributes: dict[str, NDArray[Any]] = field(default_factory=dict)  # by name, the user's own column of each node
+    cells: Callable[[], Cells] | None = None  # for places from a table; it may read the file again
     junctions: Labels = field(default_factory=lambda: numbered(0, 0))  # the nodes that `keep_only` set aside
     walk_nodes: int = 0  # for a tour on roads, an upper estimate of the nodes in one walk
     as_sets: "Source | None" = None  # this source as it was before its sets were turned into edges

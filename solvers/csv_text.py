@@ -2,12 +2,17 @@
 
 import csv
 import io
+import re
 from typing import Any
+
+_FORMULA = re.compile(r" *[=+\-@\t\r\n]")
+_SIGNED_DIGITS = re.compile(r"[+-]\d[\d .,()]*")  # a number or a telephone number, in which there is nothing to run
 
 
 def csv_cell(value: object) -> object:
     """Escape a value for CSV: put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_DIGITS.fullmatch(value)
+    return f"'{value}" if is_formula else value
 
 
 def cell_text(cell: str) -> str:

@@ -15,7 +15,7 @@ Prices = NDArray[np.int64]
 
 _MAX_CAPACITY = 2**40
 _MAX_DECIMALS = 6
-GAIN_BYTES = 25  # the longest float in JSON, with its comma
+NUMBER_BYTES = 25  # the longest float in JSON, with its comma
 _ROUNDING = 1e-15  # relative; it allows for a decimal fraction that is not exact in binary
 
 
@@ -35,6 +35,12 @@ class Knapsack:
     def most_chosen(self) -> int:
         """How many nodes the budget buys, cheapest first."""
         return int(np.searchsorted(np.sort(self.prices).cumsum(dtype=np.float64), self.capacity, side="right"))
+
+    def costs(self, nodes: Indices) -> list[float] | None:
+        """What these nodes cost, in the user's unit. None if every node that is affordable costs 1."""
+        if (self.prices[self.prices <= self.capacity] * self.unit == 1).all():
+            return None
+        return [float(f"{cost:.12g}") for cost in (self.prices[nodes] * self.unit).tolist()]
 
     def check_budget(self, solution: Indices) -> None:
         prices, budget = self.prices[solution], f"the budget of {self.capacity * self.unit:.10g}"

@@ -39,13 +39,19 @@ class QuadraticOptions(FixedOptions):
     )
 
 
-class CoverDetails(Details):
+class CostDetails(Details):
+    costs: list[Number] | None = detail(
+        "For sets, or under a `budget`: what each of `solution` costs, unless all cost 1."
+    )
+
+
+class CoverDetails(CostDetails):
     covered_by: list[tuple[Element, Node]] | None = detail(
         "For sets: each covered element, and a chosen set that covers it."
     )
 
 
-class GainDetails(Details):
+class GainDetails(CostDetails):
     gains: list[Number] | None = detail(
         "Under a `budget`: what each of `solution` adds to those before it. They sum to the objective."
     )

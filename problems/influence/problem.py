@@ -11,7 +11,7 @@ from greedyq.problems.answers import Names, membership
 from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Problem, TimeEstimate
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
-from greedyq.problems.common.knapsack import GAIN_BYTES, priced
+from greedyq.problems.common.knapsack import NUMBER_BYTES, priced
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.graph import Graph
@@ -75,12 +75,13 @@ class Influence(Problem[Network]):
         by_gain = cache(lambda: self._by_gain(instance, solution))
         return {
             "solution": lambda: names.of(by_gain()[0]),
+            "costs": lambda: instance.costs(by_gain()[0]),
             "gains": lambda: by_gain()[1].tolist(),
             "standard_error": lambda: instance.spread(solution).standard_error,
         }
 
     def answer_size(self, instance: Network, source: Source) -> AnswerSize:
-        return AnswerSize(instance.most_chosen, other_bytes=GAIN_BYTES * instance.most_chosen)
+        return AnswerSize(instance.most_chosen, other_bytes=2 * NUMBER_BYTES * instance.most_chosen)
 
     def _by_gain(self, instance: Network, solution: Indices) -> tuple[Indices, Reals]:
         """Sort by gain, and measure the gains again, since they depend on the order.
@@ -105,7 +106,8 @@ class Influence(Problem[Network]):
         return [Network(np.ones(4, np.int64), 1, 1.0, indices([[0, 1], [1, 2], [3, 2]]), np.ones(3), True)]
 
     def layout(self, instance: Network) -> Layout | None:
-        return of_graph(Graph.of(instance.size, instance.arcs[: instance.edge_count]))
+        layout = of_graph(Graph.of(instance.size, instance.arcs[: instance.edge_count]))
+        return layout and layout._replace(directed=instance.directed)
 
     def time_estimate(self, instance: Network) -> TimeEstimate:
         items = instance.size + len(instance.arcs)

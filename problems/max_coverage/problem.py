@@ -12,7 +12,7 @@ from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Moves, Proble
 from greedyq.problems.common.covers import covered_by, with_covered_by
 from greedyq.problems.common.drawing import of_graph
 from greedyq.problems.common.edge_rules import simple_edges
-from greedyq.problems.common.knapsack import GAIN_BYTES, priced
+from greedyq.problems.common.knapsack import NUMBER_BYTES, priced
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.graph import Graph
@@ -83,12 +83,15 @@ class MaxCoverage(Problem[Coverage]):
         by_gain = cache(lambda: instance.by_gain(solution))
         return {
             "solution": lambda: names.of(by_gain()[0]),
+            "costs": lambda: instance.costs(by_gain()[0]),
             "gains": lambda: by_gain()[1].tolist(),
             "covered_by": lambda: covered_by(instance.members, by_gain()[0], names),
         }
 
     def answer_size(self, instance: Coverage, source: Source) -> AnswerSize:
-        return with_covered_by(AnswerSize(instance.most_chosen, other_bytes=GAIN_BYTES * instance.most_chosen), source)
+        return with_covered_by(
+            AnswerSize(instance.most_chosen, other_bytes=2 * NUMBER_BYTES * instance.most_chosen), source
+        )
 
     def moves(self, instance: Coverage, solution: Indices) -> Moves:
         """Drop a set, or add one that fits."""

@@ -68,6 +68,8 @@ _OBJECTIVE_WORDS = {"offset", "constant", "sense", "maximize"}
 _OTHER_TERM_NAMES = "h", "field", "linear", "k"  # of a linear term, or a third variable, beside each pair
 _CODE_WORDS = {"id", "key", "index", "osmid", "fid", "gid", "seq", "row", "unnamed", "no", "nr", "oneway", "rank"}
 _CODE_WORDS |= {"code", "type", "class", "category", "unit", "centre", "center"}
+_ADDRESS_NAMES = {"address", "street", "streetaddress", "address1", "addressline1", "deliveryaddress", "adresse"}
+_ADDRESS_NAMES |= {"postcode", "postalcode", "zip", "zipcode", "plz"}
 _MAX_LISTED = 25
 
 
@@ -206,6 +208,10 @@ def names_target_first(name: str) -> bool:
     """Whether a name such as `to/from` speaks of where an edge ends before it speaks of where it starts."""
     marks = [word for word in words(name) if word in _SOURCE_WORDS | _TARGET_WORDS]
     return marks not in ([], ["to"]) and marks[0] in _TARGET_WORDS  # `to` alone labels the columns
+
+
+def is_address(name: str) -> bool:
+    return key(name) in _ADDRESS_NAMES
 
 
 def is_plural(name: str) -> bool:

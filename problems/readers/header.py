@@ -54,6 +54,8 @@ def names_columns(row: Row, options: ReadOptions, over_numbers: bool = True) -> 
         return wanted <= cells and len(row) > 1
     if len(row) > 1 and any(_FOLLOW_NAME.fullmatch(columns.key(cell)) for cell in row):
         return True
+    if options.problem.formats.takes_places and len(row) > 1 and any(map(columns.is_address, row)):
+        return True
     usual = ReadOptions(options.problem)
     try:
         if columns.ends(row, usual) or (over_numbers and columns.coordinates(row, usual)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -175,7 +176,9 @@ def _by_labels(table: Table, label: int, options: ReadOptions) -> Source:
             "or if they run from the rows to the columns, set directed=true"
         )
     source = from_matrix(entries, row_labels[rank], options)
-    source.attributes = {table.names[at]: table.values(at)[rank] for at in table.unused([label, *cities])}
+    own = table.unused([label, *cities])
+    source.attributes = {table.distinct_names[at]: table.values(at)[rank] for at in own}
+    source.cells = partial(table.cells, own, source.labels[np.argsort(rank)])
     source.warnings += columns.unused_warnings("Column", source.attributes, options)
     source.columns = {"label": table.names[label]} if "label" in options.columns else {}
     return source

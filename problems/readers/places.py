@@ -1,6 +1,7 @@
 """A table with a row for each place."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -37,9 +38,11 @@ def read_places(table: Table, roles: Roles, options: ReadOptions) -> Source:
     if "label" in roles:
         source.labels = place_labels(table.labels([roles["label"]]).ravel(), source.warnings)
     source.columns = {role: table.names[at] for role, at in (roles | order_roles).items()}
-    unused = {table.names[at]: table.values(at) for at in table.unused(roles.values())}
+    own = [at for at in range(table.width) if at != roles.get("label")]
+    source.cells = partial(table.cells, own, source.labels)
+    unused = {table.distinct_names[at]: table.values(at) for at in table.unused(roles.values())}
     shown = source.attributes | unused
-    source.attributes = {name: shown[name] for name in table.names if name in shown}
+    source.attributes = {name: shown[name] for name in table.distinct_names if name in shown}
     for name in [name for name in unused if columns.key(name) in statements.CRS_NAMES]:
         statements.honour(source, {name: " and ".join(map(str, set(unused.pop(name).tolist())))}, options)
     if "geometry" in roles and (srid := re.match(r"(?i)SRID=(\d+)", table.sample[0][roles["geometry"]])):
@@ -67,13 +70,14 @@ def set_points(source: Source, table: Table, axes: Roles, options: ReadOptions) 
     in_degrees = "latitude" in axes
     if "geometry" in axes:
         points, in_degrees = _points_in_cells(table, axes["geometry"], source.warnings, options)
-        source.attributes[table.names[axes["geometry"]]] = table.values(axes["geometry"])
+        source.attributes[table.distinct_names[axes["geometry"]]] = table.values(axes["geometry"])
     else:
         if "latitude" in axes and not all(map(table.is_numeric, axes.values())):
             points = np.column_stack([_degrees(table, at, role, options) for role, at in axes.items()])
         else:
             points = table.numbers(list(axes.values()), options.decimal)
-        source.attributes |= {table.names[at]: values for at, values in zip(axes.values(), points.T, strict=True)}
+        names = [table.distinct_names[at] for at in axes.values()]
+        source.attributes |= zip(names, points.T, strict=True)
         if in_degrees:
             points = points * np.column_stack([_degrees_per_unit(table, at, role) for role, at in axes.items()])
         else:

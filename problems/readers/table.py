@@ -1,6 +1,7 @@
 """The typed form of every table, whether it came as text, a workbook, JSON or a Python object."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -13,7 +14,7 @@ from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.labels import typed_labels
-from greedyq.problems.source import usable
+from greedyq.problems.source import Cells, Labels, usable
 
 Row = list[str]
 
@@ -91,6 +92,19 @@ class Table:
         return [name or f"column {at + 1}" for at, name in enumerate(self.header or [""] * self.width)]
 
     @cached_property
+    def distinct_names(self) -> Row:
+        """As `names`, but a name that was used before gets a number, as in `Note (2)`."""
+        taken = set(self.names)
+        repeats: Counter[str] = Counter()
+        distinct = []
+        for name in self.names:
+            repeats[name] += 1
+            while repeats[name] > 1 and f"{name} ({repeats[name]})" in taken:
+                repeats[name] += 1
+            distinct.append(name if repeats[name] == 1 else f"{name} ({repeats[name]})")
+        return distinct
+
+    @cached_property
     def sample(self) -> list[Row]:
         return [[as_text(cell).strip() for cell in row] for row in self.frame[:SAMPLE_ROWS].astype(object).to_numpy()]
 
@@ -148,6 +162,11 @@ class Table:
             return cells
         cells = self.labels([column]).ravel()
         return typed_labels(cells.tolist()) if cells.dtype == object else cells
+
+    def cells(self, columns: Sequence[int], labels: Labels) -> Cells:
+        """The text of these columns, by the label of each row."""
+        rows = self.texts(columns).tolist() if columns else [[]] * len(self)
+        return Cells([self.names[at] for at in columns], dict(zip(labels.tolist(), rows, strict=True)))
 
     def numbers(
         self, columns: Sequence[int], decimal: str | None = "point", words: dict[str, float] | None = None

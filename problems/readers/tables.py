@@ -50,6 +50,11 @@ def _read(table: Table, options: ReadOptions) -> Source:
         return source
     warnings: list[str] = []
     if not roles and kind != "sets":
+        if options.problem.formats.takes_places and not kind and holds_addresses(table):
+            raise InputError(
+                "addresses are not looked up: add each place's latitude and longitude, from a map or a geocoder. "
+                "If the table has them, set latitude= and longitude="
+            )
         kind, roles, warnings = _by_position(table, options)
     if kind == "edge_list" and not options.problem.formats.takes_sets:
         source = read_edges(table, roles, options)
@@ -66,6 +71,13 @@ def _read(table: Table, options: ReadOptions) -> Source:
 def kind_by_names(table: Table, options: ReadOptions) -> str | None:
     """What the options and the header say that a table holds, as one of `TABLE_KINDS`, or None if they do not say."""
     return _by_names(table, options)[0]
+
+
+def holds_addresses(table: Table) -> bool:
+    """Whether a table has addresses, and nothing that could be their coordinates or distances."""
+    numeric = [at for at in range(1, table.width) if table.is_numeric(at) and not columns.is_address(table.names[at])]
+    has_costs = any(columns.is_travel(table.names[at]) for at in numeric)
+    return any(map(columns.is_address, table.names)) and len(numeric) < 2 and not has_costs
 
 
 def _by_names(table: Table, options: ReadOptions) -> tuple[str | None, Roles]:
@@ -139,8 +151,14 @@ def _edges_by_position(table: Table, order: list[int], options: ReadOptions) -> 
     else:
         is_clear = len(rest) == 2 or weighted or (len(rest) > 2 and _ends_stand_out(table, rest))
     if not is_clear:
+        names = columns.listed(table.header or table.sample[0])
+        if options.problem.formats.takes_places and not options.kind:
+            raise InputError(
+                f"no columns are named as coordinates, or as source and target, among {names}; for places set "
+                "latitude= and longitude=, or x= and y=; for roads set source= and target=; or set format="
+            )
         raise InputError(
-            f"no columns are named source and target among {columns.listed(table.header or table.sample[0])}; "
+            f"no columns are named source and target among {names}; "
             "set source= and target= to their names or numbers, or set format=, for example to matrix or adjlist"
         )
     weighted &= "weight" not in options.columns and not any(_names_weight(name, options) for name in table.names)

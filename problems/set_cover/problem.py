@@ -12,6 +12,7 @@ from greedyq.problems.base import AnswerSize, Layout, LazyDetails, Moves, TimeEs
 from greedyq.problems.common.cost_caps import capped, warn_of_prohibitive
 from greedyq.problems.common.covers import covered_by, with_covered_by
 from greedyq.problems.common.drawing import of_graph
+from greedyq.problems.common.knapsack import NUMBER_BYTES
 from greedyq.problems.errors import InfeasibleError, InputError, quoted
 from greedyq.problems.formats import wrong_problem
 from greedyq.problems.kernels.arrays import Indices, indices
@@ -72,10 +73,14 @@ class SetCover(TrainableProblem[Sets]):
 
     def details(self, instance: Sets, solution: Indices, names: Names) -> LazyDetails:
         """Of the chosen sets that contain an element, the first in the input covers it."""
-        return {"covered_by": lambda: covered_by(instance.members, np.sort(solution), names)}
+        return {
+            "costs": lambda: None if (instance.costs == 1).all() else instance.costs[solution].tolist(),
+            "covered_by": lambda: covered_by(instance.members, np.sort(solution), names),
+        }
 
     def answer_size(self, instance: Sets, source: Source) -> AnswerSize:
-        return with_covered_by(AnswerSize(instance.size), source)
+        has_costs = bool((instance.costs != 1).any())
+        return with_covered_by(AnswerSize(instance.size, other_bytes=NUMBER_BYTES * instance.size * has_costs), source)
 
     def objective(self, instance: Sets, solution: Indices) -> float:
         chosen = membership(instance.size, solution)

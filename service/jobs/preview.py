@@ -17,7 +17,7 @@ from greedyq.problems.readers.detect import read_file
 from greedyq.problems.readers.options import ROLES, ReadOptions, Seen
 from greedyq.problems.readers.order_tables import names_orders
 from greedyq.problems.readers.table import Table
-from greedyq.problems.readers.tables import kind_by_names
+from greedyq.problems.readers.tables import holds_addresses, kind_by_names
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Source
 from greedyq.service.jobs.example import example
@@ -28,6 +28,10 @@ from greedyq.service.schemas.validation import validated
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_CHARACTERS, _MAX_LABELS = 5, 40, 80, 2000
 _MAX_ELEMENTS = 20  # of each set
+
+# Words in a header that say which question is meant, even if they do not give every column its role.
+_FOLLOW_WORDS = {"follower", "followers", "follows", "following", "followed", "followee"}
+_SUPPLY_WORDS = {"supplier", "suppliers", "vendor", "vendors", "provider", "providers"}
 
 # The first problem that takes each kind of input. A suggestion is one of these.
 _ON_PLACES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_places)
@@ -110,6 +114,13 @@ def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | No
         and attempt(_ON_PROBABILITIES).source
     ):
         return _ON_PROBABILITIES
+    words = {word for name in (tour.table.names if tour.table else ()) for word in columns.words(name)}
+    if words & _FOLLOW_WORDS:
+        return _ON_PROBABILITIES
+    if named is None and words & _SUPPLY_WORDS:
+        return _ON_SETS
+    if named is None and tour.table is not None and holds_addresses(tour.table):
+        return _ON_PLACES
     if attempt(_ON_EDGES).source:
         weighted = attempt(_ON_WEIGHTS).source
         return _ON_WEIGHTS if weighted and weighted.weights is not None else _ON_EDGES

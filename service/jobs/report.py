@@ -130,6 +130,7 @@ def brief(state: JobState) -> responses.JobBrief:
         objective=number(verdict.objective) if verdict else None,
         optimal=bool(verdict and verdict.optimal),
         shortfall=verdict.shortfall or None if verdict else None,
+        waiting=not (state.ended or state.held) or None,
     )
 
 

@@ -34,7 +34,16 @@ def drawing(problem: Problem[Any], instance: Instance, source: Source, warnings:
         points=points.round(5).tolist(),
         edges=found.edges.tolist(),
         closed=found.trip,
+        directed=found.directed or None,
+        cells=_cells(source) if problem.answer_kind.is_ordered else None,
     )
+
+
+def _cells(source: Source) -> responses.Cells | None:
+    if source.cells is None:
+        return None
+    names, rows = source.cells()
+    return responses.Cells(columns=names, rows=[rows[label] for label in source.labels.tolist()]) if names else None
 
 
 def stops(source: Source) -> Stops | None:
@@ -63,9 +72,10 @@ def explanation(
         blank = story.start._replace(marks=np.zeros_like(story.start.marks), links=frozenset())
         befores = [story.start, *(step.after for step in story.steps)]
         steps = [_step(labels, blank, story.start, [], None)]
-        for before, (chosen, after, q_values) in zip(befores, story.steps, strict=False):
+        for before, (chosen, after, q_values, q_value) in zip(befores, story.steps, strict=False):
             rounded = None if q_values is None else [None if np.isnan(q) else round(q, 4) for q in q_values.tolist()]
             steps.append(_step(labels, before, after, labels[chosen].tolist(), rounded))
+            steps[-1].q_value = None if q_value is None else round(q_value, 4)
         stories.append(responses.Story(solver=story.solver, objective=number(story.objective), steps=steps))
     return responses.Explanation(nodes=labels.tolist(), solvers=stories)
 

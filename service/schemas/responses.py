@@ -165,6 +165,13 @@ class Activity(LazyModel):
     waiting: list[str] = Field(description="The solvers that are still to run, in their order.")
 
 
+class Cells(LazyModel):
+    """The other columns of a table of places, as the file spells them."""
+
+    columns: list[str] = Field(description="The columns' names, which may repeat.")
+    rows: list[list[str]] = Field(description="A row for each of the drawing's `nodes`.")
+
+
 class Drawing(LazyModel):
     """A layout of the instance in the plane."""
 
@@ -175,6 +182,8 @@ class Drawing(LazyModel):
     )
     edges: list[tuple[int, int]] = Field(description="The edges, as pairs of indices into `points`.")
     closed: bool | None = Field(description="TSP only: whether the tour returns to its start.")
+    directed: bool | None = omitted_when_null("Present only if each edge runs one way, from its first point.")
+    cells: Cells | None = omitted_when_null("For stops that came from a table: their other cells.")
 
 
 class Step(LazyModel):
@@ -192,6 +201,7 @@ class Step(LazyModel):
         description="The Q-value before the move for each of the explanation's `nodes`, or null for a node with no "
         "action. The whole list is null in the first step, and for a classic heuristic."
     )
+    q_value: float | None = omitted_when_null("The Q-value of the move itself, if the policy made it.")
     edges_left: int = Field(
         description="What remains after the move: uncovered edges, edges among the nodes that have no side yet, "
         "tour edges still to add, or uncovered elements."
@@ -235,6 +245,7 @@ class JobBrief(JobHead):
     objective: Number | None = Field(description="The objective of the best answer so far.")
     optimal: bool = Field(description="Whether the best answer is proven optimal.")
     shortfall: int | None = _shortfall()
+    waiting: bool | None = omitted_when_null("Present only if no worker has the job now, and it has not ended.")
 
 
 class JobPage(LazyModel):

@@ -12,12 +12,29 @@ export class ApiError extends Error {
   }
 }
 
+// Whether the server, or a proxy's way to it, is down.
+export const isOutage = (error) => error instanceof ApiError && [0, 502, 504].includes(error.status);
+
+const pause = () => new Promise((resume) => setTimeout(resume, RETRY_MS));
+
+let returning;
+
+// Resolves once the server answers again.
+export function whenBack() {
+  async function poll() {
+    do await pause();
+    while (!(await fetch("healthz").catch(() => undefined))?.ok);
+    returning = undefined;
+  }
+  return (returning ??= poll());
+}
+
 export async function call(path, options = {}) {
   const [odd] = apiKey().match(/[^ -~]/u) ?? [];
   if (odd) throw new ApiError(`The key has the character “${odd}”, which a key cannot have. Copy it again.`, 401);
   const headers = apiKey() ? { Authorization: `Bearer ${apiKey()}` } : {};
   const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new ApiError("The server cannot be reached.");
+    throw error.name === "AbortError" ? error : new ApiError("The server cannot be reached.", 0);
   });
   if (response.ok) return response;
   if (response.status === 401)
@@ -60,10 +77,10 @@ export async function* events(id, signal) {
         if (event[0] === "end") return;
       }
     } catch (error) {
-      if (signal.aborted || error.status < 500) throw error;
+      if (signal.aborted || (error.status && error.status < 500)) throw error;
       yield ["offline"];
     }
-    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    await pause();
   }
 }
 

@@ -19,8 +19,10 @@ export function setList(id, sentences) {
   byId(id).replaceChildren(...sentences.map((sentence) => element("li", {}, sentence)));
 }
 
-export function save(name, text) {
-  const href = URL.createObjectURL(new Blob([text]));
+export const swatch = (colour) => element("span", { className: "swatch", style: `background: ${colour}` });
+
+export function save(name, content) {
+  const href = URL.createObjectURL(new Blob([content]));
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }

@@ -1,11 +1,15 @@
 // Puts the server's messages into the page's own words, and shows errors.
 
+import { isOutage, whenBack } from "./api.js";
 import { byId } from "./dom.js";
 import { FIELDS } from "./form/fields.js";
 import { showKeyForm } from "./key.js";
 import { PROBLEMS } from "./problems.js";
 
 const QUOTED = /((?<!\w)'[^']*'(?!\w)|"[^"]*")/; // the user's own text, which stays as it is
+const WHOLE_NAME = /(?<![\w./-])[a-z]+(_[a-z]+)*(?![\w/-]|\.\w)/g; // and no part of fast-tsp or a280.tsp
+
+let shownError;
 
 function labelOf(name, value) {
   if (!Object.hasOwn(FIELDS, name)) return undefined;
@@ -22,7 +26,7 @@ function reworded(part) {
     .replace(/\b(\w+)=(\w*)/g, (whole, name, value) => labelOf(name, value) ?? whole)
     .replace(/`(\w+)`/g, (whole, name) => labelOf(name) ?? whole)
     .replace(/(^|; )(\w+)(?=:)/g, (whole, before, name) => before + (labelOf(name) ?? name))
-    .replace(/\b[a-z]+(_[a-z]+)*\b/g, (name, compound) => problemName(name) ?? (compound && labelOf(name)) ?? name);
+    .replace(WHOLE_NAME, (name, compound) => problemName(name) ?? (compound && labelOf(name)) ?? name);
 }
 
 // Replaces the API's names of options and problems with the page's, and makes a sentence.
@@ -39,6 +43,8 @@ export function showError(error) {
   if (error.name === "AbortError") return;
   if (error.status === 401) return showKeyForm(true, error.message);
   Object.assign(byId("error"), { textContent: plain(error.message), hidden: false }).focus();
+  shownError = error;
+  if (isOutage(error)) whenBack().then(() => shownError === error && clearError());
 }
 
 export const clearError = () => (byId("error").hidden = true);

@@ -12,6 +12,13 @@ export const formatAmount = (value) =>
 
 export const count = (value, noun) => `${formatAmount(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+const MAX_LISTED = 4;
+
+// The first few labels, and the number of the others.
+export const listed = (labels) =>
+  labels.slice(0, MAX_LISTED).join(", ") +
+  (labels.length > MAX_LISTED ? ` and ${labels.length - MAX_LISTED} more` : "");
+
 export function formatSeconds(seconds) {
   const rounded = Math.round(seconds);
   return rounded < 100 ? `${rounded} s` : `${Math.floor(rounded / 60)} min ${rounded % 60} s`;

@@ -2,6 +2,7 @@
 //   name, phrase      what to call the problem: as a title, and within a sentence
 //   question, needs   what it answers, and the data that it takes
 //   family            the kind of that data: "places", "edges" or "sets"
+//   takesAnyMatrix    whether a matrix keeps this question, although it would suit another
 //   roles             the roles that its columns can have, and `directed` if it has one-way edges, as in form/fields.js
 //   labels            its own words for any of those fields
 //   parts             what to call an instance's nodes and edges
@@ -10,7 +11,8 @@
 //   edges             which edges to stress: "cut", "inside" or "touched" (by a chosen node), or none
 //   paths             for an ordered answer, a function of it that returns the lines to draw, if not those between stops
 //   legend            the caption of the drawing
-//   replay            for the move-by-move view: its `lesson`, and what is `left` (edges and components) after a move
+//   replay            for the move-by-move view: its `lesson`; its `legend`, as a text for each symbol; a function of a
+//                     step that words the `move`; and a function of the steps so far that words the `state`
 //   examples          each with a name, a function that returns its text, and its options
 
 // The server says which options each problem takes, which are `required` and which are `fixing` nodes, and whether its

@@ -19,6 +19,7 @@ class Step(NamedTuple):
     chosen: Indices  # the nodes that the move involves
     after: PartialSolution
     q_values: Reals | None  # [nodes], before the move: the best Q-value of an action that adds the node, or NaN
+    q_value: float | None = None  # of the move itself
 
 
 class Story(NamedTuple):
@@ -55,7 +56,7 @@ def _learned(
             replay.apply(moves[[pick]])
             if (after := replay.partial_solution()).differs(before):
                 chosen = np.unique(environment.subjects(moves[[pick]]))
-                steps.append(Step(chosen[chosen >= 0], after, q_values))
+                steps.append(Step(chosen[chosen >= 0], after, q_values, float(decision.scores.q_values[pick])))
     return Story("learned", start, steps, problem.objective(instance, environment.solution()))
 
 

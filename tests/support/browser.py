@@ -134,6 +134,15 @@ class Page:
         self.run("arguments[0].closest('details')?.setAttribute('open', '')", found := self[selector])
         found.send_keys(text)
 
+    def paste(self, text):
+        """Replaces all of the text in the box."""
+        script = """const box = document.querySelector("#text");
+            box.focus();
+            box.select();
+            box.dispatchEvent(new InputEvent("beforeinput"));
+            document.execCommand("insertText", false, arguments[0])"""
+        self.run(script, text)
+
     def drop(self, name, data):
         script = """const files = new DataTransfer();
             files.items.add(new File([Uint8Array.from(arguments[1], (byte) => byte.charCodeAt(0))], arguments[0]));
@@ -169,12 +178,15 @@ class Page:
         return self.run(script, f"{selector} tr")
 
     def saved(self, name):
-        """The text of a download, which is then deleted."""
+        return self.saved_bytes(name).decode()
+
+    def saved_bytes(self, name):
+        """The content of a download, which is then deleted."""
         file = self.folder / name
         eventually(lambda: file.exists() and file.stat().st_size and not [*self.folder.glob("*.part")], 20)
-        text = file.read_bytes().decode()
+        content = file.read_bytes()
         file.unlink()
-        return text
+        return content
 
     def saved_rows(self, name):
         text = self.saved(name)

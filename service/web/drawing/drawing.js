@@ -5,7 +5,7 @@ import { Viewport } from "./viewport.js";
 
 const MAX_DOTS = 1500; // with more nodes in view, only the marked ones get a dot
 const PIXELS_PER_NAME = 1700; // with less of the frame for each node in view, only the marked ones are named
-const MIN_ARROWED_PIXELS = 26,
+const MIN_ARROWED_PIXELS = 18,
   MAX_ARROWED_LEGS = 150,
   RING_PIXELS = 5;
 
@@ -98,7 +98,10 @@ export class Drawing {
         { style: `font: ${FONT}; --radius: ${radius}px`, "aria-hidden": true },
         ...[...edges]
           .sort(([one], [other]) => one.localeCompare(other))
-          .map(([kind, pairs]) => lines(`edges ${kind}`, pairs.map(ends))),
+          .flatMap(([kind, pairs]) => [
+            lines(`edges ${kind}`, pairs.map(ends)),
+            ...(layout.directed ? [lines(`edges heads ${kind}`, pairs.map(ends).flatMap(arrow))] : []),
+          ]),
         ...routes.map((route) =>
           shape(
             "g",

@@ -18,12 +18,13 @@ export function answerMarks(drawing, problem, answer) {
   const fills = problem.nested ? { fillOf: (at) => partOf.has(at) && colourOf(partOf.get(at)) } : {};
   if (problem.ordered) return { ...fills, ...pathMarks(drawing, problem, answer, parts) };
   const kinds = EDGE_KINDS[problem.edges];
-  if (problem.nested) return { ...fills, kindOfEdge: (one, other) => kinds?.[partOf.get(one) === partOf.get(other) ? 2 : 1] };
-  const { nodes, edges } = drawing.layout;
+  if (problem.nested)
+    return { ...fills, kindOfEdge: (one, other) => kinds?.[partOf.get(one) === partOf.get(other) ? 2 : 1] };
+  const { nodes, edges, directed } = drawing.layout;
   const reached = new Set(edges.filter((edge) => edge.some((at) => partOf.has(at))).flat());
   return {
     kindOf: (at) => (partOf.has(at) ? "in" : at >= nodes.length && !reached.has(at) ? "missed" : ""),
-    kindOfEdge: (one, other) => kinds?.[partOf.has(one) + partOf.has(other)],
+    kindOfEdge: (one, other) => kinds?.[partOf.has(one) + (!directed && partOf.has(other))],
   };
 }
 

@@ -5,11 +5,13 @@ import { formatNumber } from "../numbers.js";
 
 const TYPED_NAME = "pasted-data.txt";
 const MAX_STORED_CHARS = 1_000_000; // sessionStorage holds about five times as many
+const MAX_TEXTS = 5;
 
 const box = byId("text");
-let file = null,
-  typed = sessionStorage.getItem("typed") ?? "",
-  notify;
+let file = null;
+let texts = JSON.parse(sessionStorage.getItem("texts") ?? "[]"); // what the user typed, the latest first
+let isOwn = false; // whether the box holds the first of `texts`, so that an edit changes that one
+let notify;
 
 export const isTyped = ({ name }) => name === TYPED_NAME;
 
@@ -20,13 +22,45 @@ function render() {
   box.hidden = Boolean(file);
   byId("chosen-file").hidden = !file;
   byId("file-name").textContent = file ? `${file.name} (${formatNumber(Math.ceil(file.size / 1000))} kB)` : "";
-  byId("restore-text").hidden = !typed.trim() || (!file && box.value === typed);
+  byId("restore-text").hidden = !hiddenText();
+}
+
+// The latest of the user's texts that is not on screen.
+const hiddenText = () => texts.find((text) => text.trim() && (file || text !== box.value));
+
+function keep(latest) {
+  texts = latest;
+  let room = MAX_STORED_CHARS;
+  const fits = (text) => text.length <= room && (room -= text.length) >= 0;
+  sessionStorage.setItem("texts", JSON.stringify(texts.filter(fits)));
 }
 
 export function useText(text) {
   file = null;
+  isOwn = texts.includes(text);
+  if (isOwn) keep([text, ...texts.filter((other) => other !== text)]);
   Object.assign(box, { value: text, scrollTop: 0 });
   render();
+}
+
+// The text on screen goes last, so that pressing the button again and again shows each in turn.
+function bringBack() {
+  const wanted = hiddenText();
+  if (isOwn && !file) keep([...texts.slice(1), texts[0]]);
+  useText(wanted);
+}
+
+// Drops these from the texts that can be brought back.
+export function forget(unwanted) {
+  keep(texts.filter((text) => !unwanted.includes(text)));
+  render();
+}
+
+export const snapshot = () => ({ file, text: box.value });
+
+export function restore(saved) {
+  useText(saved.text);
+  useFile(saved.file);
 }
 
 export function useFile(chosen) {
@@ -60,8 +94,11 @@ export function start(onChange) {
   notify = onChange;
   box.addEventListener("beforeinput", () => (replacing = box.selectionEnd - box.selectionStart === box.value.length));
   box.oninput = () => {
-    typed = box.value;
-    sessionStorage.setItem("typed", typed.length > MAX_STORED_CHARS ? "" : typed);
+    // Of too many texts the oldest stays, since the later ones are likely to be edited examples.
+    const others = texts.slice(isOwn ? 1 : 0);
+    if (others.length === MAX_TEXTS) others.splice(-2, 1);
+    keep([box.value, ...others]);
+    isOwn = true;
     render();
     notify(replacing);
   };
@@ -70,7 +107,7 @@ export function start(onChange) {
     target.value = ""; // so that choosing the same file again, after editing it, is a change too
   };
   byId("remove-file").onclick = () => (change(() => useFile(null)), box.focus());
-  byId("restore-text").onclick = () => (change(() => useText(typed)), box.focus());
+  byId("restore-text").onclick = () => (change(bringBack), box.focus());
   listenForDrops();
-  useText(typed);
+  useText(texts[0] ?? "");
 }

@@ -1,9 +1,10 @@
 // Keeps the data, the question and the options in step, and turns them into a request.
 
-import { upload } from "../api.js";
+import { isOutage, upload, whenBack } from "../api.js";
 import { byId, element, setText } from "../dom.js";
 import { plain, showError } from "../messages.js";
 import { FAMILIES, PROBLEMS } from "../problems.js";
+import { obstacle } from "../job/replay.js";
 import * as data from "./data.js";
 import { FIELDS } from "./fields.js";
 import * as options from "./options.js";
@@ -12,13 +13,16 @@ import * as solvers from "./solvers.js";
 
 const TYPING_PAUSE_MS = 500;
 const MAX_PREVIEW_BYTES = 10e6; // a larger file is not uploaded twice unless the user asks
-const MAX_EXPLAINED_NODES = 200; // the server's limit
+const UNCLEAR_TABLE =
+  "The names of the columns do not say what this table holds. Choose your question, and then the columns' roles.";
 
 const menu = byId("problem"),
   problem = () => PROBLEMS[menu.value];
 // Who chose the question: the "user", an "example" or a link, or nobody, in which case the data decides.
 let chooser = null;
 let isNew = true; // whether the data has not yet been read since it was replaced
+let isUnsolved = true; // whether the form holds work of the user's that no job has
+let setAside; // a snapshot with an unsolved file, which a job or an example replaced
 let preview,
   pending,
   typingTimer,
@@ -64,17 +68,22 @@ export function read() {
       showPreview(undefined);
       if (error.status === 401) reading.say(error.message, "error", ["Enter a key", () => showError(error)]);
       else reading.say(plain(error.message), "error", ["Try again", read]);
+      if (isOutage(error)) whenBack().then(() => signal.aborted || read());
     });
 }
 
-// Reads the file for the question that fits it, unless the chosen question should stay.
+const isMatrix = ({ contents }) => contents?.kind === "matrix";
+
+// Reads the file for the question that fits it, unless the chosen question should stay. The user's own always does.
 async function previewOf(file, signal) {
   const given = options.values(problem(), ({ reads }) => reads);
   const readAs = (name) => upload("v1/preview", file, name ? { ...given, problem: name } : given, signal);
-  if (!chooser || (isNew && chooser === "example")) {
+  if (chooser === "user") return readAs(menu.value);
+  if (!chooser || isNew) {
     const found = await readAs(),
       fitting = PROBLEMS[found.suggested];
-    if (fitting && !(chooser && fitting.family === problem().family)) return found;
+    const suitsChosen = fitting?.family === problem().family || (problem().takesAnyMatrix && isMatrix(found));
+    if (fitting && !(chooser && suitsChosen)) return found;
   }
   const found = await readAs(menu.value);
   return isNew && found.reason && found.suggested && found.suggested !== found.problem
@@ -93,7 +102,12 @@ function adopt(found) {
   isNew = false;
   showPreview(found);
   if (found.reason) {
-    reading.say(plain(found.reason), "error", other && [`Ask: ${other.question}`, () => choose(found.suggested)]);
+    const isUnclear = !chooser && !found.suggested && found.reason.includes("source=");
+    reading.say(
+      isUnclear ? UNCLEAR_TABLE : plain(found.reason),
+      "error",
+      other && [`Ask: ${other.question}`, () => choose(found.suggested)],
+    );
     byId("reading").open = true;
     byId("file-options").open ||=
       /\b(format|header|decimal|sheet|sets_in)=/.test(found.reason) || (!found.table && /\w=/.test(found.reason));
@@ -106,22 +120,29 @@ function showPreview(found) {
   options.arrange(problem(), preview);
 }
 
+function noteEdit() {
+  isUnsolved = true;
+  listeners.onEdit();
+}
+
 function choose(name) {
   chooser = "user";
   isNew = false;
   setProblem(name);
-  listeners.onEdit();
+  noteEdit();
   read();
 }
 
 function edited(field) {
-  listeners.onEdit();
+  noteEdit();
+  keepExplain();
   options.arrange(problem(), preview);
   if (field?.reads || field?.place === "own") chooser ??= "example";
   if (field?.reads) read();
 }
 
 function dataChanged(replaced) {
+  isUnsolved = true;
   if (replaced) {
     [isNew, previewsLargeFile] = [true, false];
     options.fill({}, ({ reads }) => reads);
@@ -135,16 +156,60 @@ function dataChanged(replaced) {
   typingTimer = setTimeout(read, byId("text").matches(":focus") ? TYPING_PAUSE_MS : 0);
 }
 
-function fill(name, given) {
-  [chooser, isNew, previewsLargeFile] = ["example", false, false];
+function fill(name, given, by = "example") {
+  chooser = by;
+  isNew = previewsLargeFile = false;
+  isUnsolved = false;
   options.fill(given);
+  keepExplain();
   setProblem(name, given.solvers?.split(","));
   showPreview(undefined);
   reading.say("", "");
   read();
 }
 
+// "Show what was learned" is a choice of view, which a job's request does not always record.
+const keepExplain = () => sessionStorage.setItem("explain", options.get("explain"));
+
+export const wantsExplanation = () => Boolean(options.get("explain"));
+
+// Everything that the form holds, for `resume`.
+export function snapshot() {
+  const given = { ...options.values(problem()), solvers: solvers.ticked().join() || undefined };
+  return { data: data.snapshot(), name: menu.value, given, chooser, isUnsolved };
+}
+
+export function resume(saved) {
+  if (saved.data.file && saved.data.file === setAside?.data.file) offerBack(undefined);
+  data.restore(saved.data);
+  fill(saved.name, saved.given, saved.chooser);
+  isUnsolved = saved.isUnsolved;
+}
+
+function offerBack(saved) {
+  setAside = saved;
+  byId("restore-file").hidden = !saved;
+  setText("restore-file", saved ? `Bring back ${saved.data.file.name}` : "");
+}
+
+function setUnsolvedFileAside() {
+  if (isUnsolved && data.snapshot().file) offerBack(snapshot());
+}
+
+export const markSolved = () => (isUnsolved = false);
+
+// Removes what the server has seen: the form's content unless it is unsolved, and the `texts` that were solved.
+export function forgetSolved(texts) {
+  if (!isUnsolved) {
+    texts = [...texts, data.snapshot().text];
+    data.useText("");
+    fill(menu.value, {}, null);
+  }
+  data.forget(texts);
+}
+
 export function useExample(name, example) {
+  setUnsolvedFileAside();
   data.useText(example.text());
   fill(name, example.options ?? {});
   listeners.onNewData();
@@ -153,14 +218,19 @@ export function useExample(name, example) {
   scrollTo(0, 0);
 }
 
-// Fills in the form from a job's request. Its `file` is null if it was too large for the server to keep.
-export async function restore({ options: given, file, fileName }) {
-  if (file && !data.isTyped(file)) data.useFile(file);
-  else data.useText(file ? await file.text() : "");
-  fill(given.problem, given);
+// Fills in the form from a job's request, which is undefined if the server did not keep it. Its `file` is null if that
+// was too large to keep. `text` is the file's content if the user typed it.
+export function restore(job, request, text = "") {
+  const { options: given, file, fileName } = request ?? { options: {} };
+  setUnsolvedFileAside();
+  data.restore({ text, file: file && !data.isTyped(file) ? file : null });
+  fill(job.problem, { explain: options.get("explain"), ...given });
   if (file) return;
   byId("reading").hidden = false;
-  setText("contents", `${fileName || "The file"} was too large to keep. Add it again to change this job.`);
+  const lack = request
+    ? `${fileName || "The file"} was too large to keep.`
+    : "A program sent this job, without keeping its data.";
+  setText("contents", `${lack} Add the data to change this job.`);
 }
 
 // The form as {file, options}, once the data has been read.
@@ -174,9 +244,7 @@ export async function request() {
   if (!names.size) throw new Error("Tick at least one solver.");
   if (explain && names.has("learned_search") && solvers.hasWeights(menu.value, "learned_search"))
     names.add("greedy_search");
-  const explainable = problem().options.includes("explain") && preview?.contents?.nodes <= MAX_EXPLAINED_NODES;
-  const fixesNodes = Object.keys(given).some((name) => problem().fixing.includes(name));
-  if (explain && explainable && !fixesNodes) given.explain = explain;
+  if (explain && !obstacle(problem(), preview?.contents?.nodes, given)) given.explain = explain;
   return { file: data.current(), options: { problem: menu.value, solvers: [...names].join(), ...given } };
 }
 
@@ -201,6 +269,13 @@ export function start(callbacks) {
   }
   // The browser can point at an invalid field only if it is visible.
   byId("form").addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+  byId("restore-file").onclick = () => {
+    resume(setAside);
+    listeners.onNewData();
+    reveal();
+    byId("remove-file").focus();
+  };
+  options.set("explain", sessionStorage.getItem("explain") ?? "");
   data.start(dataChanged);
   setProblem(menu.value);
   reveal();

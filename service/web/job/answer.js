@@ -1,11 +1,12 @@
-// Shows one answer as a drawing and as tables. The download is the table on screen.
+// Shows one answer as a drawing and as tables. The CSV is the table on screen, and the workbook has them all.
 
-import { byId, element, saveCsv, setText } from "../dom.js";
+import { byId, element, save, saveCsv, setText, swatch } from "../dom.js";
 import { Drawing } from "../drawing/drawing.js";
 import { answerMarks } from "../drawing/marks.js";
 import { count, formatAmount } from "../numbers.js";
 import { PROBLEMS } from "../problems.js";
-import { asCsv } from "./tables.js";
+import { asCsv } from "./csv.js";
+import { asWorkbook } from "./workbook.js";
 
 const MAX_SHOWN_ROWS = 300;
 
@@ -32,10 +33,9 @@ export function show(job, answer) {
   byId("tabs").hidden = tables.length < 2;
   if (byId("tabs").textContent !== tables.map(({ title }) => title).join("")) {
     byId("tabs").replaceChildren(
-      ...tables.map(({ title, colour }, at) => {
-        const swatch = colour ? [element("span", { className: "swatch", style: `background: ${colour}` })] : [];
-        return element("button", { type: "button", onclick: () => showTable(at) }, ...swatch, title);
-      }),
+      ...tables.map(({ title, colour }, at) =>
+        element("button", { type: "button", onclick: () => showTable(at) }, colour ? swatch(colour) : "", title),
+      ),
     );
   }
   if (answer) showTable(tab < tables.length ? tab : 0);
@@ -85,4 +85,5 @@ function table(columns, rows) {
 
 byId("save-answer").onclick = () =>
   saveCsv(`${tables[tab].title.toLowerCase().replaceAll(" ", "-")}.csv`, asCsv(tables[tab]));
+byId("save-workbook").onclick = async () => save("answer.xlsx", await asWorkbook(tables));
 byId("zoom").onclick = ({ target }) => target.dataset.zoom && drawing.viewport.zoom(Number(target.dataset.zoom));

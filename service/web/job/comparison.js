@@ -1,7 +1,7 @@
 // The solvers side by side: those that have ended, the one that runs, and those that wait.
 
 import { byId, element, setText } from "../dom.js";
-import { describe } from "../form/solvers.js";
+import { describe, swatchOf } from "../form/solvers.js";
 import { plain } from "../messages.js";
 import { formatNumber } from "../numbers.js";
 import { Plot } from "./plot.js";
@@ -22,7 +22,7 @@ export function showComparison(job, progress, interrupted) {
   const results = [...job.results, ...unfinished];
   setText("summary", job.activity || !job.summary ? "" : plain(job.summary));
   byId("results").replaceChildren(...results.map((result) => row(job, result)));
-  plot.draw(results, job.bound);
+  plot.draw(job.problem, results, job.bound);
 }
 
 function row(job, result) {
@@ -44,6 +44,7 @@ function row(job, result) {
       )
     : [cell(result.reason ? plain(result.reason) : "", { colSpan: 3, className: "quiet" })];
   const name = element("th", { scope: "row", title: describe(job.problem, result.solver) }, result.solver);
+  name.prepend(swatchOf(job.problem, result.solver));
   name.dataset.status = status; // a phone shows it under the name
   const statusCell = cell(status, { title: result.reason ? plain(result.reason) : "" }),
     learnedCell = cell(hasAnswer ? (result.learned ? "yes" : "no") : ""),

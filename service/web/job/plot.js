@@ -1,10 +1,9 @@
 // Plots solvers' objectives against time. Dash patterns tell the solvers apart without relying on colour.
 
+import { styleOf } from "../form/solvers.js";
 import { formatMoment, formatNumber } from "../numbers.js";
 import { resolved } from "../theme.js";
 
-const COLOURS = ["var(--accent)", "var(--chosen)", "#009e73", "#cc79a7", "#c99400", "#3fa7d6", "#8f7cc4"];
-const DASHES = [[], [], [7, 3], [2, 3], [9, 3, 2, 3]];
 const HEIGHT = 215,
   TICK_PIXELS = 60,
   AXIS_PIXELS = 66;
@@ -19,8 +18,8 @@ export class Plot {
   }
 
   // `range` limits the axis of objectives.
-  draw(results, bound = null, range = undefined) {
-    this.latest = [results, bound, range];
+  draw(problem, results, bound = null, range = undefined) {
+    this.latest = [problem, results, bound, range];
     this.chart?.destroy();
     this.chart = undefined;
     const traced = results.filter((result) => result.trace?.length);
@@ -31,10 +30,10 @@ export class Plot {
     times.sort((one, other) => one - other);
     const objectiveSteps = (result) =>
       times.map((at) => result.trace.findLast(([found]) => clampTime(found) <= at)?.[1] ?? null);
-    const series = traced.map((result, at) => ({
+    const series = traced.map((result) => ({
       label: result.solver,
-      stroke: resolved(COLOURS[at % COLOURS.length]),
-      dash: DASHES[at % DASHES.length],
+      stroke: resolved(styleOf(problem, result.solver).colour),
+      dash: styleOf(problem, result.solver).dash,
       width: result.learned ? 2.5 : 1.5,
       paths: uPlot.paths.stepped({ align: 1 }),
       points: {

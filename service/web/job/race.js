@@ -21,8 +21,12 @@ export const ranBothSearches = (job) => searches(job).every(Boolean);
 function caveat(both) {
   if (both.some(({ settings, status }) => settings.stopped || status === "optimal")) return STOPPED_EARLY;
   const limits = both.map(({ settings }) => settings.time_limit);
-  return Math.min(...limits) < FAIR_TIME_SHARE * Math.max(...limits) ? UNEQUAL_TIME : "This is one run, and times vary.";
+  return Math.min(...limits) < FAIR_TIME_SHARE * Math.max(...limits)
+    ? UNEQUAL_TIME
+    : "This is one run, and times vary.";
 }
+
+byId("show-race").onclick = () => byId("race").focus();
 
 // There is a race only if trained weights took part in the search. Otherwise the two ran the same code.
 export function showRace(job) {
@@ -30,7 +34,7 @@ export function showRace(job) {
     [search] = both,
     isRace = ranBothSearches(job) && search.learned;
   byId("no-race").hidden = !search || search.learned || Boolean(search.model);
-  byId("race").hidden = !isRace;
+  byId("race").hidden = byId("show-race").hidden = !isRace;
   if (!isRace) return;
   const sign = job.sense === "min" ? 1 : -1,
     [best, target] = both.map(({ objective }) => objective).sort((one, other) => sign * (one - other));
@@ -44,5 +48,5 @@ export function showRace(job) {
   const seen = both.flatMap(({ trace }) => trace.map(([, objective]) => sign * objective));
   const worst = sign * Math.min(Math.max(...seen), sign * target + SHOWN_SHARE * Math.abs(target));
   const margin = Math.abs(worst - best) / 12 || 1;
-  plot.draw(both, null, [Math.min(best, worst) - margin, Math.max(best, worst) + margin]);
+  plot.draw(job.problem, both, null, [Math.min(best, worst) - margin, Math.max(best, worst) + margin]);
 }

@@ -23,6 +23,15 @@ export function markOwn(id) {
   sessionStorage.setItem("jobs", JSON.stringify(own.slice(-FETCHED)));
 }
 
+// Empties the list, for another API key.
+export function forget() {
+  own.length = 0;
+  sessionStorage.removeItem("jobs");
+  requests++;
+  jobs = [];
+  render();
+}
+
 export function markShown(id) {
   shownId = id;
   render();
@@ -31,7 +40,7 @@ export function markShown(id) {
 // A failure is not reported here: the user's next action meets it too.
 export async function refresh() {
   const request = ++requests,
-    page = await json(`v1/jobs?limit=${FETCHED}`).catch(() => ({ jobs }));
+    page = await json(`v1/jobs?limit=${FETCHED}`).catch(({ status }) => ({ jobs: status === 401 ? [] : jobs }));
   if (request !== requests) return;
   jobs = page.jobs.filter(({ problem }) => Object.hasOwn(PROBLEMS, problem));
   render();
@@ -53,7 +62,8 @@ function render() {
   if (focused) byId("recent").querySelector(`[href="${focused}"]`)?.focus({ preventScroll: true });
 }
 
-function item({ id, status, created, problem, instance, objective }) {
+function item({ id, status: known, waiting, created, problem, instance, objective }) {
+  const status = waiting ? "queued" : known;
   const {
       name,
       parts: [node],

@@ -3,36 +3,31 @@
 
 import { byId, element, setText } from "../dom.js";
 import { Drawing } from "../drawing/drawing.js";
-import { count, formatNumber } from "../numbers.js";
+import { describe, swatchOf } from "../form/solvers.js";
+import { count, formatAmount } from "../numbers.js";
 import { PROBLEMS } from "../problems.js";
 
-const MOVE_MS = 700,
-  MAX_NAMED = 4;
+const MOVE_MS = 1200;
+const MAX_NODES = 200; // the server's limit
 
 let panels = [],
   timer;
 
-const listed = (labels) =>
-  labels.slice(0, MAX_NAMED).join(", ") + (labels.length > MAX_NAMED ? ` and ${labels.length - MAX_NAMED} more` : "");
-
-function describeMove({ chosen, added, opposite, joined }, problem) {
-  if (joined.length) return `joins ${joined[0].join(" and ")}`;
-  if (problem.edges === "cut") return `puts ${listed(chosen)} on side ${opposite.includes(chosen[0]) ? "B" : "A"}`;
-  return chosen.some((label) => added.includes(label))
-    ? `takes ${listed(added)}`
-    : `leaves out ${listed(chosen)}${added.length ? `, and so takes ${listed(added)}` : ""}`;
+// Why a request with these options cannot have a replay, or undefined if it can. `nodes` is undefined if not known.
+export function obstacle(problem, nodes, options) {
+  if (!problem.replay) return "This question has no policy of its own, so there are no moves to show.";
+  if (Object.keys(options).some((name) => problem.fixing.includes(name)))
+    return "The moves cannot be shown while some choices are fixed. Empty those fields, and press Solve.";
+  if (!(nodes <= MAX_NODES))
+    return `The moves can be shown for up to ${count(MAX_NODES, problem.parts[0])}, and this job has more.`;
+  return undefined;
 }
 
-// The API gives Q-values for taking a node, and none for leaving one out.
-function describeValue({ chosen, added, joined }, values, problem) {
-  const scores = chosen.map((label) => values.get(label)).filter((value) => value !== undefined);
-  if (!scores.length) return "";
-  const score = Math.min(...scores),
-    higher = [...values.values()].filter((value) => value > score).length;
-  const leavesOut = problem.edges !== "cut" && !joined.length && !chosen.some((label) => added.includes(label));
-  const subject = leavesOut ? `Taking ${listed(chosen)}` : "That move";
-  const rank = higher ? `number ${higher + 1}` : "the highest";
-  return ` ${subject} has the Q-value ${formatNumber(score)}, ${rank} of ${values.size}.`;
+function whyNot(job, options) {
+  const reason = obstacle(PROBLEMS[job.problem], job.instance.nodes, options);
+  if (reason) return reason;
+  if (options.explain || job.explanation) return "This job is too large to draw, so its moves cannot be shown.";
+  return "This job did not record the moves. Tick “Show what was learned”, and press Solve.";
 }
 
 function render({ story: { steps }, drawing, caption, nodes, problem }, wanted) {
@@ -69,12 +64,12 @@ function render({ story: { steps }, drawing, caption, nodes, problem }, wanted) 
     rings,
     routes: [{ legs: all("joined").map(indices) }],
   });
-  const [edge, component] = problem.replay.left,
-    { edges_left, components_left } = done.at(-1);
-  caption.textContent = next
-    ? `${count(edges_left, edge)} in ${count(components_left, component)} left. ` +
-      `Next it ${describeMove(next, problem)}.${describeValue(next, values, problem)}`
-    : `Finished after ${count(steps.length - 1, "move")}.`;
+  caption.textContent = `${problem.replay.state(done)} ${next ? describeMove(next, problem) : "It has finished."}`;
+}
+
+function describeMove(step, problem) {
+  const score = step.q_value === undefined ? "" : ` That move's score is ${formatAmount(step.q_value)}.`;
+  return `Next it ${problem.replay.move(step)}.${score}`;
 }
 
 function goTo(step) {
@@ -90,16 +85,26 @@ export function pause() {
 
 export const canReplay = (job) => Boolean(job.explanation && job.drawing && PROBLEMS[job.problem].replay);
 
-export function showReplay(job) {
+// `options` are those of the job's request.
+export function showReplay(job, options) {
   pause();
   for (const { drawing } of panels) drawing.destroy();
   panels = [];
   byId("stories").replaceChildren();
   byId("replay").hidden = !canReplay(job);
-  if (!canReplay(job)) return;
+  byId("no-replay").hidden = canReplay(job);
+  if (!canReplay(job)) return setText("no-replay", whyNot(job, options));
   const { nodes, solvers } = job.explanation,
     problem = PROBLEMS[job.problem];
-  setText("lesson", problem.replay.lesson);
+  setText(
+    "lesson",
+    problem.replay.lesson + (solvers.length > 1 ? " Classic rules, with no learning, are shown for comparison." : ""),
+  );
+  byId("replay-legend").replaceChildren(
+    ...Object.entries({ next: "Next move", ...problem.replay.legend }).map(([kind, meaning]) =>
+      element("li", {}, element("span", { className: `symbol ${kind}` }), meaning),
+    ),
+  );
   panels = solvers.map((story) => {
     const frame = element("div", {
       className: "graph",
@@ -107,14 +112,19 @@ export function showReplay(job) {
       role: "img",
       ariaLabel: `The moves of ${story.solver}`,
     });
-    const caption = element("p", { className: "quiet" });
+    const caption = element("p");
     const title = element(
       "figcaption",
       {},
-      element("b", {}, story.solver),
-      ` ends at ${formatNumber(story.objective)}`,
+      element("b", {}, swatchOf(job.problem, story.solver), story.solver),
+      ` ends at ${formatAmount(story.objective)}. ${job.sense === "min" ? "Less" : "More"} is better.`,
+      element(
+        "span",
+        { className: "quiet" },
+        story.solver === "learned" ? "The policy." : describe(job.problem, story.solver),
+      ),
     );
-    byId("stories").append(element("figure", {}, title, frame, caption));
+    byId("stories").append(element("figure", {}, title, caption, frame));
     return { story, caption, nodes, problem, drawing: new Drawing(frame, job.drawing) };
   });
   byId("step").max = Math.max(...solvers.map((story) => story.steps.length - 1));

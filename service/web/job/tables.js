@@ -3,6 +3,7 @@
 // A column is {name, kind}. An "amount" is rounded on screen, a "coordinate" is only saved, and "own" is the user's.
 // A "phrase" is text that stays on one line.
 
+import { formatAmount } from "../numbers.js";
 import { unitOf } from "./units.js";
 
 const COORDINATES = ["latitude", "longitude", "x", "y", "z", "geometry"];
@@ -35,12 +36,22 @@ export const nestedTable = (title, [noun, part], { solution }) => ({
   rows: solution.flatMap((labels, position) => labels.map((label) => [label, position + 1])),
 });
 
-// The chosen in their order, with what each adds.
+export function costTable(title, noun, answer) {
+  if (!answer.costs) return listTable(title, noun, answer);
+  const rows = answer.solution.map((label, at) => [label, answer.costs[at]]);
+  return { title, columns: [text(noun), amount("Cost")], rows };
+}
+
+// The chosen in their order, with what each adds and any cost.
 export function gainTable(title, noun, answer, gain) {
-  if (!answer.gains) return listTable(title, noun, answer);
+  const { solution, gains, costs } = answer;
+  if (!gains) return listTable(title, noun, answer);
+  const columns = [amount("No."), text(noun), amount(gain), amount("Total")];
   let total = 0;
-  const rows = answer.solution.map((label, at) => [at + 1, label, answer.gains[at], (total += answer.gains[at])]);
-  return { title, columns: [amount("No."), text(noun), amount(gain), amount("Total")], rows };
+  const rows = solution.map((label, at) => [at + 1, label, gains[at], (total += gains[at])]);
+  if (!costs) return { title, columns, rows };
+  const note = `Together they cost ${formatAmount(costs.reduce((sum, cost) => sum + cost, 0))}.`;
+  return { title, columns: [...columns, amount("Cost")], rows: rows.map((row, at) => [...row, costs[at]]), note };
 }
 
 export const coverTables = ({ covered_by }) =>
@@ -56,14 +67,16 @@ function passedThrough(walk, solution) {
   });
 }
 
-// The user's own columns, and a function from a stop to its cells.
-export function ownColumns({ best, input }) {
-  const names = Object.keys(best?.stops?.[0] ?? {});
-  const labels = best?.solution.flat().concat(best.unserved?.map(({ stop }) => stop) ?? []);
-  const cells = new Map(best?.stops?.map((stop, at) => [labels[at], names.map((name) => stop[name])]));
+// The user's own columns, and a function from a stop to its cells. A drawing has them as the file spells them.
+export function ownColumns({ best, input, drawing }) {
+  const names = drawing?.cells?.columns ?? Object.keys(best?.stops?.[0] ?? {});
+  const unserved = best?.unserved?.map(({ stop }) => stop) ?? [];
+  const labels = drawing?.cells ? drawing.nodes : best?.solution.flat().concat(unserved);
+  const rows = drawing?.cells?.rows ?? best?.stops?.map((stop) => names.map((name) => stop[name])) ?? [];
+  const cells = new Map(rows.map((row, at) => [labels[at], row]));
   const coordinates = COORDINATES.map((role) => input.columns[role]);
   const columns = names.map((name) => ({ name, kind: coordinates.includes(name) ? "coordinate" : "own" }));
-  return { columns, of: (label) => cells.get(label) };
+  return { columns, of: (label) => cells.get(label) ?? [] };
 }
 
 export function tourTables(job, { solution, legs, walk, objective }) {
@@ -98,12 +111,3 @@ export function tourTables(job, { solution, legs, walk, objective }) {
     { title: "Whole walk", columns: [amount("No."), text("Node")], rows: walk.map((label, at) => [at + 1, label]) },
   ];
 }
-
-// Quotes a cell. Text that a spreadsheet would run as a formula gets a leading apostrophe.
-function csvCell(cell) {
-  const spelled = typeof cell === "string" && /^ *[=+\-@\t\r\n]/.test(cell) ? `'${cell}` : String(cell ?? "");
-  return /[",\r\n]/.test(spelled) ? `"${spelled.replaceAll('"', '""')}"` : spelled;
-}
-
-export const asCsv = ({ columns, rows }) =>
-  [columns.map(({ name }) => name), ...rows].map((row) => `${row.map(csvCell)}\r\n`).join("");

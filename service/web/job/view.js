@@ -12,26 +12,30 @@ import { canReplay, pause, showReplay } from "./replay.js";
 
 const REDRAW_MS = 500; // while a job runs, the headline, the drawing and the table change together, this often at most
 
-let job, progress, interruption, timer;
+let job, progress, interruption, timer, wantsExplanation;
 
 export const hasEnded = ({ status }) => status !== "queued" && status !== "running";
 
 export function hide() {
   timer = clearTimeout(timer);
   byId("job").hidden = true;
+  setText("skip", "Skip to the examples");
   showActivity(undefined);
   pause();
   document.title = "greedyq";
 }
 
-export function begin(first) {
+// `options` are those of the job's request, if it is known. `explain` says that the user wants to see what was learned.
+export function begin(first, options, explain) {
+  wantsExplanation = explain;
   [job, progress, interruption] = [first, first.progress, undefined];
   byId("job").hidden = false;
-  byId("outdated").hidden = true;
+  setText("skip", "Skip to the answer");
   answerView.begin(job);
-  showReplay(job);
+  showReplay(job, options ?? {});
   showActivity(job.activity);
   render();
+  byId("outcome").focus({ preventScroll: true });
   if (matchMedia("(max-width: 56rem)").matches) byId("outcome").scrollIntoView();
   else scrollTo(0, 0);
 }
@@ -66,11 +70,14 @@ function beats(one, other) {
   return ((one.shortfall ?? 0) - (other.shortfall ?? 0) || sign * (one.objective - other.objective)) < 0;
 }
 
+// The API calls a job running from its first step on, even while it waits for a worker to take the next.
+const isWaiting = () => job.activity?.step === "queue";
+
 function render() {
   timer = clearTimeout(timer);
   const ended = hasEnded(job),
     alternatives = job.alternatives ?? [];
-  setText("status", (byId("status").dataset.status = interruption?.status ?? job.status));
+  setText("status", (byId("status").dataset.status = interruption?.status ?? (isWaiting() ? "queued" : job.status)));
   const trouble = interruption?.message ?? (job.reason ? plain(`the job failed: ${job.reason}`) : "");
   setText("trouble", trouble);
   byId("trouble").hidden = !trouble;
@@ -83,11 +90,9 @@ function render() {
       (answer, at) => new Option(`Answer ${at + 1} of ${alternatives.length}: ${formatNumber(answer.objective)}`, at),
     ),
   );
-  showAnswer(
-    !ended && progress && (!job.best || beats(progress, job.best)) ? progress : job.best,
-  );
+  showAnswer(!ended && progress && (!job.best || beats(progress, job.best)) ? progress : job.best);
   showComparison(job, progress, interruption);
-  byId("learned").hidden = !canReplay(job) && !ranBothSearches(job);
+  byId("learned").hidden = !wantsExplanation && !canReplay(job) && !ranBothSearches(job);
   showRace(job);
   byId("save-csv").disabled = !ended;
   byId("save-json").disabled = Boolean(interruption);
@@ -95,7 +100,8 @@ function render() {
 
 function showAnswer(answer) {
   const running = !hasEnded(job) && !interruption;
-  setText("headline", answer ? PROBLEMS[job.problem].headline(job, answer) : running ? "Solving…" : "No answer");
+  const pending = isWaiting() ? "Waiting for its turn…" : "Solving…";
+  setText("headline", answer ? PROBLEMS[job.problem].headline(job, answer) : running ? pending : "No answer");
   setText("proof", answer ? describeProof(answer, running) : "");
   byId("proof").classList.toggle("proven", Boolean(answer && isOptimal(answer)));
   document.title = `${byId("headline").textContent} · greedyq`;
@@ -107,7 +113,8 @@ const isOptimal = ({ objective }) => job.best?.optimal && objective === job.best
 function describeProof(answer, running) {
   if (isOptimal(answer)) return "Proven optimal: no better answer exists.";
   const standing = running ? "The best so far." : answer.objective === job.best?.objective ? "The best found." : "";
-  if (job.bound === null || answer.shortfall > (job.best?.shortfall ?? 0)) return `${standing} It is not proven optimal.`;
+  if (job.bound === null || answer.shortfall > (job.best?.shortfall ?? 0))
+    return `${standing} It is not proven optimal.`;
   if (!(job.bound > 0 && answer.objective > 0))
     return `${standing} No answer can be better than ${formatNumber(job.bound)}.`;
   const gapPercent = Math.ceil(1e4 * Math.abs(answer.objective / job.bound - 1)) / 100;

@@ -25,11 +25,19 @@ export default {
   needs: "It needs who passes news to whom, perhaps with probabilities.",
   family: "edges",
   roles: ["source", "target", "label", "weight", "node_weight", "directed"],
-  labels: { budget: "Budget: how many, or the most to spend", weight: "Probability", node_weight: "Node cost" },
+  labels: {
+    budget: "Budget: how many, or the most to spend",
+    source: "Who tells",
+    target: "Who hears",
+    weight: "Probability",
+    node_weight: "Node cost",
+  },
   parts: ["node", "edge"],
   headline,
   tables: (_, answer) => [gainTable("Seeds", "Seed", answer, "Newly reached")],
   edges: "touched",
-  legend: "The squares are the seeds, who are told first. The reach is a mean of simulations, with its standard error.",
+  legend:
+    "The squares are the seeds, who are told first. An arrow shows news that passes only one way. " +
+    "The reach is a mean of simulations, with its standard error.",
   examples: [{ name: "Word of mouth", text: followers, options: { budget: 4, directed: true } }],
 };

@@ -19,6 +19,7 @@ export default {
   question: "Which spins have the least energy?",
   needs: "It needs couplings as rows of i, j and J. A row with i = j is a field.",
   family: "edges",
+  takesAnyMatrix: true,
   roles: ["source", "target", "label", "weight", "node_weight"],
   labels: {
     include: "Must be +1",

@@ -1,7 +1,7 @@
 // The fields are explained in ../problems.js.
 
 import { valueTable } from "../job/tables.js";
-import { formatAmount } from "../numbers.js";
+import { count, formatAmount, listed } from "../numbers.js";
 import { seededRandint } from "../random.js";
 import { circles, csv, PEOPLE } from "../samples.js";
 
@@ -13,13 +13,13 @@ function conflicts() {
   );
 }
 
-// Too large to draw, and large enough that the searches are still improving when their time ends.
+// About the largest graph that can be drawn, so that the searches need some time.
 function randomGraph() {
   const randint = seededRandint(2);
-  const neighbours = (node) => new Set(Array.from({ length: Math.min(node, 5) }, () => randint(node)));
+  const neighbours = (node) => new Set(Array.from({ length: Math.min(node, 4) }, () => randint(node)));
   return csv(
-    "from,to",
-    [...Array(2000).keys()].flatMap((node) => [...neighbours(node)].map((other) => [node, other])),
+    "from,to,weight",
+    [...Array(480).keys()].flatMap((node) => [...neighbours(node)].map((other) => [node, other, 1 + randint(9)])),
   );
 }
 
@@ -37,8 +37,12 @@ export default {
   edges: "cut",
   legend: "The squares are side A, and the circles side B. Dashed edges are not cut.",
   replay: {
-    lesson: "A move gives one node a side. A node's colour is the Q-value of its better side.",
-    left: ["edge", "component"],
+    lesson: "Here a move puts one node on a side.",
+    legend: { score: "Score of a node's better side, low to high", in: "On side A", out: "On side B" },
+    move: ({ chosen, opposite }) => `puts ${listed(chosen)} on side ${opposite.includes(chosen[0]) ? "B" : "A"}`,
+    state: (steps) =>
+      `${count(steps.flatMap(({ added }) => added).length, "node")} on side A, ` +
+      `and ${steps.flatMap(({ opposite }) => opposite).length} on side B.`,
   },
   examples: [
     { name: "Two shifts", text: conflicts, options: { explain: true } },

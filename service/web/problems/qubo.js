@@ -19,6 +19,7 @@ export default {
   question: "Which yes-or-no choices cost least?",
   needs: "It needs a matrix Q, or terms as rows of i, j and a coefficient.",
   family: "edges",
+  takesAnyMatrix: true,
   roles: ["source", "target", "label", "weight", "node_weight"],
   labels: {
     include: "Must be 1",

@@ -1,7 +1,8 @@
 // The fields are explained in ../problems.js.
 
 import { chosenHeadline } from "../job/headlines.js";
-import { coverTables, listTable } from "../job/tables.js";
+import { costTable, coverTables } from "../job/tables.js";
+import { count, listed } from "../numbers.js";
 import { csv, sites } from "../samples.js";
 
 export default {
@@ -14,12 +15,16 @@ export default {
   labels: { weight: "Cost" },
   parts: ["set", "membership"],
   headline: chosenHeadline("set", "to cover everything", "cost"),
-  tables: (_, answer) => [listTable("Chosen sets", "Set", answer), ...coverTables(answer)],
+  tables: (_, answer) => [costTable("Chosen sets", "Set", answer), ...coverTables(answer)],
   edges: "touched",
   legend: "The squares are the chosen sets. Small dots are elements, each linked to its sets.",
   replay: {
-    lesson: "A move takes a set. Only the sets that the policy considers have a colour.",
-    left: ["element", "component"],
+    lesson: "Here a move takes a set. The policy scores only the most promising sets, and the others stay blank.",
+    legend: { score: "Score for taking a set, low to high", in: "Taken", element: "Element, which fades once covered" },
+    move: ({ added }) => `takes ${listed(added)}`,
+    state: (steps) =>
+      `${count(steps.flatMap(({ added }) => added).length, "set")} taken, ` +
+      `${count(steps.at(-1).edges_left, "element")} to cover.`,
   },
   examples: [
     { name: "Stations for a town", text: () => csv("set,cost,elements", sites(11, 26)), options: { explain: true } },

@@ -2,7 +2,7 @@
 
 import { tourTables } from "../job/tables.js";
 import { unitOf } from "../job/units.js";
-import { formatAmount } from "../numbers.js";
+import { count, formatAmount, listed } from "../numbers.js";
 import { seededRandint } from "../random.js";
 
 const SHOPS = ["Bakery", "Cafe", "Clinic", "Florist", "Garage", "Hotel", "Library", "Market", "Pharmacy", "School"];
@@ -80,8 +80,13 @@ export default {
   paths: ({ walk }) => walk && [walk],
   legend: "The square is the start. Zoom in to see more names.",
   replay: {
-    lesson: "A move joins the ends of two paths. A stop's colour is the Q-value of its best join.",
-    left: ["join", "path"],
+    lesson: "Here a move draws one leg between two stops, until the pieces form one route.",
+    legend: { score: "Score of a stop's best leg, low to high", route: "Leg that is drawn" },
+    move: ({ chosen, joined }) =>
+      joined.length
+        ? `joins ${joined.map((leg) => leg.join(" to ")).join(", and ")}`
+        : `makes ${listed(chosen)} an end of the route`,
+    state: (steps) => `${count(steps.flatMap(({ joined }) => joined).length, "leg")} drawn.`,
   },
   examples: [
     { name: "A delivery round", text: deliveries, options: { start: "Depot" } },

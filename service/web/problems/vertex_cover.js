@@ -2,6 +2,7 @@
 
 import { chosenHeadline } from "../job/headlines.js";
 import { listTable } from "../job/tables.js";
+import { count, listed } from "../numbers.js";
 import { csv, hubs } from "../samples.js";
 
 export default {
@@ -16,9 +17,15 @@ export default {
   tables: (_, answer) => [listTable("Cover", "Node", answer)],
   legend: "The squares are the cover: every edge touches one.",
   replay: {
-    lesson:
-      "A move takes a node, or leaves it out and takes its neighbours. A node's colour is the Q-value of taking it.",
-    left: ["edge", "component"],
+    lesson: "Here a move takes a node, or leaves one out and takes its neighbours instead.",
+    legend: { score: "Score for taking a node, low to high", in: "Taken", open: "Edge to cover", gone: "Covered edge" },
+    move: ({ chosen, added }) =>
+      chosen.some((label) => added.includes(label))
+        ? `takes ${listed(added)}`
+        : `leaves out ${listed(chosen)}, and so takes ${listed(added)}`,
+    state: (steps) =>
+      `${count(steps.flatMap(({ added }) => added).length, "node")} taken, ` +
+      `${count(steps.at(-1).edges_left, "edge")} to cover.`,
   },
   examples: [{ name: "Monitors on a network", text: () => csv("from,to", hubs(7, 45)), options: { explain: true } }],
 };

@@ -1,5 +1,6 @@
 """Bringing one's own data to the page."""
 
+import pytest
 from selenium.webdriver import Keys
 
 from support.browser import STOPS, in_both_browsers
@@ -12,7 +13,6 @@ def roles(page):
 @in_both_browsers
 def test_a_dispatcher_gets_their_stops_in_order_and_takes_them_away(page, api, tmp_path):
     (file := tmp_path / "stops.csv").write_text(STOPS)
-    page.choose("#problem", "Which nodes watch every link?")
     page["#file"].send_keys(str(file))
     page.shows("#contents", "4 places")
     assert (page.value("#problem"), roles(page)) == ("tsp", ["label", "latitude", "longitude", ""])
@@ -49,7 +49,11 @@ def test_sets_are_shown_as_they_were_parsed(page):
 
 def test_the_menus_settle_columns_whose_names_say_nothing(page, api):
     page.drop("kunden.csv", "Kunde;Menge;Hoch;Quer\nA;1;52,5;13,4\nB;2;48,1;11,6\nC;1;50,9;6,9\n")
+    page.shows("#verdict", "Choose your question")
+    page.choose("#problem", "Which nodes watch every link?")
     page.shows("#verdict", "“From” and “To”")
+    page.choose("#problem", "In what order do I visit my stops?")
+    page.shows("#verdict", "“Latitude” and “Longitude”")
     assert "source=" not in page.text("#verdict")
     for column, role in ((3, "Latitude"), (2, "Longitude")):
         page.choose(f"#role-{column}", role)
@@ -77,10 +81,46 @@ def test_typed_text_survives_a_bad_file_an_example_and_a_reload(page):
     page.click("#remove-file")
     assert page.value("#text") == typed
     page.example("Two shifts")
-    page.click("#restore-text")
-    assert page.value("#text") == typed
+    page.type("#text", "1")
+    edited = page.value("#text")
+    for text in (typed, edited, typed):
+        page.click("#restore-text")
+        assert page.value("#text") == text
     page.reload()
     assert page.value("#text") == typed
+
+
+def test_a_chosen_question_stays_even_if_the_data_is_in_doubt(page):
+    page.choose("#problem", "Which yes-or-no choices cost least?")
+    page.paste("1,2,5\n2,3,7\n3,1,9")
+    page.shows("#verdict", "could be a matrix or terms")
+    assert page.value("#problem") == "qubo"
+    page.example("Projects that overlap")
+    page.paste("0,2,5,4\n2,0,7,1\n5,7,0,3\n4,1,3,0")
+    page.shows("#contents", "4 ")
+    assert page.value("#problem") == "qubo"
+
+
+@pytest.mark.parametrize(
+    ("table", "problem", "advice"),
+    [
+        ("Supplier,Price,Parts\nAlder,40,nuts;bolts\nElm,15,glue\n", "set_cover", "“Set” and “Element”"),
+        ("User,Follower,City,Team\nann,bob,Rome,x\nbob,cy,Oslo,y\n", "influence", "“Who tells” and “Who hears”"),
+        ("Name,Street,Postcode\nAnn,1 High St,LS1 4AB\nBob,2 Low Rd,YO1 7HH\n", "tsp", "Addresses are not looked up"),
+    ],
+    ids=["suppliers", "followers", "addresses"],
+)
+def test_the_advice_suits_the_table(page, table, problem, advice):
+    page.drop("table.csv", table)
+    page.shows("#verdict", advice)
+    assert page.value("#problem") == problem
+    assert "“From”" not in page.text("#verdict")
+
+
+def test_a_name_within_a_longer_one_is_not_reworded(page):
+    script = "import('./web/messages.js').then(({ plain }) => arguments[1](plain(arguments[0])))"
+    said = page.browser.execute_async_script(script, "the fast-tsp library cannot read a280.tsp as tsp.")
+    assert said == "The fast-tsp library cannot read a280.tsp as a tour."
 
 
 def test_no_option_is_left_over_for_the_next_example_or_file(page):
@@ -106,10 +146,10 @@ def test_an_error_uses_the_pages_words_and_clears_the_old_answer(page):
     page.click("#solve")
     page.shows("#error", "“Seconds per solver”: over the limit")
     assert page.text("#job") == ""
+    page.type("#option-time_limit", Keys.BACKSPACE * 4)
+    assert page.text("#error") == "", "an error goes with its cause"
     page.choose("#problem", "In what order do I visit my stops?")
     page.drop("sets.json", '{"sets": {"a": [1]}}')
-    page.shows("#contents", "1 set")
-    page.choose("#problem", "In what order do I visit my stops?")
     page.shows("#verdict", "A tour needs")
     page.click("#verdict-action")
     assert page.value("#problem") == "set_cover"

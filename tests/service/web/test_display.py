@@ -25,8 +25,12 @@ def test_axe_finds_no_fault_in_either_theme(page):
 
 def test_an_example_is_solved_by_keyboard_alone(page):
     keys = ActionChains(page.browser).send_keys
-    keys(Keys.TAB * 4, Keys.ENTER, Keys.TAB * 2, Keys.ENTER, Keys.ENTER).perform()
+    keys(Keys.TAB).perform()
+    assert page.run("return document.activeElement.textContent") == "Skip to the examples"
+    keys(Keys.ENTER, Keys.TAB * 2, Keys.ENTER, Keys.ENTER).perform()
     page.shows("#headline", " min")
+    keys(Keys.TAB).perform()
+    assert page.run("return Boolean(document.activeElement.closest('#job'))"), "the answer comes next"
 
 
 def test_on_a_phone_all_fits_a_swipe_scrolls_and_cancel_is_in_view(phone):

@@ -1,5 +1,6 @@
 """Each problem's examples, fields, drawing and tables."""
 
+import csv
 import json
 import subprocess
 from itertools import combinations
@@ -29,7 +30,9 @@ def test_every_problem_has_an_example_that_is_solved_drawn_and_listed(page, api)
         solution = list(map(str, labels_in(job["best"]["solution"])))
         if not PROBLEMS[job["problem"]].answer_kind.is_nested:
             assert squares(page) == sorted(solution[:1] if "legs" in job["best"] else solution), name
-        listed = page.texts("#listed li") or [cell for row in page.rows("#listed") for cell in row]
+        listed = page.run("""const cells = () => [...document.querySelectorAll("#listed :is(li, td)")];
+            const tabs = [...document.querySelectorAll("#tabs button")];
+            return tabs.flatMap((tab) => (tab.click(), cells().map((cell) => cell.textContent)))""")
         assert set(solution) <= set(listed), name
         assert [row[0] for row in page.rows("#results")] == [result["solver"] for result in job["results"]]
         # Each option that only some problems take has a field.
@@ -72,6 +75,19 @@ def test_a_tour_on_roads_shows_its_walk(page, api):
     assert page["#graph .route"].get_attribute("d").count("M") == len(best["walk"]) - 1
 
 
+def test_influence_draws_an_arrow_for_each_one_way_edge(page):
+    page.paste("from,to,probability\nann,bob,0.5\nann,cy,0.5\ndee,ann,0.1")
+    page.shows("#own-fields", "Budget")
+    page.type("#option-budget", "1")
+    page.only("greedy")
+    strokes = """return [...document.querySelectorAll("#graph .heads")]
+        .map((one) => one.getAttribute("d").split("M").length - 1)"""
+    for direction, expected in (("One way, as listed", [2, 4]), ("Both ways", [])):
+        page.choose("#option-directed", direction)
+        page.solve()
+        assert page.run(strokes) == expected, "two for an arrow, and the seed's are stressed"
+
+
 def test_a_budget_with_fixed_choices_shows_gains_and_who_covers_what(page, api):
     page.example("Clinics on a budget")
     page.shows("#own-fields", "Budget")
@@ -85,6 +101,8 @@ def test_a_budget_with_fixed_choices_shows_gains_and_who_covers_what(page, api):
     assert [(row[1], int(row[2])) for row in page.rows("#listed tbody")] == list(
         zip(best["solution"], best["gains"], strict=True)
     )
+    costs = {row[0]: row[1] for row in csv.reader(page.value("#text").splitlines())}
+    assert [row[4] for row in page.rows("#listed tbody")] == [costs[name] for name in best["solution"]]
     page.click("#tabs button:last-child")
     page.click("#save-answer")
     assert page.saved_rows("who-covers-what.csv")[1:] == page.rows("#listed tbody") == best["covered_by"]
@@ -97,6 +115,8 @@ def test_a_job_is_steered_and_each_kept_answer_can_be_shown_and_repeated(page, a
     job = api.get(page.solve()).json()
     (command,) = page.texts("#curl")
     assert "&deadline=20&stop_at=0&stop_gap=0.07&keep=3&threads=1'" in command
+    costs = {row[0]: row[1] for row in csv.reader(page.value("#text").splitlines())}
+    assert page.rows("#listed") == [["Set", "Cost"], *([name, costs[name]] for name in job["best"]["solution"])]
     third = job["alternatives"][2]
     page.choose("#alternative", f"Answer 3 of 3: {third['objective']}")
     assert squares(page) == sorted(page.texts("#listed li")) == sorted(third["solution"])
