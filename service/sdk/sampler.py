@@ -29,13 +29,13 @@ class Sampler(dimod.Sampler):
     def properties(self) -> dict[str, Any]:
         return {"max_reads": _MAX_READS}
 
-    def sample(self, bqm: Any, num_reads: int | None = None, initial_states: Any = None, **options: Any) -> Any:
+    def sample(self, bqm: Any, num_reads: int | None = 1, initial_states: Any = None, **options: Any) -> Any:
         """Minimize a binary quadratic model.
 
         Args:
             bqm: A `dimod.BinaryQuadraticModel`, of either variable type.
             num_reads: The most samples to return, best first. They are distinct, and there are at most 100.
-                The default is one for each initial state, or else 1.
+                None means one for each initial state, or else 1.
             initial_states: Samples in any of dimod's forms. The search starts from the one of lowest energy, and the
                 first sample is at least as good.
             **options: `time_limit`, `work_limit`, `deadline`, `stop_at`, `stop_gap`, `threads`, `seed` and `model`,

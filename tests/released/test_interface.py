@@ -5,6 +5,9 @@ import pytest
 from released import surface
 from support.release import every_release, recorded
 
+# The changes that CHANGELOG.md tells users about.
+WITH_UPGRADE_STEP = {f"/solver {problem} learned/default: True became False" for problem in ("qubo", "ising")}
+
 
 @every_release
 @pytest.mark.parametrize("part", ["library", "commands"])
@@ -14,7 +17,8 @@ def test_released_names_flags_and_defaults_are_kept(release, part):
 
 @every_release
 def test_released_routes_fields_solvers_and_metrics_are_kept(release, api):
-    assert surface.lacking(recorded(release, "http"), surface.http(api)) == []
+    changes = surface.lacking(recorded(release, "http"), surface.http(api))
+    assert set(changes) <= WITH_UPGRADE_STEP
 
 
 def test_the_comparison_notices_a_removal_or_a_change_and_allows_an_addition():

@@ -39,7 +39,7 @@ def test_it_starts_from_the_best_initial_state_and_gives_a_read_for_each(vartype
     good = greedyq.Sampler().sample(model, num_reads=None, work_limit=30_000)
     cold = greedyq.Sampler().sample(model, work_limit=1)
     states = dimod.concatenate([cold, good]).change_vartype("SPIN", inplace=False)
-    warm = greedyq.Sampler().sample(model, initial_states=states, work_limit=1)
+    warm = greedyq.Sampler().sample(model, num_reads=None, initial_states=states, work_limit=1)
     assert (len(good), len(warm)) == (1, 2)
     assert warm.first.energy <= good.first.energy < cold.first.energy
 
