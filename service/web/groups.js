@@ -7,9 +7,14 @@ export const groupTables = (noun, part) => (_, answer) => {
   const members = nestedTable(`${noun}s`, [noun, part], answer),
     { groups } = answer;
   if (!groups) return [members];
+  const named = groups.some(({ name }) => name != null);
+  if (named) {
+    members.columns.push({ name: "Name", kind: "text" });
+    for (const row of members.rows) row.push(groups[row[1] - 1].name ?? "");
+  }
   const parts = [
     [part, "amount", (_, at) => at + 1],
-    groups.some(({ name }) => name != null) && ["Name", "text", ({ name }) => name ?? ""],
+    named && ["Name", "text", ({ name }) => name ?? ""],
     ["Size", "amount", ({ size }) => size],
     groups.some((one) => one.node_weight !== one.size) && ["Node weight", "amount", (one) => one.node_weight],
     groups.some((one) => one.weight_inside) && ["Weight inside", "amount", (one) => one.weight_inside],

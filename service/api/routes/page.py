@@ -60,9 +60,11 @@ def add_page(app: FastAPI) -> None:
     async def problems() -> dict[str, Any]:
         """The problems that the page offers, with their options. Unlike `/v1/problems`, it needs no API key."""
         offered = [problem for name, problem in PROBLEMS.items() if (_FOLDER / "problems" / f"{name}.js").exists()]
-        required_first = sorted(own_options().items(), key=lambda item: not item[1].field.is_required())
+        described = {problem.name: _described(problem) for problem in offered}
+        required = {name for problem in described.values() for name in problem["required"]}
+        required_first = sorted(own_options().items(), key=lambda item: item[0] not in required)
         return {
-            "problems": {problem.name: _described(problem) for problem in offered},
+            "problems": described,
             "fields": {name: _field(option) for name, option in required_first},
         }
 

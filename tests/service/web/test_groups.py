@@ -21,8 +21,9 @@ def test_a_timetable_is_coloured_named_saved_and_improved_on(page, api):
     assert len(set.union(*colours)) == best["objective"]
 
     page.click("#save-answer")
-    rows = [[exam, str(number)] for number, slot in enumerate(best["solution"], 1) for exam in slot]
-    assert page.saved_rows("nodes.csv") == [["Node", "Group"], *rows]
+    names = [group["name"] or "" for group in best["groups"]]
+    rows = [[exam, str(at + 1), names[at]] for at, slot in enumerate(best["solution"]) for exam in slot]
+    assert page.saved_rows("nodes.csv") == [["Node", "Group", "Name"], *rows]
     page.click("#tabs button:last-child")
     named = {row[1]: best["solution"][int(row[0]) - 1] for row in page.rows("#listed tbody")}
     assert "Art" in named["Monday"]
@@ -31,3 +32,9 @@ def test_a_timetable_is_coloured_named_saved_and_improved_on(page, api):
     page.only("learned_search")
     page.type("#option-initial_solution", json.dumps(best["solution"]) + Keys.ENTER)
     assert api.get(page.solve()).json()["results"][0]["settings"]["start"] == "initial_solution"
+
+
+def test_the_number_of_groups_comes_first(page):
+    page.example("A mesh on five servers")
+    page.shows("#own-fields", "Imbalance")
+    assert page.text("#own-fields").startswith("Number of groups")
