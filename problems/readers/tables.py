@@ -9,13 +9,13 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import wrong_problem
-from greedyq.problems.orders import minutes_of
 from greedyq.problems.readers import columns, matrices
 from greedyq.problems.readers.columns import Roles
 from greedyq.problems.readers.edge_tables import holds_timestamps, read_edges
 from greedyq.problems.readers.header import is_date, names_sets
 from greedyq.problems.readers.numbers import looks_numeric
 from greedyq.problems.readers.options import ReadOptions
+from greedyq.problems.readers.order_tables import is_moment
 from greedyq.problems.readers.places import point_column, read_places
 from greedyq.problems.readers.set_tables import read_sets
 from greedyq.problems.readers.table import Table
@@ -107,9 +107,11 @@ def _describe_places(table: Table, ends: Roles, options: ReadOptions) -> bool:
     """Whether columns that are named like the ends of edges describe places instead, as opening hours do."""
     if {"x", "latitude"} & set(options.columns) or not columns.ends(table.names, options, whole=True):
         return True
-    if any(minutes_of(cell) is not None for cell in table.sampled(ends["source"])):
+    if any(is_moment(cell) for at in ends.values() for cell in table.sampled(at)):
         return True
-    has_weights = any(map(columns.has_weight_word, table.names))
+    weights = list(filter(columns.has_weight_word, table.names))
+    # Among orders, a weight is a load.
+    has_weights = any(map(columns.is_travel, weights)) if options.problem.formats.takes_orders else bool(weights)
     if columns.key(table.names[ends["source"]]) not in ("start", "from") or has_weights:
         return False
     has_labels = any(columns.candidates(table.names, "label", options, whole) for whole in (True, False))

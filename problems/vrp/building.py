@@ -1,6 +1,7 @@
 """Builds a `Fleet` from what was read and from a request's options."""
 
 import math
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _MAX_STOPS_AND_VEHICLES = 2_000_000
 _DEPOT_NAMES = {"depot", "warehouse"}
+_LIKE_A_DEPOT = re.compile(r"(?i)d[eé]p[oô]t|warehouse|\b(?:hub|dc|hq)\b")
 
 
 def fleet_of(source: Source, options: "FleetOptions", limits: Limits) -> Fleet:
@@ -35,6 +37,8 @@ def fleet_of(source: Source, options: "FleetOptions", limits: Limits) -> Fleet:
         raise InputError("the input has several depots: choose one with `depot`, or give each of `vehicles` a start")
     types = vehicle_types(source, options, named_depots[0] if named_depots else 0)
     depots = np.setdiff1d([*named_depots, *types.starts, *types.ends], [OPEN])
+    if not named_depots and not _has_own_starts(options):
+        _warn_of_likelier_depot(source)
     size = len(source.labels)
     nodes = None if options.visit is None else travel.visited(source, options.visit, depots.tolist())
     cities = travel.cities_of(source, nodes, Route(None, None, True), replace(limits, build_seconds=math.inf))
@@ -83,6 +87,19 @@ def _called_depots(source: Source) -> list[int]:
     if source.labels.dtype != object:
         return []
     return [node for node, label in enumerate(source.labels) if str(label).casefold() in _DEPOT_NAMES][:1]
+
+
+def _has_own_starts(options: "FleetOptions") -> bool:
+    return isinstance(options.vehicles, list) and all(one.start is not None for one in options.vehicles)
+
+
+def _warn_of_likelier_depot(source: Source) -> None:
+    """A name such as Main depot is not taken for the depot, because Home Depot could be a customer."""
+    labels = source.labels.tolist() if source.labels.dtype == object else []
+    node = next((node for node, label in enumerate(labels) if _LIKE_A_DEPOT.search(str(label))), 0)
+    if node:
+        first = quoted(labels[0])
+        source.warnings.append(f"The depot is the first node, {first}. If it is {quoted(labels[node])}, set `depot`.")
 
 
 def _without_depots(demands: Reals, depots: Indices, source: Source) -> Reals:

@@ -34,6 +34,8 @@ def _as_list(value: Any) -> Any:
             return [float(word) for word in re.findall(r"[^\s,;]+", value)]
         except ValueError:
             raise _refusal(f"{quoted(value)} is not a number, or one for each kind of load") from None
+    if isinstance(value, dict):
+        raise _refusal("give a number, or a list with one for each kind of load, in the order of the columns")
     return value if isinstance(value, list) else [value]
 
 
@@ -51,7 +53,9 @@ class Vehicle(BaseModel):
     count: int | None = Field(None, ge=0, le=10**9, description="How many there are. Default: 1.")
     capacity: Capacity | None = Field(None, description="Default: the option `capacity`.")
     start: Label | None = Field(None, description="Where it starts. Default: the depot.")
-    end: Label | None = Field(None, description="Where it ends. Null ends it at its last stop. Default: the depot.")
+    end: Label | None = Field(
+        None, description="Where it ends. Null or `open` ends it at its last stop. Default: the depot."
+    )
     earliest: Amount | str | None = Field(None, description="When it may start, as a number or a time such as 08:00.")
     latest: Amount | str | None = Field(None, description="When it must have ended.")
     max_duration: Amount | str | None = Field(None, description="The most time from start to end, waiting included.")
@@ -66,6 +70,18 @@ _COUNT = TypeAdapter(Count)
 _VEHICLES = TypeAdapter(Annotated[list[Vehicle], Field(min_length=1, max_length=MAX_VEHICLE_TYPES)])
 
 
+def _field_name(heading: str) -> str:
+    return "_".join(heading.casefold().split())
+
+
+def _given(row: dict[str, Any]) -> dict[str, Any]:
+    """Read a data frame's row as one of a table. An empty cell is NaN, which does not equal itself."""
+    cells = {_field_name(name): cell for name, cell in row.items() if cell == cell}
+    if str(cells.get("end")).casefold() == "open":
+        cells["end"] = None
+    return cells
+
+
 def _rows_of(text: str) -> list[dict[str, Any]]:
     """Read a table of vehicles. An empty cell is not given, and an `end` of "open" is an open route."""
     text = text.strip("\ufeff\r\n ")
@@ -74,7 +90,7 @@ def _rows_of(text: str) -> list[dict[str, Any]]:
         header, *rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     except (csv.Error, ValueError):
         raise _refusal("it must be a number, a list or a table") from None
-    names = ["_".join(name.casefold().split()) for name in header]
+    names = list(map(_field_name, header))
     vehicles = []
     for number, row in enumerate(rows, 2):
         if any(map(str.strip, row[len(names) :])):
@@ -124,10 +140,8 @@ class FleetOptions(Options):
             value = _rows_of(value)
         if not isinstance(value, list | dict):
             return _COUNT.validate_python(value, strict=not isinstance(value, str))
-        # A data frame's empty cell is NaN, which does not equal itself.
         rows = [
-            {name: cell for name, cell in row.items() if cell == cell} if isinstance(row, dict) else row
-            for row in (value if isinstance(value, list) else [value])
+            _given(row) if isinstance(row, dict) else row for row in (value if isinstance(value, list) else [value])
         ]
         try:
             return _VEHICLES.validate_python(rows)

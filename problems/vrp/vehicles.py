@@ -7,12 +7,14 @@ import numpy as np
 from greedyq.problems.common.building import known_nodes
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, reals
-from greedyq.problems.orders import Orders, minutes_of
+from greedyq.problems.orders import Orders, length_in_minutes, minutes_of
 from greedyq.problems.source import Source, usable
 from greedyq.problems.vrp.fleet import OPEN
 
 if TYPE_CHECKING:
     from greedyq.problems.vrp.schema import FleetOptions, Vehicle
+
+_HOURS_PER_DAY = 24
 
 
 class VehicleTypes(NamedTuple):
@@ -44,12 +46,14 @@ def vehicle_types(source: Source, options: "FleetOptions", depot: int) -> Vehicl
     node_of = dict(zip(labels, known_nodes(source, "vehicles", labels).tolist(), strict=True)) | {None: depot}
     times = reals([_times(place, vehicle, orders) for place, vehicle in vehicles.items()])
     moments = [time for one in vehicles.values() for time in (one.earliest, one.latest, one.max_duration)]
-    clock = any(isinstance(time, str) and minutes_of(time) is not None for time in moments)
+    clock = any(isinstance(time, str) and length_in_minutes(time) is not None for time in moments)
     if clock and orders.windows is not None and not orders.clock:
         raise InputError("vehicles: they have times of day, but the windows are numbers; write both in one way")
     shifts = [time for one in vehicles.values() for time in (one.earliest, one.latest) if time]
     if (clock or orders.clock) and (plain := [time for time in shifts if minutes_of(str(time)) is None]):
         raise InputError(f"vehicles: {quoted(plain[0])} is not a time like 09:30, as the other times are")
+    if (clock or orders.clock) and (shortest := times[:, 2].min()) <= _HOURS_PER_DAY:
+        source.warnings.append(f"A max_duration of {shortest:g} was read as minutes. For hours, write {shortest:g} h.")
     return VehicleTypes(
         names=[one.name for one in vehicles.values()],
         counts=indices([one.count or 1 for one in vehicles.values()]),
@@ -68,7 +72,8 @@ def _times(place: str, vehicle: "Vehicle", orders: Orders) -> list[float]:
     times = []
     for name, default in (("earliest", 0.0), ("latest", np.inf), ("max_duration", orders.max_duration or np.inf)):
         given = getattr(vehicle, name)
-        time = minutes_of(given) if isinstance(given, str) else default if given is None else given
+        parse = length_in_minutes if name == "max_duration" else minutes_of
+        time = parse(given) if isinstance(given, str) else default if given is None else given
         if time is None:
             try:
                 time = float(given)

@@ -1,6 +1,7 @@
 """Converts a Python caller's graph and options to the file and form fields that the API takes."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ def _field(option: str, value: Any, labels: LabelMap) -> str:
         return str(labels.look_up(value))
     if isinstance(value, str):
         return value
+    if kind == "json" and isinstance(value, os.PathLike):
+        return Path(value).read_text("utf-8-sig")
     if kind == "json":
         return json.dumps(_encoded(value, labels), default=str)
     if kind == "list" or option in ("initial_solution", "solvers"):
@@ -59,9 +62,21 @@ def _encoded(value: Any, labels: LabelMap) -> Any:
     return _encoded_items(value, labels)
 
 
+def _records(frame: Any) -> list[dict[Any, Any]]:
+    """An empty cell becomes NaN, whatever the library has there, because null may mean something."""
+    import narwhals as nw  # imported late, because few options need it
+
+    table = nw.from_native(frame).lazy().collect()
+    gaps = table.select(nw.all().is_null()).iter_rows()
+    return [
+        {name: math.nan if is_empty else cell for name, cell, is_empty in zip(table.columns, row, empty, strict=True)}
+        for row, empty in zip(table.iter_rows(), gaps, strict=True)
+    ]
+
+
 def _encoded_items(items: Any, labels: LabelMap) -> list[Any]:
     if hasattr(items, "columns"):  # a data frame
-        items = items.to_dict("records")
+        items = _records(items)
     elif hasattr(items, "tolist"):
         items = items.tolist()
     elif isinstance(items, Set):  # its order can differ between runs

@@ -9,6 +9,7 @@ import greedyq
 from greedyq.service.cli import outputs
 from support.reading import Read, refusal
 
+ON_A_MAP = {"problem": "vrp", "speed": "40"}
 VRPLIB = """NAME : tiny
 TYPE : CVRPTW
 DIMENSION : 3
@@ -112,3 +113,94 @@ def test_a_routing_services_seconds_are_the_travel_times():
 
 def test_a_tour_points_to_the_fleet():
     assert "set problem=vrp" in Read("x,y,demand\n0,0,0\n1,1,4", problem="tsp").warnings
+
+
+def orders(heading, cells, **options):
+    """A depot and one stop, with these further columns."""
+    return Read(f"Name,Lat,Lon,{heading}\nDepot,50,8,{',' * heading.count(',')}\nA,51,8,{cells}", **ON_A_MAP | options)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "hours"),
+    [
+        ("Window", "1:00-3:00 PM", [13, 15]),
+        ("Window", "11-1pm", [11, 13]),
+        ("Window", "9.30am - noon", [9.5, 12]),
+        ("Window", "9h30-12h", [9.5, 12]),
+        ("Window", "18:00-00:00", [18, 24]),
+        ("Window", "before 12:00", [0, 12]),
+        ("Window", "after 2pm", [14, np.inf]),
+        ("Opening hours", "9:00-12:00", [9, 12]),
+        ("Service window", "9:00-12:00", [9, 12]),
+        ("Service start,Service end", "9:00,12:00", [9, 12]),
+        ("Earliest service,Shop closes", "9:00,12:00", [9, 12]),
+        ("Not before,No later than", "9:00,12:00", [9, 12]),
+        ("From,To", '22:00,"1 day, 1:00:00"', [22, 25]),
+        ("From,To", "5/1/2030 9:00,5/1/2030 12:00", [9, 12]),
+        ("From,To", "2030-05-01T22:00:00-05:00,2030-05-02T01:00:00-05:00", [22, 25]),
+        ("Weight,From,To", "5,2030-05-01 09:00:00,2030-05-01 12:00:00", [9, 12]),
+        ("Weight,From,To", "5,540,720", [9, 12]),
+    ],
+)
+def test_a_window_is_read_as_people_type_it(heading, cells, hours):
+    fleet = orders(heading, cells).instance
+    assert (fleet.windows[1] / 60).tolist() == hours
+    assert not fleet.service_times.any()
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("Service", "30 min"),
+        ("Service", "0.5h"),
+        ("Service", "0 days 00:30:00"),
+        ("Service secs", "1800"),
+        ("Service (hour)", "0.5"),
+        ("Driver's service time", "30"),
+    ],
+)
+def test_a_service_time_keeps_its_unit(heading, cell):
+    assert orders(f"Due,{heading}", f"12:00,{cell}").instance.service_times[1] == 30
+
+
+def test_minutes_of_service_stay_minutes_beside_windows_in_hours():
+    assert orders("From,To,Service (min)", "9,12,30").instance.service_times[1] == 0.5
+
+
+@pytest.mark.parametrize(
+    "heading", ["Amount due", "Late fee", "Open orders", "Service charge", "Unit weight", "Load ID"]
+)
+def test_a_number_about_something_else_is_no_limit(heading):
+    read = orders(f"Parcels,{heading}", "3,5", capacity="9")
+    assert not read.instance.timed
+    assert not read.instance.windows[:, 0].any()
+    assert not read.instance.service_times.any()
+    assert f"{heading.lower()!r} was not used" in read.warnings
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("From,To\n50,8,9.30,12.00", "9.3 could be a number or 09:30"),
+        ("From,To\n50,8,0930,1200", "930 could be a number or 09:30"),
+        ("From,To\n50,8,5/1/2030 9:00,5/2/2030 9:00", "line 2: the dates differ"),
+        ("From,To\n50,8,2030-05-01T09:00Z,2030-05-01T12:00+02:00", "another time zone"),
+        ("Service time\n50,8,10:00", "would have every stop take hours"),
+        ("Weight,Pallets\n50,8,1,2\n51,8,1,tbc", "line 3"),
+    ],
+)
+def test_a_column_in_doubt_is_refused(rows, cause):
+    assert cause in refusal(f"Lat,Lon,{rows}", **ON_A_MAP)
+
+
+@pytest.mark.parametrize(("options", "warns"), [({}, True), ({"depot": "A"}, False)])
+def test_a_likelier_depot_than_the_first_row_is_named(options, warns):
+    read = Read("name,x,y\nA,1,1\nMain depot,0,0", problem="vrp", **options)
+    assert ("if it is 'main depot', set `depot`" in read.warnings) == warns
+
+
+@pytest.mark.parametrize(("given", "minutes"), [("8h", 480), ("8:00", 480), ("90 min", 90), (8, 8)])
+def test_a_longest_duration_may_have_a_unit(given, minutes):
+    read = orders("Due", "12:00", vehicles=json.dumps([{"max_duration": given}]))
+    assert read.instance.max_durations.tolist() == [minutes]
+    assert ("for hours, write 8 h" in read.warnings) == (minutes == 8)

@@ -5,6 +5,7 @@ import io
 import json
 
 import pandas as pd
+import polars as pl
 import pytest
 
 import greedyq
@@ -68,11 +69,18 @@ def test_the_farthest_stop_is_left_out(options, cause):
         [{"name": "Van", "end": None, "fixed_cost": 0.5}, {"name": "Truck", "fixed_cost": 9}],
         "Name;End;Fixed cost\r\nVan;open;0,5\r\nTruck;;9\r\n",
         pd.DataFrame({"name": ["Van", "Truck"], "end": ["C", "D"], "fixed_cost": [0.5, 9], "count": [1, None]}),
+        pd.DataFrame({"Name": ["Van", "Truck"], "End": ["open", None], "Fixed cost": [0.5, 0]}, dtype=object),
+        pl.DataFrame({"name": ["Van", "Truck"], "end": ["open", None], "fixed_cost": [0.5, None]}),
     ],
 )
 def test_vehicles_come_as_a_list_or_a_table(vehicles):
     job = solve(LINE, vehicles=vehicles)
     assert (job.objective, job.best.routes[0].vehicle) == (3.5, "Van")
+
+
+def test_vehicles_may_be_a_path(tmp_path):
+    (tmp_path / "vans.csv").write_text("name,end\nVan,open\n")
+    assert solve(LINE, vehicles=tmp_path / "vans.csv").objective == 3
 
 
 def test_decimal_loads_and_times_that_just_fit_do_fit():
@@ -132,6 +140,7 @@ def test_stop_at_is_not_met_by_leaving_stops_out():
         ({"durations": [[0, 1], [1, 0]]}, {}, "graph.durations"),
         ({"metric": "haversine", "windows": [[0, 9]] * 4}, {}, "speed: "),
         ({}, {"capacity": [3, 4]}, "capacity: there is one kind of load"),
+        ({}, {"capacity": {"kg": 3}}, "in the order of the columns"),
         ({}, {"capacity": -1}, "capacity"),
         ({}, {"depot": "X"}, "depot: 'X' is not a node"),
         ({}, {"vehicles": 0}, "vehicles"),
