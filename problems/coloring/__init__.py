@@ -11,7 +11,10 @@ FORMATS = Formats(
     takes_sets=True,
     or_graph=True,
     set_verb="has",
-    role_words=(("set", _WHO), ("element", (*_WHAT, *(f"{word}s" for word in _WHAT)))),
+    role_words=(
+        ("set", (*_WHO, *(f"{word}s" for word in _WHO))),
+        ("element", (*_WHAT, *(f"{word}s" for word in _WHAT))),
+    ),
     options="coloring.schema:ColoringOptions",
     answer_kind="answers:Groups",
     details="common.group_schema:GroupDetails",

@@ -30,6 +30,11 @@ def as_conflicts(source: Source, limits: Limits) -> None:
         shared = sparse.triu(members.T @ members, 1, "coo")
         limits.check(edges=shared.nnz)
         edges = np.column_stack([shared.row, shared.col])
+        if not shared.nnz:
+            source.warnings.append(
+                "No set has two members, so nothing conflicts. If each row lists who takes one exam, name that "
+                "column `students`."
+            )
         if source.node_weights is not None and (source.node_weights != 1).any():
             source.warnings.append("The sets' costs were ignored: each member of a set weighs 1.")
         source.as_sets = copy(source)

@@ -10,7 +10,9 @@ from greedyq.problems.limits import LARGEST_NUMBER
 from greedyq.problems.schema import Control, Details, Label, Number, Options, detail, option
 
 _MAX_GROUPS = 10**9
-_HEADERS = ["node", "group"], ["node", "name"]
+# A first row with one of each of these is a header.
+_NODE_HEADINGS = {"node", "label", "id", "name", "exam", "course", "subject", "module", "session", "talk", "meeting"}
+_GROUP_HEADINGS = {"group", "name", "slot", "day", "time", "period", "colour", "color", "community", "shard", "part"}
 
 
 def groups_option(required: bool) -> Any:
@@ -35,6 +37,8 @@ class GroupOptions(Options):
     def _from_table(cls, value: Any) -> Any:
         if isinstance(value, str):
             value = _rows_of(value)
+        if isinstance(value, dict) and any(isinstance(name, list | dict) for name in value.values()):
+            raise ValueError("map each node to its group's name, and not each group to its nodes")
         if not isinstance(value, list):
             return value
         names: dict[Label, Any] = {}
@@ -42,6 +46,8 @@ class GroupOptions(Options):
             cells = list(row.values()) if isinstance(row, dict) else row
             if not isinstance(cells, list) or len(cells) != 2 or not isinstance(cells[0], int | str):
                 raise ValueError(f"row {number} must have a node and then a group's name, but is {quoted(row)}")
+            if cells[1] != cells[1]:  # NaN, a data frame's empty cell
+                continue
             if names.setdefault(*cells) != cells[1]:
                 raise ValueError(f"{quoted(cells[0])} is fixed to two groups")
         return names
@@ -55,7 +61,8 @@ def _rows_of(text: str) -> list[list[str]]:
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
     except csv.Error as error:
         raise ValueError(str(error)) from error
-    if rows and [cell.casefold() for cell in rows[0]] in _HEADERS:
+    first = [cell.casefold() for cell in rows[0]] if rows else []
+    if len(first) == 2 and first[0] in _NODE_HEADINGS and first[1] in _GROUP_HEADINGS:
         del rows[0]
     return [row for row in rows if any(row) and row[1:] != [""]]
 

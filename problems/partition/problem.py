@@ -38,6 +38,11 @@ class Partition(CutProblem):
             imbalance = _IMBALANCE if options.imbalance is None else options.imbalance
             share = exact_sum(graph.node_weights) / options.groups
             max_size = float((1 + Fraction(str(imbalance))) * math.ceil(share))
+            if imbalance >= 1:
+                source.warnings.append(
+                    f"An imbalance of {imbalance:g} lets a group weigh {1 + imbalance:g} equal shares. "
+                    f"For {imbalance:g}%, write {imbalance / 100:g}."
+                )
             if (graph.node_weights % 1).any() and math.ceil(share) > (1 + _IMBALANCE) * share:
                 source.warnings.append(
                     f"An equal share of {share:.6g} was rounded up, so a group may weigh {max_size:.6g}. "

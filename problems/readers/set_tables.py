@@ -180,7 +180,7 @@ def _memberships(
 ) -> Source:
     """Read rows that pair sets with elements. Either side of a row may be a list, or be empty."""
     warnings: list[str] = []
-    owners = _lists_of_sets(table, owner, items)
+    owners = _lists_of_sets(table, owner, items, options)
     set_rows, sets, set_labels = _listed(table, [owner], owners, MISSING, warnings)
     lists = None
     if len(items) == 1 and table.frame[items[0]].dtype == object:
@@ -273,14 +273,17 @@ def _refuse_nameless_sets(table: Table, owner: int, cost: int | None, rows: np.n
         )
 
 
-def _lists_of_sets(table: Table, owner: int, items: list[int]) -> Lists | None:
+def _lists_of_sets(table: Table, owner: int, items: list[int], options: ReadOptions) -> Lists | None:
     """A set's name is never split. Only beside each element, and under a name such as `sets`, may they be listed."""
-    if columns.key(table.names[owner]) not in ("sets", "subsets", "coveredby") or columns.is_plural(
-        table.names[items[0]]
-    ):
+    name = table.names[owner]
+    own_words = dict(options.problem.formats.role_words).get("set", ())
+    is_plural = columns.is_plural(name) and any(word in own_words for word in columns.words(name))
+    if not (is_plural or columns.key(name) in ("sets", "subsets", "coveredby")):
+        return None
+    if columns.is_plural(table.names[items[0]]):
         return None
     cells = [cell.strip() for cell in table.texts([owner]).ravel()]
-    return split_cells(cells, table.names[owner], False, table.frame[items[0]].is_unique, [])
+    return split_cells(cells, name, is_plural, table.frame[items[0]].is_unique, [])
 
 
 def _listed(

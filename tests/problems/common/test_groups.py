@@ -97,6 +97,8 @@ def test_fixed_may_be_a_map_or_a_table(fixed):
         b'Name,Exams\nAnn,"Art, Law, Maths"\nBo,"Maths, Music"\nCy,Greek\n',
         b"student,exam 1,exam 2,exam 3\nAnn,Art,Law,Maths\nBo,Maths,Music,\nCy,Greek,,\n",
         b"student,Art,Law,Maths,Music,Greek\nAnn,1,1,1,0,0\nBo,0,0,1,1,0\nCy,0,0,0,0,1\n",
+        b"Exam,Students\nArt,Ann\nLaw,Ann\nMaths,Ann;Bo\nMusic,Bo\nGreek,Cy\n",
+        b'Exam,Student IDs\nArt,1\nLaw,1\nMaths,"1, 2"\nMusic,2\nGreek,3\n',
         b"from,to\nArt,Law\nArt,Maths\nLaw,Maths\nMaths,Music\nGreek,Greek\n",
     ],
 )
@@ -120,3 +122,26 @@ def test_each_students_exams_conflict(enrolments):
 def test_a_graph_to_colour_is_not_mistaken_for_sets(ring):
     job = greedyq.solve(ring, "coloring", **QUICK)
     assert (job.objective, job.instance.nodes, job.instance.edges) == (2, 6, 6)
+
+
+def test_sets_in_which_nothing_conflicts_get_a_warning():
+    with pytest.warns(greedyq.InputWarning, match="nothing conflicts"):
+        greedyq.solve(b"Exam,Enrolled\nArt,Ann;Cy\nLaw,Ann;Bo\n", "coloring", **QUICK)
+
+
+@pytest.mark.parametrize(
+    "fixed", ["Exam,Slot\na,Mon\nb,\nd,Mon", pd.DataFrame({"exam": [*"abd"], "slot": ["Mon", None, "Mon"]})]
+)
+def test_a_table_of_fixed_nodes_may_have_its_own_header_and_gaps(fixed):
+    job = greedyq.solve(PATH, "coloring", fixed=fixed, **QUICK)
+    assert (job.solution[0], job.best.groups[0].name, job.objective) == (["a", "d"], "Mon", 3)
+
+
+def test_fixed_the_wrong_way_round_is_explained():
+    with pytest.raises(greedyq.InputError, match="map each node to its group's name"):
+        greedyq.solve(PATH, "coloring", fixed={"Mon": ["a", "d"]})
+
+
+def test_an_imbalance_that_looks_like_a_percentage_gets_a_warning():
+    with pytest.warns(greedyq.InputWarning, match="For 3%, write 0.03"):
+        greedyq.solve(PATH, "partition", groups=2, imbalance=3, **QUICK)
