@@ -160,7 +160,7 @@ def edge_field(edges: Any, labels: LabelMap) -> Edges | list[list[Any]]:
         return edge_rows(edges, labels)
     ends = edges[:, :2]
     if ends.dtype.kind == "f":
-        if not ((ends == np.rint(ends)) & (np.abs(ends) < 2**63)).all():
+        if not ((ends == np.rint(ends)) & (np.abs(ends) < np.float64(2**63))).all():
             raise InputError("graph: the first two columns of an array of edges must be whole numbers")
         ends = ends.astype(np.int64)
     arrays = Edges(ends, edges[:, 2] if edges.shape[1] == 3 else None)

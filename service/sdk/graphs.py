@@ -75,7 +75,9 @@ def _document(graph: Any, formats: Formats, labels: LabelMap, options: Mapping[s
 
 def _plain(value: Any) -> Any:
     """Convert a value that JSON lacks, such as an array, a tensor or a Decimal."""
-    if hasattr(value, "tolist"):
+    if isinstance(value, complex | np.complexfloating):
+        raise InputError(f"graph: {value} is a complex number")
+    if hasattr(value, "tolist") and not isinstance(value, np.longdouble):  # that one's `tolist` returns itself
         return value.tolist()
     return float(value) if isinstance(value, Number) else str(value)  # type: ignore[arg-type]
 

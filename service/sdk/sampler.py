@@ -44,6 +44,8 @@ class Sampler(dimod.Sampler):
         Returns:
             A `dimod.SampleSet`. Its `info` has `bound`, a proven lower bound on the energy or None, and `optimal`.
         """
+        if not hasattr(bqm, "to_numpy_vectors"):
+            raise TypeError(f"a {type(bqm).__name__} is not a binary quadratic model: see dimod.cqm_to_bqm")
         options = self.remove_unknown_kwargs(**options)
         if not bqm.num_variables:
             return dimod.SampleSet.from_samples([], bqm.vartype, energy=[], info={"bound": bqm.offset, "optimal": True})

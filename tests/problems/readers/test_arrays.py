@@ -10,6 +10,7 @@ from safetensors.numpy import save
 from scipy.sparse import csr_array
 
 from greedyq.problems import array_files
+from greedyq.problems.errors import InputError
 from greedyq.service.sdk.request import Request
 from support.reading import Read, refusal
 
@@ -80,3 +81,15 @@ def test_bad_arrays_name_the_cause(arrays, message):
 
 def test_a_truncated_file_is_refused():
     assert "damaged" in refusal(save({"edges": ENDS})[:-5], problem="max_cut")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [np.float16, np.longdouble])
+def test_floats_of_any_width_are_read(dtype):
+    edges = np.array([[0, 1, 0.5], [1, 2, 2]], dtype)
+    assert Read(Request.of(edges, "max_cut", {}).data, problem="max_cut").instance.weights.tolist() == [0.5, 2]
+
+
+def test_complex_numbers_are_refused():
+    with pytest.raises(InputError, match="complex number"):
+        Request.of(np.array([[0, 1, 1j], [1, 2, 2]]), "max_cut", {})

@@ -55,3 +55,8 @@ def test_a_faulty_option_is_named(options):
 def test_dimod_is_optional():
     program = "import sys; sys.modules['dimod'] = None; import greedyq; print('Sampler' in greedyq.__all__)"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_constrained_model_is_refused_with_the_way_to_convert_it():
+    with pytest.raises(TypeError, match="cqm_to_bqm"):
+        greedyq.Sampler().sample(dimod.ConstrainedQuadraticModel())
