@@ -16,8 +16,9 @@ _SECONDS_PER_SPLIT = 1e-9
 _SECONDS_PER_EXTENSION = 5e-9
 _TIMED_FACTOR = 4  # with windows, a set and its last stop have several labels
 # A label is a path from a vehicle's start. `parent` is the label without its last stop, and `next` is another label of
-# the same set and last stop. The cost includes the leg from the start.
-_LABEL = np.dtype([*PATH.descr, ("cost", "f8"), ("parent", "i4"), ("next", "i4")])
+# the same set and last stop. The cost includes the leg from the start. The path's fields come last, because numba
+# would otherwise pass a label to code that it compiled for a path, and warn that this is experimental.
+_LABEL = np.dtype([("cost", "f8"), ("parent", "i4"), ("next", "i4"), *PATH.descr])
 
 
 def seconds_needed(encoding: Encoding) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter
 from random import Random
 
+import numba
 import numpy as np
 import pytest
 
@@ -11,6 +12,7 @@ from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.vrp.plan import routes_of
 from greedyq.solvers.registry import solvers_for
 from greedyq.solvers.vrp import exact
+from greedyq.solvers.vrp.paths import PATH
 from support.fleets import optimum, request, route_cost
 from support.reading import Read
 from support.solvers import bounds, run_search
@@ -70,3 +72,7 @@ def test_bounds_on_points_hold(monkeypatch, metric):
     found = bounds(VRP, fleet)
     assert len(found) == 2
     assert all(0.4 * best < max(values) <= best for values in found.values())
+
+
+def test_a_label_is_no_subtype_of_a_path_which_numba_would_warn_of():
+    assert numba.from_dtype(exact._LABEL).can_convert_to(None, numba.from_dtype(PATH)) is None
