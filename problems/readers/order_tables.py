@@ -50,6 +50,8 @@ _DATED = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[ T]+(.+?) ?(Z|UTC|\+\d\d:?
 _DASH = re.compile(r" *(?:[-\u2013\u2014]| to ) *")
 _ONE_SIDED = re.compile(r"(?i)(?:(after|from)|before|by|until) (.+)")
 _HALF_DAY = re.compile(r"(?i)[ap]\.?m\.?$")
+_UNIT = re.compile(r"(?i)(?<=\d) ?(kg|g|t|lbs?|l|m3|m\u00b3|pcs|pallets?|boxes|parcels|units)$")
+_NOT_A_DELIVERY = re.compile(r"(?i)cancell?ed|pick[ -]?up")
 _NOTHING = {"", "-", "na", "n/a", "nan", "none", "null", "any", "anytime"}
 
 Place = Callable[[int], str]
@@ -69,6 +71,7 @@ def is_moment(cell: str) -> bool:
 def read_orders(table: Table, taken: set[int], options: ReadOptions) -> tuple[Orders, Roles]:
     """Returns the orders and their columns. The roles of several kinds of load are "demand", "demand 2" and so on."""
     free = [at for at in table.unused(taken) if not _holds_days(table, at)]
+    _refuse_other_orders(table, free)
     roles = {}
     for role in ("service_time", "earliest", "latest", "window"):
         if (column := columns.only(_candidates(table, free, role, options), table.names, role)) is not None:
@@ -85,6 +88,20 @@ def read_orders(table: Table, taken: set[int], options: ReadOptions) -> tuple[Or
     if "service_time" in roles:
         orders.service_times = _service_times(table, roles["service_time"], orders, options)
     return orders, {"demand" if kind == 1 else f"demand {kind}": at for kind, at in enumerate(loads, 1)} | roles
+
+
+def _refuse_other_orders(table: Table, unused: list[int]) -> None:
+    """Every row is planned as the same kind of visit, so a column may not say that some are cancelled or pickups."""
+    for at in unused:
+        if {"status", "state", "type", "kind"} & set(columns.words(table.names[at])):
+            cells = set(table.texts([at]).ravel()) - {""}
+            marked = sorted(filter(_NOT_A_DELIVERY.fullmatch, cells))
+            is_only_pickups = {cell.casefold() for cell in cells - set(marked)} <= {"depot"}
+            if marked and (marked[0][0] in "Cc" or not is_only_pickups):
+                raise InputError(
+                    f"{quoted(table.names[at])} marks some rows as {quoted(marked[0])}, but every row is planned as "
+                    "a delivery: remove those rows, or else the column"
+                )
 
 
 def _candidates(table: Table, free: list[int], role: str, options: ReadOptions) -> list[int]:
@@ -138,7 +155,7 @@ def _is_window(cell: str) -> bool:
 def _holds_loads(table: Table, column: int) -> bool:
     """A few cells that are not numbers, such as "tbc", are then refused, and do not hide the whole column."""
     name = table.names[column]
-    cells = list(filter(None, table.sampled(column)))
+    cells = [_UNIT.sub("", cell) for cell in table.sampled(column) if cell]
     is_named = bool(_LOAD_WORDS & set(columns.words(name))) and not columns.is_code(name)
     return is_named and 2 * sum(map(looks_numeric, cells)) >= max(len(cells), 1)
 
@@ -150,7 +167,14 @@ def _holds_days(table: Table, column: int) -> bool:
 
 
 def _amounts(table: Table, column: int, options: ReadOptions) -> Reals:
-    amounts = table.numbers([column], options.decimal, {"": 0, "-": 0}).ravel()
+    numeric, at = table, column
+    if any(map(_UNIT.search, table.sampled(column))):
+        cells = [cell.strip() for cell in table.texts([column]).ravel()]
+        if len({unit[0].strip().casefold() for unit in map(_UNIT.search, cells) if unit}) > 1:
+            raise InputError(f"{quoted(table.names[column])} has several units: give all its numbers in one")
+        numeric, at = Table.of_columns([[_UNIT.sub("", cell) for cell in cells]], None, table.place), 0
+        numeric.likely_decimal = table.likely_decimal
+    amounts = numeric.numbers([at], options.decimal, {"": 0, "-": 0}).ravel()
     require_not_negative(amounts, lambda row: f"{table.place(row)}, {quoted(table.names[column])}")
     return amounts
 

@@ -204,3 +204,16 @@ def test_a_longest_duration_may_have_a_unit(given, minutes):
     read = orders("Due", "12:00", vehicles=json.dumps([{"max_duration": given}]))
     assert read.instance.max_durations.tolist() == [minutes]
     assert ("for hours, write 8 h" in read.warnings) == (minutes == 8)
+
+
+def test_a_load_may_be_typed_with_its_unit():
+    text = "name,x,y,weight\nhub,0,0,\na,1,0,12 kg\nb,0,1,{}\n"
+    assert Read(text.format("2.5kg"), problem="vrp", capacity="20").instance.demands.ravel().tolist() == [0, 12, 2.5]
+    assert "several units" in refusal(text.format("1 t"), problem="vrp", capacity="20")
+
+
+@pytest.mark.parametrize("mark", ["Cancelled", "pickup"])
+def test_a_row_that_is_no_delivery_is_refused(mark):
+    text = "name,x,y,status\nhub,0,0,\na,1,0,delivery\nb,0,1,{}\n"
+    assert mark.lower() in refusal(text.format(mark), problem="vrp").lower()
+    assert len(Read(text.format("new"), problem="vrp").labels) == 3
