@@ -1,4 +1,4 @@
-"""The figures of docs/prediction.md for `property` and `addition`. Time limits count CPU time, on one thread.
+"""The figures of docs/benchmarks.md for `property` and `addition`. Time limits count CPU time, on one thread.
 
 python benchmarks/prediction.py molecules TRAIN.csv TEST.csv [--minutes 10] [--form mean_field]
 python benchmarks/prediction.py folds GRAPHS.csv NODES.csv EDGES.csv [--minutes 10]
@@ -21,9 +21,10 @@ from matplotlib.figure import Figure
 
 from greedyq.prediction.library import fit_within, model_class
 from greedyq.prediction.property.features import Encoder
-from greedyq.prediction.property.fitting import splits, train_networks
+from greedyq.prediction.property.fitting import train_networks
 from greedyq.prediction.property.inputs import read_examples
-from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_of
+from greedyq.prediction.property.network import GraphNetwork, Shape, outputs_by_network
+from greedyq.prediction.property.splits import random_splits
 from greedyq.prediction.property.targets import target_of
 from greedyq.prediction.property.weisfeiler_lehman import DEPTHS, fit_weisfeiler_lehman
 from greedyq.prediction.run import TrainingRun
@@ -63,7 +64,7 @@ def sizes(train, test, *, minutes, plot, **_):
     encoder, target = Encoder.fit(training.graphs), target_of(training.rows, "regression")
     graphs, unseen = encoder.encode(training.graphs), encoder.encode(testing.graphs)
     truth, answers = target.encode(training.rows), target.encode(testing.rows)
-    split, curves = splits(truth, 0), {}
+    split, curves = random_splits(truth, 0), {}
 
     def record(method, setting, parameters, outputs):
         curves.setdefault(method, []).append((parameters, error := target.error(outputs, answers)))
@@ -78,7 +79,10 @@ def sizes(train, test, *, minutes, plot, **_):
             make = partial(GraphNetwork, Shape(form, width, rounds), encoder, 1)
             networks = train_networks(make, graphs, truth, target, split, 1, cpu_run(minutes))
             record(
-                form.replace("_", " "), f"width {width}", count_parameters(networks[0]), outputs_of(networks, unseen)
+                form.replace("_", " "),
+                f"width {width}",
+                count_parameters(networks[0]),
+                outputs_by_network(networks, unseen)[0],
             )
     figure = Figure(figsize=(7, 4), dpi=100, layout="constrained")
     axes = figure.subplots(subplot_kw={"xscale": "log", "xlabel": "parameters", "ylabel": "test MAE"})

@@ -36,7 +36,7 @@ def generate(task: str, rows: int) -> pd.DataFrame:
 def measure(task: str, rows: int) -> dict[str, float]:
     table = generate(task, rows)
     memory, started = psutil.Process().memory_info().rss, time.process_time()
-    model = greedyq.fit(table, task, epochs=1, minutes=600, device="cpu", progress=False)
+    model = greedyq.fit(table, task, epochs=1, pure=True, minutes=600, device="cpu", progress=False)
     seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - memory
     query = (lambda: model.next_items(1)) if task == "events" else (lambda: model.next_objects(1, 1))

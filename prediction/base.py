@@ -21,7 +21,7 @@ class Model(ABC):
     """
 
     task: ClassVar[str]
-    version: ClassVar[int] = 1  # of the arrays and settings in its file
+    version: ClassVar[int] = 1  # of the arrays and settings in its file; `restore` reads the earlier ones too
 
     training: dict[str, Any]  # the seed, the device and the seconds of the run that trained it
 
@@ -34,7 +34,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict_table(self, data: Any) -> pd.DataFrame:
-        """Answer a table of questions with a table of numbers and text, for the command and the server."""
+        """Answer a table of questions with its own columns and the answers beside them."""
 
     @abstractmethod
     def export(self) -> tuple[Arrays, dict[str, Any]]:

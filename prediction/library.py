@@ -93,8 +93,10 @@ def load_model(path: str | PathLike[str], device: Device = "auto") -> Any:
 def restore(file: ModelFile, origin: str, device: Device) -> Model:
     """Errors name `origin`."""
     kind, resolved = model_class(file.task), resolve_device(device)
-    if file.version != kind.version:
-        raise CheckpointError(f"{origin}: {file.task} version {file.version}, but this release reads {kind.version}")
+    if not 1 <= file.version <= kind.version:
+        raise CheckpointError(
+            f"{origin}: {file.task} version {file.version}, but this release reads up to {kind.version}"
+        )
     try:
         model = kind.restore(file.arrays, file.settings, resolved)
     except (LookupError, TypeError, ValueError, RuntimeError) as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,14 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from greedyq.prediction.bad_rows import Fault, read_cells, refuse
 from greedyq.problems.errors import InputError, quoted, warn_caller
 from greedyq.problems.kernels.arrays import Reals
 from greedyq.problems.limits import Limits
-from greedyq.problems.readers import json_values
+from greedyq.problems.readers import json_values, numbers
 from greedyq.problems.readers.columns import key, listed
-from greedyq.problems.readers.delimited import SPACE
-from greedyq.problems.readers.labels import index_cells
+from greedyq.problems.readers.delimited import SPACE, TextTable
+from greedyq.problems.readers.labels import index_cells, typed_labels
 from greedyq.problems.readers.table import MAX_TITLE_ROWS, Row, Table, as_text
 from greedyq.problems.readers.text import as_utf8, unpack
 from greedyq.problems.readers.text_layout import Expected, find_layout, parse, undecorated
@@ -56,7 +58,11 @@ class Rows:
 
     def numbers(self, role: str) -> Reals:
         """The cells as finite numbers, with either decimal mark."""
-        return self.table.numbers([self.columns[role]], None).ravel()
+        try:
+            return self.table.numbers([self.columns[role]], None).ravel()
+        except InputError:
+            read_cells(self.table, _check_number, self.texts(role))
+            raise  # each cell is a number, but they do not agree, as on the decimal mark
 
     def texts(self, role: str) -> list[str]:
         """The cells as text without outer spaces. A missing cell is empty."""
@@ -64,12 +70,48 @@ class Rows:
 
     def labels(self, role: str) -> np.ndarray:
         """The cells as int64 if all are plain integers, and otherwise as text. A missing cell is an error."""
-        codes, distinct = index_cells(self.table.labels([self.columns[role]]).ravel(), self.place)
+        try:
+            codes, distinct = index_cells(self.table.labels([self.columns[role]]).ravel(), self.place)
+        except InputError:
+            empty = (row for row, text in enumerate(self.texts(role)) if not text)
+            refuse(self.table, (Fault(row, f"a label is missing in {quoted(self.name(role))}") for row in empty))
+            raise
         return distinct[codes]
 
     def objects(self, role: str) -> list[Any]:
         """The cells as the caller gave them, such as graphs or lists. A file's cells are text."""
         return self._objects.get(self.columns[role]) or self.texts(role)
+
+    def as_given(self) -> list[pd.Series]:
+        """Every column. In a text file, one is read as numbers only if they would be spelled the same again."""
+        if isinstance(self.table, TextTable):
+            return [pd.Series(_typed_exactly(cells.tolist())) for cells in self.table.texts(range(self.table.width)).T]
+        return [
+            _as_series(self._objects[at]) if at in self._objects else cells for at, cells in self.table.frame.items()
+        ]
+
+    def warn_of_unused(self) -> None:
+        if unused := self.table.unused(self.columns.values()):
+            warn_caller([f"These columns are not used: {listed([self.table.names[at] for at in unused])}."])
+
+
+def _check_number(text: str) -> None:
+    """Raise an error with the cause, unless the text is a number with one decimal mark or the other."""
+    for decimal in "comma", "point":
+        try:
+            numbers.parse_shown([text], lambda _: "", decimal, decimal)
+            return
+        except InputError as error:
+            cause = str(error).removeprefix(": ")
+    raise InputError(cause)
+
+
+def _typed_exactly(texts: list[str]) -> np.ndarray:
+    with suppress(ValueError):
+        values = np.array(texts, np.float64)
+        if np.isfinite(values).all() and list(map(str, values.tolist())) == texts:
+            return values
+    return typed_labels(texts)
 
 
 def read_rows(

@@ -12,6 +12,7 @@ from greedyq.prediction.addition.fitting import added, are_right, train_adder
 from greedyq.prediction.addition.networks import SYMBOLS, NoProgram, SymbolRecognizer, recognizer
 from greedyq.prediction.addition.program import Addition
 from greedyq.prediction.addition.sums import MAX_DIGITS, Sums, read_sums
+from greedyq.prediction.answers import beside_questions
 from greedyq.prediction.base import Model
 from greedyq.prediction.evaluation import Evaluation, Metric, Score
 from greedyq.prediction.run import TrainingRun
@@ -45,6 +46,7 @@ class AdditionModel(Model):
         if (length := int(sums.lengths.max())) > _MAX_TRAINING_DIGITS:
             where = sums.rows.place(int(sums.lengths.argmax()))
             raise InputError(f"{where}: training takes numbers of up to {_MAX_TRAINING_DIGITS} digits, not {length:,}")
+        sums.rows.warn_of_unused()
         validation, training = np.split(np.random.default_rng(run.seed).permutation(len(sums)), [len(sums) // 10])
         networks, outcomes = _networks(length, run.device), {}
         for name, network in networks.items():
@@ -63,8 +65,7 @@ class AdditionModel(Model):
 
     def predict_table(self, data: Any, *, images: Any = None) -> pd.DataFrame:
         sums = read_sums(data, images, answered=False)
-        asked = {side: sums.rows.texts(side) for side in "ab"}
-        return pd.DataFrame({**asked, "prediction": pd.Series(self._added(sums), dtype=object)})
+        return beside_questions(sums.rows, {"prediction": pd.Series(self._added(sums), dtype=object)})
 
     def evaluate(self, data: Any, *, images: Any = None) -> Evaluation:
         """Compare the shares of sums that are exactly right: in all, and at each length if there are a few."""

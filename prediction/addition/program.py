@@ -1,4 +1,4 @@
-"""The talk's last slide: addition as a loop over three functions, `recognize`, `func1` and `func2`.
+"""Addition as a loop over three functions, `recognize`, `func1` and `func2`.
 
 Every variable holds a probability distribution over its values, so the loop is differentiable, and the likelihood of
 its output trains all three. To write another program, keep `Function` and `joint`, and change `Addition.add`.

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 
 from greedyq.prediction.addition.images import prepared, read_images
+from greedyq.prediction.bad_rows import read_cells, read_columns
 from greedyq.prediction.tables import Rows, read_rows
 from greedyq.problems.errors import InputError, quoted
 
@@ -68,34 +70,43 @@ def read_sums(data: Any, images: Any, answered: bool) -> Sums:
     rows = read_rows(data, {"a": ("a",), "b": ("b",)} | ({"sum": ("sum", "total")} if answered else {}))
     if not len(rows):
         raise InputError("there are no additions: the table is empty")
-    a, b = ([_image_rows(cell, len(array), rows, row) for row, cell in enumerate(rows.objects(side))] for side in "ab")
+    read_side = partial(read_cells, rows.table, partial(_image_rows, len(array)))
+    totals = zip(rows.texts("sum"), rows.objects("a"), rows.objects("b"), strict=True) if answered else ()
+    a, b, sums = read_columns(
+        rows.table,
+        lambda: read_side(rows.objects("a")),
+        lambda: read_side(rows.objects("b")),
+        lambda: read_cells(rows.table, lambda cells: _sum(*cells), totals),
+    )
     lengths = np.array([max(len(x), len(y)) for x, y in zip(a, b, strict=True)])
-    sums = [_sum(text, int(lengths[row]), rows, row) for row, text in enumerate(rows.texts("sum") if answered else ())]
     used: dict[int, int] = {}
     a, b = ([[used.setdefault(image, len(used)) for image in number] for number in side] for side in (a, b))
     return Sums(prepared(array[list(used)]), a, b, lengths, sums, rows)
 
 
-def _image_rows(cell: Any, count: int, rows: Rows, row: int) -> list[int]:
+def _words(cell: Any) -> list[str]:
     """A cell is a list, or text such as `3 17` or `[3, 17]`."""
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    words = list(map(str, cell)) if isinstance(cell, list | tuple) else re.findall(r"[^\s,;\[\]()]+", str(cell))
+    return list(map(str, cell)) if isinstance(cell, list | tuple) else re.findall(r"[^\s,;\[\]()]+", str(cell))
+
+
+def _image_rows(count: int, cell: Any) -> list[int]:
+    words = _words(cell)
     matches = [_WHOLE.fullmatch(word) if len(word) < 20 else None for word in words]
     if not 0 < len(words) <= MAX_DIGITS or not all(matches):
-        raise InputError(
-            f"{rows.place(row)}: {quoted(cell)} is not a list of 1 to {MAX_DIGITS:,} row numbers of images"
-        )
+        raise InputError(f"{quoted(cell)} is not a list of 1 to {MAX_DIGITS:,} row numbers of images")
     numbers = [int(match[1]) for match in matches if match]
     if max(numbers) >= count:
-        raise InputError(f"{rows.place(row)}: there is no image {max(numbers)}; they are numbered 0 to {count - 1}")
+        raise InputError(f"there is no image {max(numbers)}; they are numbered 0 to {count - 1}")
     return numbers
 
 
-def _sum(text: str, length: int, rows: Rows, row: int) -> int:
+def _sum(text: str, a: Any, b: Any) -> int:
+    length = min(max(len(_words(a)), len(_words(b))), MAX_DIGITS)
     if re.fullmatch(r"[0-9]{1,3}(\D)[0-9]{3}(\1[0-9]{3})*", text):  # with thousands separators
         text = re.sub(r"\D", "", text)
     if not (match := _WHOLE.fullmatch(text)):
-        raise InputError(f"{rows.place(row)}: the sum {quoted(text)} is not a whole number from 0")
+        raise InputError(f"the sum {quoted(text)} is not a whole number from 0")
     if len(match[1]) > MAX_DIGITS + 1 or int(match[1]) > 2 * (10**length - 1):
-        raise InputError(f"{rows.place(row)}: {quoted(text)} is too large for a sum of {length}-digit numbers")
+        raise InputError(f"{quoted(text)} is too large for a sum of {length}-digit numbers")
     return int(match[1])

@@ -20,13 +20,14 @@ class EventModel(TemporalModel):
         target=("item", "item_id", "product", "product_id", "movie_id", "page", "target", "destination", "dst", "i"),
     )
 
-    def next_items(self, user: Any, at: Any = None, k: int | None = 10) -> dict[Any, float]:
+    def next_items(self, user: Any, at: Any = None, k: int | None = 10, exclude_seen: bool = False) -> dict[Any, float]:
         """Return the `k` likeliest items, or all if `k` is None, best first, each with its probability.
 
         That is the probability that an event of the user's at the time `at` is on the item. Only events before `at`
         are used, and by default all are. An unknown user gets what new users have been choosing.
+        `exclude_seen` leaves out the items that the user had before `at`, and the others share all the probability.
         """
-        return self._next(self._log.sources.number(user), 0, at, k)
+        return self._next(self._log.sources.number(user), 0, at, k, exclude_seen)
 
     def return_time(self, user: Any, item: Any = None) -> float:
         """Return the median wait from the pair's last event to its next, given that there is a next.

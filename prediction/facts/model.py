@@ -20,17 +20,26 @@ class FactModel(TemporalModel):
         target=("object", "object_id", "tail", "target", "destination", "dst", "o"),
     )
 
-    def next_objects(self, subject: Any, relation: Any, at: Any = None, k: int | None = 10) -> dict[Any, float]:
+    def next_objects(
+        self, subject: Any, relation: Any, at: Any = None, k: int | None = 10, exclude_seen: bool = False
+    ) -> dict[Any, float]:
         """Return the `k` likeliest objects, or all if `k` is None, best first, each with its probability.
 
         That is the probability that a fact (subject, relation, ?) at the time `at` has the object. Only facts before
         `at` are used, and by default all are. An unknown subject or relation is answered from the other.
+        `exclude_seen` leaves out the objects for which the fact has held before.
         """
-        return self._next(self._log.sources.number(subject), 2 * self._log.relations.number(relation), at, k)
+        return self._next(
+            self._log.sources.number(subject), 2 * self._log.relations.number(relation), at, k, exclude_seen
+        )
 
-    def next_subjects(self, relation: Any, object: Any, at: Any = None, k: int | None = 10) -> dict[Any, float]:
+    def next_subjects(
+        self, relation: Any, object: Any, at: Any = None, k: int | None = 10, exclude_seen: bool = False
+    ) -> dict[Any, float]:
         """As `next_objects`, for a fact (?, relation, object)."""
-        return self._next(self._log.targets.number(object), 2 * self._log.relations.number(relation) + 1, at, k)
+        return self._next(
+            self._log.targets.number(object), 2 * self._log.relations.number(relation) + 1, at, k, exclude_seen
+        )
 
     def return_time(self, subject: Any, relation: Any, object: Any) -> float:
         """Return the median wait from the fact's last time to its next, given that there is a next.

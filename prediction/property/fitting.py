@@ -1,8 +1,7 @@
-"""Sizes the networks, splits the graphs, and trains."""
+"""Sizes the networks, and trains them."""
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,15 +9,14 @@ from torch import Tensor
 
 from greedyq.models.architecture import Form
 from greedyq.prediction.property.features import Encoded, Encoder
-from greedyq.prediction.property.graphs import Integers
 from greedyq.prediction.property.network import GraphNetwork, Shape
+from greedyq.prediction.property.splits import Split
 from greedyq.prediction.property.targets import Target
 from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.training import Schedule, count_parameters, train
 
 _DEFAULT_PARAMETERS = 20_000
 _MIN_WIDTH = 16
-_FOLDS = 10
 _LARGE_TABLE = 10_000  # graphs
 _SMALL_TABLE_NETWORKS = 5
 _MAX_BATCH_NODES = 20_000
@@ -27,17 +25,9 @@ _LEARNING_RATE = 0.01
 _MIN_STEPS_PER_EPOCH = 10
 
 
-class Split(NamedTuple):
-    training: Integers
-    validation: Integers
-
-
-def splits(truth: np.ndarray, seed: int) -> list[Split]:
-    """Each split validates on a different tenth of the graphs, which spans the target's values evenly."""
-    shuffled = np.random.default_rng(seed).permutation(len(truth))
-    ranked, folds = shuffled[np.argsort(truth[shuffled], kind="stable")], min(_FOLDS, len(truth))
-    held = [np.arange(len(truth)) % folds == (fold + folds // 2) % folds for fold in range(folds)]
-    return [Split(ranked[~mask], ranked[mask]) for mask in held]
+def most_networks(graphs: int) -> int:
+    """How many are trained by default, if there is time."""
+    return _SMALL_TABLE_NETWORKS if graphs < _LARGE_TABLE else 1
 
 
 def default_width(form: Form, rounds: int, encoder: Encoder, outputs: int) -> int:
@@ -64,7 +54,7 @@ def train_networks(
     follow while the time that is left is as long as the last one took.
     """
     networks: list[GraphNetwork] = []
-    for index in range(count or (_SMALL_TABLE_NETWORKS if len(truth) < _LARGE_TABLE else 1)):
+    for index in range(count or most_networks(len(truth))):
         part = run.part(1 / (count - index) if count else 1)
         networks.append(make().to(run.device))
         train_network(networks[-1], graphs, truth, target, folds[index % len(folds)], part, f"network {index + 1}")

@@ -30,7 +30,7 @@ class Graphs:
     node_attributes: Attributes
     edge_attributes: Attributes
     directed: bool = False
-    molecules: bool = False
+    structures: Sequence[bytes] = ()  # for molecules, each in RDKit's binary form and without stereochemistry
 
     @staticmethod
     def join(graphs: Sequence[OneGraph]) -> "Graphs":
@@ -48,6 +48,10 @@ class Graphs:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @property
+    def molecules(self) -> bool:
+        return bool(self.structures)
 
     @cached_property
     def degrees(self) -> Integers:

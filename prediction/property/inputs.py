@@ -1,7 +1,8 @@
 """Reads graphs, and their targets, from every form that the property task takes."""
 
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 
+from greedyq.prediction.bad_rows import Fault, read_cells, read_columns, refuse
 from greedyq.prediction.property import objects
 from greedyq.prediction.property.graphs import Graphs, OneGraph
 from greedyq.prediction.property.keyed_tables import GRAPH_NAMES, read_keyed
@@ -34,8 +36,13 @@ def read_graphs(data: Any, nodes: Any = None, edges: Any = None) -> Examples:
     return Examples(_graphs(rows, data, nodes, edges), rows)
 
 
-def read_examples(data: Any, target: Any, nodes: Any = None, edges: Any = None) -> Examples:
-    """`target` is a column's name, or a value for each graph. None takes a usual name, or the only other column."""
+def read_examples(
+    data: Any, target: Any, nodes: Any = None, edges: Any = None, check_target: Callable[[Rows], object] = id
+) -> Examples:
+    """`target` is a column's name, or a value for each graph. None takes a usual name, or the only other column.
+
+    The bad rows that `check_target` finds are refused together with those whose graph is bad.
+    """
     data, nodes, edges = _separated(data, nodes, edges)
     names = (target,) if isinstance(target, str) else _USUAL_TARGETS if target is None else ()
     optional = [*_ROLES, *([] if isinstance(target, str) else ["target"])]
@@ -50,7 +57,8 @@ def read_examples(data: Any, target: Any, nodes: Any = None, edges: Any = None) 
         if len(others) != 1:
             raise InputError(f"set target= to the column to predict; the columns are {listed(rows.table.names)}")
         rows.columns["target"] = others[0]
-    return Examples(_graphs(rows, data, nodes, edges), rows)
+    graphs, _ = read_columns(rows.table, partial(_graphs, rows, data, nodes, edges), partial(check_target, rows))
+    return Examples(graphs, rows)
 
 
 def _separated(data: Any, nodes: Any, edges: Any) -> tuple[Any, Any, Any]:
@@ -94,32 +102,28 @@ def _graphs(rows: Rows, data: Any, nodes: Any, edges: Any) -> Graphs:
     if "graph" in rows and (nodes is not None or edges is not None):
         graphs = read_keyed(rows, nodes, edges)
     elif "smiles" in rows:
-        graphs = read_molecules(rows.objects("smiles"), rows.place)
+        graphs = read_molecules(rows.objects("smiles"), rows.table)
     elif "graph" in rows:
         # Bytes may be an upload, which must not name the files of the machine that reads it.
         folder = (
             None if isinstance(data, bytes) else Path(data).parent if isinstance(data, str | os.PathLike) else Path()
         )
-        graphs = Graphs.join([_graph(cell, folder, rows, row) for row, cell in enumerate(rows.objects("graph"))])
+        graphs = Graphs.join(read_cells(rows.table, partial(_graph, folder), rows.objects("graph")))
     else:
         raise InputError(
             f"the table has no column named 'smiles' or 'graph'; its columns are {listed(rows.table.names)}"
         )
-    if not graphs.sizes.all():
-        raise InputError(f"{rows.place(int(graphs.sizes.argmin()))}: the graph has no nodes")
+    refuse(rows.table, (Fault(row, "the graph has no nodes") for row in np.flatnonzero(graphs.sizes == 0).tolist()))
     return graphs
 
 
-def _graph(cell: Any, folder: Path | None, rows: Rows, row: int) -> OneGraph:
+def _graph(folder: Path | None, cell: Any) -> OneGraph:
     """A cell is a graph, its JSON, or the name of a file in `folder`."""
-    try:
-        if isinstance(cell, str) and cell.lstrip().startswith("{"):
-            cell = json_values.load(cell.encode(), Limits())
-        if not isinstance(cell, str | os.PathLike):
-            return objects.convert(cell)
-        if folder is None or not os.path.isfile(folder / cell):
-            what = "a graph in JSON" if folder is None else "a file"
-            raise InputError(f"{quoted(str(cell))} is not {what}; if it is a graph's id, give the table of edges too")
-        return objects.read_graph(folder / cell)
-    except InputError as error:
-        raise InputError(f"{rows.place(row)}: {error}") from error
+    if isinstance(cell, str) and cell.lstrip().startswith("{"):
+        cell = json_values.load(cell.encode(), Limits())
+    if not isinstance(cell, str | os.PathLike):
+        return objects.convert(cell)
+    if folder is None or not os.path.isfile(folder / cell):
+        what = "a graph in JSON" if folder is None else "a file"
+        raise InputError(f"{quoted(str(cell))} is not {what}; if it is a graph's id, give the table of edges too")
+    return objects.read_graph(folder / cell)

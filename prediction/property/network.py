@@ -87,7 +87,7 @@ class GraphNetwork(nn.Module):
 
 
 @torch.no_grad()
-def outputs_of(networks: Sequence[GraphNetwork], graphs: Encoded) -> np.ndarray:
-    """Return the mean of the networks' outputs for each graph, [graphs, outputs]."""
+def outputs_by_network(networks: Sequence[GraphNetwork], graphs: Encoded) -> np.ndarray:
+    """Return [networks, graphs, outputs]."""
     batches = networks[0].batches(graphs, np.arange(len(graphs.sizes)))
-    return torch.cat([torch.stack([one(batch) for one in networks]).mean(0) for batch in batches]).cpu().numpy()
+    return torch.cat([torch.stack([one(batch) for one in networks]) for batch in batches], dim=1).cpu().numpy()

@@ -40,6 +40,13 @@ class Number:
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         return outputs[:, 0].astype(np.float64) * self.deviation + self.mean
 
+    def as_estimates(self, truth: np.ndarray) -> np.ndarray:
+        """Estimates are outputs on a scale on which different models can be averaged."""
+        return truth[:, None]
+
+    def estimates_of(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
     def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
         return smooth_l1_loss(outputs[:, 0], truth.float(), beta=_QUADRATIC_BELOW)
 
@@ -72,12 +79,19 @@ class Class:
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         return np.array(self.classes, object if isinstance(self.classes[0], str) else None)[outputs.argmax(1)]
 
+    def as_estimates(self, truth: np.ndarray) -> np.ndarray:
+        """An estimate has a probability for each class."""
+        return (truth[:, None] == np.arange(self.outputs)).astype(np.float64)
+
+    def estimates_of(self, outputs: np.ndarray) -> np.ndarray:
+        return probabilities(outputs)
+
     def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
         return cross_entropy(outputs, truth, label_smoothing=0.05)
 
     def error(self, outputs: np.ndarray, truth: np.ndarray) -> float:
         """The share of wrong classes. The Brier score, at a small weight, decides between equal shares."""
-        brier = np.square(probabilities(outputs) - (truth[:, None] == np.arange(self.outputs))).mean()
+        brier = np.square(probabilities(outputs) - self.as_estimates(truth)).mean()
         return float((outputs.argmax(1) != truth).mean() + 0.1 * brier / len(truth))
 
     def figures(self, outputs: np.ndarray, truth: np.ndarray) -> dict[str, float]:

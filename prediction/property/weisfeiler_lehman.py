@@ -23,7 +23,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from greedyq.prediction.property.features import Encoded, mixed
-from greedyq.prediction.property.fitting import Split
+from greedyq.prediction.property.splits import Split
 from greedyq.prediction.property.targets import Number, Target
 from greedyq.prediction.run import TrainingRun
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from greedyq.prediction.evaluation import Evaluation, Metric, Score
 from greedyq.prediction.temporal.chains import LAST_GAP, NODE
+from greedyq.prediction.temporal.drift import Drift
 from greedyq.prediction.temporal.features import Described, describe
 from greedyq.prediction.temporal.history import History
 from greedyq.prediction.temporal.networks import Networks, Trained
@@ -19,7 +20,8 @@ from greedyq.prediction.temporal.waits import DISTRIBUTIONS
 from greedyq.prediction.training import count_parameters
 from greedyq.problems.kernels.arrays import Indices, Reals
 
-MODEL, PURE, MEDIAN, LAST_WAIT, NO_WAIT = "greedyq", "the talk's pure model", "median wait", "last wait", "zero wait"
+MODEL = "greedyq"
+PURE = "pure model"
 RANK_METRICS = Metric("MRR", True), Metric("mean rank"), *(Metric(f"Hits@{k}", True) for k in (1, 3, 10))
 _SCORES_PER_BATCH = 8192
 _MAX_SCORES = 250_000_000  # queries times targets; with more, a sample of the queries is ranked
@@ -49,11 +51,10 @@ def compare(
         notes.append(f"The ranks are those of {len(asked):,} queries, drawn at random.")
 
     parameters = count_parameters(networks.ranker) + sum(waits.parameters_in_use() for waits in networks.waits.values())
-    methods = [
-        Method(MODEL, _scorer(networks.ranker), parameters, trained.seconds),
-        Method(PURE, _scorer(networks.pure), count_parameters(networks.pure), trained.pure_seconds),
-        *baselines,
-    ]
+    methods = [Method(MODEL, _scorer(networks.ranker), parameters, trained.seconds)]
+    if networks.pure is not None:
+        methods.append(Method(PURE, _scorer(networks.pure), count_parameters(networks.pure), trained.pure_seconds))
+    methods += baselines
     figures, metrics = rank_figures(history, asked, pool, methods), list(RANK_METRICS)
     for kind in networks.waits:
         names = [f"{'user ' * (kind == NODE)}{name}" for name in ("MAE (h)" if dates else "MAE", "log error")]
@@ -131,14 +132,17 @@ def _wait_figures(networks: Networks, kind: int, records: Indices, unit: float) 
     if not len(true):
         return {}
     median = np.full(len(true), math.exp(waits.constant) * history.clock.tick)
+    drift = Drift(history, kind, lambda records: np.full(len(records), float(waits.constant)))
     last_gaps = history.statistics[previous, kind, LAST_GAP].astype(np.float64) * history.clock.tick
     predictions = {
         MODEL: waits.median(networks.ranker.embeddings, *history.queries_of(previous)),
-        **({PURE: networks.pure.median_waits(previous)} if kind == history.repeat_kind else {}),
-        MEDIAN: median,
-        LAST_WAIT: np.where(last_gaps > 0, last_gaps, median),
-        NO_WAIT: np.zeros(len(true)),
+        "median wait": median,
+        "recent median": median * np.exp(drift.at(history.times[previous])),
+        "last wait": np.where(last_gaps > 0, last_gaps, median),
+        "zero wait": np.zeros(len(true)),
     }
+    if networks.pure is not None and kind == history.repeat_kind:
+        predictions[PURE] = networks.pure.median_waits(previous)
     return {
         name: (
             float(np.abs(predicted - true).mean() / unit),

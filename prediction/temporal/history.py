@@ -123,15 +123,16 @@ class History:
             record = self.links[record, NODE_RELATION, chains.PREVIOUS]
         return targets
 
-    def returns(self, kind: int, records: Indices) -> tuple[Indices, Reals]:
-        """For each of the records that is not its chain's first, return the one before it and the wait since.
-
-        A chain's records at one time count once, so every wait is above 0.
-        """
+    def ends_wait(self, kind: int, records: Indices) -> NDArray[np.bool_]:
+        """A chain's first record ends no wait, and its records at one time count once, so every wait is above 0."""
         previous = self.links[records, kind, chains.PREVIOUS]
-        waits = self.times[records] - self.times[previous]
-        returned = (previous >= 0) & (waits > 0)
-        return previous[returned], waits[returned]
+        return (previous >= 0) & (self.times[records] > self.times[previous])
+
+    def returns(self, kind: int, records: Indices) -> tuple[Indices, Reals]:
+        """For each of the records that ends a wait, return the one before it in its chain and the wait since."""
+        ends = records[self.ends_wait(kind, records)]
+        previous = self.links[ends, kind, chains.PREVIOUS]
+        return previous, self.times[ends] - self.times[previous]
 
 
 def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:

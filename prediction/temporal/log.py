@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Collection
 from dataclasses import asdict
+from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from greedyq.models.files import Arrays
+from greedyq.prediction.bad_rows import read_columns
 from greedyq.prediction.tables import Roles, Rows, read_rows
 from greedyq.prediction.temporal.history import Clock, History
 from greedyq.prediction.temporal.names import Names
@@ -57,22 +59,22 @@ class Log:
         if len(rows) < _MIN_ROWS:
             raise InputError(f"the table has {len(rows)} rows, and training needs at least {_MIN_ROWS}")
         time_format = TimeFormat.of(rows, day_first)
-        times = time_format.column(rows)
+        texts, times = read_events(rows, time_format)
         if times.min() == times.max():
             raise InputError("all rows have the same time, so there is no next event to learn from")
         is_file = isinstance(data, str | PathLike | bytes | Table)
         integers = [role in rows and _holds_integers(rows, role, is_file) for role in Columns._fields]
         log = Log(columns, time_format, Clock.of(times), integers)
-        log.add(*log.number(rows, times))
+        log.add(*log.number(texts, times))
+        rows.warn_of_unused()
         return log
 
     @property
     def last_time(self) -> float:
         return float(self.history.times[self.history.size - 1])
 
-    def number(self, rows: Rows, times: Reals) -> tuple[Indices, Reals]:
+    def number(self, texts: list[np.ndarray], times: Reals) -> tuple[Indices, Reals]:
         """Return the rows as sorted (source, relation, target) numbers, and their times. New names get numbers."""
-        texts = texts_of(rows)
         order = _sort_order(texts, times)
         for names, column in zip(self.names, texts, strict=True):
             names.add(column[order])
@@ -80,16 +82,6 @@ class Log:
 
     def numbers_of(self, texts: list[np.ndarray]) -> list[Indices]:
         return [names.numbers_of(column) for names, column in zip(self.names, texts, strict=True)]
-
-    def as_written(self, rows: Rows) -> pd.DataFrame:
-        """Return the rows as the user wrote them, under the task's own column names."""
-        table: dict[str, Any] = {}
-        for role, names, words in zip(Columns._fields, self.names, self.columns, strict=True):
-            if role in rows:
-                table[words[0]] = rows.labels(role) if names.integers else rows.texts(role)
-        if "time" in rows:
-            table["time"] = rows.texts("time") if self.time_format.dates else rows.table.values(rows.columns["time"])
-        return pd.DataFrame(table)
 
     def add(self, events: Indices, times: Reals) -> int:
         """Add what `number` returned, and return the first record that changed.
@@ -134,12 +126,17 @@ class Log:
         return log
 
 
-def texts_of(rows: Rows) -> list[np.ndarray]:
-    """Return the sources, relations and targets as text. A part that has no column is empty."""
-    return [
-        np.array(list(map(str, rows.labels(role).tolist())) if role in rows else [""] * len(rows), object)
-        for role in Columns._fields
-    ]
+def read_events(rows: Rows, time_format: TimeFormat) -> tuple[list[np.ndarray], Reals]:
+    """Return the sources, relations and targets as text, and the times. A part that has no column is empty or NaN."""
+
+    def texts(role: str) -> np.ndarray:
+        return np.array(list(map(str, rows.labels(role).tolist())) if role in rows else [""] * len(rows), object)
+
+    def times() -> Reals:
+        return time_format.column(rows) if "time" in rows else np.full(len(rows), np.nan)
+
+    *parts, found = read_columns(rows.table, *(partial(texts, role) for role in Columns._fields), times)
+    return parts, found
 
 
 def _holds_integers(rows: Rows, role: str, is_file: bool) -> bool:

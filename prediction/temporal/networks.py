@@ -35,41 +35,52 @@ class Trained(NamedTuple):
 
 
 class Networks(nn.Module):
-    """The model's ranker and waits, and the talk's pure model to compare with."""
+    """The model's ranker and waits, and perhaps the pure model to compare with."""
 
-    def __init__(self, history: History, vector_rows: Indices, relations: int) -> None:
+    def __init__(
+        self, history: History, vector_rows: Indices, relations: int, *, pure: bool, follows_drift: bool
+    ) -> None:
         super().__init__()
         self.history, self.vector_rows, self.relations = history, vector_rows, relations
+        self.follows_drift = follows_drift
         self.ranker = Ranker(Coevolution(history, vector_rows, relations))
-        self.pure = PureModel(Coevolution(history, vector_rows, relations))
+        self.pure = PureModel(Coevolution(history, vector_rows, relations)) if pure else None
         # By kind of chain: the wait until the same event, and for a user also the wait until any event.
         kinds = [history.repeat_kind] if history.relational else [history.repeat_kind, NODE]
-        self.waits = {kind: Waits(self.ranker.embeddings) for kind in kinds}
+        self.waits = {kind: Waits(self.ranker.embeddings, kind, follows_drift) for kind in kinds}
         self.wait_modules = nn.ModuleList(self.waits.values())
 
     def replay(self, start: int = 0) -> None:
         self.ranker.embeddings.replay(start)
-        self.pure.embeddings.replay(start)
+        if self.pure is not None:
+            self.pure.embeddings.replay(start)
+        for waits in self.waits.values():
+            if waits.drift is not None:
+                waits.drift.forget(start)
 
 
-def fit_networks(history: History, run: TrainingRun) -> tuple[Networks, Trained]:
+def fit_networks(history: History, run: TrainingRun, pure: bool) -> tuple[Networks, Trained]:
     """Train on the log, but for its last tenth, which is for validation."""
     first_held_out = history.times[int((1 - _VALIDATION_SHARE) * history.size)]
     split = int(history.count_before(first_held_out) or history.count_through(first_held_out))
     pool = np.unique(history.records[history.asked_records(0, history.size), TARGET])
     relations = int(history.records[: history.size, RELATION].max()) // 2 + 1
-    networks = Networks(history, choose_vector_rows(history, split, pool), relations).to(run.device)
+    vector_rows = choose_vector_rows(history, split, pool)
+    networks = Networks(history, vector_rows, relations, pure=pure, follows_drift=True).to(run.device)
 
-    part = run.part(0.65)
-    _fit_choice(networks.ranker, split, pool, 5, part, "ranking")
-    for at, (kind, waits) in enumerate(networks.waits.items()):
-        waits.fit(networks.ranker.embeddings, kind, split, run.part(0.4 / (len(networks.waits) - at)))
+    part = run.part(0.8 if pure else 1.0)
+    _fit_choice(networks.ranker, split, pool, 5, part.part(0.8), "ranking")
+    for at, waits in enumerate(networks.waits.values()):
+        waits.fit(networks.ranker.embeddings, split, part.part(0.9 / (len(networks.waits) - at)))
     seconds = part.elapsed
 
-    part = run.part(0.9)
-    networks.pure.start_from(history.returns(history.repeat_kind, history.event_records(0, split))[1])
-    _fit_choice(networks.pure, split, pool, 4, part, "pure model")
-    return networks.eval(), Trained(len(pool), float(history.times[history.size - 1]), seconds, part.elapsed)
+    pure_seconds = 0.0
+    if networks.pure is not None:
+        part = run.part(0.9)
+        networks.pure.start_from(history.returns(history.repeat_kind, history.event_records(0, split))[1])
+        _fit_choice(networks.pure, split, pool, 4, part, "pure model")
+        pure_seconds = part.elapsed
+    return networks.eval(), Trained(len(pool), float(history.times[history.size - 1]), seconds, pure_seconds)
 
 
 def _fit_choice(

@@ -1,4 +1,4 @@
-"""The talk's model as it stands: the embeddings and the Rayleigh process, with no features of the history."""
+"""DeepCoevolve and Know-Evolve as published: embeddings and a Rayleigh process, with no features of the history."""
 
 import math
 

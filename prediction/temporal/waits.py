@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from greedyq.prediction.run import TrainingRun
 from greedyq.prediction.temporal.coevolution import WIDTH, Coevolution
+from greedyq.prediction.temporal.drift import Drift
 from greedyq.prediction.temporal.features import CHAIN_FEATURES, describe
 from greedyq.prediction.temporal.history import Queries
 from greedyq.prediction.temporal.ranker import scaled_features
@@ -30,16 +32,19 @@ _MAX_EXPONENT = 6.0  # above this, the Rayleigh loss grows linearly, so that one
 class Waits(nn.Module):
     """A network gives the wait's distribution from the event's features and embeddings.
 
-    The talk's Rayleigh distribution has a light tail, and people's waits range from seconds to weeks. So a mixture
+    The Rayleigh distribution has a light tail, and people's waits range from seconds to weeks. So a mixture
     (Shchur et al., "Intensity-free learning of temporal point processes", 2020) is trained too, and validation
     chooses between the two and a constant. Waits are in ticks, and the networks work on their logarithms.
+
+    If it `follows_drift`, each prediction is scaled by how much longer than predicted the latest waits were.
     """
 
     distribution: Tensor  # an index into DISTRIBUTIONS
     constant: Tensor  # the median of the training log's log waits
 
-    def __init__(self, embeddings: Coevolution) -> None:
+    def __init__(self, embeddings: Coevolution, kind: int, follows_drift: bool) -> None:
         super().__init__()
+        self.kind = kind
         history = embeddings.history
         inputs = (history.links.shape[1] + 1 + history.relational) * CHAIN_FEATURES + WIDTH + 1
         self.register_buffer("distribution", torch.tensor(_CONSTANT))
@@ -48,17 +53,23 @@ class Waits(nn.Module):
         self.networks = nn.ModuleDict(
             {str(_RAYLEIGH): _network(inputs, 1), str(_MIXTURE): _network(inputs, 3 * _COMPONENTS)}
         )
+        self.drift = Drift(history, kind, partial(self._log_medians_after, embeddings)) if follows_drift else None
 
     def median(self, embeddings: Coevolution, queries: Queries, targets: Indices) -> Reals:
         """Return the median wait, in the user's unit, after each query is answered by its target."""
         log_waits = self._log_medians(int(self.distribution), _inputs(embeddings, queries, targets))
+        if self.drift is not None and len(log_waits):
+            log_waits += self.drift.at(queries.times)
         return np.exp(log_waits) * embeddings.history.clock.tick
 
-    def fit(self, embeddings: Coevolution, kind: int, split: int, run: TrainingRun) -> None:
+    def _log_medians_after(self, embeddings: Coevolution, records: Indices) -> Reals:
+        return self._log_medians(int(self.distribution), _inputs(embeddings, *embeddings.history.queries_of(records)))
+
+    def fit(self, embeddings: Coevolution, split: int, run: TrainingRun) -> None:
         """Learn the waits in chains of this kind from the records below `split`, and choose by the others."""
         history = embeddings.history
-        records, waits = history.returns(kind, history.event_records(0, split))
-        held_out = history.returns(kind, history.event_records(split, history.size))
+        records, waits = history.returns(self.kind, history.event_records(0, split))
+        held_out = history.returns(self.kind, history.event_records(split, history.size))
         if len(all_waits := np.concatenate([waits, held_out[1]])):
             self.constant.fill_(math.log(np.median(all_waits) / history.clock.tick))
         if not len(waits) or not len(held_out[1]):

@@ -59,6 +59,12 @@ class TextTable(Table):
     def keep_columns(self, count: int) -> None:
         self.frame = self.frame.iloc[:, :count]
 
+    def places(self, rows: Sequence[int]) -> list[str]:
+        """One pass over the text finds all the lines."""
+        found = islice(split(self._data, self._delimiter, self._first_line), max(rows) + 1)
+        lines = [line for line, _ in found]
+        return [f"line {lines[row]}" if row < len(lines) else f"row {row + 1}" for row in rows]
+
     def cell_counts(self) -> list[int]:
         return [len(cells) for _, cells in split(self._data, self._delimiter)]
 

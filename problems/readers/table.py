@@ -108,6 +108,10 @@ class Table:
     def sample(self) -> list[Row]:
         return [[as_text(cell).strip() for cell in row] for row in self.frame[:SAMPLE_ROWS].astype(object).to_numpy()]
 
+    def places(self, rows: Sequence[int]) -> list[str]:
+        """The `place` of each of these rows, which are in ascending order."""
+        return list(map(self.place, rows))
+
     def sampled(self, column: int) -> Row:
         return [row[column] for row in self.sample]
 

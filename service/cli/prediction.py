@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from greedyq.models.device import Device, DeviceError
-from greedyq.problems.errors import InputError
+from greedyq.problems.errors import InputError, InputWarning
 from greedyq.service.cli.common import fail
 from greedyq.service.schemas.terminal import printable
 from greedyq.solvers.csv_text import records_as_csv
@@ -43,6 +44,10 @@ def fit(
         Literal["regression", "classification"] | None,
         typer.Option(help="property: default is classification for text, or for at most 10 distinct whole numbers."),
     ] = None,
+    split: Annotated[
+        Literal["random", "scaffold"] | None,
+        typer.Option(help="property: validate on random rows, the default, or on molecules with new scaffolds."),
+    ] = None,
     form: Annotated[
         Literal["mean_field", "belief_propagation"] | None,
         typer.Option(help="property: the variant of structure2vec. Default: mean_field."),
@@ -63,16 +68,22 @@ def fit(
             "--day-first/--month-first", help="events and facts: how to read 03/04/2024, if no date shows it."
         ),
     ] = None,
+    pure: Annotated[
+        bool,
+        typer.Option("--pure", help="events and facts: also train the model of embeddings alone, to compare with."),
+    ] = False,
 ) -> None:
     """Train a model that predicts a graph's property, the next event or fact, or a handwritten sum."""
     _check_output("--out", out, data, nodes, edges, images)
-    options = _given(target=target, kind=kind, form=form, width=width, rounds=rounds, networks=networks)
-    options |= _given(nodes=nodes, edges=edges, images=images, day_first=day_first)
+    options = _given(target=target, kind=kind, split=split, form=form, width=width, rounds=rounds, networks=networks)
+    options |= _given(nodes=nodes, edges=edges, images=images, day_first=day_first, pure=pure or None)
     with _reporting_errors():
         from greedyq.prediction import library
 
         model = library.fit(_table(data), task, minutes=minutes, seed=seed, epochs=epochs, device=device, **options)
         model.save(out)
+    if validation := getattr(model, "validation", None):
+        typer.echo(f"{validation}\n", err=True)
     typer.echo(printable(f"wrote {out} after {model.training['seconds']:g} s"))
 
 
@@ -81,6 +92,9 @@ def predict(
     data: _Data,
     out: Annotated[Path | None, typer.Option(help="The CSV file to write. Default: standard output.")] = None,
     k: Annotated[int | None, typer.Option("-k", "--k", help="events and facts: answers for each row.", min=1)] = None,
+    exclude_seen: Annotated[
+        bool, typer.Option("--exclude-seen", help="events and facts: leave out the answers that have happened before.")
+    ] = False,
     history: _History = None,
     nodes: _Nodes = None,
     edges: _Edges = None,
@@ -93,9 +107,9 @@ def predict(
     api_key: Annotated[str | None, typer.Option(envvar="GREEDYQ_API_KEY", help="The API key for the server.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON list of rows instead of CSV.")] = False,
 ) -> None:
-    """Answer each row of a table with a trained model."""
+    """Answer each row of a table with a trained model, beside the row's own columns."""
     _check_output("--out", out, Path(model), data, history, nodes, edges, images)
-    options = _given(k=k, history=history, nodes=nodes, edges=edges, images=images)
+    options = _given(k=k, exclude_seen=exclude_seen or None, history=history, nodes=nodes, edges=edges, images=images)
     with _reporting_errors():
         from greedyq.prediction import library
 
@@ -166,8 +180,12 @@ def _predict_remotely(url: str, api_key: str | None, model: str, data: Any, opti
     except ServiceError as error:
         fail(printable(error), 3)
     if job.predictions is None:
-        fail(printable(job.reason or f"the job was {job.status}"), 1)
+        fail(_printable_lines(job.reason or f"the job was {job.status}"), 1)
     return job.predictions
+
+
+def _printable_lines(message: object) -> str:
+    return "\n".join(map(printable, str(message).split("\n")))
 
 
 @contextlib.contextmanager
@@ -176,8 +194,10 @@ def _reporting_errors() -> Iterator[None]:
     from greedyq.prediction.registry import MissingExtraError
 
     try:
-        yield
+        with warnings.catch_warnings(action="always", category=InputWarning):
+            warnings.showwarning = lambda message, *_: typer.echo(printable(f"Warning: {message}"), err=True)
+            yield
     except (CheckpointError, DeviceError, InputError, MissingExtraError, OSError) as error:
-        fail(printable(error))
+        fail(_printable_lines(error))
     except KeyboardInterrupt:
         fail("interrupted", 130)

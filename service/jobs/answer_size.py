@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _STEP_BYTES = 3000  # a step's interim and final `Outcome` with their traces, and the field names of its `Solution`
 _ALTERNATIVE_BYTES = 70  # an alternative's objective and field names
-_PREDICTION_BYTES = 150  # a predicted row's field names and numbers
+_PREDICTION_BYTES = 180  # a predicted row's field names and numbers
 _DEFAULT_K = 10
 _RANKING_TASKS = "events", "facts"
 _POWERS_OF_TEN = 10 ** np.arange(1, 19)
@@ -48,7 +48,7 @@ def of_comparison(spec: Spec, problem: Problem[Any], instance: Instance, source:
 
 def of_predictions(model: "ModelFile", data: "Rows", history: "Rows | None", k: int | None) -> int:
     """Each predicted row repeats its question, and adds a name from the model or the history, a class, or a sum."""
-    questions = int(_cell_bytes(data).sum())
+    questions = int(_cell_bytes(data).sum()) + len(data) * (len(json.dumps(data.table.names)) + 6 * data.table.width)
     if model.task == "addition":
         questions *= 2  # a sum has fewer digits than its question has characters
     names = model.arrays["log.names"].tobytes() if "log.names" in model.arrays else b""

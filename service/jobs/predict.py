@@ -8,6 +8,8 @@ from greedyq.models.files import CheckpointError
 from greedyq.problems.errors import InputError
 from greedyq.service.jobs.records import PREDICT, Outcome, Predictions, PredictionSpec, unpack_files
 
+_MAX_REASON = 2000  # characters, which the room that a job reserves allows for
+
 
 class PredictionItem(NamedTuple):
     spec: PredictionSpec
@@ -28,13 +30,14 @@ def predict(item: PredictionItem, device: Device) -> tuple[Outcome, str]:
     try:
         model = library.restore(ModelFile.parse(files.pop("model"), name), name, device)
         library.use_threads(threads)
-        rows = library.predict_records(model, files.pop("data"), **files, **({"k": spec.k} if spec.k else {}))
+        options = spec.model_dump(include={"k", "exclude_seen"}, exclude_defaults=True)
+        rows = library.predict_records(model, files.pop("data"), **files, **options)
         outcome.status, outcome.device, stored = "ok", resolve_device(device), Predictions(rows=rows).model_dump_json()
         outcome.model = spec.model
         outcome.learned = True
     except MissingExtraError as error:
         outcome.reason = f"the worker cannot run it: {error}"
     except (CheckpointError, InputError) as error:
-        outcome.reason = str(error)
+        outcome.reason = str(error)[:_MAX_REASON]
     outcome.seconds = outcome.job_seconds = time.monotonic() - began
     return outcome, stored

@@ -67,6 +67,7 @@ def submission(request: RawRequest, limits: RequestLimits) -> Submission:
         reading=Reading(problem=model.task, sense="min", instance=size, input=read_as, warnings=warnings),
         time_limit=options.time_limit or min(_DEFAULT_SECONDS, limits.time_limit),
         k=options.k,
+        exclude_seen=options.exclude_seen,
         bulk=True,
         answer_bytes=answer_size.of_predictions(model, tables["data"], tables.get("history"), options.k),
         model=f"{options.model}@{card['sha256'][:12]}",

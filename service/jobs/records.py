@@ -64,6 +64,7 @@ class PredictionSpec(JobSpec):
     solvers: list[str] = [PREDICT]  # this tells it from a solve's spec
     time_limit: float  # seconds after which the job fails
     k: int | None = Field(None, validation_alias=AliasChoices("k", "keep"))  # 655d627 stored it as `keep`
+    exclude_seen: bool = False
 
 
 class Spec(JobSpec):

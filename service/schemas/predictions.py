@@ -12,6 +12,7 @@ class PredictOptions(BaseModel):
 
     model: str = Field(description="The name of a model from `greedyq fit` that was uploaded to `/v1/models`.")
     k: int | None = Field(None, ge=1, le=1000, description="Events and facts: the answers for each row. Default: 10.")
+    exclude_seen: bool = Field(False, description="Events and facts: leave out the answers that have happened before.")
     time_limit: float | None = Field(None, gt=0, description="Seconds after which the job fails. Default: 600.")
 
 

@@ -16,6 +16,7 @@ class PredictOptions(TypedDict, total=False):
     """The keyword options of `Client.predict`."""
 
     k: int
+    exclude_seen: bool
     time_limit: float
     history: Any
     nodes: Any
@@ -28,7 +29,9 @@ def as_form(data: Any, model: str, options: Mapping[str, Any]) -> tuple[dict[str
     if unknown := [name for name in options if name not in PredictOptions.__annotations__]:
         raise InputError(f"{unknown[0]}: unknown option")
     given = {name: value for name, value in {"data": data, **options}.items() if value is not None}
-    fields: dict[str, str] = {name: str(given.pop(name)) for name in ("k", "time_limit") if name in given}
+    fields: dict[str, str] = {
+        name: str(given.pop(name)) for name in ("k", "exclude_seen", "time_limit") if name in given
+    }
     return {"model": model, **fields}, {name: (name, _as_file(name, value)) for name, value in given.items()}
 
 

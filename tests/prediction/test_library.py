@@ -35,7 +35,7 @@ def test_a_missing_library_names_the_extra(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "version 2, but this release reads 1"),
+        ({"version": 3}, "version 3, but this release reads up to 2"),
         ({"task": "weather"}, "weather"),
         ({"arrays": {}}, "match"),
     ],

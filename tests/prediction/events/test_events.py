@@ -39,9 +39,39 @@ def test_it_learns_the_order_of_episodes_and_each_users_pace(model):
     assert result["model"]["MRR"] > 0.7 > 3 * max(result[rival]["MRR"] for rival in rivals)
     assert result["model"]["user log error"] < 0.4 < result["median wait"]["user log error"]
     assert result["model"]["log error"] < result["median wait"]["log error"] < result["zero wait"]["log error"]
-    assert {"MRR", "log error"} <= result["the talk's pure model"].keys()
+    assert "pure model" not in result.to_frame().index
     assert 500 < model.return_time("user 1") < 2000
     assert 5 < model.return_time("user 2") < 25
+
+
+def test_the_pure_model_is_trained_and_stored_when_asked_for(tmp_path):
+    train, test = split(SMALL)
+    fit(train, "events", epochs=1, pure=True).save(tmp_path / "model")
+    assert {"MRR", "log error"} <= load_model(tmp_path / "model").evaluate(test)["pure model"].keys()
+
+
+def test_waits_follow_drift(model):
+    """Every user's waits become about 50,000, where they were 10 or 1,000."""
+    users, turns = np.divmod(np.arange(60 * 25), 25)
+    times = 100_000 + 50_000 * turns + np.random.default_rng(0).integers(10_000, size=len(users))
+    later = pd.DataFrame({"user": [f"user {user}" for user in users], "item": "item 0", "time": times})
+    model.observe(later[turns < 22])
+    assert 30_000 < np.median([model.return_time(user) for user in set(later.user)]) < 80_000
+    result = model.evaluate(later[turns >= 22])
+    assert result["model"]["user log error"] < 0.3
+    assert result["recent median"]["user log error"] < 0.1 < 1 < result["median wait"]["user log error"]
+
+
+def test_items_already_seen_can_be_left_out(model):
+    at = TRAIN.time[TRAIN.user == "user 1"].iloc[5]
+    seen = set(TRAIN["item"][(TRAIN.user == "user 1") & (TRAIN.time < at)])
+    unseen = model.next_items("user 1", at, k=None, exclude_seen=True)
+    assert list(unseen) == [item for item in model.next_items("user 1", at, k=None) if item not in seen]
+    assert sum(unseen.values()) == pytest.approx(1)
+    model.observe({"user": ["fan"] * 40, "item": [f"item {item}" for item in range(40)], "time": [10**6] * 40})
+    assert model.next_items("fan", exclude_seen=True) == {}
+    table = model.predict({"user": ["fan", "nobody"], "rank": ["gold", "none"]}, k=2, exclude_seen=True)
+    assert table[["user", "rank (2)", "rank"]].values.tolist() == [["nobody", "none", 1], ["nobody", "none", 2]]
 
 
 def test_it_learns_tastes_from_a_log_with_no_repeats():
@@ -141,9 +171,9 @@ def test_next_items_are_probabilities_best_first(model):
 def test_predict_answers_for_the_missing_column(model):
     best = model.next_items("user 1", 70_000, k=2)
     table = model.predict(b"User;Time\nuser 1;70000\nnobody;70000\n", k=2)
-    assert list(table.columns) == ["user", "time", "rank", "item", "probability"]
+    assert list(table.columns) == ["User", "Time", "rank", "item", "probability"]
     assert table.values.tolist()[:2] == [["user 1", 70_000, 1 + at, *one] for at, one in enumerate(best.items())]
-    assert list(table.user[2:]) == ["nobody"] * 2
+    assert list(table.User[2:]) == ["nobody"] * 2
     waits = model.predict({"user": ["user 1", "user 2"], "item": ["item 3", "new"]}).return_time
     assert list(waits) == pytest.approx(
         [model.return_time("user 1", "item 3"), model.return_time("user 2", "new")], 1e-3

@@ -80,7 +80,7 @@ def test_an_unknown_name_gets_an_answer(model):
 def test_predict_answers_for_the_missing_column(model):
     subjects = model.predict({"relation": "trades with", "object": "Land 4", "date": "1 March 2024"}, k=1)
     assert subjects.drop(columns="probability").to_dict("records") == [
-        {"relation": "trades with", "object": "Land 4", "time": "1 March 2024", "rank": 1, "subject": "Land 3"}
+        {"relation": "trades with", "object": "Land 4", "date": "1 March 2024", "rank": 1, "subject": "Land 3"}
     ]
     assert list(model.predict({"subject": "Land 4", "relation": "trades with"}, k=1).object) == ["Land 5"]
     with pytest.raises(InputError, match="neither a subject nor an object"):

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from greedyq.prediction.property.features import Encoder
-from greedyq.prediction.property.fitting import splits
 from greedyq.prediction.property.inputs import read_graphs
+from greedyq.prediction.property.splits import random_splits
 from greedyq.prediction.property.targets import Class
 from greedyq.prediction.property.weisfeiler_lehman import fit_weisfeiler_lehman, node_labels
 from greedyq.prediction.run import TrainingRun
@@ -32,7 +32,7 @@ def test_a_graphs_output_does_not_depend_on_the_graphs_beside_it():
     graphs = read_graphs(listed := coloured_rings(60, 0)).graphs
     encoder, target = Encoder.fit(graphs), Class("label", ["loose", "tight"])
     truth = np.array([graph.graph["label"] == "tight" for graph in listed], int)
-    model = fit_weisfeiler_lehman(encoder.encode(graphs), truth, target, splits(truth, 0), TrainingRun(), [3])
+    model = fit_weisfeiler_lehman(encoder.encode(graphs), truth, target, random_splits(truth, 0), TrainingRun(), [3])
     unseen = coloured_rings(20, 1)
     together, *alone = (
         model.outputs(encoder.encode(read_graphs(some).graphs), target) for some in (unseen, *zip(unseen))

@@ -44,10 +44,9 @@ def test_a_prediction_is_a_job_like_any_other(api, client):
     assert next(client.jobs(problem="property")).id == job["id"]
     assert "smiles: CCO, prediction: " in str(list(client.job(job["id"]).stream())[-1])
     assert 'greedyq_jobs_total{problem="property",status="done"} 0' not in api.get("/metrics").text
-    assert (
-        api.post("/v1/predict?model=molecules", content="SMILES;x\nCCO;1\nCN;2").json()["predictions"]
-        == job["predictions"]
-    )
+    assert api.post("/v1/predict?model=molecules", content="smiles;x\nCCO;1\nCN;2").json()["predictions"] == [
+        row | {"x": x} for x, row in enumerate(job["predictions"], 1)
+    ]
     client.job(job["id"]).delete()
     assert api.get(f"/v1/jobs/{job['id']}").status_code == 404
 
@@ -59,6 +58,16 @@ def test_the_client_sends_graphs_and_images(client):
     )
     found = client.predict(table, "adder", images=digits().images).predictions
     assert [row["prediction"] for row in found] == list(addition_model().predict(table, digits().images))
+
+
+def test_items_already_seen_can_be_left_out(api, client, tmp_path):
+    log = [{"user": f"u{at % 2}", "item": f"i{at % 4}", "time": at} for at in range(20)]
+    greedyq.fit(log, "events", epochs=1).save(tmp_path / "model")
+    client.push_model(tmp_path / "model", "shop")
+    job = api.post("/v1/predict", json={"model": "shop", "data": [{"user": "u0"}], "exclude_seen": True}).json()
+    printed = CliRunner().invoke(app, f"predict shop - --exclude-seen --url {api.base_url}", input="user\nu0\n").stdout
+    client.delete_model("shop")
+    assert {row["item"] for row in job["predictions"]} == set(pd.read_csv(io.StringIO(printed))["item"]) == {"i1", "i3"}
 
 
 def test_a_bad_cell_fails_the_job_and_names_its_line(api, client):
