@@ -41,10 +41,10 @@ class KCutSearch(GroupSearch, RuleSearch[Grouping]):
     }
     annealing = UpdateRule.annealing(
         {
-            "temperature": (0.162, -0.133, 0.002, -0.014, -0.006, -0.013, -0.002),
-            "offset": (-0.019, -0.023, 0.014, 0.008, -0.009, -0.01, 0.002),
+            "temperature": (0.188, -0.133, -0.02, -0.026, 0.024, -0.036, -0.025),
+            "offset": (-0.085, -0.017, 0.029, 0.006, -0.013, -0.003, -0.011),
         },
-        (-0.14, -0.098, 0),
+        (-0.531, -0.233, 0),
     )
     first_guess = UpdateRule.soft(
         {
