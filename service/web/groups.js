@@ -1,6 +1,7 @@
 // What the problems that divide a graph into groups share.
 
 import { nestedTable } from "./job/tables.js";
+import { count, formatAmount } from "./numbers.js";
 
 // A table of each node and its group, and one of the groups. A figure that tells nothing is left out.
 export const groupTables = (noun, part) => (_, answer) => {
@@ -25,4 +26,15 @@ export const groupTables = (noun, part) => (_, answer) => {
     rows: groups.map((group, at) => parts.map(([, , cell]) => cell(group, at))),
   };
   return [members, summary];
+};
+
+// For a problem whose objective is the weight between groups.
+export const CUT_FIELDS = {
+  family: "edges",
+  roles: ["source", "target", "label", "weight", "node_weight"],
+  labels: { weight: "Weight" },
+  parts: ["node", "edge"],
+  headline: (_, { objective, solution }) =>
+    `${count(solution.length, "group")}, with a weight of ${formatAmount(objective)} between them`,
+  tables: groupTables("Node", "Group"),
 };

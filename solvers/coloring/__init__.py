@@ -11,7 +11,7 @@ _SEARCHES = REPLICAS._replace(
     learned="`greedy`, then one colour fewer at a time: by tabu search, or with large groups by a learned update rule.",
 )
 SOLVERS = (
-    *searches_alone(NAME, _SEARCHES, "coloring.search:searched"),
+    *searches_alone(NAME, _SEARCHES, "coloring.search:greedy_search"),
     Solver(
         NAME,
         "greedy",

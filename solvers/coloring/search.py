@@ -4,7 +4,6 @@ import math
 from collections.abc import Generator, Iterator
 from itertools import count
 from threading import Lock
-from typing import Any
 
 import numpy as np
 
@@ -28,8 +27,7 @@ from greedyq.solvers.common.groups.model import Model
 from greedyq.solvers.common.groups.network import Goal, Network, renumbered, score
 from greedyq.solvers.common.groups.peeling import Core
 from greedyq.solvers.common.groups.population import Making
-from greedyq.solvers.common.groups.search import finished
-from greedyq.solvers.common.local_search import name_of_start, search_from
+from greedyq.solvers.common.groups.search import finished, searched
 from greedyq.solvers.common.replicas.threads import side_by_side
 
 _DSATUR_SETUPS = 3  # its time, in multiples of `TimeEstimate.setup`
@@ -78,14 +76,11 @@ def greedy(context: SolverContext[Grouping]) -> Answer:
 def learned_search(context: SolverContext[Grouping]) -> Answer:
     """A colouring with k colours is a k-cut of every edge, so this uses the rule of max k-cut."""
     model = shipped_rule("max_k_cut")
-    return searched(context, model=model.name, rule=model.rule)
+    return searched(context, greedy, model=model.name, rule=model.rule)
 
 
-def searched(context: SolverContext[Grouping], **arguments: Any) -> Answer:
-    earlier = context.start
-    if earlier is not None and earlier.solution is not None:
-        return search_from(context, Answer(earlier.solution), name_of_start(earlier), **arguments)
-    return search_from(context, greedy(context), "greedy", **arguments)
+def greedy_search(context: SolverContext[Grouping]) -> Answer:
+    return searched(context, greedy)
 
 
 def bounds(context: SolverContext[Grouping], budget: Budget) -> Bounds:

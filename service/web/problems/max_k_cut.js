@@ -1,7 +1,6 @@
 // The fields are explained in ../problems.js.
 
-import { groupTables } from "../groups.js";
-import { count, formatAmount } from "../numbers.js";
+import { CUT_FIELDS } from "../groups.js";
 import { seededRandint } from "../random.js";
 import { circles, csv } from "../samples.js";
 
@@ -19,13 +18,7 @@ export default {
   phrase: "max k-cut",
   question: "How do I keep rivals apart with few groups?",
   needs: "It needs the pairs to keep apart, perhaps with weights, and the number of groups.",
-  family: "edges",
-  roles: ["source", "target", "label", "weight", "node_weight"],
-  labels: { weight: "Weight" },
-  parts: ["node", "edge"],
-  headline: (_, { objective, solution }) =>
-    `${count(solution.length, "group")}, with a weight of ${formatAmount(objective)} between them`,
-  tables: groupTables("Node", "Group"),
+  ...CUT_FIELDS,
   edges: "cut",
   legend: "Each colour is a group. Dashed edges are not cut.",
   examples: [{ name: "Three radio channels", text: interference, options: { groups: 3 } }],

@@ -110,12 +110,14 @@ def greedy(context: SolverContext[Grouping]) -> Answer:
     return Answer(context.problem.fallback(instance), cut_short=True)
 
 
-def searched(context: SolverContext[Grouping], **arguments: Any) -> Answer:
-    """Search from an earlier step's answer, or else from `greedy`'s. The arguments are those of `search_from`."""
+def searched(
+    context: SolverContext[Grouping], build: Callable[[SolverContext[Grouping]], Answer] = greedy, **arguments: Any
+) -> Answer:
+    """Search from an earlier step's answer, or else from that of `build`. The rest goes to `search_from`."""
     earlier = context.start
     if earlier is not None and earlier.solution is not None:
         return search_from(context, Answer(earlier.solution), name_of_start(earlier), **arguments)
-    return search_from(context, greedy(context), "greedy", **arguments)
+    return search_from(context, build(context), "greedy", **arguments)
 
 
 def proof(context: SolverContext[Grouping], budget: Budget) -> Bounds:
