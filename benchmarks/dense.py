@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--problem", choices=("qubo", "ising"), default="qubo")
     parser.add_argument("--variables", type=int, default=2000)
     parser.add_argument("--models", type=int, default=3)
-    parser.add_argument("--seconds", type=float, nargs="+", default=[0.5, 1.0, 2.0])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[0.6, 1.0, 3.0])
     arguments = parser.parse_args()
     models = (_model(arguments.variables, seed) for seed in range(arguments.models))
     runs = np.array(

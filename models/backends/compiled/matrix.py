@@ -60,8 +60,12 @@ def is_stable(couplings: Any, vector: Any) -> bool:
 
 
 def matrix_replicas(system: SpinSystem, rule: UpdateRule, count: int) -> "MatrixReplicas":
-    """Use the dense rule where it does better on a CPU, which is under strong linear terms, as a QUBO has."""
-    if rule.dense and not system.binary and system.scales.max() >= _MIN_ANCHOR_SCALE * np.median(system.scales):
+    """Use the dense rule where it does better on a CPU: under strong linear terms, as a QUBO has, and in long runs.
+
+    Fewer replicas than `LANES` mean that time is short.
+    """
+    is_anchored = not system.binary and system.scales.max() >= _MIN_ANCHOR_SCALE * np.median(system.scales)
+    if rule.dense and is_anchored and count == LANES:
         replicas = MatrixReplicas(system, rule.dense, count, together=True)
         if replicas.is_stable():
             return replicas

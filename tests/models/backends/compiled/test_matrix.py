@@ -95,11 +95,12 @@ def test_the_dense_rule_runs_only_under_strong_linear_terms_and_with_weights_of_
     glass = by_size[200]
     qubo = by_size[201]
 
-    def together(graph, weights):
-        return matrix_replicas(cut_system(graph.adjacency, weights), rule, 1)._together
+    def together(graph, weights, count=LANES):
+        return matrix_replicas(cut_system(graph.adjacency, weights), rule, count)._together
 
     assert together(qubo, qubo.weights)
     assert not together(qubo, np.abs(qubo.weights))
+    assert not together(qubo, qubo.weights, count=4)
     assert not together(glass, glass.weights)
 
 
