@@ -16,7 +16,7 @@ from greedyq.models.backends.compiled.replicas import (
     ONE,
     SEGMENT_WORK,
     TERM_ONE,
-    coefficients_at,
+    coefficient_rows,
     fixed_point_terms,
     learned_update,
     metropolis_update,
@@ -160,11 +160,7 @@ def _sweeps(
     lowest_spin = broadcast(0 if binary else -ONE)
     lowest_term = broadcast(0 if binary else -TERM_ONE)
     for sweep in range(sweeps):
-        coefficients_at(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
-        c = (
-            *(broadcast(now[0]), broadcast(now[1]), broadcast(now[2]), broadcast(now[3]), broadcast(now[4])),
-            *(broadcast(now[5]), broadcast(now[6]), broadcast(now[7]), broadcast(now[8])),
-        )
+        c = coefficient_rows(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
         seen = fields.copy() if together else fields
         node = 0
         while node < len(matrix):

@@ -181,6 +181,16 @@ def coefficients_at(schedule: Reals, progress: float, into: Shorts) -> None:
 
 
 @inner
+def coefficient_rows(schedule: Reals, progress: float, now: Shorts) -> tuple[Row, ...]:
+    """Each coefficient in every lane. `now` is scratch space."""
+    coefficients_at(schedule, progress, now)
+    return (
+        *(broadcast(now[0]), broadcast(now[1]), broadcast(now[2]), broadcast(now[3]), broadcast(now[4])),
+        *(broadcast(now[5]), broadcast(now[6]), broadcast(now[7]), broadcast(now[8])),
+    )
+
+
+@inner
 def _field_of_replicas(system: _FixedPointSystem, spins: Shorts, node: np.uint64) -> Row:
     """The local field of one node in sixteen replicas."""
     field = broadcast(system.biases[node])
@@ -235,11 +245,7 @@ def _sweeps(
     now, scratch = np.zeros(LANES, np.int16), np.zeros(LANES, np.int16)
     lowest_spin, lowest_term = broadcast(system.lowest), broadcast(-TERM_ONE if system.lowest else 0)
     for sweep in range(sweeps):
-        coefficients_at(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
-        c = (
-            *(broadcast(now[0]), broadcast(now[1]), broadcast(now[2]), broadcast(now[3]), broadcast(now[4])),
-            *(broadcast(now[5]), broadcast(now[6]), broadcast(now[7]), broadcast(now[8])),
-        )
+        c = coefficient_rows(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
         for part in range(len(ranges)):
             start, stop = wide(ranges[part, 0]), wide(ranges[part, 1])
             for node in range(start, stop, LANES if single else 1):
