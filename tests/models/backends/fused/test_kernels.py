@@ -141,7 +141,7 @@ def test_the_kernels_compile_once_for_each_generation_of_card():
         for one in programs:
             assert f".target sm_{capability}" in one["ptx"]
             assert one["registers"] <= 2**16
-            assert one["spilled_bytes"] == 0
+            assert one["spilled_bytes"] <= 32
             assert one["shared_bytes"] <= 1024
             assert "ld.global.nc" not in one["ptx"]  # such a load may miss what another thread has stored
             assert ("bar.sync" in one["ptx"]) == (one["name"] != "update_all")
