@@ -96,7 +96,8 @@ def _create_app(settings: ServerSettings) -> FastAPI:
                     logger.info("finishing the jobs that are running; a second signal leaves them to the next worker")
                     await asyncio.wait(tasks)
 
-    app = FastAPIOffline(title="greedyq", version=__version__, lifespan=lifespan, redoc_url=None)
+    summary = "Checked answers for routes, fleets, covers, cuts, groups and QUBOs, and predictions on graphs."
+    app = FastAPIOffline(title="greedyq", description=summary, version=__version__, lifespan=lifespan, redoc_url=None)
     if not settings.api_keys:
         app.add_middleware(SameSiteOnly, settings=settings.proxy)
     app.add_middleware(AccessLog)

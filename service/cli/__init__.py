@@ -13,8 +13,8 @@ from greedyq.solvers.cores import limit_library_threads
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
-    help="Solve vertex cover, max cut, set cover and TSP with a learned greedy policy, and compare it with "
-    "OR-Tools and classic heuristics.",
+    help="Find checked answers for routes, fleets, covers, cuts, groups and QUBOs, beside OR-Tools and classic "
+    "heuristics. Fit and run predictions on graphs and logs.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -1,4 +1,4 @@
-"""Vertex cover, max cut, set cover and TSP by a learned greedy policy, compared with OR-Tools and heuristics.
+"""Checked answers for routes, fleets, covers, cuts, groups and QUBOs, and predictions on graphs.
 
 The names below are the public interface. Each is imported on first use, so that `import greedyq` is quick.
 """
