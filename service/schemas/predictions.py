@@ -20,7 +20,9 @@ class PredictOptions(BaseModel):
 class PredictRequest(PredictOptions):
     """Questions for a model. In a multipart form, `data` and the fields after it are files."""
 
-    data: Table | list[str] = Field(description="The rows to answer, with the columns of the model's task, or SMILES.")
+    data: Table | list[str] = Field(
+        description="The rows to answer, with the columns of the model's task, or SMILES. Stereochemistry is ignored."
+    )
     history: Table | None = Field(None, description="Events and facts: what has happened since the model was saved.")
     nodes: Table | None = Field(None, description="Property: the nodes of the graphs whose ids `data` has.")
     edges: Table | None = Field(None, description="Property: the edges of those graphs.")
