@@ -1,4 +1,4 @@
-"""Times the first `greedyq solve` after an install, which compiles the kernels, against release 8d37491.
+"""Times the first `greedyq solve` after an install, which compiles the kernels, against release 655d627.
 
 Usage: python benchmarks/first_run.py [PROBLEM ...]
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-RELEASE = "8d37491"
+RELEASE = "655d627"
 ROOT = Path(__file__).resolve().parents[1]
 ANSWER = re.compile(rb"the best is|\d after \d")
 AS_IF_ON_A_TERMINAL = {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "200"}

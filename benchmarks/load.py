@@ -1,7 +1,6 @@
 """Measures a server's start-up, memory, latency and throughput, as ratios to another release. Needs the `test` extra.
 
-mkdir ../released && git archive 8d37491 | tar -x -C ../released
-pip install pydocket==0.36.1    # that release's task queue
+mkdir ../released && git archive 655d627 | tar -x -C ../released
 PYTHONPATH=../released/src python -m greedyq.solvers.warm    # compiles its kernels
 python benchmarks/load.py ../released
 """
