@@ -138,7 +138,7 @@ def test_no_budget_gives_a_worse_answer_than_greedy_or_than_the_users_own(sets, 
 def test_learned_search_continues_from_an_earlier_step():
     sets = many_sets(1)
     good = run_search(SETS, sets)
-    earlier = Result("@start", "ok", 0.0, good.objective, good.solution)
+    earlier = Result("@start", "ok", 0.0, good.objective, good.solution, learned=True)
     answer = from_earlier(SolverContext(SETS, sets, Options(600, work_limit=1), start=earlier))
     assert answer.settings["start"] == "learned"
     assert SETS.objective(sets, answer.solution) == good.objective
