@@ -46,5 +46,6 @@ class MaxKCut(CutProblem, GeneratedProblem[Grouping]):
         return Grouping.on(instance.ball(rng, size), groups=instance.groups)
 
     def samples(self, rng: Generator) -> list[Grouping]:
-        tiny, larger = (Grouping.on(Graph.of(*random_edges(rng, "dense", size)), groups=3) for size in (8, 40))
-        return [tiny, larger, replace(larger, max_size=14.0)]
+        """The larger ones are past the reach of the exact search, which would take seconds."""
+        tiny, larger = (Grouping.on(Graph.of(*random_edges(rng, "dense", size)), groups=3) for size in (8, 64))
+        return [tiny, larger, replace(larger, max_size=22.0)]

@@ -34,6 +34,7 @@ from greedyq.solvers.types import (
 
 logger = logging.getLogger(__name__)
 
+_QUICK_SETUP_SECONDS = 0.05  # a bound whose set-up takes no longer is always worth computing early
 _REDUCTION_SETUPS = 1.0  # the time to build a reduction, for `SolverContext.allows`
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
 # A proof soon has a better bound than `FIRST_BOUND`, which therefore gets 0.02 s plus 5% of the proof's expected time.
@@ -277,6 +278,8 @@ def _bound_step(run: ComparisonRun, step: str) -> Result:
     limits = run.time_limits
     seconds = limits.bound_seconds(step)
     time_limit = limits.of(step)
+    if step == FIRST_BOUND and run.problem.time_estimate(run.instance).setup > max(seconds, _QUICK_SETUP_SECONDS):
+        raise SkippedError("the instance is too large for a quick bound")
     if first := run.steps.get(FIRST_BOUND):
         if _is_solved(run):
             raise SkippedError("an answer was already proven optimal")
