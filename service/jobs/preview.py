@@ -40,6 +40,9 @@ _ON_SETS = next(problem for problem in PROBLEMS.values() if problem.formats.take
 _ON_EDGES = next(problem for problem in PROBLEMS.values() if not problem.formats.takes_edge_weights)
 _ON_WEIGHTS = next(problem for problem in PROBLEMS.values() if problem.formats.takes_edge_weights)
 _ON_PROBABILITIES = next(problem for problem in PROBLEMS.values() if problem.formats.takes_probabilities)
+_ON_CONFLICTS = next(
+    problem for problem in PROBLEMS.values() if problem.formats.or_graph and problem.formats.role_words
+)
 
 
 class _Attempt(NamedTuple):
@@ -121,11 +124,19 @@ def _suggested(attempt: Callable[[Problem[Any]], _Attempt]) -> Problem[Any] | No
         return _ON_SETS
     if named is None and tour.table is not None and holds_addresses(tour.table):
         return _ON_PLACES
+    if named is None and _names_conflicts(tour.table or attempt(_ON_CONFLICTS).table):
+        return _ON_CONFLICTS
     if attempt(_ON_EDGES).source:
         weighted = attempt(_ON_WEIGHTS).source
         return _ON_WEIGHTS if weighted and weighted.weights is not None else _ON_EDGES
     readable = (problem for problem in (_ON_PLACES, _ON_SETS, _ON_WEIGHTS, _ON_ORDERS) if attempt(problem).source)
     return next(readable, _ON_EDGES if named == "edge_list" else None)
+
+
+def _names_conflicts(table: Table | None) -> bool:
+    """Whether the header says both who attends and what, as `student` and `exam` do."""
+    words = {word for name in (table.names if table else ()) for word in columns.words(name)}
+    return all(words.intersection(usual) for _, usual in _ON_CONFLICTS.formats.role_words)
 
 
 def _describes_travel(source: Source) -> bool:

@@ -48,6 +48,12 @@ def test_the_problem_that_fits_is_suggested(text, problem):
     assert shown(text).suggested == problem
 
 
+@pytest.mark.parametrize("header", ["Student,Exam", "Course Name,Student ID"])
+def test_a_table_of_enrolments_is_read_for_a_colouring(header):
+    found = shown(f"{header}\nAnn,Art\nAnn,Law\nBo,Art\n")
+    assert (found.suggested, found.reason, found.contents.kind) == ("coloring", None, "sets")
+
+
 def test_a_table_shows_its_first_rows_and_roles():
     found = shown(STOPS + "".join(f"stop {at},51,0.{at},\n" for at in range(1, 9)))
     assert roles(found) == ["label", "latitude", "longitude", None]
