@@ -13,7 +13,7 @@ from numba import types
 from numba.typed import Dict
 
 from greedyq.problems.kernels.arrays import Features, Indices, Reals, wide
-from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.jit import helper, inner, kernel
 
 # The kinds of chain, by what their records share. With one relation, the last two would repeat the first two.
 NODE = 0  # the source
@@ -48,7 +48,7 @@ def chain_key(kind: int, source: int, relation: int, target: int, previous_targe
     return (first << 32) + second, (wide(relation) * 8 if kind >= NODE_RELATION else 0) + wide(kind)
 
 
-@kernel
+@helper
 def _head(heads: Heads, key: tuple[int, int]) -> int:
     record = heads.get(key)
     return -1 if record is None else record + 0  # numba types the sum as an integer, and `record` as optional

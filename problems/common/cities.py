@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Indices, Reals, indices
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 
 EARTH_RADIUS_KM = 6371.0088
 
@@ -133,7 +133,7 @@ def cost(metric: int, table: Reals, a: int, b: int) -> float:
     return cost_across(metric, dx, dy, dz)
 
 
-@kernel
+@helper
 def cost_across(metric: int, dx: float, dy: float, dz: float) -> float:
     """The cost from the absolute differences of the coordinates, for a metric other than MATRIX, HAVERSINE and GEO."""
     if metric == Metric.EUCLIDEAN:
@@ -144,7 +144,7 @@ def cost_across(metric: int, dx: float, dy: float, dz: float) -> float:
     return _rounded(metric, dx, dy, dz)
 
 
-@kernel
+@helper
 def _haversine(latitude_a: float, latitude_b: float, longitude_gap: float) -> float:
     """The great-circle distance in kilometres. The arguments are in degrees."""
     north, east = np.sin(np.radians(latitude_a - latitude_b) / 2), np.sin(np.radians(longitude_gap) / 2)
@@ -152,7 +152,7 @@ def _haversine(latitude_a: float, latitude_b: float, longitude_gap: float) -> fl
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(min(1.0, chord)))
 
 
-@kernel
+@helper
 def _geo(latitude_a: float, longitude_a: float, latitude_b: float, longitude_b: float) -> float:
     """TSPLIB's GEO distance, in whole kilometres."""
     cos_longitude_gap = np.cos(_geo_radians(longitude_a) - _geo_radians(longitude_b))
@@ -162,7 +162,7 @@ def _geo(latitude_a: float, longitude_a: float, latitude_b: float, longitude_b: 
     return np.floor(6378.388 * np.arccos(max(-1.0, min(1.0, cosine))) + 1.0)
 
 
-@kernel
+@helper
 def _rounded(metric: int, dx: float, dy: float, dz: float) -> float:
     """TSPLIB's integer distances other than GEO, from the absolute differences of the coordinates."""
     if metric == Metric.EUC:

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
 
-import numba
+from numba import types
+from numba.core.registry import CPUDispatcher
 
 from greedyq.problems.kernels.cache import KernelCache
 from greedyq.problems.kernels.clock import stopped_clock
 from greedyq.problems.kernels.collector import collector_paused
+from greedyq.problems.kernels.linking import linking_lazily
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -22,38 +24,56 @@ def kernel(function: _Function) -> _Function:
     A first run waits for the compiler, so prefer loops to NumPy's functions. Assigning an array to a slice takes
     several seconds to compile, and `np.where`, `np.argsort` or indexing by an array about one each.
     """
-    return _cached(function)
+    return cast(_Function, _Kernel(function, nogil=True))
 
 
 def fastmath_kernel(function: _Function) -> _Function:
     """As `kernel`, but the compiler may reorder floating-point operations, and assumes that no value is NaN."""
-    return _cached(function, fastmath=True)
+    return cast(_Function, _Kernel(function, nogil=True, fastmath=True))
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only kernels call, in half the time that a kernel takes. It inherits `fastmath`."""
+    return cast(_Function, _Compiled(function, no_cpython_wrapper=True))
 
 
 def inner(function: _Function) -> _Function:
-    """Compile a helper that is inlined into the kernels that call it. It cannot allocate arrays.
+    """As `helper`, but always inlined. It cannot allocate arrays.
 
     `_nrt=False` turns off numba's reference counting, which would otherwise run for every array argument of every
     call. The option is private and has no public form, so it appears only here, and a test checks that it works.
     """
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(_Function, _Compiled(function, no_cpython_wrapper=True, forceinline=True, _nrt=False))
 
 
 def cache_of(dispatcher: Any) -> KernelCache | None:
     """Return a kernel's cache, or None for any other function that numba compiles."""
-    return dispatcher._cache if isinstance(dispatcher._cache, KernelCache) else None
+    return dispatcher._cache if isinstance(dispatcher, _Kernel) else None
 
 
-def _cached(function: _Function, **options: bool) -> _Function:
-    # No kernel is passed as a function pointer, and the wrapper for that would add about 5% to the time to compile.
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    dispatcher._cache = KernelCache(dispatcher)  # where `cache=True` would put numba's own
-    dispatcher.compile = partial(_without_interruptions, dispatcher.compile)
-    return cast(_Function, dispatcher)
+class _Compiled(CPUDispatcher):
+    def __init__(self, function: Callable[..., object], **options: bool) -> None:
+        # Nothing is passed as a function pointer, and the wrapper for that would add about 5% to the time to compile.
+        always = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions=always | options)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Pass every signed integer as int64. numba would compile a copy for each width, and for each constant."""
+        return super().get_call_template(tuple(map(_widened, arguments)), keywords)
 
 
-def _without_interruptions(compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
-    """Stop the clock, and the garbage collector, whose scans would take about a sixth of the time."""
-    with stopped_clock(), collector_paused():
-        return compile_or_load(signature)
+class _Kernel(_Compiled):
+    def __init__(self, function: Callable[..., object], **options: bool) -> None:
+        super().__init__(function, **options)
+        self._cache = KernelCache(self)  # where `cache=True` would put numba's own
+        self._compiler.compile = partial(linking_lazily, self._compiler.compile)
+
+    def compile(self, signature: Any) -> Any:
+        """Compile or load, without the clock, and without the garbage collector, which would add a sixth."""
+        with stopped_clock(), collector_paused():
+            return super().compile(signature)
+
+
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind

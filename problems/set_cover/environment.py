@@ -9,7 +9,7 @@ from greedyq.problems.environment import Environment, Observation, PartialSoluti
 from greedyq.problems.graph import Adjacency, extent, induce
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.problems.set_cover import features
 from greedyq.problems.set_cover.sets import Sets
 
@@ -82,7 +82,7 @@ class SetCoverEnvironment(Environment):
         return PartialSolution(indices(self.taken), frozenset(), uncovered, extent(self.adjacency, self.left > 0)[1])
 
 
-@kernel
+@helper
 def _take(adjacency: Adjacency, taken: Flags, left: Indices, node: int) -> None:
     """Take the set `node` and update `left`. O(its size + the degrees of the elements that it newly covers)."""
     offsets, neighbors = adjacency.offsets, adjacency.neighbors

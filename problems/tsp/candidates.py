@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.problems.libraries import spatial
 
 NEAREST = 7  # nearest neighbours per node
@@ -136,7 +136,7 @@ def _scan(matrix: Reals, nearest: int, max_gabriel: int) -> Indices:
     return pairs[:count]
 
 
-@kernel
+@helper
 def _drop_blocked(row: Reals, neighbor_row: Reals, neighbor: int, visible: Indices) -> tuple[int, int]:
     """Remove from `visible` the neighbour and the cities that it blocks. Return how many remain, and the nearest.
 

@@ -5,7 +5,7 @@ import numpy as np
 from greedyq.problems.environment import ObservationSpec
 from greedyq.problems.graph import adjacency_of
 from greedyq.problems.kernels.arrays import Features, Flags, Indices, Reals
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.problems.tsp.held_karp import FORCED, Relaxation
 
 _NODE_FEATURES, _CHANNELS, _ACTION_FEATURES = 12, 4, 11
@@ -36,7 +36,7 @@ def with_paths(edges: Indices, costs: Reals, mate: Indices) -> tuple[Indices, Re
     return merged[:count], merged_costs[:count]
 
 
-@kernel
+@helper
 def _best_edges_per_node(size: int, edges: Indices, costs: Reals, keys: Reals, count: int) -> Indices:
     """[nodes, count]: each node's unforced edges of smallest key, sorted and padded with -1. O(edges * count)."""
     best_edges = np.full((size, count), -1, np.int32)
@@ -78,7 +78,7 @@ def local_scale(edges: Indices, costs: Reals, virtual: Flags) -> Reals:
     return scale
 
 
-@kernel
+@helper
 def _squash(ratio: float) -> float:
     return ratio / (1.0 + abs(ratio))
 
@@ -149,7 +149,7 @@ def fill_merged_path_features(joins: Indices, mate: Indices, gap: Reals, unit: F
                 features[action, 10] = 0.3 + features[closing, 0]
 
 
-@kernel
+@helper
 def _error_logit(join: Features, path_gaps: float) -> float:
     """The prior log-odds that a join is a mistake, from its action features.
 
@@ -160,7 +160,7 @@ def _error_logit(join: Features, path_gaps: float) -> float:
     return 0.5 - 0.9 * usage + 0.6 * alpha + 1.5 * length - margins - 0.3 * path_gaps
 
 
-@kernel
+@helper
 def _describe_ends(
     edges: Indices,
     costs: Reals,
@@ -208,7 +208,7 @@ def _describe_ends(
     return features, next_alpha
 
 
-@kernel
+@helper
 def _couplings(
     size: int, edges: Indices, costs: Reals, offered: Flags, edge_scale: Reals, relaxed: Relaxation
 ) -> tuple[Indices, Indices, Features]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Indices, Reals, wide
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 
 FORCED = -1e30  # the cost of an edge that every 1-tree must contain
 MOAT_STEP = 0.5  # a cluster's step per unit of moat width, relative to a node's step per unit of scale
@@ -85,7 +85,7 @@ def relax(
     )
 
 
-@kernel
+@helper
 def _lightest_first(edge_ids: Indices, weights: Reals) -> Indices:
     keys, ordered = np.empty(len(edge_ids)), edge_ids.copy()
     for place, edge in enumerate(edge_ids):
@@ -95,7 +95,7 @@ def _lightest_first(edge_ids: Indices, weights: Reals) -> Indices:
     return ordered
 
 
-@kernel
+@helper
 def _clusters(size: int, edges: Indices, costs: Reals, tree: Indices) -> tuple[Indices, Reals]:
     """Build the single-linkage hierarchy of a spanning tree. Return each cluster's parent and moat width.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from greedyq.problems.graph import Adjacency
 from greedyq.problems.kernels.arrays import Indices
-from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.jit import helper, inner, kernel
 
 _MAX_CANDIDATES = 32  # compared each time a clique grows by one node
 _MAX_DEGREE_RATIO = 8  # a candidate's degree is at most this many times that of the clique's first member
@@ -69,7 +69,7 @@ def _best_connected(
     return best, best_kept
 
 
-@kernel
+@helper
 def _counting_sort(keys: Indices) -> tuple[Indices, Indices]:
     """Return the stable order that sorts `keys`, and the position in it at which each key's run starts."""
     starts = np.zeros(keys.max() + 3, np.int32)

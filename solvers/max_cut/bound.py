@@ -7,7 +7,7 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph
 from greedyq.problems.kernels.arrays import Indices, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
@@ -100,7 +100,7 @@ def _pack_cycles(
     return packed, more
 
 
-@kernel
+@helper
 def _subtract_cycle(
     residual: IntWeights, parent: Indices, parent_edge: Indices, depth: Indices, first: int, second: int, closing: int
 ) -> int:

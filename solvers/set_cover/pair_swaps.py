@@ -47,7 +47,7 @@ def _least_useful(walk: Walk, rng_state: RngState) -> tuple[np.uint32, int]:
     first, best, best_score = randint(rng_state, count - sample + 1), np.uint32(0), _WORST
     for place in range(np.uint32(first), np.uint32(first + sample)):
         node = np.uint32(walk.lists[CHOSEN, place])
-        score = _score(walk, node, -walk.weight[node], wide(2))
+        score = _score(walk, node, -walk.weight[node], 2)
         best, best_score = node if score > best_score else best, max(score, best_score)
     return best, best_score
 
@@ -91,7 +91,7 @@ def swap_pairs(
         added, dropped, best_score = spare, spare, _WORST
         taken += 3 * _DROP_SAMPLE
         if totals[COST] < totals[RECORD]:
-            tenure = 2 + 2 * randint(rng_state, wide(_MAX_TENURE))
+            tenure = 2 + 2 * randint(rng_state, _MAX_TENURE)
             for arc in arcs(graph, random_uncovered(walk, rng_state)):
                 node = np.uint32(graph.neighbors[arc])
                 partner, score = _best_partner(graph, walk, node, tenure, shared, owned)

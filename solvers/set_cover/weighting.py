@@ -96,7 +96,7 @@ def flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: np.uint32, wakes:
         element = np.uint32(neighbors[arc])
         others, change = walk.times[element] - dropped, sign * weight[element]  # the other sets that cover it
         if others == 0:
-            _toggle(walk, wide(UNCOVERED), element)
+            _toggle(walk, UNCOVERED, element)
             for element_arc in arcs(graph, element):
                 weight[np.uint32(neighbors[element_arc])] -= change
                 if wakes:
@@ -108,8 +108,8 @@ def flip(graph: Adjacency, cost: IntWeights, walk: Walk, node: np.uint32, wakes:
         weight[np.uint32(owner ^ (node * dropped)) if others == 1 else node] -= change
         walk.times[element] += sign
         steps += 3
-    _toggle(walk, wide(CHOSEN), node)
-    _toggle(walk, wide(_CHANGED), node)
+    _toggle(walk, CHOSEN, node)
+    _toggle(walk, _CHANGED, node)
     walk.totals[COST] += sign * cost[node]
     walk.totals[FLIPS] += 1
     weight[node], walk.flipped[node], walk.awake[node] = own_weight, walk.totals[FLIPS], not wakes
@@ -136,7 +136,7 @@ def raise_weight(graph: Adjacency, walk: Walk, element: np.uint32) -> int:
 
 @inner
 def random_uncovered(walk: Walk, rng_state: RngState) -> np.uint32:
-    return np.uint32(walk.lists[UNCOVERED, randint(rng_state, wide(walk.lengths[UNCOVERED]))])
+    return np.uint32(walk.lists[UNCOVERED, randint(rng_state, walk.lengths[UNCOVERED])])
 
 
 @inner
@@ -159,7 +159,7 @@ def _load_start(graph: Adjacency, cost: IntWeights, walk: Walk) -> None:
     """Add the sets of `walk.best`, cover what they leave out, drop redundant sets, and record the result. O(pairs)."""
     sets, size = len(cost), len(walk.times)
     for element in range(sets, size):
-        _toggle(walk, wide(UNCOVERED), np.uint32(element))
+        _toggle(walk, UNCOVERED, np.uint32(element))
     # The sets to add, the elements to cover, and the sets to drop. One loop compiles one copy of `flip`.
     for turn in range(size + sets):
         node = np.uint32(turn % size)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, wide
-from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.jit import helper, inner, kernel
 from greedyq.problems.kernels.rng import RngState, randint
 from greedyq.problems.libraries import sparse
 from greedyq.solvers.budget import Budget
@@ -193,7 +193,7 @@ def _whole_neighbor(
     return -1
 
 
-@kernel
+@helper
 def _between_groups(group: Indices, edges: Indices, values: Reals) -> tuple[Indices, Reals]:
     number = np.full(len(group), -1, np.int32)
     count = 0

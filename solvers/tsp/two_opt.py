@@ -5,7 +5,7 @@ import numpy as np
 from greedyq.problems.common.cities import Cities, cost
 from greedyq.problems.graph import Adjacency, adjacency_of
 from greedyq.problems.kernels.arrays import Flags, Indices, Reals, indices
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.problems.tsp.environment import TspEnvironment
 from greedyq.solvers.base import Answer, SkippedError, SolverContext
 
@@ -63,7 +63,7 @@ def _improve(
             _reverse(tour, position, position[city] + shift, position[partner] + shift)
 
 
-@kernel
+@helper
 def _reverse(tour: Indices, position: Indices, first: int, stop: int) -> None:
     """Reverse the cyclic range from `first` up to `stop`, or the rest of the tour if that is shorter."""
     size = len(tour)

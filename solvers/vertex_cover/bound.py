@@ -5,7 +5,7 @@ import numpy as np
 from greedyq.problems.graph import Adjacency, Graph, adjacency_of, by_degree, reverse_arcs
 from greedyq.problems.kernels.arrays import Indices, wide
 from greedyq.problems.kernels.clock import now
-from greedyq.problems.kernels.jit import kernel
+from greedyq.problems.kernels.jit import helper, kernel
 from greedyq.solvers.base import Bounds, SolverContext
 from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights
@@ -73,7 +73,7 @@ def _pack_cliques(adjacency: Adjacency, order: Indices, residual: IntWeights, de
     return packed
 
 
-@kernel
+@helper
 def _best_addition(adjacency: Adjacency, residual: IntWeights, adjacent_members: Indices, root: int, count: int) -> int:
     """Return the candidate for the clique that is adjacent to the most other candidates, or -1 if there is none.
 

@@ -70,7 +70,7 @@ def anneal(
         threshold = settings.temperature * exponential(rng[0])
         count = removed
         if retrying:
-            wanted = removed if replacing else 1 + randint(rng, wide(_MOST_RETRIED))
+            wanted = removed if replacing else 1 + randint(rng, _MOST_RETRIED)
             count = _add_unserved(network, walk, retried, removed, removed + wanted)
             for stop in walk.removed[removed:count]:
                 walk.tries[stop] += 1
@@ -110,7 +110,7 @@ def _reconnect(
         spare = wide(walk.spares[randint(rng, len(walk.spares))])
         if spare >= 0:
             other = start_of(network, spare)
-    reverse = network.reversible and randint(rng, wide(2)) == 0
+    reverse = network.reversible and randint(rng, 2) == 0
     if not may_exchange(network, plan, settings, one, other, reverse):
         return True, gaps
     walk.gaps[gaps] = node_at(plan, one).next if reverse and node_at(plan, one).next < network.stops else other
@@ -151,7 +151,7 @@ def _recreate(
     by_width = settings.by_width + settings.spread * (2 * uniform(rng) - 1)
     by_absence = 0.0
     # Where some stops must be left out, the farthest are often the best ones to leave.
-    if walk.totals[0].unserved and randint(rng, wide(2)):
+    if walk.totals[0].unserved and randint(rng, 2):
         by_absence = _UNSERVED_FIRST
         by_distance *= 2 * uniform(rng) - 1
     to_come = 0.0
@@ -185,7 +185,7 @@ def fill(
 ) -> None:
     """Insert these unserved stops in order, each where it costs least."""
     for stop in stops:
-        if place(network, legs, plan, walk, settings, wide(stop), wide(0), further):
+        if place(network, legs, plan, walk, settings, wide(stop), 0, further):
             commit(network, plan, walk)
         else:
             settle(plan, False)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from greedyq.problems.common.cities import Metric, cost
-from greedyq.problems.kernels.arrays import Reals, Unsigned, wide
+from greedyq.problems.kernels.arrays import Reals, Unsigned
 from greedyq.problems.kernels.jit import inner
 
 Records = Any  # a structured array, whose fields a kernel reads as attributes
@@ -77,7 +77,7 @@ def between(legs: Legs, layer: int, row: int, column: int) -> float:
 
 @inner
 def cost_of(legs: Legs, tail: int, head: int) -> float:
-    return between(legs, wide(0), tail, head)
+    return between(legs, 0, tail, head)
 
 
 @inner

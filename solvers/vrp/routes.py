@@ -192,7 +192,7 @@ def _set_lateness(plan: Routes, node: Records, lateness: float) -> None:
 def leave(network: Network, plan: Routes, stop: int) -> None:
     """Take a stop and the leg after it off its route, which must have been touched. The caller mends the links."""
     node = touch_node(plan, stop)
-    _carry(network, plan, wide(node.route), stop, wide(-1))
+    _carry(network, plan, wide(node.route), stop, -1)
     plan.change[0].cost -= node.cost
     if network.timed:
         _set_lateness(plan, node, 0.0)
@@ -203,7 +203,7 @@ def leave(network: Network, plan: Routes, stop: int) -> None:
 def join(network: Network, plan: Routes, stop: int, route: int) -> None:
     """The inverse of `leave`."""
     node = touch_node(plan, stop)
-    _carry(network, plan, route, stop, wide(1))
+    _carry(network, plan, route, stop, 1)
     plan.change[0].cost += node.cost
     node.route = route
 

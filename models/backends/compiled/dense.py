@@ -3,13 +3,13 @@
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Features
-from greedyq.problems.kernels.jit import fastmath_kernel
+from greedyq.problems.kernels.jit import fastmath_kernel, helper
 
 BLOCK = 64  # rows in each matrix product: few enough that they stay in the cache and BLAS starts no threads
 ZERO = np.float32(0)  # a literal 0.0 would promote the arithmetic to float64
 
 
-@fastmath_kernel
+@helper
 def activate(rows: Features, biases: Features) -> None:
     """Compute relu(rows + biases) in place, in one flat loop. `biases` comes from `tile`. At most `BLOCK` rows."""
     values, flat_biases = rows.ravel(), biases.ravel()

@@ -9,7 +9,7 @@ from greedyq.models.backends.compiled.dense import BLOCK, activate, tile
 from greedyq.problems.environment import Observation
 from greedyq.problems.graph import mirrored_arcs
 from greedyq.problems.kernels.arrays import Features, Indices
-from greedyq.problems.kernels.jit import fastmath_kernel
+from greedyq.problems.kernels.jit import fastmath_kernel, helper
 from greedyq.problems.kernels.simd import TILE_WIDTH, add_scaled, prefetch
 
 _LOOKAHEAD = 24  # arcs between prefetching a neighbour's row and reading it
@@ -45,7 +45,7 @@ def _aligned_pair(nodes: int, width: int) -> Features:
     return memory[start : start + count].reshape(2, nodes, width)
 
 
-@fastmath_kernel
+@helper
 def _aggregate(state: Observation, mu: Features, first: int, inputs: Features) -> None:
     """Fill `inputs` [rows, (1 + channels) * width] with the layer's input for the nodes from `first` on.
 
@@ -102,7 +102,7 @@ def _mean_field(
     return mu, scratch
 
 
-@fastmath_kernel
+@helper
 def _sum_messages(state: Observation, messages: Features, node: int, total: Features) -> None:
     """Fill `total` with `width` zeros, then the weighted sum of the node's incoming messages on each channel."""
     width = messages.shape[1]

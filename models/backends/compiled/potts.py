@@ -293,6 +293,6 @@ def _sweeps(
     for sweep in range(sweeps):
         coefficients_at(schedule, first + (last - first) * (sweep + 0.5) / sweeps, now)
         if system.states == 3:  # the usual case, which is a fifth faster with a constant
-            rng_state[0] = _sweep(system, state, wide(3), learned, now, rng_state[0])
+            rng_state[0] = _sweep(system, state, 3, learned, now, rng_state[0])
         else:
             rng_state[0] = _sweep(system, state, system.states, learned, now, rng_state[0])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greedyq.problems.kernels.arrays import Indices, Reals, wide
-from greedyq.problems.kernels.jit import inner, kernel
+from greedyq.problems.kernels.jit import helper, inner
 from greedyq.problems.kernels.rng import RngState, randint
 from greedyq.solvers.tsp.chains import Candidates
 from greedyq.solvers.tsp.costs import Costs, distance
@@ -52,7 +52,7 @@ def workspace_for(size: int) -> tuple[Walk, Moves]:
     return walk, Moves(zeros(4 * size), zeros(size, 2), np.zeros((size, 3)))
 
 
-@kernel
+@helper
 def find_moves(
     costs: Costs,
     candidates: Candidates,
@@ -73,7 +73,7 @@ def find_moves(
         last, walk.path[0], walk.index_in_path[start, 0] = 0, start, 0
         while last or walk.unused_count[start, 0]:
             node, tour = np.uint32(walk.path[last]), last & 1
-            onward = np.uint32(walk.unused[node, tour, randint(rng_state, wide(walk.unused_count[node, tour]))])
+            onward = np.uint32(walk.unused[node, tour, randint(rng_state, walk.unused_count[node, tour])])
             _use(walk, node, tour, onward)
             _use(walk, onward, tour, node)
             last += 1
