@@ -62,6 +62,13 @@ class LazyModel(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
 
+    @classmethod
+    def build_all(cls) -> None:
+        """Build every subclass's validator now."""
+        for subclass in cls.__subclasses__():
+            subclass.model_rebuild()
+            subclass.build_all()
+
 
 class Options(LazyModel):
     """The options of a request that belong to its problem. Problems that share a name must give it one type."""

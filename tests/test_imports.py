@@ -13,7 +13,7 @@ BUILD_REQUEST = "from greedyq.service.sdk.request import Request; Request.of([(1
     ("code", "blocked"),
     [
         ("import greedyq.service.api.app", {"torch", "ortools"}),
-        ("import greedyq.service.cli", {"torch", "ortools", "numba"}),
+        ("import greedyq.service.cli.commands", {"torch", "ortools", "numba"}),
         ("import greedyq.models.training.loop", {"pydantic", "redis", "ortools", "pandas", "fastapi"}),
         (SOLVE, {"redis", "burner_redis", "fastapi", "starlette", "torch"}),
         (BUILD_REQUEST, {"numba", "scipy", "networkx"}),

@@ -20,6 +20,7 @@ def test_the_library_and_the_server_import_without_the_modules_that_windows_lack
 import sys, time
 sys.modules.update(dict.fromkeys(["fcntl", "grp", "pwd", "resource", "termios", "uvloop"]))
 del time.CLOCK_MONOTONIC, time.clock_gettime
-import greedyq.service.api.app, greedyq.service.cli, greedyq.service.sdk.local, greedyq.service.storage.embedded
+import greedyq.service.api.app, greedyq.service.cli.commands, greedyq.service.sdk.local
+import greedyq.service.storage.embedded
 """
     subprocess.run([sys.executable, "-W", "ignore", "-c", program], check=True)

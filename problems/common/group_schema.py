@@ -3,11 +3,11 @@
 import csv
 from typing import Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
 
 from greedyq.problems.errors import quoted
 from greedyq.problems.limits import LARGEST_NUMBER
-from greedyq.problems.schema import Control, Details, Label, Number, Options, detail, option
+from greedyq.problems.schema import Control, Details, Label, LazyModel, Number, Options, detail, option
 
 _MAX_GROUPS = 10**9
 # A first row with one of each of these is a header.
@@ -67,7 +67,7 @@ def _rows_of(text: str) -> list[list[str]]:
     return [row for row in rows if any(row) and row[1:] != [""]]
 
 
-class Group(BaseModel):
+class Group(LazyModel):
     """One group of the solution."""
 
     name: Label | None = Field(None, description="The name that `fixed` gives it, if any.")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from greedyq.problems.formats import numbered_lines
-from greedyq.problems.schema import Control, Details, Label, Node, Number, Options, detail, option
+from greedyq.problems.schema import Control, Details, Label, LazyModel, Node, Number, Options, detail, option
 
 
 class TourOptions(Options):
@@ -24,7 +24,7 @@ class TourOptions(Options):
     )
 
 
-class Leg(BaseModel):
+class Leg(LazyModel):
     """The way from one stop of a tour to the next."""
 
     start: Node = Field(description="The stop that the leg leaves.")

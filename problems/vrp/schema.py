@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 from pydantic_core import PydanticCustomError
 
 from greedyq.problems.errors import quoted
 from greedyq.problems.limits import LARGEST_NUMBER
-from greedyq.problems.schema import Control, Details, Label, Node, Number, Options, detail, option
+from greedyq.problems.schema import Control, Details, Label, LazyModel, Node, Number, Options, detail, option
 
 MAX_VEHICLE_TYPES = 1000
 
@@ -44,7 +44,7 @@ Capacity = Annotated[
 ]
 
 
-class Vehicle(BaseModel):
+class Vehicle(LazyModel):
     """One vehicle, or several that are alike."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, strict=False, coerce_numbers_to_str=True)
@@ -166,7 +166,7 @@ def _optional(description: str) -> Any:
     return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
-class Visit(BaseModel):
+class Visit(LazyModel):
     """One stop of a route."""
 
     stop: Node = Field(description="The stop.")
@@ -175,7 +175,7 @@ class Visit(BaseModel):
     departure: Time = Field(description="When it leaves, after the service.")
 
 
-class PlannedRoute(BaseModel):
+class PlannedRoute(LazyModel):
     """One vehicle's day. With times of day in the input, times are such as 09:30, and lengths of time are minutes."""
 
     vehicle: str = Field(description="The vehicle's name, with a number if there are several of that name.")
@@ -194,7 +194,7 @@ class PlannedRoute(BaseModel):
     )
 
 
-class Unserved(BaseModel):
+class Unserved(LazyModel):
     """A stop that no route has."""
 
     stop: Node = Field(description="The stop.")

@@ -1,29 +1,16 @@
-"""The `greedyq` command. Each subcommand imports heavy modules only when it runs, so that `--help` is fast."""
+"""The `greedyq` command's process. Starting and ending it is most of a small job's wait."""
 
 import atexit
 import gc
 import io
+import os
 import sys
+from importlib import import_module
 
-import typer
-
-from greedyq.service.cli import bench, models, prediction, serve, solve, train
 from greedyq.solvers.cores import limit_library_threads
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
-app = typer.Typer(
-    help="Find checked answers for routes, fleets, covers, cuts, groups and QUBOs, beside OR-Tools and classic "
-    "heuristics. Fit and run predictions on graphs and logs.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (solve.solve, serve.serve, serve.worker, bench.bench, train.train):
-    app.command()(command)
-for predicting in (prediction.fit, prediction.predict, prediction.evaluate):
-    app.command(rich_help_panel="Prediction")(predicting)
-app.add_typer(models.app, name="models")
+_OBJECTS_OF_IMPORTS = 500_000  # more than those of `greedyq solve` make
 
 
 def main() -> None:
@@ -33,4 +20,24 @@ def main() -> None:
     atexit.register(gc.freeze)
     if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe or file would get a code page, which lacks most characters
-    app()
+    if solves := sys.argv[1:2] == ["solve"]:
+        _shorten_imports()
+    from greedyq.service.cli.commands import app
+
+    try:
+        app()
+    except SystemExit as ended:
+        if not solves or not isinstance(ended.code, int):
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        # A normal exit frees every object, and after Ctrl-C it is unsafe, since a native solver may still be running.
+        os._exit(ended.code)
+
+
+def _shorten_imports() -> None:
+    gc.set_threshold(_OBJECTS_OF_IMPORTS)
+    sys.modules.setdefault("pyarrow", None)  # type: ignore[arg-type]  # no reader needs it, but pandas would import it
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package's metadata
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # an idle thread spins for 2^20 cycles, not for 2^26 or more
+    import_module("numpy.typing")  # it takes longer once pydantic has brought in typing_extensions

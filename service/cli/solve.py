@@ -147,8 +147,6 @@ def solve(
         if exit_code == _INTERRUPTED:
             break
     sys.stdout.flush()
-    if exit_code == _INTERRUPTED and url is None:
-        os._exit(exit_code)  # a native solver may still be running, which makes a normal shutdown unsafe
     raise typer.Exit(exit_code)
 
 

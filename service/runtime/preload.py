@@ -7,6 +7,7 @@ import pkgutil
 import sys
 
 from greedyq.problems import libraries
+from greedyq.problems.schema import LazyModel
 from greedyq.service.runtime import child, forkserver  # noqa: F401  (every forked process needs `child`)
 
 if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
@@ -15,5 +16,6 @@ if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
     libraries.import_all()
     for function, *arguments in json.loads(os.environ[forkserver.WARM_UPS_VARIABLE]):
         pkgutil.resolve_name(function)(*arguments)
+    LazyModel.build_all()  # or each forked process would build them for its first job
     gc.freeze()  # a collection in a forked process would otherwise write to these objects, and so copy their pages
     gc.enable()

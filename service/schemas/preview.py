@@ -2,15 +2,17 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from greedyq.problems.schema import LazyModel
 
 
-class Column(BaseModel):
+class Column(LazyModel):
     name: str = Field(description="The column's name, or `column 1` and so on if it has none.")
     role: str | None = Field(description="What it was read as, such as `latitude`. Null if it has no role.")
 
 
-class TablePreview(BaseModel):
+class TablePreview(LazyModel):
     """The top left corner of a table."""
 
     columns: list[Column] = Field(description="The first 40 columns.")
@@ -19,7 +21,7 @@ class TablePreview(BaseModel):
     column_count: int = Field(description="The number of columns in the whole table.")
 
 
-class SetPreview(BaseModel):
+class SetPreview(LazyModel):
     """A set as it was parsed."""
 
     name: str = Field(description="The set's label, as text.")
@@ -28,7 +30,7 @@ class SetPreview(BaseModel):
     element_count: int = Field(description="The number of elements that the file lists for it.")
 
 
-class Contents(BaseModel):
+class Contents(LazyModel):
     """What was read from a file, before any repeated edges are merged."""
 
     format: str = Field(description="The format that the file was read as.")
@@ -44,7 +46,7 @@ class Contents(BaseModel):
     warnings: list[str] = Field(description="Things to check, such as assumptions made in reading the file.")
 
 
-class Preview(BaseModel):
+class Preview(LazyModel):
     """How a file is read for a problem, or why it cannot be."""
 
     problem: str = Field(description="The problem that it was read for: the one in the request, or else `suggested`.")
@@ -58,7 +60,7 @@ class Preview(BaseModel):
     sheets: list[str] = Field(description="The names of a workbook's sheets that are not empty.")
 
 
-class SentRequest(BaseModel):
+class SentRequest(LazyModel):
     """The file and the options that a job was submitted with."""
 
     options: dict[str, str] = Field(description="The options, as they were written in the query string or the form.")

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from pydantic import BaseModel
 
 import greedyq
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 
 PROSE = "description", "summary", "examples", "version"
 

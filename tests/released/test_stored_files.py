@@ -10,7 +10,7 @@ import greedyq
 from greedyq.models.checkpoint import load
 from greedyq.models.files import read_arrays
 from greedyq.models.rule_checkpoint import parse_model
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from released.inputs import CIRCULANT, QUESTIONS, REQUESTS, TRAIN, TRAIN_RULE
 from support.release import RELEASES, every_release, recorded
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import greedyq
 from greedyq.prediction import library
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from greedyq.service.jobs.inputs import JsonRequest
 from greedyq.service.jobs.predict import PredictionItem, predict
 from greedyq.service.jobs.predictions import submission

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import greedyq
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.api import PATH, assert_problem
 from support.models import write_bad_model
 from support.servers import Running, Server, eventually, free_port

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import greedyq
 from greedyq.models.checkpoint import shipped
 from greedyq.models.rule_checkpoint import shipped_rule
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.api import assert_problem
 from support.replicas import write_bad_rule
 

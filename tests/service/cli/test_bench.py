@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from typer.testing import CliRunner
 
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.samples import files
 
 

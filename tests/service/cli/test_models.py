@@ -2,7 +2,7 @@
 
 from typer.testing import CliRunner
 
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.models import write_bad_model
 
 

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import greedyq
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.prediction import addition_model, additions, chains, digits, molecule_model
 
 

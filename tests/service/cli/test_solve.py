@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.samples import files, tsplib
 from support.servers import GREEDYQ, free_port
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from greedyq.models.checkpoint import load
 from greedyq.models.training.learner import Learner
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from support.training import stopping_after
 
 

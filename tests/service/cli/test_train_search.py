@@ -13,7 +13,7 @@ from greedyq.models.files import read_arrays, snapshot_of
 from greedyq.models.rule_checkpoint import parse_model, shipped_rule
 from greedyq.models.training.search import config, evolution
 from greedyq.models.training.search.fitness import Trial
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from greedyq.solvers.comparison.run import compare
 from greedyq.solvers.training import held_out, search_rule
 from support.problems import hard

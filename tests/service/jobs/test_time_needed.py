@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import greedyq
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from greedyq.service.jobs import prepare
 from greedyq.service.jobs.inputs import File, FileRequest, JsonRequest
 from greedyq.service.jobs.problem_options import option_names

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from greedyq.models.checkpoint import load, shipped
 from greedyq.models.training.config import Config
 from greedyq.problems.registry import PROBLEMS
-from greedyq.service.cli import app
+from greedyq.service.cli.commands import app
 from greedyq.solvers.bench.suites import Suite
 from greedyq.solvers.training import fine_tune
 from support.models import write_bad_model
