@@ -48,6 +48,7 @@ class Formats(NamedTuple):
         return ["points"] * self.takes_places + ["a matrix"] * (self.takes_places or self.takes_terms) + ["edges"]
 
 
+@cache
 def resolve(path: str) -> Any:
     return pkgutil.resolve_name(f"greedyq.problems.{path}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from greedyq.problems.base import Problem
@@ -95,7 +96,7 @@ class Comparison:
     def results(self) -> list[Result]:
         return [self.steps[name] for name in self.solvers if name in self.steps]
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict | None:
         """None until a solver has an answer. A bound that the best checked objective contradicts is ignored.
 

@@ -53,7 +53,7 @@ _ROUNDING = 1 + 5e-7  # keeps the difference of two equal sums from being positi
 
 def fugacities(weight: Reals, settings: Features) -> Features:
     """Return exp(beta * weight / mean weight) as [nodes, SIMD_WIDTH], with the ratio of weights capped at 5."""
-    return np.exp(np.minimum(weight / weight.mean(), 5.0).astype(np.float32)[:, None] * settings[BETA])
+    return np.exp(np.minimum(weight / (weight.sum() / len(weight)), 5.0).astype(np.float32)[:, None] * settings[BETA])
 
 
 @kernel

@@ -35,16 +35,19 @@ class VertexCoverEnvironment(Environment):
 
     def __init__(self, graph: Graph) -> None:
         self.adjacency, self.message_cache = graph.adjacency, MessageCache()
-        self.weight = np.maximum(graph.node_weights / (graph.node_weights.mean() or 1.0), _MIN_WEIGHT)
+        self.weight = np.maximum(graph.node_weights / (graph.node_weights.sum() / graph.size or 1.0), _MIN_WEIGHT)
         self.taken = np.zeros(graph.size, np.bool_)  # [nodes]: whether the node is in the cover
-        self.degree = np.diff(self.adjacency.offsets)  # [nodes]: the number of uncovered edges at the node
-        looped = graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]
-        self.apply(indices(np.column_stack([looped, np.full_like(looped, TAKE)])))
-        self.taken[looped] = True
+        self.degree = (
+            self.adjacency.offsets[1:] - self.adjacency.offsets[:-1]
+        )  # [nodes]: the number of uncovered edges at the node
+        if len(self.adjacency.neighbors) < 2 * graph.edge_count:  # the adjacency lists omit self-loops
+            looped = graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]
+            self.apply(indices(np.column_stack([looped, np.full_like(looped, TAKE)])))
+            self.taken[looped] = True
 
     @property
     def done(self) -> bool:
-        return not self.degree.any()
+        return not np.count_nonzero(self.degree)
 
     def _observe(self) -> Observation:
         nodes, residual = induce(self.adjacency, self.degree > 0)

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
@@ -14,12 +14,15 @@ from greedyq.service.api import parsers
 from greedyq.service.api.bodies import SMALL_BYTES
 from greedyq.service.api.upload import Upload
 from greedyq.service.runtime.child import Child, ChildDiedError
+from greedyq.service.runtime.coalescer import Coalescer
 from greedyq.service.runtime.settings import RequestLimits
 from greedyq.solvers.cores import usable_cores
 
 T = TypeVar("T")
+_Read = tuple[Callable[[Upload, RequestLimits], Any], Upload]
 
 _QUICK_SECONDS = 0.5  # a read that takes longer is slow, whatever its size
+_TINY_BYTES = 2**13  # such a body takes less time to read than to send to a child and back
 
 
 class _NotQuickError(Exception):
@@ -46,7 +49,7 @@ class ParserPool:
     """Quick reads and slow reads have separate slots, so that a quick one never waits for a slow one to end.
 
     A small body starts as quick. If it turns out slow it moves to a slow slot, or if none is free, it is stopped and
-    starts again once there is one.
+    starts again once there is one. An owner's tiny bodies that arrive together are first tried in one call.
     """
 
     def __init__(self, limits: RequestLimits) -> None:
@@ -55,6 +58,7 @@ class ParserPool:
         # The child that was used last is used next, so that the others stay idle and end.
         self._idle = [Child(parsers.warm_up, waits_for_warm_up=False) for _ in range(2 * count + 1)]
         self._children = list(self._idle)
+        self._together = cache(lambda owner: Coalescer(partial(self._read_together, owner)))
 
     async def warm_up(self) -> None:
         await self._idle[-1].start()
@@ -71,6 +75,9 @@ class ParserPool:
         client_left: Callable[[], Awaitable[object]],
     ) -> T:
         """Parse an upload with `function`. A slow read is stopped as soon as `client_left` returns."""
+        is_tiny = len(upload.body) <= _TINY_BYTES and upload.model is None
+        if is_tiny and (parsed := await self._together(owner)((function, upload))) is not None:
+            return parsed
         reading = asyncio.create_task(self._read(function, upload, owner))
         leaving = asyncio.create_task(_after(_QUICK_SECONDS, client_left))
         try:
@@ -81,6 +88,15 @@ class ParserPool:
         finally:
             reading.cancel()
             leaving.cancel()
+
+    async def _read_together(self, owner: str, reads: list[_Read]) -> list[Any]:
+        """Return None for each body that must be read alone. If one is slow or kills the child, that is all of them."""
+        if len(reads) > 1:
+            with contextlib.suppress(TimeoutError, ChildDiedError):
+                async with self._quick.taken(owner), self._child() as child:
+                    async with asyncio.timeout(min(_QUICK_SECONDS, self._limits.read_seconds)):
+                        return await child.call(_read_each, reads, self._limits)
+        return [None] * len(reads)
 
     async def _read(self, function: Callable[[Upload, RequestLimits], T], upload: Upload, owner: str) -> T:
         try:
@@ -126,6 +142,15 @@ class ParserPool:
             raise InputError(
                 f"the time to read the input is over the limit of {seconds:g} s (--max-read-seconds)"
             ) from None
+
+
+def _read_each(reads: list[_Read], limits: RequestLimits) -> list[Any]:
+    """Runs in the child. A read that fails gives None, and raises its error when it is repeated alone."""
+    parsed = [None] * len(reads)
+    for index, (function, upload) in enumerate(reads):
+        with contextlib.suppress(Exception):
+            parsed[index] = function(upload, limits)
+    return parsed
 
 
 async def _after(seconds: float, action: Callable[[], Awaitable[object]]) -> None:

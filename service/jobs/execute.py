@@ -87,10 +87,18 @@ def _load_kernels(queue: Queue, device: Device) -> None:
         raise RuntimeError(failures[0])
 
 
-def run_prediction(channel: Channel, item: PredictionItem) -> bool:
-    """Run a prediction job's one step, and send its result. Returns False after a CUDA error, as `run` does."""
-    channel.send(StepUpdate(0, *predict(item, _device), True))
-    return _device == "cpu" or gpu_responds()
+def run_in_turn(channel: Channel, jobs: Sequence[tuple[WorkItem | PredictionItem, Sequence[str]]]) -> bool:
+    """Run one item's steps after another's. Returns False after a CUDA error, as `run` does."""
+    for index, (item, steps) in enumerate(jobs):
+        if channel.flags[index]:
+            continue
+        if isinstance(item, PredictionItem):
+            channel.send(StepUpdate(index, *predict(item, _device), True))
+            if _device == "cuda" and not gpu_responds():
+                return False
+        elif not _run([_Reporter(channel, index, item)], steps):
+            return False
+    return True
 
 
 def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> bool:
@@ -99,13 +107,16 @@ def run(channel: Channel, items: Sequence[WorkItem], steps: Sequence[str]) -> bo
     After a CUDA error a process cannot use the GPU again. This then returns False at once, and the steps that have no
     result must run in a new process. Those include a step that failed in a batch, since another item may be at fault.
     """
-    reporters = [_Reporter(channel, index, item) for index, item in enumerate(items)]
+    return _run([_Reporter(channel, index, item) for index, item in enumerate(items)], steps)
+
+
+def _run(reporters: Sequence["_Reporter"], steps: Sequence[str]) -> bool:
     for step in steps:
         active = [reporter for reporter in reporters if not reporter.stopped()]
         results = run_together([one.comparison_run for one in active], step)
         broken = _device == "cuda" and (any(result.status == "failed" for result in results) or not gpu_responds())
         for reporter, result in zip(active, results, strict=True):
-            if not (broken and result.status == "failed" and len(items) > 1):
+            if not (broken and result.status == "failed" and len(reporters) > 1):
                 reporter.ended(result)
         if broken:
             return False

@@ -7,6 +7,7 @@ The fields of the hash are stored names:
 
     spec                the job's `Spec`, or its `PredictionSpec`
     holder:<lane>       names the worker that is running the job on that lane, and its claim
+    prefetched          present while the job may be waiting behind others of its claim, which it may yet leave
     lost                how often a worker claimed the job and found that its last holder had not let go of it
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
     interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution
@@ -17,6 +18,7 @@ The fields of the hash are stored names:
 """
 
 import json
+import logging
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,6 +32,8 @@ from greedyq.solvers.comparison.plan import plan_steps
 from greedyq.solvers.registry import listed_solvers
 from greedyq.solvers.results import Comparison, Verdict
 from greedyq.solvers.types import Queue
+
+logger = logging.getLogger(__name__)
 
 Lane = Literal["policy", "policy-bulk", "baselines"]
 QUEUE_OF: dict[Lane, Queue] = {"policy": "policy", "policy-bulk": "policy", "baselines": "baselines"}
@@ -49,7 +53,7 @@ class JobState(ABC):
     spec: Spec | PredictionSpec
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the steps that have ended
     interims: dict[str, Outcome] = field(default_factory=dict)  # best answers so far of unfinished solvers
-    held: bool = False  # whether a worker has claimed the job
+    held: bool = False  # whether a worker has claimed the job, and is running it
     lost: int = 0  # how many workers were lost while they held the job
     cancelled: bool = False  # whether a stop was requested; the job may not have ended yet
     ending: JobStatus | None = None  # the final status
@@ -80,7 +84,7 @@ class JobState(ABC):
             JobState.of(job_id, spec_type.model_validate(spec)),
             outcomes=outcomes,
             interims={solver: outcome for solver, outcome in interims.items() if solver not in outcomes},
-            held=any(name.startswith("holder:") for name in values),
+            held="prefetched" not in values and any(name.startswith("holder:") for name in values),
             lost=int(values.get("lost", 0)),
             cancelled="cancelled" in values,
             ending=cast(JobStatus | None, values.get("status")),
@@ -199,10 +203,19 @@ class SolveState(JobState):
     def comparison(self) -> Comparison:
         """The results so far. If the job ended early, a solver's interim answer counts as its result."""
         outcomes = self.outcomes | self.interims if self.ended else self.outcomes
-        steps = {step: outcomes[step].as_result() for step in [*self._plan, *outcomes] if step in outcomes}
+        steps = {step: outcomes[step].as_result() for step in self._plan | outcomes if step in outcomes}
         reading = self.spec.reading
         problem = PROBLEMS.get(reading.problem) or cast(Problem[Any], _UnknownProblem(reading.problem, reading.sense))
         return Comparison(problem, self.spec.solvers, steps)
+
+
+def readable(job_id: str, stored: dict[bytes, bytes]) -> JobState | None:
+    """As `JobState.read`, but None for a job that this release cannot read."""
+    try:
+        return JobState.read(job_id, stored)
+    except (KeyError, ValueError):
+        logger.warning("job %s cannot be read, and is left as it is", job_id, extra={"job_id": job_id})
+        return None
 
 
 class _UnknownProblem(NamedTuple):

@@ -14,6 +14,7 @@ from greedyq.service.storage.scripts import ScriptCall
 from greedyq.service.storage.store import CHUNK_BYTES, Store
 
 _JOB_BYTES = 10_000  # reserved for a job's outcomes and its entries in the indexes
+_PIPELINED_BYTES = 2**16  # a larger request would delay the others in its pipeline
 
 # Stores a chunk of a large instance before its job is admitted. ARGV: the job's id, the chunk's number, and the chunk.
 # The instance gets no expiry, because an eviction policy such as `volatile-lru` would then be free to evict it.
@@ -148,8 +149,12 @@ class Admission:
         arguments += [str(size), *room]
         for job in jobs:
             arguments += job.arguments(with_instance=not is_large)
-        async with self._store.redis() as redis:
-            answer = (await redis.eval(_ADMIT, len(script_keys), *script_keys, *arguments)).decode()
+        call = _ADMIT, len(script_keys), *script_keys, *arguments
+        if written_bytes <= _PIPELINED_BYTES:
+            answer = (await self._store.pipelined(("eval", *call))).decode()
+        else:
+            async with self._store.redis() as redis:
+                answer = (await redis.eval(*call)).decode()
         if answer == "admitted":
             if not is_large:
                 self._quota.count_written(written_bytes)

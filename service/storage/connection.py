@@ -7,6 +7,7 @@ from typing import Any
 
 import redis.asyncio
 
+from greedyq.service.runtime.coalescer import Coalescer
 from greedyq.service.storage.in_process import InProcessRedis, is_in_process
 
 StorageError = redis.RedisError
@@ -40,6 +41,8 @@ class Connection:
     def __init__(self, client: Any) -> None:
         self._client, self._slots = client, asyncio.Semaphore(_MAX_CALLS)
         self._calls: set[asyncio.Timeout] = set()
+        # Takes a command's name and arguments, and sends it in one pipeline with other requests'. Only for small ones.
+        self.pipelined = Coalescer(self._pipeline)
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -73,6 +76,16 @@ class Connection:
             raise
         finally:
             self._calls.discard(call)
+
+    async def _pipeline(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+        async with self.redis() as client:
+            calls = client.pipeline()
+            for name, *arguments in commands:
+                getattr(calls, name)(*arguments)
+            answers = await calls.execute(raise_on_error=False)
+            if demoted := [answer for answer in answers if isinstance(answer, _DEMOTED_ERRORS)]:
+                raise demoted[0]
+            return answers
 
     async def subscribe(self, channel: str, on_message: Callable[[str | None], None]) -> None:
         """Pass on a channel's messages until cancelled, and subscribe again after an outage.

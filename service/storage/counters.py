@@ -28,7 +28,7 @@ def increments(job: JobState, status: JobStatus) -> dict[str, int]:
     # The cause of a failure may be that this process cannot interpret the job's steps.
     if status == "failed" or not isinstance(job, SolveState):
         return counts
-    comparison = replace(job, ending=status).comparison
+    comparison = (replace(job, ending=status) if job.interims else job).comparison
     if (verdict := comparison.verdict) and sum(result.objective is not None for result in comparison.results) > 1:
         kind = "ties" if len(verdict.winners) > 1 else "wins"
         counts |= {f"{kind} {problem} {winner.solver}": 1 for winner in verdict.winners}

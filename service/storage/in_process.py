@@ -124,5 +124,13 @@ class _Pipeline:
     def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *arguments: self._calls.append(partial(getattr(self._client, name), *arguments))
 
-    async def execute(self) -> list[Any]:
-        return [await call() for call in self._calls]
+    async def execute(self, raise_on_error: bool = True) -> list[Any]:
+        answers = []
+        for call in self._calls:
+            try:
+                answers.append(await call())
+            except redis.RedisError as error:
+                if raise_on_error:
+                    raise
+                answers.append(error)
+        return answers

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane, Lease
+from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane, Lease, readable
 from greedyq.service.storage import keys
 from greedyq.service.storage.connection import Connection
 from greedyq.service.storage.lua import (
@@ -31,45 +31,59 @@ from greedyq.solvers.types import Queue
 HEARTBEAT_SECONDS = 1
 _GONE_SECONDS = 5  # a worker without a heartbeat for this long counts as gone
 _LEASE_SECONDS = 10  # a job goes to another worker if its lease is not renewed within this time
+_SMALL_BYTES = 2**13  # of a packed instance
 
-# Gives a worker a job. Returns its id, its hash and the first chunk of its instance, or nothing if there is no job.
-# ARGV: the `Lease` and the worker's Unix time. To ask for one particular waiting job, also its owner and id.
-# A job whose lease has run out goes first. Otherwise it is the oldest job of the owner who was served longest ago.
+# Gives a worker jobs. Returns for each its id, its hash and the first chunk of its instance.
+# ARGV: the `Lease`, the worker's Unix time and the most jobs. To ask for one particular job, also its owner and id.
+# A job whose lease has run out goes first, and alone, since it may be what killed its worker. Otherwise each is the
+# oldest job of the owner who was served longest ago. A large instance would delay the jobs before it, so it goes alone.
 _CLAIM = f"""{EVEN_IF_FULL}{NOW}
-local lane, holder, time, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local lane, holder, time, most, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
+local claimed = {{}}
 
-local function hold(id)
+local function first_chunk(id)
+  return redis.call('HGET', {INSTANCE}, '0') or ''
+end
+
+local function hold(id, chunk)
   if redis.call('HEXISTS', {JOB}, 'spec') == 0 or redis.call('HEXISTS', {JOB}, 'status') == 1 then
     redis.call('ZREM', {LEASES}, id)
-    return nil
+    return
   end
   redis.call('ZADD', {LEASES}, now + {_LEASE_SECONDS}, id)
   if redis.call('HSET', {JOB}, 'holder:' .. lane, holder) == 0 then redis.call('HINCRBY', {JOB}, 'lost', 1) end
   redis.call('HSET', {JOB}, 'step_started', time)
-  return {{id, redis.call('HGETALL', {JOB}), redis.call('HGET', {INSTANCE}, '0') or ''}}
+  if claimed[1] then redis.call('HSET', {JOB}, 'prefetched', 1) end
+  claimed[#claimed + 1] = {{id, redis.call('HGETALL', {JOB}), chunk}}
 end
 
-local function take(owner, id)
-  if redis.call('ZREM', {WAITING}, id) == 0 then return nil end
+local function take(owner, id, chunk)
+  if redis.call('ZREM', {WAITING}, id) == 0 then return end
   local turn = redis.call('HINCRBY', '{keys.CLAIMS}', lane, 1)
   redis.call('HSET', {SERVED}, owner, turn)
   redis.call('ZADD', {TURNS}, turn, owner)
-  return hold(id)
+  hold(id, chunk)
 end
 
-if asked_id then return take(asked_owner, asked_id) end
-local claimed = nil
-while not claimed do
-  local abandoned = redis.call('ZRANGEBYSCORE', {LEASES}, '-inf', now - 1, 'LIMIT', 0, 1)[1]
-  if abandoned then
-    claimed = hold(abandoned)
-  else
-    local owner = redis.call('ZRANGE', {TURNS}, 0, 0)[1]
-    if not owner then return nil end
-    local oldest = redis.call('ZRANGE', {WAITING}, 0, 1)
-    claimed = oldest[1] and take(owner, oldest[1])
-    if not oldest[2] then redis.call('ZREM', {TURNS}, owner) end
+if asked_id then
+  take(asked_owner, asked_id, first_chunk(asked_id))
+  return claimed
+end
+for _, abandoned in ipairs(redis.call('ZRANGEBYSCORE', {LEASES}, '-inf', now - 1)) do
+  hold(abandoned, first_chunk(abandoned))
+  if claimed[1] then return claimed end
+end
+while #claimed < most do
+  local owner = redis.call('ZRANGE', {TURNS}, 0, 0)[1]
+  if not owner then break end
+  local oldest = redis.call('ZRANGE', {WAITING}, 0, 1)
+  if oldest[1] then
+    local chunk = first_chunk(oldest[1])
+    if #chunk > {_SMALL_BYTES} then most = 1 end
+    if #claimed >= most then break end
+    take(owner, oldest[1], chunk)
   end
+  if not oldest[2] then redis.call('ZREM', {TURNS}, owner) end
 end
 return claimed
 """
@@ -118,17 +132,18 @@ class Queues:
     def __init__(self, connection: Connection) -> None:
         self._connection, self.redis = connection, connection.redis
 
-    async def claim(self, lane: Lane, worker: str, job: JobState | None = None) -> Claim | None:
-        """Lease the job whose turn it is, or with `job` that one. Returns None if there is no such job waiting."""
+    async def claim(self, lane: Lane, worker: str, most: int = 1, job: JobState | None = None) -> list[Claim]:
+        """Lease up to `most` waiting jobs in the order of their turns, or with `job` that one."""
         asked = (job.spec.owner, job.id) if job else ()
         lease = Lease(lane, f"{worker}#{secrets.token_hex(4)}")
         async with self.redis() as redis:
-            claimed = await redis.eval(_CLAIM, 0, *lease, str(time.time()), *asked)
-        if not claimed:
-            return None
-        job_id, fields, first_chunk = claimed
-        state = JobState.read(job_id.decode(), dict(zip(fields[::2], fields[1::2], strict=True)))
-        return Claim(replace(state, lease=lease), first_chunk)
+            claimed = await redis.eval(_CLAIM, 0, *lease, str(time.time()), str(most), *asked)
+        claims = []
+        for job_id, fields, first_chunk in claimed:
+            stored = dict(zip(fields[::2], fields[1::2], strict=True))
+            if state := readable(job_id.decode(), stored):
+                claims.append(Claim(replace(state, lease=lease), first_chunk))
+        return claims
 
     async def upcoming(self, lane: Lane, count: int) -> list[str]:
         """The ids of the next `count` waiting jobs, in the order of their turns."""

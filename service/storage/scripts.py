@@ -52,14 +52,17 @@ for _ = 1, tonumber(arg()) do
   end
 end
 """
-_ANNOUNCE = f"return redis.call('PUBLISH', '{keys.CHANGES}', id)"
+_SAVE = f"""{_START}
+redis.call('HDEL', {JOB}, 'prefetched')
+return redis.call('PUBLISH', '{keys.CHANGES}', id)
+"""
 
 # Ends the writer's lease, and queues the job on a lane, unless a worker holds it there.
 # ARGV: its next lane, and its creation time.
 _QUEUE = f"""{_START}
 local lane = arg()
 if holder ~= '' then
-  redis.call('HDEL', {JOB}, 'holder:' .. held_lane)
+  redis.call('HDEL', {JOB}, 'holder:' .. held_lane, 'prefetched')
   dequeue(held_lane, owner, id)
 end
 if not redis.call('ZSCORE', {LEASES}, id) then enqueue(lane, owner, id, arg()) end
@@ -130,7 +133,7 @@ _DELETE_KEYS = "for _, key in ipairs(KEYS) do redis.call('DEL', key) end"
 
 def save(job: JobState, records: Collection[Record]) -> ScriptCall:
     """Store the records of a running job, and wake its event streams."""
-    return _call(_START + _ANNOUNCE, job, records)
+    return _call(_SAVE, job, records)
 
 
 def queue(job: JobState, records: Collection[Record] = ()) -> ScriptCall:

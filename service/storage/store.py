@@ -1,19 +1,17 @@
 """Reads and writes jobs and batches in Redis."""
 
+import asyncio
 import contextlib
-import logging
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 
 from greedyq.service.jobs.records import PREDICT, BatchSpec, Predictions, Solution, Views
-from greedyq.service.jobs.state import JobState
+from greedyq.service.jobs.state import JobState, readable
 from greedyq.service.storage import keys, scripts
 from greedyq.service.storage.connection import Connection
 from greedyq.service.storage.lua import EVEN_IF_FULL
 from greedyq.service.storage.queues import Claim, Queues
 from greedyq.service.storage.scripts import ScriptCall
-
-logger = logging.getLogger(__name__)
 
 CHUNK_BYTES = 2**23  # an instance is stored in chunks of this size, because a Redis value holds at most 512 MB
 _MAX_PREFETCH_NODES = 1000  # up to this size, `reread` fetches a job's solutions with it
@@ -22,6 +20,7 @@ _MAX_PREFETCH_NODES = 1000  # up to this size, `reread` fetches a job's solution
 class Store:
     def __init__(self, connection: Connection) -> None:
         self.queues, self.redis, self.subscribe = Queues(connection), connection.redis, connection.subscribe
+        self.pipelined = connection.pipelined
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -45,11 +44,8 @@ class Store:
         """Fetch the job's current state. A small job's solutions are fetched with it, which saves a round trip."""
         if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views:
             return await self.job(job.id)
-        async with self.redis() as redis:
-            reads = redis.pipeline()
-            reads.hgetall(keys.job(job.id))
-            reads.hgetall(keys.solutions(job.id))
-            stored, solutions = await reads.execute()
+        reads = (self.pipelined(("hgetall", key(job.id))) for key in (keys.job, keys.solutions))
+        stored, solutions = await asyncio.gather(*reads)
         return replace(JobState.read(job.id, stored), solutions=solutions) if stored else None
 
     async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:
@@ -59,15 +55,8 @@ class Store:
             for job_id in job_ids:
                 reads.hgetall(keys.job(job_id))
             found = await reads.execute()
-        jobs = []
-        for job_id, stored in zip(job_ids, found, strict=True):
-            if not stored:
-                continue
-            try:
-                jobs.append(JobState.read(job_id, stored))
-            except (KeyError, ValueError):
-                logger.warning("job %s cannot be read, and is left as it is", job_id, extra={"job_id": job_id})
-        return jobs
+        jobs = (readable(job_id, stored) for job_id, stored in zip(job_ids, found, strict=True) if stored)
+        return list(filter(None, jobs))
 
     async def batch(self, batch_id: str) -> BatchSpec | None:
         if not keys.is_id(batch_id):

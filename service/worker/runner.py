@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import TypeVar
 
 from greedyq.models.device import Device
 from greedyq.service.jobs import execute
@@ -18,10 +19,10 @@ from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import scripts
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.queues import HEARTBEAT_SECONDS, Claim
-from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.batching import batched_with
-from greedyq.service.worker.supervisor import Item, Supervisor
+from greedyq.service.worker.prefetch import Prefetch
+from greedyq.service.worker.supervisor import Item, Progress, Supervisor
 
 T = TypeVar("T")
 
@@ -29,14 +30,6 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1
 _MAX_REFUSALS = 10  # a call that fails this often while Redis takes heartbeats will never succeed
-
-
-class _Progress(NamedTuple):
-    """What the worker has done with a job, and has yet to write to Redis."""
-
-    job: JobState
-    records: Collection[Record] = ()
-    failure: str | None = None  # why the job cannot run at all
 
 
 class Runner:
@@ -89,39 +82,41 @@ class Runner:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _take_jobs(self, batch_size: int) -> None:
-        """Claim the next job as soon as the child is free, while the last job's results are still being stored."""
+        """Claim the next jobs as soon as the child is free, while the last ones' results are still being stored."""
+        prefetch = Prefetch()
         async with asyncio.TaskGroup() as handlers:
             while not self._draining:
                 if self.child.stays:  # a slow restart must not keep a job from the other workers
                     await self.child.start()
                 self._wake.clear()
-                if claim := await self._claim():
+                if claims := await self._claim(prefetch.count if batch_size == 1 else 1):
                     child_is_free = asyncio.Event()
-                    handlers.create_task(self._handle([claim], batch_size, child_is_free))
-                    await child_is_free.wait()
+                    with prefetch.timing(len(claims)):
+                        handlers.create_task(self._handle(claims, batch_size, child_is_free))
+                        await child_is_free.wait()
                 elif not self._draining:
                     await self._wake.wait()
 
-    async def _claim(self, job: JobState | None = None) -> Claim | None:
+    async def _claim(self, most: int = 1, job: JobState | None = None) -> list[Claim]:
         try:
-            return await self._store.queues.claim(self._lane, self._name, job)
+            return await self._store.queues.claim(self._lane, self._name, most, job)
         except OUTAGE_ERRORS as error:
             logger.warning("the worker is waiting for Redis: %s", error)
         except Exception:
             logger.exception("the worker cannot read a job")
-        return None
+        return []
 
-    async def _handle(self, batch: list[Claim], batch_size: int, child_is_free: asyncio.Event) -> None:
+    async def _handle(self, claims: list[Claim], batch_size: int, child_is_free: asyncio.Event) -> None:
         """A job that this gives up on keeps its lease until that runs out, and then counts as having lost a worker."""
-        first = batch[0].job
-        self._held[child_is_free] = batch
+        first = claims[0].job
+        self._held[child_is_free] = claims
         try:
             with contextlib.suppress(*OUTAGE_ERRORS):
                 if others := await batched_with(self._store, self._lane, first, batch_size, self._on_gpu):
-                    batch += filter(None, await asyncio.gather(*map(self._claim, others)))
-            results = await self._run(batch)
+                    claims += chain(*await asyncio.gather(*(self._claim(job=job) for job in others)))
+            results = await self._run(claims, together=batch_size > 1)
             child_is_free.set()
-            await asyncio.sleep(0)  # so that the next job reaches the child first
+            await asyncio.sleep(0)  # so that the next jobs reach the child first
             await self._let_go(results)
         except Exception:
             logger.exception("the worker gave up on job %s", first.id, extra={"job_id": first.id})
@@ -129,31 +124,31 @@ class Runner:
             del self._held[child_is_free]
             child_is_free.set()
 
-    async def _run(self, claims: Sequence[Claim]) -> list[_Progress]:
+    async def _run(self, claims: Sequence[Claim], together: bool = False) -> list[Progress]:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
-        results, runnable, items = [], [], []
+        unrunnable, runnable, items = [], {}, []
         for claim in claims:
             if claim.job.obstacle or claim.job.lane != self._lane:
-                results.append(_Progress(claim.job, failure=claim.job.obstacle))
+                unrunnable.append(Progress(claim.job, failure=claim.job.obstacle))
             elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
-                runnable.append(claim)
+                runnable[claim.job.id] = claim
                 items.append(item)
             else:
-                results.append(_Progress(claim.job, failure="its input is gone from Redis"))
+                unrunnable.append(Progress(claim.job, failure="its input is gone from Redis"))
+        await self._let_go(unrunnable)
         if not runnable:
-            return results
+            return []
         await self.child.start()
-        jobs = [claim.job for claim in runnable]
-        supervisor = Supervisor(self._store, self.child, jobs, jobs[0].steps_left(QUEUE_OF[self._lane]))
-        await supervisor.run(items, self._settings.grace_seconds)
-        progress = list(map(_Progress, supervisor.jobs, supervisor.unsaved))
-        if all(job.lane != self._lane for job in supervisor.jobs):
-            return results + progress
+        jobs = [claim.job for claim in runnable.values()]
+        supervisor = Supervisor(self._store, self.child, self._lane, jobs, together, self._let_go)
+        progress = await supervisor.run(items, self._settings.grace_seconds)
+        if all(one.job.lane != self._lane for one in progress):
+            return progress
         del items, item
-        await self._let_go(results + progress)
-        for claim, job in zip(runnable, supervisor.jobs, strict=True):
+        await self._let_go(progress)
+        for job, *_ in progress:
             if job.lane == self._lane:  # after a failure, each job continues alone, so that only the culprit fails
-                await self._let_go(await self._run([claim._replace(job=job)]))
+                await self._let_go(await self._run([runnable[job.id]._replace(job=job)]))
         return []
 
     async def _work_item(self, claim: Claim) -> Item | None:
@@ -168,17 +163,17 @@ class Runner:
         interims = {solver: outcome for solver, outcome in job.interims.items() if solver in found}
         return execute.WorkItem(job.spec, packed, job.outcomes, found, self._settings.threads, interims)
 
-    async def _let_go(self, jobs: Sequence[_Progress]) -> None:
-        """Store each job's records, and with them end it or hand it on, unless it has steps left on this lane."""
+    async def _let_go(self, jobs: Sequence[Progress]) -> None:
+        """Store each job's records, and with them end it or queue it, unless this worker goes on with it."""
         if not jobs:
             return
         calls, endings = [], []
-        for job, records, failure in jobs:
+        for job, records, failure, kept in jobs:
             ending: tuple[JobStatus, str] | None = ("failed", failure) if failure else job.implied_final_status
             endings.append(ending)
             if ending:
                 calls.append(scripts.close(job, *ending, records))
-            elif job.lane == self._lane:
+            elif kept and job.lane == self._lane:
                 calls.append(scripts.save(job, records))
             else:
                 calls.append(scripts.queue(job, records))

@@ -29,8 +29,13 @@ def require_room(context: SolverContext[Any], constraints: int) -> None:
     context.require(constraints / _CONSTRAINTS_PER_SECOND, f"a model of {constraints:,} constraints")
 
 
+class _Model(cp_model.CpModel):
+    def _add_pre_pep8_methods(self) -> None:
+        """Leave out the methods' former names. They are slow to add, and keep the model alive in a reference cycle."""
+
+
 def new_model(booleans: int) -> cp_model.CpModel:
-    model = cp_model.CpModel()
+    model = _Model()
     for _ in range(booleans):
         model.proto.variables.add().domain.extend((0, 1))
     return model

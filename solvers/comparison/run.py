@@ -80,6 +80,8 @@ class ComparisonRun:
     @property
     def stop_reason(self) -> str | None:
         """How the best answer so far meets `stop_at` or `stop_gap`, or None if the comparison must go on."""
+        if self.options.stop_at is None and self.options.stop_gap is None:
+            return None
         if (best := self.best) is None or best.objective is None or best.shortfall:
             return None
         return self.options.stop_reason(self.problem.sign, best.objective, self.bound)
@@ -254,7 +256,7 @@ def _context(run: ComparisonRun, step: str) -> SolverContext[Any]:
     context.started -= carried
     if options.prove:
         context.bound = run.bound
-        context.brief = options.work_limit is None and _is_solved(run) and (step == PROBE or step in run.anytime)
+        context.brief = options.work_limit is None and (step == PROBE or step in run.anytime) and _is_solved(run)
     if continues:
         context.start = start = limits.search_start
         if start and start.learned:

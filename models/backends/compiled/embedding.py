@@ -1,5 +1,6 @@
 """structure2vec for CPUs. `pytorch/embedding.py` states the equations."""
 
+import ctypes
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def _aligned_pair(nodes: int, width: int) -> Features:
     """
     count = 2 * nodes * width
     memory = np.empty(count + TILE_WIDTH, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % TILE_WIDTH
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) // memory.itemsize % TILE_WIDTH
     return memory[start : start + count].reshape(2, nodes, width)
 
 

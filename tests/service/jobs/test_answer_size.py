@@ -45,7 +45,7 @@ def stored(submission):
         steps = [step for queue in QUEUES for step in state.steps_left(queue)]
         execute.run(channel, [execute.WorkItem(submission.spec, submission.packed, {}, {}, 1)], steps)
     else:
-        execute.run_prediction(channel, PredictionItem(submission.spec, submission.packed, 1))
+        execute.run_in_turn(channel, [(PredictionItem(submission.spec, submission.packed, 1), [])])
     return fields
 
 

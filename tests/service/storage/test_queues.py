@@ -1,9 +1,12 @@
 """Turns, leases and listings, on a real Redis and on its in-process replacement."""
 
+import asyncio
+
 import pytest
 
 from greedyq.service.jobs.records import Outcome, Solution
 from greedyq.service.storage import listing, scripts
+from greedyq.service.storage.connection import StorageError
 from greedyq.service.worker.batching import batched_with
 from support.api import star
 from support.storage import admit
@@ -12,14 +15,14 @@ END_LEASE = "return redis.call('ZADD', 'greedyq:policy:leases', 1, ARGV[1])"
 
 
 async def claimed_owners(store, count):
-    return "".join([(await store.queues.claim("policy", "worker")).job.spec.owner for _ in range(count)])
+    return "".join([(await store.queues.claim("policy", "worker"))[0].job.spec.owner for _ in range(count)])
 
 
 def test_owners_take_turns_and_each_owners_jobs_keep_their_order(with_store):
     @with_store
     async def _(store):
         batch = await admit(store, *[star(2)] * 8, owner="a")
-        assert (await store.queues.claim("policy", "worker")).job.id == batch[0].id
+        assert (await store.queues.claim("policy", "worker"))[0].job.id == batch[0].id
         await admit(store, star(2), owner="b")
         await admit(store, star(2), star(2), owner="c")
         assert await claimed_owners(store, 5) == "bcaca"
@@ -30,7 +33,7 @@ def test_owners_take_turns_and_each_owners_jobs_keep_their_order(with_store):
         assert await store.queues.upcoming("policy", 9) == [job.id for job in batch[5:]]
         for job in batch[5:]:
             await store.cancel(job)
-        assert await store.queues.claim("policy", "worker") is None
+        assert await store.queues.claim("policy", "worker") == []
         assert await store.queues.depth("policy") == 12
 
 
@@ -39,14 +42,42 @@ def test_a_lease_that_runs_out_counts_as_a_lost_worker_even_if_the_same_one_clai
     async def _(store):
         (job,) = await admit(store, star(2))
         for lost in range(4):
-            claim = await store.queues.claim("policy", "worker")
+            (claim,) = await store.queues.claim("policy", "worker")
             assert (claim.job.id, claim.job.lost, bool(claim.job.obstacle)) == (job.id, lost, lost == 3)
             await store.write([scripts.queue(job)])  # as the API's cleanup does, which must not duplicate it
             async with store.redis() as redis:
                 await redis.eval(END_LEASE, 0, job.id)
                 await store.queues.heartbeat("policy", "worker", [claim.job], takes_jobs=True)
-                assert await store.queues.claim("policy", "other") is None
+                assert await store.queues.claim("policy", "other") == []
                 await redis.eval(END_LEASE, 0, job.id)
+
+
+def test_a_claim_of_several_takes_turns_and_leaves_a_large_or_abandoned_job_to_go_alone(with_store):
+    @with_store
+    async def _(store):
+        async def claimed(most):
+            return [claim.job.id for claim in await store.queues.claim("baselines", "worker", most)]
+
+        small, large = (star(leaves) | {"solvers": ["greedy"]} for leaves in (2, 2000))
+        a = [job.id for job in await admit(store, small, small, small, large, small, small, owner="a")]
+        b = [job.id for job in await admit(store, small, small, owner="b")]
+        assert await claimed(3) == [a[0], b[0], a[1]]
+        assert [job.status for job in await store.jobs(a[:2])] == ["running", "queued"]  # the second may be handed back
+        assert await claimed(9) == [b[1], a[2]]
+        assert await claimed(9) == [a[3]]
+        async with store.redis() as redis:
+            await redis.eval(END_LEASE.replace("policy", "baselines"), 0, a[1])
+        assert await claimed(9) == [a[1]]
+        assert await claimed(9) == a[4:]
+
+
+def test_a_refused_command_fails_alone_in_a_shared_pipeline(with_store):
+    @with_store
+    async def _(store):
+        sources = "return 1", "return redis.call('NOPE')", "return 3"
+        calls = [store.pipelined(("eval", source, 0)) for source in sources]
+        first, refused, last = await asyncio.gather(*calls, return_exceptions=True)
+        assert (first, isinstance(refused, StorageError), last) == (1, True, 3)
 
 
 def test_only_the_latest_claim_may_write_or_renew(with_store):
@@ -58,9 +89,9 @@ def test_only_the_latest_claim_may_write_or_renew(with_store):
     async def _(store):
         (job,) = await admit(store, star(2))
         async with store.redis() as redis:
-            stale = (await store.queues.claim("policy", "worker")).job
+            stale = (await store.queues.claim("policy", "worker"))[0].job
             await redis.eval(END_LEASE, 0, job.id)
-            holder = (await store.queues.claim("policy", "worker")).job
+            holder = (await store.queues.claim("policy", "worker"))[0].job
             await redis.eval(END_LEASE, 0, job.id)
             await store.queues.heartbeat("policy", "worker", [stale], takes_jobs=True)
             assert await redis.zcount("greedyq:policy:leases", 0, 1) == 1
@@ -78,9 +109,9 @@ def test_a_worker_takes_no_more_than_its_share_of_the_jobs(with_store, workers, 
         for worker in range(workers):
             await store.queues.heartbeat("policy", str(worker), [], takes_jobs=True)
         for worker, size in enumerate(sizes):
-            first = await store.queues.claim("policy", str(worker))
+            (first,) = await store.queues.claim("policy", str(worker))
             others = await batched_with(store, "policy", first.job, batch_size=64, on_gpu=True)
-            assert all([await store.queues.claim("policy", str(worker), job) for job in others])
+            assert all([await store.queues.claim("policy", str(worker), job=job) for job in others])
             assert 1 + len(others) == size
 
 
@@ -94,7 +125,7 @@ def test_a_filter_finds_each_of_its_jobs_once_over_the_pages(with_store, monkeyp
         jobs = await admit(store, *[star(2), star(2) | {"problem": "max_cut"}] * 9)
         await admit(store, star(2), owner="other")
         await store.write([scripts.close(job, "failed") for job in jobs[::3]])
-        await store.queues.claim("policy", "worker", jobs[1])
+        await store.queues.claim("policy", "worker", job=jobs[1])
         jobs = await store.jobs([job.id for job in reversed(jobs)])
         for status in (None, "queued", "running", "failed", "done"):
             for problem in (None, "max_cut", "tsp"):

@@ -103,7 +103,7 @@ def test_nothing_is_left_of_a_job_that_vanished_or_was_never_admitted(redis_serv
                 while client.exists("greedyq:unadmitted"):
                     await asyncio.sleep(0.01)
             cleaning.cancel()
-            assert await store.queues.claim("policy", "worker") is None
+            assert await store.queues.claim("policy", "worker") == []
             charged = await usage(store)
             assert charged["owner:a"] == charged["owner:c"] == 0
 
