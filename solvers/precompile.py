@@ -44,7 +44,8 @@ class _Team(event.Listener):
             return
         self.helpers = []
         self._on_compile()
-        count = min(usable_cores() - 1, len(self._steps), _MAX_HELPERS) if cache.cache_path else 0
+        cores = usable_cores()  # a process often waits for another's kernel, so there is a helper for every core
+        count = min(cores, len(self._steps), _MAX_HELPERS) if cache.cache_path and cores > 1 else 0
         for first in range(count):
             command = [sys.executable, "-P", "-m", __name__, self._problem, *self._steps[first::count]]
             quiet = subprocess.DEVNULL

@@ -14,6 +14,7 @@ Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 _BLOCK = 2**15  # values whose temporary copies stay in the CPU cache
+_FEW = 300  # values that Python adds sooner than NumPy can check them
 
 # Casts to int64. In a kernel `int(x)` leaves an integer's type as it is. But a variable needs one type, and numba
 # compiles a second copy of a helper that gets both signed and unsigned integers.
@@ -32,8 +33,10 @@ def reals(values: object) -> Reals:
 
 def exact_sum(values: Reals) -> float:
     """Add the values with a single rounding. Small whole numbers need none, and are added much faster."""
+    if len(values) < _FEW:
+        return math.fsum(values.data) + 0.0  # which turns -0.0 into 0.0
     largest = max(values.max(initial=0), -values.min(initial=0))
     blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
     if largest < 2**53 / (len(values) + 1) and all((block == np.rint(block)).all() for block in blocks):
-        return float(values.sum()) + 0.0  # which turns -0.0 into 0.0
+        return float(values.sum()) + 0.0
     return math.fsum(values.data)

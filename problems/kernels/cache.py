@@ -21,6 +21,7 @@ from greedyq.problems.kernels.fingerprint import fingerprint
 
 logger = logging.getLogger("greedyq.kernels")
 
+_WAIT_SECONDS = 10  # for another process to compile a kernel; it may have been suspended
 _PYTHON = f"py{sys.version_info.major}{sys.version_info.minor}"
 _FILE_NAME = re.compile(rf"(?P<module>\w+)\.(?P<kernel>\w+)-(?P<fingerprint>\w+)\.{_PYTHON}\..*nb[ic]")
 
@@ -60,6 +61,7 @@ class KernelCache(caching.NullCache):
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
         self._source = Path(inspect.getfile(kernel.py_func))
+        self._locks = contextlib.ExitStack()
 
     @property
     def cache_path(self) -> str | None:
@@ -67,16 +69,23 @@ class KernelCache(caching.NullCache):
         return self._writable and self._writable.cache_path
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """If the kernel must be compiled, first wait for any process that is compiling it. Call `unlock` afterwards."""
         # numba's public method would first import its whole compiler. Compiled code needs only the memory manager.
         rtsys.initialize(context)
-        for folder in filter(None, (self._read_only, self._writable)):
-            with contextlib.suppress(OSError):
-                if (compiled := folder._load_overload(signature, context)) is not None:
-                    return compiled
-        return None
+        if (compiled := self._load(signature, context)) is not None or self._writable is None:
+            return compiled
+        from filelock import FileLock  # imported late, because it is slow to import and few runs compile
+
+        name = f"{self._source.stem}.{self._kernel.__name__}.lock"
+        with contextlib.suppress(OSError):  # which includes the timeout
+            self._locks.enter_context(FileLock(os.path.join(self._writable.cache_path, name), _WAIT_SECONDS))
+        return self._load(signature, context)
+
+    def unlock(self) -> None:
+        self._locks.close()
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        from filelock import FileLock  # imported late, because it is slow to import and few runs compile
+        from filelock import FileLock
 
         if self._writable is not None:
             # Without the lock, two processes could give the same file name to different signatures of a kernel.
@@ -85,6 +94,13 @@ class KernelCache(caching.NullCache):
                 self._delete_stale_files(Path(self._writable.cache_path))
                 return
         _warn_once()
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        for folder in filter(None, (self._read_only, self._writable)):
+            with contextlib.suppress(OSError):
+                if (compiled := folder._load_overload(signature, context)) is not None:
+                    return compiled
+        return None
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from greedyq.problems.kernels.cache import KernelCache
@@ -70,8 +71,11 @@ class _Kernel(_Compiled):
 
     def compile(self, signature: Any) -> Any:
         """Compile or load, without the clock, and without the garbage collector, which would add a sixth."""
-        with stopped_clock(), collector_paused():
-            return super().compile(signature)
+        with stopped_clock(), collector_paused(), global_compiler_lock:
+            try:
+                return super().compile(signature)
+            finally:
+                self._cache.unlock()
 
 
 def _widened(kind: Any) -> Any:

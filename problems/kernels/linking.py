@@ -12,6 +12,7 @@ from llvmlite import binding, ir
 from numba.core import codegen, registry
 
 _WRAPPER = "wrapper"  # numba's name for the module of the function that converts a kernel's arguments and result
+_C_WRAPPER = "cfunc_wrapper"  # that for a function pointer, which numba adds even to each of its own functions
 _ENVIRONMENT = "_ZN08NumbaEnv"  # the prefix of a variable that numba sets once a function is compiled
 
 
@@ -32,6 +33,8 @@ class _Library(codegen.JITCodeLibrary):
     _is_helper = False  # a library from the cache gets no module, and is always a kernel's
 
     def add_ir_module(self, module: ir.Module) -> None:
+        if module.name == _C_WRAPPER:
+            return
         self._is_helper = module.name != _WRAPPER  # a kernel's wrapper is its last module
         for function in () if self._is_helper else module.functions:
             if not function.is_declaration:  # the wrapper is as long as most kernels, and spends its time in calls

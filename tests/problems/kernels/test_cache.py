@@ -1,9 +1,10 @@
-"""Kernels where files cannot be written. Each case is a new process, which as root first gives up its rights."""
+"""The cache of kernels. Each case is a new process, which as root may first give up its rights."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,12 @@ def test_kernels_are_loaded_from_a_read_only_folder(folder, chosen):
     assert run(folder, "installer", **variables) == ("42 compiled", "")
     make_read_only(folder)
     assert run(folder, "another user", **variables) == ("42 loaded", "")
+
+
+def test_of_processes_that_need_a_kernel_at_once_only_one_compiles_it(folder):
+    with ThreadPoolExecutor() as threads:
+        outputs = sorted(output for output, _ in threads.map(run, [folder] * 3, ["installer"] * 3))
+    assert outputs == ["42 compiled", "42 loaded", "42 loaded"]
 
 
 def test_with_nowhere_to_save_them_kernels_still_run_and_a_warning_says_what_to_set(folder):

@@ -32,7 +32,7 @@ def three_countdowns(narrow, wide):
 
 @pytest.fixture
 def uncached(monkeypatch):
-    monkeypatch.setattr(three_countdowns, "_cache", numba.core.caching.NullCache())
+    monkeypatch.setattr(three_countdowns._cache, "_load", lambda *_: None)
     return three_countdowns
 
 
