@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from greedyq.problems.kernels.arrays import Indices, Reals, indices
+from greedyq.problems.kernels.arrays import Indices, Reals, distinct, indices
 from greedyq.problems.limits import FREE_ISOLATED_NODES, LARGEST_NUMBER
 from greedyq.problems.orders import Orders
 
@@ -61,7 +61,7 @@ class Source:
         if len(declared) <= FREE_ISOLATED_NODES + pairs.size:
             labels = numbered(len(declared), declared.start)
         else:
-            labels = np.unique(nodes).astype(np.int64)
+            labels = distinct(nodes).astype(np.int64)
             nodes[...] = np.searchsorted(labels, nodes)
             labels += declared.start
         if elements is None:
@@ -72,7 +72,7 @@ class Source:
         """Add those of these declared labels that the source lacks, as nodes without edges that weigh `weight`."""
         if len(self.labels) == len(self.declared):
             return
-        union = np.union1d(self.labels, labels)
+        union = distinct(np.append(self.labels, labels))
         moved = indices(np.searchsorted(union, self.labels))
         if self.edges is not None:
             self.edges = moved[self.edges]

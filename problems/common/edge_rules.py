@@ -65,9 +65,12 @@ def simple_edges(
 def _sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the stable order of integers that are not negative, and the integers in that order. Overwrites `keys`."""
     shift = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + shift > 63:
-        order = np.argsort(keys, kind="stable")
-        return order, keys[order]
+    if (excess := int(keys.max(initial=0)).bit_length() + shift - 63) > 0:
+        # Sorted by their high bits the keys are nearly in order, which makes the stable sort quick.
+        order, _ = _sorted(keys >> excess)
+        keys = keys[order]
+        refined = np.argsort(keys, kind="stable")
+        return order[refined], keys[refined]
     # Sorting values is several times as fast as sorting indices, so each key carries its index in its low bits.
     keys <<= shift
     keys |= np.arange(len(keys), dtype=np.int32)

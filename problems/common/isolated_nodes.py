@@ -8,6 +8,7 @@ import numpy as np
 
 from greedyq.problems.base import Problem
 from greedyq.problems.errors import InputError
+from greedyq.problems.kernels.arrays import distinct
 from greedyq.problems.limits import FREE_ISOLATED_NODES
 from greedyq.problems.source import Label, Source
 
@@ -29,8 +30,8 @@ def drop_isolated_nodes(problem: Problem[Any], source: Source, named: Iterable[L
         )
     texts = (str(label).removesuffix(".0") for label in named)
     wanted = [int(text) for text in texts if text.isdecimal() and len(text) < 20 and int(text) in declared]
-    kept = np.union1d(source.labels, np.array(wanted, np.int64))
-    unmentioned = np.setdiff1d(declared[: spare + len(kept)], kept)
+    kept = distinct(np.append(source.labels, np.array(wanted, np.int64)))
+    unmentioned = np.setdiff1d(declared[: spare + len(kept)], kept, assume_unique=True)
     source.add_declared(np.append(kept, unmentioned[:spare]), problem.formats.default_node_weight)
     if dropped := len(declared) - len(source.labels):
         source.warnings.append(f"Nodes that only the header declares ({dropped:,}) cannot matter, and were left out.")

@@ -31,6 +31,11 @@ def reals(values: object) -> Reals:
     return np.array(values, dtype=np.float64, order="C")
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, which hashes integers unless it must count them. With millions, sorting is ten times as fast."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def exact_sum(values: Reals) -> float:
     """Add the values with a single rounding. Small whole numbers need none, and are added much faster."""
     if len(values) < _FEW:

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
-from greedyq.problems.kernels.arrays import indices
+from greedyq.problems.kernels.arrays import distinct, indices
 from greedyq.problems.readers import numbers
 from greedyq.problems.readers.delimited import SPACE, TextTable
 from greedyq.problems.readers.matrices import from_matrix
@@ -57,7 +57,7 @@ def _counts_both_ways(source: Source, count: int) -> bool:
     if len(edges) > count:
         return bool(listed_back.all())
     # Half of a file seldom reaches every node.
-    if listed_back.any() or len(np.unique(edges)) < size:
+    if listed_back.any() or len(distinct(edges)) < size:
         return False
     source.warnings.append(
         f"The header declares {count:,} edges, twice as many as the file has. It was taken to count both directions; "
@@ -71,7 +71,7 @@ def _add_node_weights(source: Source, rows: TextTable, missing: float) -> None:
     labels = nodes.ravel() + first
     if labels.min() < source.declared.start or labels.max() >= source.declared.stop:
         raise InputError("the `n` lines and the edges number the nodes differently, from 0 and from 1")
-    if len(np.unique(labels)) < len(labels):
+    if len(distinct(labels)) < len(labels):
         raise InputError("a node has two `n` lines, so its weight is not clear")
     if unweighted := len(source.declared) - len(labels):
         source.warnings.append(f"Nodes without an `n` line ({unweighted:,}) weigh {missing:g}.")

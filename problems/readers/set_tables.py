@@ -218,7 +218,7 @@ def _memberships(
     if cost is None and "weight" not in options.columns:
         _refuse_unused_amounts(table, unused, "weight")
     source.warnings += columns.unused_warnings("Column", [table.names[at] for at in unused], options)
-    if len(empty := np.setdiff1d(sets, pairs["set"])):
+    if len(empty := np.flatnonzero(np.bincount(pairs["set"], minlength=len(set_labels)) == 0)):
         source.warnings.append(
             f"Some sets ({len(empty):,}, such as {quoted(source.label(empty[0]))}) have no elements."
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from greedyq.problems.errors import InputError, quoted
 from greedyq.problems.formats import takers_of_orders
-from greedyq.problems.kernels.arrays import Reals
+from greedyq.problems.kernels.arrays import Reals, distinct
 from greedyq.problems.orders import Orders
 from greedyq.problems.readers import numbers, tsplib
 from greedyq.problems.readers.delimited import SPACE, TextTable
@@ -62,7 +62,7 @@ def read_solomon(data: bytes, options: ReadOptions) -> Source:
     cells = table.numbers(range(_SOLOMON_COLUMNS))
     require_not_negative(cells[:, 3:], table.place)
     labels = cells[:, 0].astype(np.int64)
-    if (labels != cells[:, 0]).any() or len(np.unique(labels)) < len(labels):
+    if (labels != cells[:, 0]).any() or len(distinct(labels)) < len(labels):
         raise InputError("each customer needs a whole number of its own")
     orders = Orders(
         demands=cells[:, 3:4],

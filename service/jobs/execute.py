@@ -11,6 +11,7 @@ from greedyq.models.rule_checkpoint import RuleCheckpoint, parse_model
 from greedyq.problems.answers import Names
 from greedyq.problems.kernels.arrays import indices
 from greedyq.problems.kernels.clock import now
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.schema import detail_fields
 from greedyq.service.jobs.interims import is_better, no_worse_than
@@ -195,6 +196,7 @@ class _Reporter(Callback):
             self._send(self._shown[solver], final=False)
             self._last_sent = now()
 
+    @collector_paused()
     def _send(self, result: Result, final: bool) -> None:
         outcome = Outcome.model_validate(result, from_attributes=True)
         solution = self._solution(result, final)

@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 
 from greedyq.problems.base import Draft, Instance
 from greedyq.problems.kernels.arrays import Indices
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.problems.reduction import Fixed
 from greedyq.problems.registry import PROBLEMS
 from greedyq.problems.source import Label, Labels, Source
@@ -133,6 +134,11 @@ class Solution(BaseModel):
     @classmethod
     def _migrate(cls, given: Any) -> Any:
         return migrations.solution_from_version_1(given) if given.get("format_version") == 1 else given
+
+    @classmethod
+    @collector_paused()
+    def parse(cls, stored: str | bytes) -> "Solution":
+        return cls.model_validate_json(stored)
 
 
 class Predictions(BaseModel):

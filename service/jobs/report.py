@@ -6,6 +6,7 @@ from typing import Any
 
 from greedyq.problems.answers import labels_in
 from greedyq.problems.formats import formats_by_problem
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.problems.schema import Number, number
 from greedyq.service.jobs.records import Outcome, Solution, Stops, Views
 from greedyq.service.jobs.state import JobState, SolveState
@@ -42,6 +43,7 @@ def shown_steps(state: SolveState) -> set[str]:
     return steps | {ALTERNATIVES} if state.ended and chosen and chosen.status == "ok" else steps
 
 
+@collector_paused()
 def job_document(state: SolveState, solutions: Mapping[str, Solution], views: Views | None = None) -> Job:
     """Build a job's response.
 

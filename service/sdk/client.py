@@ -13,6 +13,7 @@ import httpx
 from httpx_sse import EventSource, SSEError
 
 from greedyq.problems.errors import InputError, warn_caller
+from greedyq.problems.kernels.collector import collector_paused
 from greedyq.service.schemas.job import Job
 from greedyq.service.schemas.responses import Batch, JobBrief, JobPage, JobStatus, ModelCard, Models, Progress
 from greedyq.service.sdk.errors import ServiceError
@@ -163,7 +164,8 @@ class Client:
     def _call(self, method: str, path: str, **parts: Any) -> Any:
         response = self._send(self._http.build_request(method, path, **parts))
         try:
-            return response.json() if response.content else None
+            with collector_paused():
+                return response.json() if response.content else None
         except ValueError:
             raise ServiceError(
                 f"{self._http.base_url} did not answer with JSON, so it may not be a greedyq server"
@@ -265,7 +267,8 @@ class JobHandle:
         self._client._call("DELETE", self._path)
 
     def _job(self, document: Any) -> Job:
-        return self._labels.restore(Job.model_validate(document))
+        with collector_paused():
+            return self._labels.restore(Job.model_validate(document))
 
 
 class BatchHandle:

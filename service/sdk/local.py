@@ -94,7 +94,7 @@ class LocalJob:
             raise update
         if update is not None:
             if update.solution:
-                self._solutions[update.outcome.solver] = Solution.model_validate_json(update.solution)
+                self._solutions[update.outcome.solver] = Solution.parse(update.solution)
             self._state = self._state.with_outcome(update.outcome, update.final)
         return update
 

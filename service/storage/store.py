@@ -82,7 +82,7 @@ class Store:
     async def solution(self, job: JobState, step: str) -> Solution | None:
         """Fetch the step's latest solution, whether interim or final."""
         stored = await self._answer(job, step)
-        return Solution.model_validate_json(stored) if stored else None
+        return Solution.parse(stored) if stored else None
 
     async def _answer(self, job: JobState, step: str) -> bytes | None:
         if (prefetched := job.solutions.get(step.encode())) is not None:

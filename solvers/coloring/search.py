@@ -11,7 +11,7 @@ from greedyq.models.rule_checkpoint import shipped_rule
 from greedyq.models.update_rule import UpdateRule
 from greedyq.problems.common.grouping import Grouping
 from greedyq.problems.graph import Graph
-from greedyq.problems.kernels.arrays import Indices, indices
+from greedyq.problems.kernels.arrays import Indices, distinct, indices
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.rng import seeded_state
 from greedyq.solvers.base import Answer, Bounds, Search, SolverContext, load
@@ -52,7 +52,7 @@ def conflict_graph(instance: Grouping) -> Graph:
         return instance
     ends = np.concatenate([instance.units[instance.edges], np.column_stack(np.triu_indices(len(instance.names), 1))])
     size = len(instance.unit_weights)
-    keys = np.unique(np.sort(ends) @ np.array([size, 1]))
+    keys = distinct(np.sort(ends) @ np.array([size, 1]))
     return Graph.of(size, np.column_stack(np.divmod(keys, size)), node_weights=instance.unit_weights)
 
 
