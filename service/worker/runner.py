@@ -11,7 +11,7 @@ from typing import TypeVar
 from greedyq.models.device import Device
 from greedyq.service.jobs import execute
 from greedyq.service.jobs.predict import PredictionItem
-from greedyq.service.jobs.records import PredictionSpec
+from greedyq.service.jobs.records import Outcome, PredictionSpec
 from greedyq.service.jobs.state import QUEUE_OF, JobState, Lane
 from greedyq.service.runtime.child import Child
 from greedyq.service.runtime.settings import WorkerSettings
@@ -19,10 +19,13 @@ from greedyq.service.schemas.responses import JobStatus
 from greedyq.service.storage import scripts
 from greedyq.service.storage.connection import OUTAGE_ERRORS
 from greedyq.service.storage.queues import HEARTBEAT_SECONDS, Claim
+from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.batching import batched_with
 from greedyq.service.worker.prefetch import Prefetch
 from greedyq.service.worker.supervisor import Item, Progress, Supervisor
+from greedyq.solvers.comparison.run import WITHOUT_GPU
+from greedyq.solvers.types import START
 
 T = TypeVar("T")
 
@@ -126,16 +129,19 @@ class Runner:
 
     async def _run(self, claims: Sequence[Claim], together: bool = False) -> list[Progress]:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
-        unrunnable, runnable, items = [], {}, []
+        settled, runnable, items = [], {}, []
         for claim in claims:
             if claim.job.obstacle or claim.job.lane != self._lane:
-                unrunnable.append(Progress(claim.job, failure=claim.job.obstacle))
+                settled.append(Progress(claim.job, failure=claim.job.obstacle))
+            elif not self._on_gpu and claim.job.steps_left("policy") == [START]:  # so its instance is not needed here
+                skipped = Outcome.model_validate(WITHOUT_GPU, from_attributes=True)
+                settled.append(Progress(claim.job.with_outcome(skipped, final=True), [Record(skipped, "", final=True)]))
             elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
                 runnable[claim.job.id] = claim
                 items.append(item)
             else:
-                unrunnable.append(Progress(claim.job, failure="its input is gone from Redis"))
-        await self._let_go(unrunnable)
+                settled.append(Progress(claim.job, failure="its input is gone from Redis"))
+        await self._let_go(settled)
         if not runnable:
             return []
         await self.child.start()

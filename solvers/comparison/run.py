@@ -34,6 +34,8 @@ from greedyq.solvers.types import (
 
 logger = logging.getLogger(__name__)
 
+WITHOUT_GPU = Result(START, "skipped", 0.0, reason="there is no GPU")
+
 _QUICK_SETUP_SECONDS = 0.05  # a bound whose set-up takes no longer is always worth computing early
 _REDUCTION_SETUPS = 1.0  # the time to build a reduction, for `SolverContext.allows`
 _FIRST_SEARCH_WORK_DIVISOR = 10  # `FIRST_SEARCH` gets a tenth of a work limit
@@ -172,7 +174,7 @@ def _without_running(run: ComparisonRun, step: str) -> Result | None:
         skipped = Result(step, "skipped", 0.0, reason=f"{reason} first", settings=stopped)
         return _from_earlier_part(run, step, reason, "ok") or skipped
     if step == START and run.options.device == "cpu":
-        return Result(step, "skipped", 0.0, reason="there is no GPU")
+        return WITHOUT_GPU
     if step == "ortools" and _proven_by_probe(run):
         probe = run.steps[PROBE]
         return replace(probe, solver=step, settings=probe.settings | {"time_limit": run.options.time_limit})
