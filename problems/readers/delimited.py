@@ -2,11 +2,13 @@
 
 import csv
 import io
+import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ from greedyq.problems.readers.table import Table
 
 SPACE = " "  # as a delimiter: any run of spaces and tabs
 _BLOCK_BYTES = 2**17
+_MIN_PART_BYTES = 2**21
+_MAX_THREADS = 4
 _NARROW = 100  # in a table with more columns than this, every cell counts towards the limit on edges
 
 
@@ -97,8 +101,8 @@ class TextTable(Table):
             with warnings.catch_warnings():
                 warnings.simplefilter("error", pd.errors.ParserWarning)  # pandas warns when it drops cells
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-                frame = pd.read_csv(
-                    io.BytesIO(self._data),
+                parse = partial(
+                    pd.read_csv,
                     sep=r"\s+" if self._delimiter == SPACE else self._delimiter,
                     names=range(self._width),
                     dtype=dict.fromkeys(text, object),
@@ -106,6 +110,7 @@ class TextTable(Table):
                     na_filter=False,
                     skipinitialspace=True,
                 )
+                frame = _parsed(self._data, parse)
         except OverflowError:
             return self._read(range(self._width))
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -118,6 +123,19 @@ class TextTable(Table):
         if len(frame) and (mixed := odd - set(text)):
             return self._read([*text, *mixed])
         return frame
+
+
+def _parsed(data: bytes, parse: Callable[[io.BytesIO], pd.DataFrame]) -> pd.DataFrame:
+    """Parse large data in parts, with a thread for each. pandas does that itself only for a file on disk."""
+    count = min(os.cpu_count() or 1, _MAX_THREADS, len(data) // _MIN_PART_BYTES)
+    if count > 1 and b'"' not in data:  # a quoted cell may hold a line break
+        starts = {0, *(data.find(b"\n", part * len(data) // count) + 1 for part in range(1, count))}
+        parts = (io.BytesIO(data[start:end]) for start, end in pairwise([*sorted(starts), len(data)]))
+        with ThreadPoolExecutor(count) as threads:
+            frames = list(threads.map(parse, parts))
+        if all(frame.dtypes.equals(frames[0].dtypes) for frame in frames):  # or joining them could alter a number
+            return pd.concat(frames, ignore_index=True)
+    return parse(io.BytesIO(data))
 
 
 def requoted(data: bytes, delimiter: str) -> bytes:

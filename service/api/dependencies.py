@@ -134,11 +134,12 @@ def _is_gzipped(request: Request) -> bool:
     return bool(codings & {"gzip", "x-gzip"})
 
 
-async def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:
+def idempotency_record(key: str | None, kind: str, upload: Upload) -> IdempotencyRecord | None:
     """Return None if the request has no idempotency key. `kind` is "job", "batch" or "prediction"."""
     if key is None:
         return None
-    return IdempotencyRecord(hashlib.sha256(key.encode()).hexdigest(), kind + await asyncio.to_thread(upload.digest))
+    digest = asyncio.create_task(asyncio.to_thread(lambda: kind + upload.digest()))
+    return IdempotencyRecord(hashlib.sha256(key.encode()).hexdigest(), digest)
 
 
 def csv_response(text: str, name: str) -> Response:

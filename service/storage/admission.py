@@ -1,5 +1,6 @@
 """Admits a request's jobs: all or none of them, only once for an idempotency key, and only if there is room."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +69,7 @@ class IdempotencyRecord:
     """Digests of an idempotency key and of the request that came with it."""
 
     key: str
-    request: str
+    request: asyncio.Task[str]  # it takes long for a large body, so it is computed while that is parsed
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Admission:
             return None
         async with self._store.redis() as redis:
             record = await redis.get(keys.idempotency(owner, idempotency.key))
-        return _earlier_id(record.decode(), idempotency) if record else None
+        return await _earlier_id(record.decode(), idempotency) if record else None
 
     async def admit(
         self, owner: str, submissions: Sequence[Submission], idempotency: IdempotencyRecord | None, as_batch: bool
@@ -132,7 +133,7 @@ class Admission:
             batch = BatchSpec(owner=owner, jobs=ids).model_dump_json()
         if idempotency:
             linked_keys.append(idempotency_key)
-            record = f"1 {idempotency.request} {created_id}"
+            record = f"1 {await idempotency.request} {created_id}"
         jobs = [self._new_job(*pair, owner, linked_keys) for pair in zip(ids, submissions, strict=True)]
 
         size = sum(job.size for job in jobs)
@@ -168,7 +169,7 @@ class Admission:
                 f"the queue is full: each API key may have {self._settings.max_queued:,} unfinished jobs (--max-queued)"
             )
         assert idempotency is not None
-        return _earlier_id(answer, idempotency), []
+        return await _earlier_id(answer, idempotency), []
 
     def _new_job(self, job_id: str, submission: Submission, owner: str, linked_keys: list[str]) -> _NewJob:
         admitted = {
@@ -201,9 +202,9 @@ class Admission:
         return self._last_timestamp
 
 
-def _earlier_id(record: str, idempotency: IdempotencyRecord) -> str:
+async def _earlier_id(record: str, idempotency: IdempotencyRecord) -> str:
     """Return the id in a stored idempotency record. Raises ReusedKeyError if it is for a different request."""
     _version, request, created_id = record.split()
-    if request != idempotency.request:
+    if request != await idempotency.request:
         raise ReusedKeyError("Idempotency-Key: it was already used with a different request")
     return created_id

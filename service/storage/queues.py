@@ -31,9 +31,9 @@ from greedyq.solvers.types import Queue
 HEARTBEAT_SECONDS = 1
 _GONE_SECONDS = 5  # a worker without a heartbeat for this long counts as gone
 _LEASE_SECONDS = 10  # a job goes to another worker if its lease is not renewed within this time
-_SMALL_BYTES = 2**13  # of a packed instance
+_SMALL_BYTES = 2**13  # that a job stored when it was admitted
 
-# Gives a worker jobs. Returns for each its id, its hash and the first chunk of its instance.
+# Gives a worker jobs. Returns for each its id, its hash and, if it is small, its instance.
 # ARGV: the `Lease`, the worker's Unix time and the most jobs. To ask for one particular job, also its owner and id.
 # A job whose lease has run out goes first, and alone, since it may be what killed its worker. Otherwise each is the
 # oldest job of the owner who was served longest ago. A large instance would delay the jobs before it, so it goes alone.
@@ -41,11 +41,12 @@ _CLAIM = f"""{EVEN_IF_FULL}{NOW}
 local lane, holder, time, most, asked_owner, asked_id = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
 local claimed = {{}}
 
-local function first_chunk(id)
-  return redis.call('HGET', {INSTANCE}, '0') or ''
+local function is_small(id)
+  local size, reserved = string.match(redis.call('HGET', '{keys.CHARGES}', id) or '', '^(%d+) (%d+)')
+  return size and tonumber(size) - tonumber(reserved) <= {_SMALL_BYTES}
 end
 
-local function hold(id, chunk)
+local function hold(id, small)
   if redis.call('HEXISTS', {JOB}, 'spec') == 0 or redis.call('HEXISTS', {JOB}, 'status') == 1 then
     redis.call('ZREM', {LEASES}, id)
     return
@@ -54,23 +55,23 @@ local function hold(id, chunk)
   if redis.call('HSET', {JOB}, 'holder:' .. lane, holder) == 0 then redis.call('HINCRBY', {JOB}, 'lost', 1) end
   redis.call('HSET', {JOB}, 'step_started', time)
   if claimed[1] then redis.call('HSET', {JOB}, 'prefetched', 1) end
-  claimed[#claimed + 1] = {{id, redis.call('HGETALL', {JOB}), chunk}}
+  claimed[#claimed + 1] = {{id, redis.call('HGETALL', {JOB}), small and redis.call('HGET', {INSTANCE}, '0') or ''}}
 end
 
-local function take(owner, id, chunk)
+local function take(owner, id, small)
   if redis.call('ZREM', {WAITING}, id) == 0 then return end
   local turn = redis.call('HINCRBY', '{keys.CLAIMS}', lane, 1)
   redis.call('HSET', {SERVED}, owner, turn)
   redis.call('ZADD', {TURNS}, turn, owner)
-  hold(id, chunk)
+  hold(id, small)
 end
 
 if asked_id then
-  take(asked_owner, asked_id, first_chunk(asked_id))
+  take(asked_owner, asked_id, is_small(asked_id))
   return claimed
 end
 for _, abandoned in ipairs(redis.call('ZRANGEBYSCORE', {LEASES}, '-inf', now - 1)) do
-  hold(abandoned, first_chunk(abandoned))
+  hold(abandoned, is_small(abandoned))
   if claimed[1] then return claimed end
 end
 while #claimed < most do
@@ -78,10 +79,10 @@ while #claimed < most do
   if not owner then break end
   local oldest = redis.call('ZRANGE', {WAITING}, 0, 1)
   if oldest[1] then
-    local chunk = first_chunk(oldest[1])
-    if #chunk > {_SMALL_BYTES} then most = 1 end
+    local small = is_small(oldest[1])
+    if not small then most = 1 end
     if #claimed >= most then break end
-    take(owner, oldest[1], chunk)
+    take(owner, oldest[1], small)
   end
   if not oldest[2] then redis.call('ZREM', {TURNS}, owner) end
 end
@@ -125,7 +126,7 @@ class Claim(NamedTuple):
     """A job that a worker now holds."""
 
     job: JobState
-    first_chunk: bytes  # of its packed instance; `Store.instance` fetches the rest
+    packed: bytes  # its instance if that is small, and otherwise empty; `Store.instance` gives it in both cases
 
 
 class Queues:
@@ -139,10 +140,10 @@ class Queues:
         async with self.redis() as redis:
             claimed = await redis.eval(_CLAIM, 0, *lease, str(time.time()), str(most), *asked)
         claims = []
-        for job_id, fields, first_chunk in claimed:
+        for job_id, fields, packed in claimed:
             stored = dict(zip(fields[::2], fields[1::2], strict=True))
             if state := readable(job_id.decode(), stored):
-                claims.append(Claim(replace(state, lease=lease), first_chunk))
+                claims.append(Claim(replace(state, lease=lease), packed))
         return claims
 
     async def upcoming(self, lane: Lane, count: int) -> list[str]:

@@ -101,8 +101,8 @@ class Store:
 
     async def instance(self, claim: Claim) -> bytes:
         """The claimed job's packed instance. It is empty if it is gone from Redis."""
-        chunks = [claim.first_chunk]
-        while len(chunks[-1]) == CHUNK_BYTES:
+        chunks = [claim.packed] if claim.packed else []
+        while not chunks or len(chunks[-1]) == CHUNK_BYTES:
             async with self.redis() as redis:
                 chunks.append(await redis.hget(keys.instance(claim.job.id), str(len(chunks))) or b"")
         return b"".join(chunks)

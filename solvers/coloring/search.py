@@ -39,6 +39,7 @@ _MIN_LANES_NODES = 1500
 _MIN_LANES_CLASS = 100
 _FIRST_LANES_SWEEPS = 40
 _LANES_GROWTH = 3
+_SWEEPS_SHARE = 0.5  # of the shortest run in lanes; the rest sets them up and reads them, and cannot be interrupted
 _TABU_SHARE = 0.15  # of a run's work, for the tabu search that follows it
 _FIRST_TABU_ITERATIONS = 5000
 _RECOLORINGS = 3  # after each success
@@ -191,7 +192,7 @@ class ColoringSearch(Search[Grouping]):
         budget.work += 30 + 2 * len(network.neighbors) / STEPS_PER_WORK
         labels = labels[core.nodes]
         is_large = len(labels) >= max(_MIN_LANES_NODES, _MIN_LANES_CLASS * goal.groups)
-        if is_large and affords_lanes(core.network, goal, budget):
+        if is_large and affords_lanes(core.network, goal, budget.part(_SWEEPS_SHARE)):
             labels = yield from self._in_lanes(core.network, goal, labels, seed, budget)
         elif len(labels) > _MAX_TABU_NODES:
             labels = yield from _annealed(core.network, goal, labels, seed, budget)

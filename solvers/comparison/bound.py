@@ -13,6 +13,7 @@ from greedyq.solvers.results import Result, ties
 from greedyq.solvers.types import Settings
 
 _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
+_MAX_SETUP_SECONDS = 0.1  # a bound that aims to use less time than its set-up takes may still have this much
 
 
 def prove(context: SolverContext[Any], seconds: float, reduce: Callable[[], Reduction | None]) -> Result:
@@ -27,7 +28,7 @@ def prove(context: SolverContext[Any], seconds: float, reduce: Callable[[], Redu
     setup = context.problem.time_estimate(context.instance).setup
     context.require(2 * setup - _GRACE_SECONDS, "a bound")
     reduction = reduce()
-    budget = Budget(min(now() + max(seconds, setup), context.deadline + _GRACE_SECONDS))
+    budget = Budget(min(now() + max(seconds, min(setup, _MAX_SETUP_SECONDS)), context.deadline + _GRACE_SECONDS))
     best, method = None, ""
     for found, name in bounds(inside(context, reduction), budget):
         value = found if reduction is None else reduction.bound(found, context.problem.sign)

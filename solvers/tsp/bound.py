@@ -13,7 +13,7 @@ from greedyq.solvers.budget import Budget
 from greedyq.solvers.common.fixed_point import IntWeights, fixed_point
 from greedyq.solvers.tsp.costs import STEP_WORK, Ascent, costs_of
 from greedyq.solvers.tsp.edge_graph import near_edges
-from greedyq.solvers.tsp.one_tree import OneTrees
+from greedyq.solvers.tsp.one_tree import OneTrees, one_tree_seconds
 
 _ALWAYS_DP_CITIES = 10  # up to this many cities, dynamic programming runs whatever the budget
 _MAX_DP_CITIES = 18  # up to this many cities, it runs if the budget allows
@@ -31,10 +31,10 @@ def bounds(context: SolverContext[Cities], budget: Budget) -> Bounds:
     ):
         yield _exact(cities), "dynamic programming"
         return
+    context.require(one_tree_seconds(cities) - _GRACE_SECONDS, "a bound")
     circuit = Circuit(cities)
     costs = costs_of(circuit)
     trees, integral = OneTrees(circuit, costs), _has_integer_costs(cities)
-    context.require(trees.seconds - _GRACE_SECONDS, "a bound")
 
     def certified(terms: np.ndarray) -> tuple[float, str]:
         """The bound from a 1-tree's edge weights, minus a margin for floating-point rounding, and its name."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greedyq.problems.common.cities import EARTH_RADIUS_KM, Metric, cost_across
+from greedyq.problems.common.cities import EARTH_RADIUS_KM, Cities, Metric, cost_across
 from greedyq.problems.kernels.arrays import Indices, Reals, indices, wide
 from greedyq.problems.kernels.clock import now
 from greedyq.problems.kernels.jit import helper, inner, kernel
@@ -45,6 +45,13 @@ class _Boxes(NamedTuple):
     component: Indices  # [boxes]: the component that contains all the box's nodes, or -1
 
 
+def one_tree_seconds(cities: Cities) -> float:
+    nodes = cities.size * (1 if cities.symmetric else 2)
+    if cities.code in _UNBOUNDED_METRICS:
+        return _SECONDS_PER_PAIR * nodes**2
+    return (_SECONDS_PER_2D_NODE if cities.planar else _SECONDS_PER_3D_NODE) * nodes
+
+
 class OneTrees:
     """Computes minimum 1-trees under the current penalties in `costs`. `seconds` estimates the time for one."""
 
@@ -60,8 +67,7 @@ class OneTrees:
         first, component = np.empty((2, 2 * leaves), np.int32)
         tree = np.empty((2 * leaves, 4)), np.empty((2 * leaves, 3)), first, component
         self._boxes = _Boxes(points, metric, starts, *tree)
-        per_node = _SECONDS_PER_2D_NODE if circuit.shifted_cities.planar else _SECONDS_PER_3D_NODE
-        self.seconds = _SECONDS_PER_PAIR * size**2 if metric in _UNBOUNDED_METRICS else per_node * size
+        self.seconds = one_tree_seconds(circuit.shifted_cities)
 
     def minimum(self, deadline: float = math.inf) -> tuple[Indices, Reals] | None:
         """Return the minimum 1-tree's edges and their penalized costs, or None if the deadline comes first.

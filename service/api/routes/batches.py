@@ -73,7 +73,7 @@ async def submit_batch(
     A batch holds up to 1,000 graphs. If any of them is invalid, no job is created.
     """
     upload = await upload_of(request)
-    idempotency = await idempotency_record(idempotency_key, "batch", upload)
+    idempotency = idempotency_record(idempotency_key, "batch", upload)
     jobs: list[JobState] = []
     if (batch_id := await services.admission.earlier(owner, idempotency)) is None:
         submissions = await services.read(request, parsers.batch, upload)

@@ -72,10 +72,8 @@ async def _submit(
 ) -> tuple[JobState, bool]:
     """Return the request's job, and whether it is new, or was made by an earlier request with its idempotency key."""
     services, upload = request.state.services, await upload_of(request, route_parameter)
-    idempotency, jobs = (
-        await idempotency_record(key, "prediction" if parse is parsers.prediction else "job", upload),
-        [],
-    )
+    idempotency = idempotency_record(key, "prediction" if parse is parsers.prediction else "job", upload)
+    jobs = []
     if (job_id := await services.admission.earlier(owner, idempotency)) is None:
         submission = await services.read(request, parse, upload)
         job_id, jobs = await services.admission.admit(owner, [submission], idempotency, as_batch=False)
