@@ -112,6 +112,8 @@ class ComparisonRun:
         kinds = [listed_solvers(self.problem.name)[name].kind for name in self.anytime[:1]]
         if not self.options.prove or TOOLKITS[self.problem.name].proof is None or kinds != ["search"]:
             return None
+        if self.problem.target and not self.context(self.anytime[0], self.options).allows(_REDUCTION_SETUPS):
+            return None
         return proof.effort_if_worth_trying(self.problem, self.instance, self.reduction, self.options)
 
     def context(self, step: str, options: Options) -> SolverContext[Any]:
