@@ -16,8 +16,8 @@ Flags = NDArray[np.bool_]
 _BLOCK = 2**15  # values whose temporary copies stay in the CPU cache
 _FEW = 300  # values that Python adds sooner than NumPy can check them
 
-# Casts to int64. In a kernel `int(x)` leaves an integer's type as it is. But a variable needs one type, and numba
-# compiles a second copy of a helper that gets both signed and unsigned integers.
+# Casts to int64. In a kernel `int(x)` leaves an int32 as it is, and numba compiles a helper again for each new
+# argument type, so casting first avoids a second copy of the helper.
 wide = cast(Callable[[Any], int], np.int64)
 
 

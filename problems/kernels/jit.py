@@ -11,7 +11,7 @@ from numba.core.registry import CPUDispatcher
 from greedyq.problems.kernels.cache import KernelCache
 from greedyq.problems.kernels.clock import stopped_clock
 from greedyq.problems.kernels.collector import collector_paused
-from greedyq.problems.kernels.linking import linking_lazily
+from greedyq.problems.kernels.linking import compile_function
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -34,7 +34,7 @@ def fastmath_kernel(function: _Function) -> _Function:
 
 
 def helper(function: _Function) -> _Function:
-    """Compile a function that only kernels call, in half the time that a kernel takes. It inherits `fastmath`."""
+    """Compile a function that only kernels call, sooner than a kernel. It inherits `fastmath`."""
     return cast(_Function, _Compiled(function, no_cpython_wrapper=True))
 
 
@@ -57,17 +57,19 @@ class _Compiled(CPUDispatcher):
         # Nothing is passed as a function pointer, and the wrapper for that would add about 5% to the time to compile.
         always = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         super().__init__(function, targetoptions=always | options)
+        # An inlined function goes through all of numba's steps. Without them, the search for fleets is 8% slower.
+        lazily = not options.get("forceinline")
+        self._compiler.compile = partial(compile_function, lazily, self._compiler.compile)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """Pass every signed integer as int64. numba would compile a copy for each width, and for each constant."""
-        return super().get_call_template(tuple(map(_widened, arguments)), keywords)
+        """Pass a constant as a plain value. numba would compile a copy of the function for each constant."""
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
 
 
 class _Kernel(_Compiled):
     def __init__(self, function: Callable[..., object], **options: bool) -> None:
         super().__init__(function, **options)
         self._cache = KernelCache(self)  # where `cache=True` would put numba's own
-        self._compiler.compile = partial(linking_lazily, self._compiler.compile)
 
     def compile(self, signature: Any) -> Any:
         """Compile or load, without the clock, and without the garbage collector, which would add a sixth."""
@@ -76,8 +78,3 @@ class _Kernel(_Compiled):
                 return super().compile(signature)
             finally:
                 self._cache.unlock()
-
-
-def _widened(kind: Any) -> Any:
-    kind = types.unliteral(kind)
-    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind

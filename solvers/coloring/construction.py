@@ -66,7 +66,7 @@ def in_order(network: Network, order: Indices, capacity: float) -> Indices:
     seen_from = np.full(size + 1, -1, np.int32)
     first = 0
     for node in order:
-        first = _first_fit(network, node, colors, loads, seen_from, first, capacity)
+        first = _first_fit(network, wide(node), colors, loads, seen_from, first, capacity)
     return colors
 
 

@@ -126,7 +126,7 @@ def _anneal(sets: _Sets, walk: _Walk, temperature: float, rng_state: RngState) -
         randint(rng_state, 1)
         if before - totals[_VALUE] > temperature * exponential(rng_state[0]):
             for change in range(made - 1, -1, -1):
-                steps += _toggle(sets, walk, walk.changes[change])
+                steps += _toggle(sets, walk, wide(walk.changes[change]))
     return steps
 
 

@@ -92,7 +92,7 @@ def _dominant_edge_groups(adjacency: Adjacency, weights: Reals) -> tuple[Indices
             while abs(weights[edge_ids[arc]]) < heaviest:
                 arc += 1
             root, opposite = _find(parent, flipped, node)
-            other_root, other_opposite = _find(parent, flipped, adjacency.neighbors[arc])
+            other_root, other_opposite = _find(parent, flipped, wide(adjacency.neighbors[arc]))
             if root != other_root:
                 parent[root], flipped[root] = other_root, opposite ^ other_opposite ^ (weights[edge_ids[arc]] > 0)
     number, count = np.empty(size, np.int32), 0

@@ -150,7 +150,7 @@ def _apply_rules(graph: Adjacency, cost: IntWeights, state: _State, steps: int) 
             state.taken[chosen], alive[chosen] = True, False
             for arc in range(offsets[chosen], offsets[chosen + 1]):
                 if alive[neighbors[arc]]:
-                    spent += _remove(graph, state, neighbors[arc])
+                    spent += _remove(graph, state, wide(neighbors[arc]))
         else:
             limit = spent + steps  # one node of a very dense instance must not hold up the caller
             for arc in range(offsets[pivot], offsets[pivot + 1]):

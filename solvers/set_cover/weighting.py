@@ -136,7 +136,7 @@ def raise_weight(graph: Adjacency, walk: Walk, element: np.uint32) -> int:
 
 @inner
 def random_uncovered(walk: Walk, rng_state: RngState) -> np.uint32:
-    return np.uint32(walk.lists[UNCOVERED, randint(rng_state, walk.lengths[UNCOVERED])])
+    return np.uint32(walk.lists[UNCOVERED, randint(rng_state, wide(walk.lengths[UNCOVERED]))])
 
 
 @inner

@@ -229,7 +229,7 @@ def _chain(
         if closed_gain:
             _activate(tour, t1)
             for slot in range(touched):
-                _activate(tour, tour.touched[slot])
+                _activate(tour, wide(tour.touched[slot]))
             _commit(tour, frame)
             return closed_gain
     return 0.0

@@ -96,7 +96,7 @@ def tour_length(costs: Costs, tour: Indices) -> float:
     """The total of the shifted costs, without the forced edges or the penalties."""
     length = 0.0
     for place in range(len(tour)):
-        length += max(distance(costs, tour[place - 1], tour[place]), 0.0)
+        length += max(distance(costs, wide(tour[place - 1]), wide(tour[place])), 0.0)
     return length
 
 

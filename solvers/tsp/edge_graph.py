@@ -8,7 +8,7 @@ import numpy as np
 
 from greedyq.problems.common.cities import legs_of
 from greedyq.problems.graph import adjacency_of
-from greedyq.problems.kernels.arrays import Indices, Reals
+from greedyq.problems.kernels.arrays import Indices, Reals, wide
 from greedyq.problems.kernels.jit import inner, kernel
 from greedyq.problems.tsp.candidates import distinct
 from greedyq.problems.tsp.circuit import Circuit
@@ -86,7 +86,7 @@ def best_neighbors(size: int, edges: Indices, keys: Reals, count: int) -> Indice
     nodes, lowest = np.full((size, count), -1, np.int32), np.full((size, count), np.inf)
     for edge in range(len(edges)):
         for end in range(2):
-            insert(nodes, lowest, edges[edge, end], edges[edge, 1 - end], keys[edge])
+            insert(nodes, lowest, wide(edges[edge, end]), wide(edges[edge, 1 - end]), keys[edge])
     return nodes
 
 

@@ -96,7 +96,7 @@ def _lower_bound(costs: Costs, boxes: _Boxes, node: int, box: int) -> float:
         least = EARTH_RADIUS_KM * arc if boxes.metric == Metric.HAVERSINE else np.floor(_GEO_RADIUS_KM * arc + 1)
         low, high = boxes.low[box], boxes.high[box]
         if low[0] == high[0] and low[1] == high[1] and low[2] == high[2]:
-            least = max(least, distance(costs, node, boxes.first[box]))
+            least = max(least, distance(costs, node, wide(boxes.first[box])))
     elif boxes.metric == Metric.MATRIX or boxes.metric >= Metric.XRAY1:
         least = 0.0
     else:
@@ -206,7 +206,7 @@ def _one_tree(costs: Costs, boxes: _Boxes, forced: Indices, deadline: float) -> 
     node_bound = np.full(size, -np.inf)
     while True:
         for slot in np.flatnonzero(min_weight < np.inf):
-            one, other = _root(label, cheapest[slot, 0]), _root(label, cheapest[slot, 1])
+            one, other = _root(label, wide(cheapest[slot, 0])), _root(label, wide(cheapest[slot, 1]))
             if one != other:  # ties can close a cycle, whose edges then cost the same
                 label[one] = other
                 edges[count, 0], edges[count, 1], weights[count] = (

@@ -34,7 +34,7 @@ def random_tour(costs: Costs, candidates: Candidates, likely: Likely, rng_state:
     paths = _Paths(np.full((size, 2), -1, np.int32), np.arange(size, dtype=np.int32))
     for node in range(size):
         if costs.forced_to[node] >= 0:
-            _join(costs, paths, node, costs.forced_to[node])
+            _join(costs, paths, node, wide(costs.forced_to[node]))
     for edge in range(len(turns)):
         turns[edge] = int(likely.rank[edge] * _LEVELS) + randint(rng_state, _LEVELS)
         slots[turns[edge] + 1] += 1
@@ -45,7 +45,7 @@ def random_tour(costs: Costs, candidates: Candidates, likely: Likely, rng_state:
         in_turn[slots[turns[edge]]] = edge
         slots[turns[edge]] += 1
     for taken in in_turn:
-        _join(costs, paths, likely.edges[taken, 0], likely.edges[taken, 1])
+        _join(costs, paths, wide(likely.edges[taken, 0]), wide(likely.edges[taken, 1]))
     queue, nearest_end = np.empty(size, np.int32), np.empty(size, np.int32)
     ends = _list_ends(paths, queue)
     while ends > max(2, size // _NODES_PER_LAST_END):
@@ -98,7 +98,7 @@ def _join_nearby(
             if nearest_end[other] < 0:
                 nearest_end[other], queue[count], count = end, other, count + 1
             elif nearest_end[other] != end:
-                _join(costs, paths, end, nearest_end[other])
+                _join(costs, paths, end, wide(nearest_end[other]))
 
 
 @helper

@@ -43,7 +43,7 @@ def _leg_costs(legs: Legs, heads: Indices) -> Reals:
     costs = np.empty(heads.shape)
     for stop in range(len(heads)):
         for rank in range(heads.shape[1]):
-            costs[stop, rank] = cost_of(legs, stop, heads[stop, rank])
+            costs[stop, rank] = cost_of(legs, stop, wide(heads[stop, rank]))
     return costs
 
 

@@ -81,7 +81,7 @@ def commit(network: Network, plan: Routes, walk: Walk) -> None:
         old = plan.routes[1, route]
         totals.faulty += wide((new.room < 0) | (new.late > 0)) - wide((old.room < 0) | (old.late > 0))
         if (new.size == 0) != (old.size == 0):
-            _find_spare(network, plan, walk, new.type)
+            _find_spare(network, plan, walk, wide(new.type))
     nowhere = plan.routes.shape[1] - 1
     for node in plan.touched_nodes[: change.nodes]:
         walk.changed[np.uint64(totals.changed)] = node

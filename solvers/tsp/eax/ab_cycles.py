@@ -73,7 +73,7 @@ def find_moves(
         last, walk.path[0], walk.index_in_path[start, 0] = 0, start, 0
         while last or walk.unused_count[start, 0]:
             node, tour = np.uint32(walk.path[last]), last & 1
-            onward = np.uint32(walk.unused[node, tour, randint(rng_state, walk.unused_count[node, tour])])
+            onward = np.uint32(walk.unused[node, tour, randint(rng_state, wide(walk.unused_count[node, tour]))])
             _use(walk, node, tour, onward)
             _use(walk, onward, tour, node)
             last += 1

@@ -106,7 +106,7 @@ def _make(tour: _Tour, child: Child, nodes: Indices) -> bool:
         node, old = wide(nodes[index]), wide(nodes[index ^ 1])
         if tour.links[np.uint32(node), 0] != old and tour.links[np.uint32(node), 1] != old:
             return False
-        _relink(tour, child, node, old, nodes[wrap(index + 2 * (index & 1) - 1, len(nodes))])
+        _relink(tour, child, node, old, wide(nodes[wrap(index + 2 * (index & 1) - 1, len(nodes))]))
     doubled = False
     for at in nodes:
         doubled |= tour.links[np.uint32(at), 0] == tour.links[np.uint32(at), 1]
@@ -157,7 +157,7 @@ def _segment(child: Child, rank: int) -> int:
 @inner
 def _entrance(tour: _Tour, child: Child, segment: int) -> tuple[int, int]:
     """The child's edge into the segment's first node."""
-    node, second = _node(tour, child, child.starts[segment]), _node(tour, child, child.starts[segment] + 1)
+    node, second = _node(tour, child, wide(child.starts[segment])), _node(tour, child, child.starts[segment] + 1)
     return wide(tour.links[node, wide(tour.links[node, 0] == second)]), node
 
 
