@@ -152,7 +152,7 @@ class Admission:
             arguments += job.arguments(with_instance=not is_large)
         call = _ADMIT, len(script_keys), *script_keys, *arguments
         if written_bytes <= _PIPELINED_BYTES:
-            answer = (await self._store.pipelined(("eval", *call))).decode()
+            answer = (await self._store.pipelined(("eval", *call)))[0].decode()
         else:
             async with self._store.redis() as redis:
                 answer = (await redis.eval(*call)).decode()

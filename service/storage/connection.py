@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
+from itertools import chain, islice
 from typing import Any
 
 import redis.asyncio
@@ -13,6 +14,8 @@ from greedyq.service.storage.in_process import InProcessRedis, is_in_process
 StorageError = redis.RedisError
 StorageFullError = redis.OutOfMemoryError  # Redis is above its `maxmemory`
 OUTAGE_ERRORS = (StorageError, OSError)  # what a call may raise while Redis is down
+
+_Command = tuple[Any, ...]  # the name of a method of the client, and its arguments
 
 # What a former primary answers after a failover.
 _DEMOTED_ERRORS = (redis.ReadOnlyError, redis.exceptions.MasterDownError)
@@ -41,8 +44,7 @@ class Connection:
     def __init__(self, client: Any) -> None:
         self._client, self._slots = client, asyncio.Semaphore(_MAX_CALLS)
         self._calls: set[asyncio.Timeout] = set()
-        # Takes a command's name and arguments, and sends it in one pipeline with other requests'. Only for small ones.
-        self.pipelined = Coalescer(self._pipeline)
+        self._shared_pipeline = Coalescer(self._pipeline)
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -77,15 +79,24 @@ class Connection:
         finally:
             self._calls.discard(call)
 
-    async def _pipeline(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+    async def pipelined(self, *commands: _Command) -> list[Any]:
+        """Send small commands in order, in one pipeline with those of other requests, and return their answers."""
+        answers = await self._shared_pipeline(commands)
+        for answer in answers:
+            if isinstance(answer, Exception):
+                raise answer
+        return answers
+
+    async def _pipeline(self, requests: list[tuple[_Command, ...]]) -> list[list[Any]]:
         async with self.redis() as client:
             calls = client.pipeline()
-            for name, *arguments in commands:
+            for name, *arguments in chain(*requests):
                 getattr(calls, name)(*arguments)
             answers = await calls.execute(raise_on_error=False)
             if demoted := [answer for answer in answers if isinstance(answer, _DEMOTED_ERRORS)]:
                 raise demoted[0]
-            return answers
+        left = iter(answers)
+        return [list(islice(left, len(commands))) for commands in requests]
 
     async def subscribe(self, channel: str, on_message: Callable[[str | None], None]) -> None:
         """Pass on a channel's messages until cancelled, and subscribe again after an outage.

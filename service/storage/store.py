@@ -1,6 +1,5 @@
 """Reads and writes jobs and batches in Redis."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
@@ -44,8 +43,8 @@ class Store:
         """Fetch the job's current state. A small job's solutions are fetched with it, which saves a round trip."""
         if job.spec.reading.instance.nodes > _MAX_PREFETCH_NODES or job.spec.has_views:
             return await self.job(job.id)
-        reads = (self.pipelined(("hgetall", key(job.id))) for key in (keys.job, keys.solutions))
-        stored, solutions = await asyncio.gather(*reads)
+        # In this order, no solution is older than its outcome.
+        stored, solutions = await self.pipelined(("hgetall", keys.job(job.id)), ("hgetall", keys.solutions(job.id)))
         return replace(JobState.read(job.id, stored), solutions=solutions) if stored else None
 
     async def jobs(self, job_ids: Sequence[str]) -> list[JobState]:

@@ -75,9 +75,9 @@ def test_a_refused_command_fails_alone_in_a_shared_pipeline(with_store):
     @with_store
     async def _(store):
         sources = "return 1", "return redis.call('NOPE')", "return 3"
-        calls = [store.pipelined(("eval", source, 0)) for source in sources]
+        calls = [store.pipelined(("eval", source, 0), ("eval", "return 0", 0)) for source in sources]
         first, refused, last = await asyncio.gather(*calls, return_exceptions=True)
-        assert (first, isinstance(refused, StorageError), last) == (1, True, 3)
+        assert (first, isinstance(refused, StorageError), last) == ([1, 0], True, [3, 0])
 
 
 def test_only_the_latest_claim_may_write_or_renew(with_store):
