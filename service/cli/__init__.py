@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -20,19 +21,23 @@ def main() -> None:
     atexit.register(gc.freeze)
     if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe or file would get a code page, which lacks most characters
-    if solves := sys.argv[1:2] == ["solve"]:
+    if sys.argv[1:2] != ["solve"]:
+        return _run()
+    try:
         _shorten_imports()
+        _run()
+    except KeyboardInterrupt:  # during the imports, before typer can handle it
+        os._exit(128 + signal.SIGINT)
+    except SystemExit as ended:
+        # A normal exit frees every object, and after Ctrl-C it is unsafe, since a native solver may still be running.
+        # Nothing is left to flush, because typer and rich flush all that they print.
+        os._exit(int(ended.code or 0))
+
+
+def _run() -> None:
     from greedyq.service.cli.commands import app
 
-    try:
-        app()
-    except SystemExit as ended:
-        if not solves or not isinstance(ended.code, int):
-            raise
-        sys.stdout.flush()
-        sys.stderr.flush()
-        # A normal exit frees every object, and after Ctrl-C it is unsafe, since a native solver may still be running.
-        os._exit(ended.code)
+    app()
 
 
 def _shorten_imports() -> None:

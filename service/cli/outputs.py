@@ -49,16 +49,23 @@ def plan(inputs: list[str], problem: str, out: str | None, plot: str | None) -> 
 
 
 def write(job: Job, solution_file: Path | None, plot_file: Path | None) -> None:
-    """Write the solution and the plot. If the format cannot hold the labels, write CSV beside it and then raise."""
-    if solution_file is not None:
-        try:
-            solution_file.write_text(_solution_text(job, solution_file.suffix.lower()), encoding="utf-8", newline="")
-        except InputError as error:
-            fallback = solution_file.with_name(f"{solution_file.name}.csv")
-            fallback.write_text(_solution_text(job, ".csv"), encoding="utf-8", newline="")
-            raise InputError(f"--out: {error}, so the solution is in {fallback}") from error
-    if plot_file is not None:
-        draw(job, plot_file)
+    """Write the solution and the plot, each even if the other fails."""
+    try:
+        if solution_file is not None:
+            _write_solution(job, solution_file)
+    finally:
+        if plot_file is not None:
+            draw(job, plot_file)
+
+
+def _write_solution(job: Job, file: Path) -> None:
+    """If the format cannot hold the labels, write CSV beside the file and then raise."""
+    try:
+        file.write_text(_solution_text(job, file.suffix.lower()), encoding="utf-8", newline="")
+    except InputError as error:
+        fallback = file.with_name(f"{file.name}.csv")
+        fallback.write_text(_solution_text(job, ".csv"), encoding="utf-8", newline="")
+        raise InputError(f"--out: {error}, so the solution is in {fallback}") from error
 
 
 def _solution_text(job: Job, suffix: str) -> str:

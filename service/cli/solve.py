@@ -138,6 +138,8 @@ def solve(
             )
             if job.best:
                 outputs.write(job, solution_file, plot_file)
+        except BrokenPipeError:
+            raise  # the output's reader has left, and typer ends quietly
         except (InputError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.filename == name else error
             typer.echo(printable(f"greedyq: {'standard input' if name == '-' else name}: {cause}"), err=True)
@@ -146,7 +148,6 @@ def solve(
             fail(printable(error), _NO_SERVER)
         if exit_code == _INTERRUPTED:
             break
-    sys.stdout.flush()
     raise typer.Exit(exit_code)
 
 

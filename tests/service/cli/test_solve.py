@@ -40,6 +40,21 @@ def test_a_glob_gives_a_table_and_a_file_for_each(folder):
     assert "<svg" in (folder / "b.svg").read_text()
 
 
+def test_the_plot_is_drawn_even_if_the_solutions_format_cannot_hold_the_labels(folder):
+    ended = solve("named.csv", "--problem", "vertex_cover", *QUICK, "--out", "named.vc", "--plot", "named.svg")
+    assert (ended.exit_code, "the solution is in named.vc.csv" in ended.stderr) == (2, True)
+    assert "<svg" in (folder / "named.svg").read_text()
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_ends_the_command_without_blaming_a_file():
+    command = [*GREEDYQ, "solve", "a.gr", "b.gr", "--problem", "vertex_cover", "--solvers", "greedy"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert ".gr" not in process.stderr.read()
+    assert process.returncode == 1
+
+
 @pytest.mark.parametrize("name", ["start.csv", "start.txt"])
 def test_an_earlier_answer_is_a_start(folder, name):
     (folder / "square.csv").write_text("name,x,y\n=a,0,0\nb,1,1\nc,0,1\nd,1,0\n")
