@@ -35,7 +35,7 @@ def fastmath_kernel(function: _Function) -> _Function:
 
 def helper(function: _Function) -> _Function:
     """Compile a function that only kernels call, sooner than a kernel. It inherits `fastmath`."""
-    return cast(_Function, _Compiled(function, no_cpython_wrapper=True))
+    return cast(_Function, _Helper(function, no_cpython_wrapper=True))
 
 
 def inner(function: _Function) -> _Function:
@@ -44,7 +44,7 @@ def inner(function: _Function) -> _Function:
     `_nrt=False` turns off numba's reference counting, which would otherwise run for every array argument of every
     call. The option is private and has no public form, so it appears only here, and a test checks that it works.
     """
-    return cast(_Function, _Compiled(function, no_cpython_wrapper=True, forceinline=True, _nrt=False))
+    return cast(_Function, _Helper(function, no_cpython_wrapper=True, forceinline=True, _nrt=False))
 
 
 def cache_of(dispatcher: Any) -> KernelCache | None:
@@ -64,6 +64,12 @@ class _Compiled(CPUDispatcher):
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Pass a constant as a plain value. numba would compile a copy of the function for each constant."""
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
+
+class _Helper(_Compiled):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run as plain Python. The compiled form has no entry for Python, and calling it would crash the process."""
+        return self.py_func(*arguments, **keywords)
 
 
 class _Kernel(_Compiled):

@@ -41,6 +41,11 @@ def test_a_helper_is_compiled_once_for_every_constant(uncached):
     assert countdown.signatures == [(numba.int64,)]
 
 
+def test_python_can_call_a_helper_that_a_kernel_has_compiled(uncached):
+    uncached(3)
+    assert countdown(2).tolist() == [2, 1]
+
+
 def test_a_helpers_error_reaches_python(uncached):
     with pytest.raises(ValueError, match="no negative start"):
         uncached(-1)
