@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # Time estimates. A quadratic term counts as one item, and a variable as three.
 _SETUP_SECONDS_PER_ITEM = 6e-8
 _PASS_SECONDS_PER_ITEM = 3e-6
+_MEMORY_BOUND_ITEMS = 8_000_000  # beyond this, allocating memory makes each item take up to twice as long
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ class QuadraticProblem(Problem[QuadraticModel]):
 
     def time_estimate(self, instance: QuadraticModel) -> TimeEstimate:
         items = instance.edge_count + 3 * instance.size
-        return TimeEstimate(_SETUP_SECONDS_PER_ITEM * items, _PASS_SECONDS_PER_ITEM * items)
+        setup = _SETUP_SECONDS_PER_ITEM * items * min(max(items / _MEMORY_BOUND_ITEMS, 1), 2)
+        return TimeEstimate(setup, _PASS_SECONDS_PER_ITEM * items)
 
     def fallback(self, instance: QuadraticModel) -> Indices:
         return indices([])
