@@ -44,7 +44,7 @@ class _Team(event.Listener):
             return
         self.helpers = []
         self._on_compile()
-        cores = usable_cores()  # a process often waits for another's kernel, so there is a helper for every core
+        cores = usable_cores()  # one helper process for each, since they often wait for one another's kernels
         count = min(cores, len(self._steps), _MAX_HELPERS) if cache.cache_path and cores > 1 else 0
         for first in range(count):
             command = [sys.executable, "-P", "-m", __name__, self._problem, *self._steps[first::count]]

@@ -14,7 +14,7 @@ Features = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 _BLOCK = 2**15  # values whose temporary copies stay in the CPU cache
-_FEW = 300  # values that Python adds sooner than NumPy can check them
+_FEW = 300  # below this many values, `math.fsum` is quicker than testing whether they are whole
 
 # Casts to int64. In a kernel `int(x)` leaves an int32 as it is, and numba compiles a helper again for each new
 # argument type, so casting first avoids a second copy of the helper.
@@ -32,7 +32,7 @@ def reals(values: object) -> Reals:
 
 
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
-    """As `np.unique`, which hashes integers unless it must count them. With millions, sorting is ten times as fast."""
+    """The sorted distinct values. Asking for counts makes NumPy sort, which beats its hashing on large arrays."""
     return np.unique(values, return_counts=True)[0]
 
 

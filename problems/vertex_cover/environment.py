@@ -37,9 +37,7 @@ class VertexCoverEnvironment(Environment):
         self.adjacency, self.message_cache = graph.adjacency, MessageCache()
         self.weight = np.maximum(graph.node_weights / (graph.node_weights.sum() / graph.size or 1.0), _MIN_WEIGHT)
         self.taken = np.zeros(graph.size, np.bool_)  # [nodes]: whether the node is in the cover
-        self.degree = (
-            self.adjacency.offsets[1:] - self.adjacency.offsets[:-1]
-        )  # [nodes]: the number of uncovered edges at the node
+        self.degree = np.diff(self.adjacency.offsets)  # [nodes]: the number of uncovered edges at the node
         if len(self.adjacency.neighbors) < 2 * graph.edge_count:  # the adjacency lists omit self-loops
             looped = graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]
             self.apply(indices(np.column_stack([looped, np.full_like(looped, TAKE)])))

@@ -11,7 +11,7 @@ from importlib import import_module
 from greedyq.solvers.cores import limit_library_threads
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_OBJECTS_OF_IMPORTS = 500_000  # more than those of `greedyq solve` make
+_OBJECTS_OF_IMPORTS = 500_000  # the threshold for `greedyq solve`, so high that no collection runs during its imports
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ The fields of the hash are stored names:
 
     spec                the job's `Spec`, or its `PredictionSpec`
     holder:<lane>       names the worker that is running the job on that lane, and its claim
-    prefetched          present while the job may be waiting behind others of its claim, which it may yet leave
+    prefetched          present if a worker claimed the job behind others, until it reports on it or hands it back
     lost                how often a worker claimed the job and found that its last holder had not let go of it
     outcome:<step>      a step's final `Outcome`, written once, atomically with its solution
     interim:<solver>    the `Outcome` of a solver's best answer so far, also written with its solution

@@ -31,7 +31,7 @@ from greedyq.solvers.types import Queue
 HEARTBEAT_SECONDS = 1
 _GONE_SECONDS = 5  # a worker without a heartbeat for this long counts as gone
 _LEASE_SECONDS = 10  # a job goes to another worker if its lease is not renewed within this time
-_SMALL_BYTES = 2**13  # that a job stored when it was admitted
+_SMALL_BYTES = 2**13  # a job is small if its request and its instance take no more than this in Redis
 
 # Gives a worker jobs. Returns for each its id, its hash and, if it is small, its instance.
 # ARGV: the `Lease`, the worker's Unix time and the most jobs. To ask for one particular job, also its owner and id.

@@ -23,7 +23,7 @@ from greedyq.service.storage.scripts import Record
 from greedyq.service.storage.store import Store
 from greedyq.service.worker.batching import batched_with
 from greedyq.service.worker.prefetch import Prefetch
-from greedyq.service.worker.supervisor import Item, Progress, Supervisor
+from greedyq.service.worker.supervisor import Item, JobUpdate, Supervisor
 from greedyq.solvers.comparison.run import WITHOUT_GPU
 from greedyq.solvers.types import START
 
@@ -127,32 +127,34 @@ class Runner:
             del self._held[child_is_free]
             child_is_free.set()
 
-    async def _run(self, claims: Sequence[Claim], together: bool = False) -> list[Progress]:
+    async def _run(self, claims: Sequence[Claim], together: bool = False) -> list[JobUpdate]:
         """Run the jobs' steps on this lane. A repeated delivery is safe: a step with an outcome is not run again."""
         settled, runnable, items = [], {}, []
         for claim in claims:
             if claim.job.obstacle or claim.job.lane != self._lane:
-                settled.append(Progress(claim.job, failure=claim.job.obstacle))
+                settled.append(JobUpdate(claim.job, failure=claim.job.obstacle))
             elif not self._on_gpu and claim.job.steps_left("policy") == [START]:  # so its instance is not needed here
                 skipped = Outcome.model_validate(WITHOUT_GPU, from_attributes=True)
-                settled.append(Progress(claim.job.with_outcome(skipped, final=True), [Record(skipped, "", final=True)]))
+                settled.append(
+                    JobUpdate(claim.job.with_outcome(skipped, final=True), [Record(skipped, "", final=True)])
+                )
             elif item := await self._despite_outages(claim.job, partial(self._work_item, claim)):
                 runnable[claim.job.id] = claim
                 items.append(item)
             else:
-                settled.append(Progress(claim.job, failure="its input is gone from Redis"))
+                settled.append(JobUpdate(claim.job, failure="its input is gone from Redis"))
         await self._let_go(settled)
         if not runnable:
             return []
         await self.child.start()
         jobs = [claim.job for claim in runnable.values()]
         supervisor = Supervisor(self._store, self.child, self._lane, jobs, together, self._let_go)
-        progress = await supervisor.run(items, self._settings.grace_seconds)
-        if all(one.job.lane != self._lane for one in progress):
-            return progress
+        updates = await supervisor.run(items, self._settings.grace_seconds)
+        if all(one.job.lane != self._lane for one in updates):
+            return updates
         del items, item
-        await self._let_go(progress)
-        for job, *_ in progress:
+        await self._let_go(updates)
+        for job, *_ in updates:
             if job.lane == self._lane:  # after a failure, each job continues alone, so that only the culprit fails
                 await self._let_go(await self._run([runnable[job.id]._replace(job=job)]))
         return []
@@ -169,7 +171,7 @@ class Runner:
         interims = {solver: outcome for solver, outcome in job.interims.items() if solver in found}
         return execute.WorkItem(job.spec, packed, job.outcomes, found, self._settings.threads, interims)
 
-    async def _let_go(self, jobs: Sequence[Progress]) -> None:
+    async def _let_go(self, jobs: Sequence[JobUpdate]) -> None:
         """Store each job's records, and with them end it or queue it, unless this worker goes on with it."""
         if not jobs:
             return

@@ -29,7 +29,7 @@ _TIME_LIMIT_FACTOR = 1.1  # a solver may overrun its time limit by 10% before th
 _BUILD_FACTOR = 20  # building an instance may take this many times its estimate
 
 
-class Progress(NamedTuple):
+class JobUpdate(NamedTuple):
     """What the worker has done with a job, and has yet to write to Redis."""
 
     job: JobState
@@ -52,7 +52,7 @@ class Supervisor:
         lane: Lane,
         jobs: Sequence[JobState],
         together: bool,
-        let_go: Callable[[Sequence[Progress]], Awaitable[None]],
+        let_go: Callable[[Sequence[JobUpdate]], Awaitable[None]],
     ) -> None:
         self._store = store
         self._child = child
@@ -67,7 +67,7 @@ class Supervisor:
         self._last_step_end = self._clock()
         self._all_cancelled_at = math.inf
 
-    async def run(self, items: Sequence[Item], grace_seconds: float) -> list[Progress]:
+    async def run(self, items: Sequence[Item], grace_seconds: float) -> list[JobUpdate]:
         """Run the steps, until all have ended or the child fails. Returns the jobs that did not go to `let_go`.
 
         If the child raises, dies or hangs, the running job's step is marked as failed. In a batch no step is marked,
@@ -90,7 +90,7 @@ class Supervisor:
             await self._keep_only_running()
         if failure and not self._together:
             self._fail(failure, every_step=not call.cancelled() and isinstance(call.exception(), InputError))
-        return [Progress(job, self._records[index].values(), kept=True) for index, job in self._jobs.items()]
+        return [JobUpdate(job, self._records[index].values(), kept=True) for index, job in self._jobs.items()]
 
     def _steps_left(self, job: JobState) -> list[str]:
         return job.steps_left(QUEUE_OF[self._lane])
@@ -103,7 +103,7 @@ class Supervisor:
         others = []
         for index in sorted(self._jobs.keys() - {running}):
             self._child.flags[index] = 1
-            others.append(Progress(self._jobs.pop(index), self._records.pop(index).values()))
+            others.append(JobUpdate(self._jobs.pop(index), self._records.pop(index).values()))
         await self._let_go(others)
 
     def _fail(self, reason: str, every_step: bool) -> None:

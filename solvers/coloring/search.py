@@ -39,7 +39,8 @@ _MIN_LANES_NODES = 1500
 _MIN_LANES_CLASS = 100
 _FIRST_LANES_SWEEPS = 40
 _LANES_GROWTH = 3
-_SWEEPS_SHARE = 0.5  # of the shortest run in lanes; the rest sets them up and reads them, and cannot be interrupted
+# The shortest run's sweeps must fit in this share of what is left. Setting up and reading the lanes takes the rest.
+_SWEEPS_SHARE = 0.5
 _TABU_SHARE = 0.15  # of a run's work, for the tabu search that follows it
 _FIRST_TABU_ITERATIONS = 5000
 _RECOLORINGS = 3  # after each success

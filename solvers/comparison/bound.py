@@ -13,7 +13,7 @@ from greedyq.solvers.results import Result, ties
 from greedyq.solvers.types import Settings
 
 _GRACE_SECONDS = 0.02  # how far this step may overrun the time limit
-_MAX_SETUP_SECONDS = 0.1  # a bound that aims to use less time than its set-up takes may still have this much
+_MAX_SETUP_SECONDS = 0.1  # a bound's time is raised to cover its set-up, but not beyond this
 
 
 def prove(context: SolverContext[Any], seconds: float, reduce: Callable[[], Reduction | None]) -> Result:

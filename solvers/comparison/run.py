@@ -112,7 +112,7 @@ class ComparisonRun:
         kinds = [listed_solvers(self.problem.name)[name].kind for name in self.anytime[:1]]
         if not self.options.prove or TOOLKITS[self.problem.name].proof is None or kinds != ["search"]:
             return None
-        if self.problem.target and not self.context(self.anytime[0], self.options).allows(_REDUCTION_SETUPS):
+        if _too_short_to_reduce(self.context(self.anytime[0], self.options)):
             return None
         return proof.effort_if_worth_trying(self.problem, self.instance, self.reduction, self.options)
 
@@ -228,11 +228,16 @@ def _run(run: ComparisonRun, step: str) -> Result:
         return result_of(context, lifted(inner, solve(inner)))
 
     context = _context(run, step)
-    if run.problem.target and run.options.fixed is None and not context.allows(_REDUCTION_SETUPS):
+    if _too_short_to_reduce(context):
         return _without_reducing(run, context)
     if step in run.anytime[:1] and not context.brief and (effort := run.proof_effort):
         return proof.search_and_prove(context, run.reduction, effort, solved)
     return solved(context)
+
+
+def _too_short_to_reduce(context: SolverContext[Any]) -> bool:
+    """Whether the time limit is too short to build the instance's reduction. Fixed nodes need one whatever it takes."""
+    return bool(context.problem.target) and context.options.fixed is None and not context.allows(_REDUCTION_SETUPS)
 
 
 def _without_reducing(run: ComparisonRun, context: SolverContext[Any]) -> Result:

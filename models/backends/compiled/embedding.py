@@ -42,7 +42,8 @@ def _aligned_pair(nodes: int, width: int) -> Features:
     """
     count = 2 * nodes * width
     memory = np.empty(count + TILE_WIDTH, np.float32)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) // memory.itemsize % TILE_WIDTH
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `memory.ctypes.data` is slower
+    start = -address // memory.itemsize % TILE_WIDTH
     return memory[start : start + count].reshape(2, nodes, width)
 
 
